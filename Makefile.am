@@ -1,0 +1,151 @@
+# One non-recursive build. The programs land in bin/ and sbin/, as they do when installed.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -DSYSCONFDIR='"$(sysconfdir)"' -DSBINDIR='"$(sbindir)"' \
+	$(WIRE_CFLAGS) $(SQLITE_CFLAGS) $(HWLOC_CFLAGS)
+# Callbacks ignore some of their parameters, and table rows leave out the fields that do not apply.
+AM_CFLAGS = -std=gnu11 -pthread -fstack-protector-strong -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
+AM_LDFLAGS = -Wl,--as-needed
+
+bin_PROGRAMS = bin/muster
+sbin_PROGRAMS = sbin/musterctld sbin/musterd
+noinst_LIBRARIES = libcommon.a libcore.a
+SLURM_COMMANDS = sbatch srun squeue sinfo scancel scontrol
+
+libcommon_a_SOURCES = \
+	common/base/alloc.c common/base/alloc.h \
+	common/base/arena.c common/base/arena.h \
+	common/base/clock.c common/base/clock.h \
+	common/base/daemon.c common/base/daemon.h \
+	common/base/error.c common/base/error.h \
+	common/base/files.c common/base/files.h \
+	common/base/heap.c common/base/heap.h \
+	common/base/hostlist.c common/base/hostlist.h \
+	common/base/log.c common/base/log.h \
+	common/base/options.c common/base/options.h \
+	common/base/pattern.c common/base/pattern.h \
+	common/base/signals.c common/base/signals.h \
+	common/base/text.c common/base/text.h \
+	common/base/timer.h \
+	common/base/units.c common/base/units.h \
+	common/base/users.c common/base/users.h \
+	common/config/config.c common/config/config.h \
+	common/config/inventory.c common/config/inventory.h \
+	common/config/keys.c common/config/keys.h \
+	common/config/lines.c common/config/lines.h \
+	common/config/locate.c common/config/locate.h \
+	common/config/values.c \
+	common/wire/channel.c common/wire/channel.h \
+	common/wire/credential.c common/wire/credential.h \
+	common/wire/dial.c common/wire/dial.h \
+	common/wire/greeting.c common/wire/greeting.h \
+	common/wire/message.c common/wire/message.h \
+	common/wire/sockets.c common/wire/sockets.h \
+	common/wire/tls.c common/wire/tls.h
+nodist_libcommon_a_SOURCES = $(BUILT_SOURCES)
+
+libcore_a_SOURCES = \
+	ctld/model/allocation.c ctld/model/allocation.h \
+	ctld/model/class.c ctld/model/class.h \
+	ctld/model/cluster.c ctld/model/cluster.h \
+	ctld/model/demand.c ctld/model/demand.h \
+	ctld/model/depend.c ctld/model/depend.h \
+	ctld/model/features.c ctld/model/features.h \
+	ctld/model/job.c ctld/model/job.h \
+	ctld/model/lifecycle.c ctld/model/lifecycle.h \
+	ctld/model/node.c ctld/model/node.h \
+	ctld/model/reconcile.c ctld/model/reconcile.h \
+	ctld/model/record.c ctld/model/record.h \
+	ctld/model/shape.c ctld/model/shape.h \
+	ctld/model/size.c ctld/model/size.h \
+	ctld/sched/admit.c ctld/sched/admit.h \
+	ctld/sched/explain.c ctld/sched/explain.h \
+	ctld/sched/fit.c ctld/sched/fit.h \
+	ctld/sched/layout.c ctld/sched/layout.h \
+	ctld/sched/pass.c ctld/sched/pass.h \
+	ctld/sched/place.c ctld/sched/place.h \
+	ctld/sched/reason.c ctld/sched/reason.h \
+	ctld/sched/review.c ctld/sched/review.h \
+	ctld/sched/sched.c ctld/sched/sched.h \
+	ctld/sched/suggest.c ctld/sched/suggest.h \
+	ctld/sched/verdict.c ctld/sched/verdict.h \
+	ctld/store/store.c ctld/store/store.h
+
+sbin_musterctld_SOURCES = \
+	ctld/main.c \
+	ctld/server/admin.c ctld/server/admin.h \
+	ctld/server/agents.c ctld/server/agents.h \
+	ctld/server/call.c ctld/server/call.h \
+	ctld/server/control.c ctld/server/control.h \
+	ctld/server/filter.c ctld/server/filter.h \
+	ctld/server/journal.c ctld/server/journal.h \
+	ctld/server/link.c ctld/server/link.h \
+	ctld/server/listener.c ctld/server/listener.h \
+	ctld/server/listings.c ctld/server/listings.h \
+	ctld/server/orders.c ctld/server/orders.h \
+	ctld/server/receipts.c ctld/server/receipts.h \
+	ctld/server/routes.c ctld/server/routes.h \
+	ctld/server/rows.c ctld/server/rows.h \
+	ctld/server/server.c ctld/server/server.h \
+	ctld/server/sessions.c ctld/server/sessions.h \
+	ctld/server/submit.c ctld/server/submit.h \
+	ctld/server/variables.c ctld/server/variables.h \
+	ctld/server/workers.c ctld/server/workers.h
+sbin_musterctld_LDADD = libcore.a libcommon.a $(SQLITE_LIBS) $(WIRE_LIBS)
+
+sbin_musterd_SOURCES = \
+	noded/agent.h \
+	noded/door.c noded/door.h \
+	noded/hardware.c noded/hardware.h \
+	noded/main.c \
+	noded/runs.c noded/runs.h \
+	noded/spool.c noded/spool.h \
+	noded/uplink.c noded/uplink.h \
+	noded/step/relay.c noded/step/relay.h \
+	noded/step/supervisor.c noded/step/supervisor.h \
+	noded/step/task.c noded/step/task.h \
+	noded/step/tree.c noded/step/tree.h
+sbin_musterd_LDADD = libcommon.a $(HWLOC_LIBS) $(WIRE_LIBS)
+
+bin_muster_SOURCES = \
+	cli/choice.c cli/choice.h \
+	cli/client.c cli/client.h \
+	cli/commands.h \
+	cli/main.c \
+	cli/personal.c \
+	cli/request.c cli/request.h \
+	cli/scancel.c \
+	cli/sinfo.c \
+	cli/squeue.c \
+	cli/listing/cells.c \
+	cli/listing/columns.c cli/listing/columns.h \
+	cli/listing/jobs.c cli/listing/jobs.h \
+	cli/listing/nodes.c cli/listing/nodes.h \
+	cli/listing/style.c cli/listing/style.h \
+	cli/sbatch/sbatch.c \
+	cli/sbatch/script.c cli/sbatch/script.h \
+	cli/scontrol/change.c \
+	cli/scontrol/scontrol.c cli/scontrol/scontrol.h \
+	cli/scontrol/show.c \
+	cli/srun/exits.c cli/srun/exits.h \
+	cli/srun/srun.c \
+	cli/srun/step.c cli/srun/step.h \
+	cli/srun/streams.c cli/srun/streams.h
+bin_muster_LDADD = libcommon.a $(WIRE_LIBS)
+
+BUILT_SOURCES = common/wire/muster.pb-c.c common/wire/muster.pb-c.h
+CLEANFILES = $(BUILT_SOURCES) $(SLURM_COMMANDS:%=bin/%)
+
+common/wire/%.pb-c.c common/wire/%.pb-c.h: common/wire/%.proto
+	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(top_srcdir) --c_out=. $<
+
+all-local: bin/muster
+	@for name in $(SLURM_COMMANDS); do test -L bin/$$name || $(LN_S) muster bin/$$name || exit; done
+
+install-exec-hook:
+	cd '$(DESTDIR)$(bindir)' && for name in $(SLURM_COMMANDS); do rm -f $$name && $(LN_S) muster $$name || exit; done
+
+uninstall-hook:
+	cd '$(DESTDIR)$(bindir)' && rm -f $(SLURM_COMMANDS)
+
+EXTRA_DIST = common/wire/muster.proto

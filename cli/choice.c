@@ -1,0 +1,74 @@
+/* choice.c - turns lists of ids, users, states and names into a filter for the controller. */
+#include "cli/choice.h"
+
+#include "cli/listing/jobs.h"
+#include "common/base/units.h"
+#include "common/base/users.h"
+
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+static int parse_id(const char *word, uint32_t *id, struct error *err)
+{
+    return parse_u32(word, 1, UINT32_MAX, id, err) < 0 ? error_set(err, ERR_NO_JOB, "Invalid job id %.80s", word) : 0;
+}
+
+static int parse_state(const char *word, uint32_t *state, struct error *err)
+{
+    AUTO_TEXT struct text valid = { 0 };
+    for (*state = JOB_STATE__PENDING; job_state_code(*state); ++*state) {
+        const char *name = enum_name(&job_state__descriptor, (int)*state);
+        if (strcasecmp(word, name) == 0 || strcasecmp(word, job_state_code(*state)) == 0)
+            return 0;
+        text_add_item(&valid, ",", name);
+    }
+    return error_set(err, ERR_INVALID, "Invalid job state specified: %.80s\nthe states are %s, or all", word,
+                     valid.data);
+}
+
+static char **split_list(const char *list, size_t *count, struct arena *arena)
+{
+    AUTO_STRINGS struct strings items = { 0 };
+    strings_split(&items, list ? list : "", ",");
+    char **copies = arena_alloc(arena, *count = items.count, sizeof *copies);
+    for (size_t i = 0; i < items.count; i++)
+        copies[i] = arena_strdup(arena, items.items[i]);
+    return copies;
+}
+
+static uint32_t *parse_list(const char *list, int (*parse)(const char *, uint32_t *, struct error *), size_t *count,
+                            struct arena *arena, struct error *err)
+{
+    char **words = split_list(list, count, arena);
+    uint32_t *numbers = arena_alloc(arena, *count, sizeof *numbers);
+    for (size_t i = 0; i < *count; i++)
+        if (parse(words[i], &numbers[i], err) < 0)
+            return NULL;
+    return numbers;
+}
+
+JobFilter *choice_filter(const struct job_choice *choice, bool any_state, struct arena *arena, struct error *err)
+{
+    /* A list with no items must not pass for "any": `scancel -u "$NOBODY,"` would cancel everything. */
+    const char *const lists[] = { choice->ids, choice->users, choice->states, choice->names, choice->partitions };
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (lists[i] && !lists[i][strspn(lists[i], ",")]) {
+            error_set(err, ERR_INVALID, "'%s' lists nothing", lists[i]);
+            return NULL;
+        }
+    }
+    JobFilter *filter = message_new(&job_filter__descriptor, arena);
+    const char *states = choice->states || any_state ? choice->states : "PD,R,CG";
+    struct brief me = format_number(geteuid());
+    filter->names = split_list(choice->names, &filter->n_names, arena);
+    filter->partitions = split_list(choice->partitions, &filter->n_partitions, arena);
+    filter->nodes = (char *)choice->nodes;
+    if (states && strcasecmp(states, "all") == 0)
+        states = NULL;
+    if (!(filter->ids = parse_list(choice->ids, parse_id, &filter->n_ids, arena, err)) ||
+        !(filter->uids = parse_list(choice->mine ? me.text : choice->users, user_find, &filter->n_uids, arena, err)) ||
+        !(filter->states = (JobState *)parse_list(states, parse_state, &filter->n_states, arena, err)))
+        return NULL;
+    return filter;
+}

@@ -1,0 +1,13 @@
+/* choice.h - the options by which squeue, scancel and scontrol choose jobs. */
+#pragma once
+
+#include "common/wire/message.h"
+
+/* Comma-separated lists, as typed. */
+struct job_choice {
+    const char *ids, *users, *states, *names, *partitions, *nodes;
+    bool mine;
+};
+
+/* With no states given, it takes the jobs that have not ended, or those in any state if `any_state` is set. */
+JobFilter *choice_filter(const struct job_choice *choice, bool any_state, struct arena *arena, struct error *err);

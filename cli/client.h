@@ -1,0 +1,38 @@
+/* client.h - a command's conversation with the controller. A request is sent again until it has been answered. */
+#pragma once
+
+#include "common/config/config.h"
+#include "common/wire/message.h"
+
+#include <event2/event.h>
+
+enum patience {
+    PATIENCE_USUAL,   /* a minute, or $MUSTER_RETRY_SECONDS */
+    PATIENCE_NONE,    /* one try */
+    PATIENCE_ENDLESS, /* for an answer that may take days */
+};
+
+struct client;
+#define AUTO_CLIENT __attribute__((cleanup(client_close)))
+
+/* Reads the configuration: at `path`, or wherever it is found if that is NULL. It connects at the first request. */
+struct client *client_open(const char *program, const char *path, struct error *err);
+void client_close(struct client **client);
+const struct config *client_config(const struct client *client);
+struct event_base *client_base(const struct client *client);
+
+/*
+ * `body` is the message that goes with `kind`, or NULL for an Empty one. The parts of a listing come back as one
+ * reply, which lasts as long as the client. The controller's warnings are printed.
+ */
+Reply *client_call(struct client *client, Request__BodyCase kind, void *body, struct error *err);
+Reply *client_call_with(struct client *client, enum patience patience, Request__BodyCase kind, void *body,
+                        struct error *err);
+
+/* The same without blocking, for a command that runs the event loop itself. A later request replaces this one. */
+typedef void client_fn(void *context, Reply *reply, const struct error *err);
+void client_begin(struct client *client, enum patience patience, Request__BodyCase kind, void *body, client_fn *done,
+                  void *context);
+
+/* Prints the error's own lines and then, unless `ending` is NULL, that and Slurm's phrase. Returns EXIT_FAILURE. */
+int client_report(const char *program, const struct error *err, const char *ending);

@@ -1,0 +1,94 @@
+/* cells.c - how each plain type of field reads in a column. */
+#include "cli/listing/columns.h"
+
+#include "common/base/units.h"
+#include "common/base/users.h"
+
+#include <protobuf-c/protobuf-c.h>
+#include <uthash.h>
+
+void cell_set(struct cell *cell, const char *text, uint64_t rank)
+{
+    text_add(&cell->text, text);
+    cell->rank = rank;
+    cell->is_ranked = true;
+}
+
+void cell_set_number(struct cell *cell, uint64_t number)
+{
+    cell_set(cell, format_number(number).text, number);
+}
+
+void cell_string(struct cell *cell, const void *field)
+{
+    const char *string = *(const char *const *)field;
+    text_add(&cell->text, string ? string : "");
+}
+
+void cell_u32(struct cell *cell, const void *field)
+{
+    cell_set_number(cell, *(const uint32_t *)field);
+}
+
+void cell_u64(struct cell *cell, const void *field)
+{
+    cell_set_number(cell, *(const uint64_t *)field);
+}
+
+void cell_bit(struct cell *cell, const void *field)
+{
+    cell_set_number(cell, *(const protobuf_c_boolean *)field != 0);
+}
+
+void cell_yes_no(struct cell *cell, const void *field)
+{
+    text_add(&cell->text, *(const protobuf_c_boolean *)field ? "YES" : "NO");
+}
+
+void cell_date(struct cell *cell, const void *field)
+{
+    int64_t wall_ms = *(const int64_t *)field;
+    cell_set(cell, wall_ms ? format_date(wall_ms).text : "", wall_ms ? (uint64_t)wall_ms : UINT64_MAX);
+}
+
+/* A directory service may take milliseconds for each name, and a listing may have a million rows. */
+struct known_name {
+    uint32_t id;
+    char *name;
+    UT_hash_handle hh;
+};
+
+static const char *remembered(struct known_name **cache, uint32_t id, char *(*look_up)(uint32_t))
+{
+    struct known_name *known;
+    HASH_FIND(hh, *cache, &id, sizeof id, known);
+    if (!known) {
+        known = xcalloc(1, sizeof *known);
+        known->id = id;
+        known->name = look_up(id);
+        HASH_ADD(hh, *cache, id, sizeof id, known);
+    }
+    return known->name;
+}
+
+void cell_user(struct cell *cell, const void *field)
+{
+    static struct known_name *users;
+    text_add(&cell->text, remembered(&users, *(const uint32_t *)field, user_name));
+}
+
+void cell_group(struct cell *cell, const void *field)
+{
+    static struct known_name *groups;
+    text_add(&cell->text, remembered(&groups, *(const uint32_t *)field, group_name));
+}
+
+void cell_limit(struct cell *cell, const void *field)
+{
+    cell_set(cell, format_limit(*(const uint32_t *)field).text, *(const uint32_t *)field);
+}
+
+void cell_limit_short(struct cell *cell, const void *field)
+{
+    cell_set(cell, format_limit_short(*(const uint32_t *)field).text, *(const uint32_t *)field);
+}

@@ -1,0 +1,264 @@
+/* jobs.c - one row for each thing that can be shown of a job. */
+#include "cli/listing/jobs.h"
+
+#include "common/base/files.h"
+#include "common/base/pattern.h"
+#include "common/base/units.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+static const char *const state_codes[] = {
+    [JOB_STATE__PENDING] = "PD",   [JOB_STATE__RUNNING] = "R",    [JOB_STATE__COMPLETING] = "CG",
+    [JOB_STATE__COMPLETED] = "CD", [JOB_STATE__FAILED] = "F",     [JOB_STATE__CANCELLED] = "CA",
+    [JOB_STATE__TIMEOUT] = "TO",   [JOB_STATE__NODE_FAIL] = "NF",
+};
+
+static void state_long(struct cell *cell, const void *field)
+{
+    const char *name = enum_name(&job_state__descriptor, *(const JobState *)field);
+    text_add(&cell->text, name ? name : "?");
+}
+
+const char *job_state_code(JobState state)
+{
+    return (size_t)state < COUNT_OF(state_codes) ? state_codes[state] : NULL;
+}
+
+static void state_short(struct cell *cell, const void *field)
+{
+    const char *code = job_state_code(*(const JobState *)field);
+    text_add(&cell->text, code ? code : "?");
+}
+
+static void nodes_or_reason(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    bool has_failed = job->state == JOB_STATE__FAILED || job->state == JOB_STATE__TIMEOUT;
+    if (job->node_list && !has_failed) {
+        text_add(&cell->text, job->node_list);
+        return;
+    }
+    text_add(&cell->text, "(");
+    text_add(&cell->text, job->reason);
+    text_add(&cell->text, ")");
+}
+
+static void elapsed_short(struct cell *cell, const void *field)
+{
+    int64_t elapsed_ms = *(const int64_t *)field;
+    cell_set(cell, format_duration_short(elapsed_ms / 1000).text, (uint64_t)elapsed_ms);
+}
+
+static void elapsed_long(struct cell *cell, const void *field)
+{
+    text_add(&cell->text, format_duration(*(const int64_t *)field / 1000).text);
+}
+
+static void time_left(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    int64_t seconds = MAX(job->resources->minutes * INT64_C(60) - job->elapsed_ms / 1000, 0);
+    cell_set(cell, job->resources->minutes == MINUTES_UNLIMITED ? "UNLIMITED" : format_duration_short(seconds).text,
+             (uint64_t)seconds);
+}
+
+/* Or when it will end, at the latest. */
+static void end_time(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    int64_t end_ms = job->end_ms;
+    if (!end_ms && job->start_ms && job->resources->minutes != MINUTES_UNLIMITED)
+        end_ms = job->start_ms + job->resources->minutes * INT64_C(60000);
+    cell_date(cell, &end_ms);
+}
+
+static void memory_amount(struct cell *cell, const void *field)
+{
+    const Resources *resources = field;
+    uint64_t mib = resources->has_memory_per_cpu_mib ? resources->memory_per_cpu_mib : resources->memory_per_node_mib;
+    cell_set(cell, mib ? format_memory(mib).text : "0", mib);
+}
+
+static void memory_unit(struct cell *cell, const void *field)
+{
+    text_add(&cell->text, ((const Resources *)field)->has_memory_per_cpu_mib ? "CPU" : "Node");
+}
+
+static void min_cpus(struct cell *cell, const void *field)
+{
+    const Resources *resources = field;
+    cell_set_number(cell, (uint64_t)resources->cpus_per_task * MAX(resources->tasks_per_node, 1));
+}
+
+static void sharing(struct cell *cell, const void *field)
+{
+    text_add(&cell->text, ((const Resources *)field)->exclusive ? "NO" : "OK");
+}
+
+static void priority_share(struct cell *cell, const void *field)
+{
+    uint32_t priority = *(const uint32_t *)field;
+    cell_set(cell, "", priority);
+    text_printf(&cell->text, "%.14f", priority / (double)UINT32_MAX);
+}
+
+static void exit_pair(struct cell *cell, const void *field)
+{
+    const Exit *exit = field;
+    text_printf(&cell->text, "%u:%u", exit->code, exit->signal);
+}
+
+static void tres(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    text_printf(&cell->text, "cpu=%" PRIu64, job->cpus);
+    if (job->memory_mib)
+        text_printf(&cell->text, ",mem=%s", format_memory(job->memory_mib).text);
+    text_printf(&cell->text, ",node=%u,billing=%" PRIu64, job->nodes, job->cpus);
+}
+
+static void why(struct cell *cell, const void *field)
+{
+    AUTO_STRINGS struct strings lines = { 0 };
+    const char *text = *(const char *const *)field;
+    strings_split(&lines, text ? text : "", "\n");
+    for (size_t i = 0; i < lines.count; i++)
+        text_printf(&cell->text, "%s%s", i ? "; " : "", lines.items[i]);
+}
+
+static const Setup *setup_of(const JobRow *job, struct arena *arena)
+{
+    const Setup *setup = message_unpack(&setup__descriptor, job->setup, arena);
+    return setup ? setup : message_new(&setup__descriptor, arena);
+}
+
+#define SETUP_STRING(function, member)                                                                                 \
+    static void function(struct cell *cell, const void *row)                                                           \
+    {                                                                                                                  \
+        AUTO_ARENA struct arena arena = { 0 };                                                                         \
+        cell_string(cell, &setup_of(row, &arena)->member);                                                             \
+    }
+SETUP_STRING(folder, folder)
+SETUP_STRING(comment, comment)
+SETUP_STRING(submit_host, submit_host)
+
+static void command(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    AUTO_ARENA struct arena arena = { 0 };
+    const Setup *setup = setup_of(job, &arena);
+    if (!setup->n_arguments)
+        return;
+    bool is_script = job->batch && setup->submit_folder;
+    text_add(&cell->text, is_script ? arena_take(&arena, path_join(setup->submit_folder, setup->arguments[0]))
+                                    : setup->arguments[0]);
+}
+
+static void stream_file(struct cell *cell, const JobRow *job, int stream)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const Setup *setup = setup_of(job, &arena);
+    if (!job->batch || !setup->folder)
+        return;
+    const char *output = setup->output ? setup->output : PATTERN_DEFAULT_OUTPUT;
+    const char *patterns[] = { setup->input ? setup->input : "/dev/null", output,
+                               setup->errors ? setup->errors : output };
+    struct cell user = { 0 };
+    cell_user(&user, &job->uid);
+    const struct pattern_facts facts = {
+        .job = job->id,
+        .step = "batch",
+        .job_name = job->name,
+        .user = arena_take(&arena, text_take(&user.text)),
+        .node = job->batch_host,
+    };
+    text_add(&cell->text, arena_take(&arena, pattern_expand(patterns[stream], setup->folder, &facts)));
+}
+
+static void input_file(struct cell *cell, const void *row)
+{
+    stream_file(cell, row, STDIN_FILENO);
+}
+
+static void output_file(struct cell *cell, const void *row)
+{
+    stream_file(cell, row, STDOUT_FILENO);
+}
+
+static void error_file(struct cell *cell, const void *row)
+{
+    stream_file(cell, row, STDERR_FILENO);
+}
+
+#define JOB(member) .offset = offsetof(JobRow, member)
+#define ASKED(member) VIA(JobRow, resources), .offset = offsetof(Resources, member)
+
+const struct column job_columns[] = {
+    { 'i', "JobArrayID", "JOBID", cell_u32, JOB(id) },
+    { 'A', "JobID", "JOBID", cell_u32, JOB(id) },
+    { 'F', "ArrayJobID", "ARRAY_JOB_ID", cell_u32, JOB(id) },
+    { 'j', "Name", "NAME", cell_string, JOB(name) },
+    { 'u', "UserName", "USER", cell_user, JOB(uid) },
+    { 'U', "UserID", "UID", cell_u32, JOB(uid) },
+    { 'g', "GroupName", "GROUP", cell_group, JOB(gid) },
+    { 'G', "GroupID", "GROUP", cell_u32, JOB(gid) },
+    { 'T', "State", "STATE", state_long, JOB(state) },
+    { 't', "StateCompact", "ST", state_short, JOB(state) },
+    { 'r', "Reason", "REASON", cell_string, JOB(reason) },
+    { 'R', "ReasonList", "NODELIST(REASON)", nodes_or_reason },
+    { 0, "Why", "WHY", why, JOB(why), .traits = NEEDS_WHY },
+    { 'E', "Dependency", "DEPENDENCY", cell_string, JOB(dependency), "(null)" },
+    { 'Q', "PriorityLong", "PRIORITY", cell_u32, JOB(priority) },
+    { 'p', "Priority", "PRIORITY", priority_share, JOB(priority) },
+    { 'P', "Partition", "PARTITION", cell_string, ASKED(partition) },
+    { 'N', "NodeList", "NODELIST", cell_string, JOB(node_list) },
+    { 'B', "BatchHost", "EXEC_HOST", cell_string, JOB(batch_host), "n/a" },
+    { 'D', "NumNodes", "NODES", cell_u32, JOB(nodes) },
+    { 'C', "NumCPUs", "CPUS", cell_u64, JOB(cpus) },
+    { 0, "NumTasks", "TASKS", cell_u64, JOB(tasks) },
+    { 0, "cpus-per-task", "CPUS_PER_TASK", cell_u32, ASKED(cpus_per_task) },
+    { 'c', "MinCpus", "MIN_CPUS", min_cpus, VIA(JobRow, resources) },
+    { 'm', "MinMemory", "MIN_MEMORY", memory_amount, VIA(JobRow, resources) },
+    { 0, "MemoryPer", "MEMORY_PER", memory_unit, VIA(JobRow, resources) },
+    { 0, "tres-alloc", "TRES_ALLOC", tres },
+    { 'f', "Feature", "FEATURES", cell_string, ASKED(constraint), "(null)" },
+    { 'n', "ReqNodes", "REQ_NODES", cell_string, ASKED(required_nodes) },
+    { 'x', "ExcNodes", "EXC_NODES", cell_string, ASKED(excluded_nodes) },
+    { 0, "ReqNodeList", "REQ_NODES", cell_string, ASKED(required_nodes), "(null)" },
+    { 0, "ExcNodeList", "EXC_NODES", cell_string, ASKED(excluded_nodes), "(null)" },
+    { 'h', "OverSubscribe", "OVER_SUBSCRIBE", sharing, VIA(JobRow, resources) },
+    { 'M', "TimeUsed", "TIME", elapsed_short, JOB(elapsed_ms) },
+    { 0, "RunTime", "RUN_TIME", elapsed_long, JOB(elapsed_ms) },
+    { 'l', "TimeLimit", "TIME_LIMIT", cell_limit_short, ASKED(minutes) },
+    { 0, "TimeLimitLong", "TIME_LIMIT", cell_limit, ASKED(minutes) },
+    { 'L', "TimeLeft", "TIME_LEFT", time_left },
+    { 'V', "SubmitTime", "SUBMIT_TIME", cell_date, JOB(submit_ms) },
+    { 0, "EligibleTime", "ELIGIBLE_TIME", cell_date, JOB(eligible_ms), "Unknown" },
+    { 'S', "StartTime", "START_TIME", cell_date, JOB(start_ms), "N/A" },
+    { 0, "StartTimeLong", "START_TIME", cell_date, JOB(start_ms), "Unknown" },
+    { 'e', "EndTime", "END_TIME", end_time, .fixed = "N/A" },
+    { 0, "EndTimeLong", "END_TIME", end_time, .fixed = "Unknown" },
+    { 0, "exit_code", "EXIT_CODE", exit_pair, VIA(JobRow, exit) },
+    { 0, "Requeue", "REQUEUE", cell_bit, JOB(requeue) },
+    { 0, "RestartCnt", "RESTART_COUNT", cell_u32, JOB(attempt) },
+    { 0, "BatchFlag", "BATCH_FLAG", cell_bit, JOB(batch) },
+    { 'o', "Command", "COMMAND", command, .fixed = "(null)", .traits = NEEDS_SETUP },
+    { 'Z', "WorkDir", "WORK_DIR", folder, .traits = NEEDS_SETUP },
+    { 'k', "Comment", "COMMENT", comment, .fixed = "(null)", .traits = NEEDS_SETUP },
+    { 0, "AllocNodes", "ALLOC_NODES", submit_host, .traits = NEEDS_SETUP },
+    { 0, "StdIn", "STDIN", input_file, .fixed = "N/A", .traits = NEEDS_SETUP },
+    { 0, "StdOut", "STDOUT", output_file, .fixed = "N/A", .traits = NEEDS_SETUP },
+    { 0, "StdErr", "STDERR", error_file, .fixed = "N/A", .traits = NEEDS_SETUP },
+    /* No job can ask for these, so they read as Slurm's do for a job that has not. */
+    { 'a', "Account", "ACCOUNT", .fixed = "(null)" },
+    { 'q', "QOS", "QOS", .fixed = "(null)" },
+    { 'v', "Reservation", "RESERVATION", .fixed = "(null)" },
+    { 'W', "Licenses", "LICENSES", .fixed = "(null)" },
+    { 'b', "tres-per-node", "TRES_PER_NODE", .fixed = "N/A" },
+    { 'K', "ArrayTaskID", "ARRAY_TASK_ID", .fixed = "N/A" },
+    { 'd', "MinTmpDisk", "MIN_TMP_DISK", .fixed = "0" },
+    { 'y', "Nice", "NICE", .fixed = "0" },
+    { 0 },
+};

@@ -1,0 +1,12 @@
+/* jobs.h - the columns of a JobRow. */
+#pragma once
+
+#include "cli/listing/columns.h"
+#include "common/wire/message.h"
+
+enum { NEEDS_SETUP = 1, NEEDS_WHY = 2 }; /* traits: what the listing must ask the controller for */
+
+extern const struct column job_columns[];
+
+/* "PD", or NULL for a state that this release does not know. */
+const char *job_state_code(JobState state);

@@ -1,0 +1,306 @@
+/* nodes.c - one row for each thing that can be shown of nodes and partitions. */
+#include "cli/listing/nodes.h"
+
+#include "common/base/hostlist.h"
+#include "common/base/units.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+static const struct state_words {
+    const char *upper, *lower, *brief;
+    uint64_t rank; /* sinfo lists the highest first */
+} states[] = {
+    [NODE_STATE__UNKNOWN] = { "UNKNOWN", "unknown", "unk", 0 },
+    [NODE_STATE__IS_DOWN] = { "DOWN", "down", "down", 1 },
+    [NODE_STATE__IDLE] = { "IDLE", "idle", "idle", 2 },
+    [NODE_STATE__ALLOCATED] = { "ALLOCATED", "allocated", "alloc", 3 },
+    [NODE_STATE__MIXED] = { "MIXED", "mixed", "mix", 4 },
+};
+
+static const struct state_words *words_of(const NodeRow *node)
+{
+    return &states[enum_name(&node_state__descriptor, node->state) ? node->state : NODE_STATE__UNKNOWN];
+}
+
+const char *node_state_word(const NodeRow *node, bool is_short)
+{
+    if (node->drained && node->used_cpus)
+        return is_short ? "drng" : "draining";
+    if (node->drained)
+        return is_short ? "drain" : "drained";
+    return is_short ? words_of(node)->brief : words_of(node)->lower;
+}
+
+static void widen(struct spread *spread, uint64_t value, bool is_first)
+{
+    spread->least = is_first ? value : MIN(spread->least, value);
+    spread->most = MAX(spread->most, value);
+}
+
+void node_group_add(struct node_group *group, const NodeRow *node)
+{
+    bool is_out = node->drained || node->not_responding || node->state == NODE_STATE__IS_DOWN ||
+                  node->state == NODE_STATE__UNKNOWN;
+    uint64_t used = MIN(node->used_cpus, node->size->cpus);
+    widen(&group->cpu_spread, node->size->cpus, !group->node);
+    widen(&group->memory_spread, node->size->memory_mib, !group->node);
+    if (!group->node) {
+        group->node = node;
+        group->size = node->size;
+        group->report = node->report;
+    }
+    strings_add(&group->names, node->name);
+    group->nodes[used ? USAGE_ALLOCATED : is_out ? USAGE_OTHER : USAGE_IDLE]++;
+    group->cpus[USAGE_ALLOCATED] += used;
+    group->cpus[is_out ? USAGE_OTHER : USAGE_IDLE] += node->size->cpus - used;
+}
+
+static void add_state(struct cell *cell, const NodeRow *node, bool is_short)
+{
+    cell_set(cell, node_state_word(node, is_short),
+             words_of(node)->rank + (node->drained ? 8 : 0) + (node->not_responding ? 16 : 0));
+    text_add(&cell->text, node->not_responding ? "*" : "");
+}
+
+static void state_long(struct cell *cell, const void *node)
+{
+    add_state(cell, node, false);
+}
+
+static void state_short(struct cell *cell, const void *node)
+{
+    add_state(cell, node, true);
+}
+
+static void state_with_flags(struct cell *cell, const void *field)
+{
+    const NodeRow *node = field;
+    text_printf(&cell->text, "%s%s%s", words_of(node)->upper, node->drained ? "+DRAIN" : "",
+                node->not_responding ? "+NOT_RESPONDING" : "");
+}
+
+static void name_list(struct cell *cell, const void *field)
+{
+    const struct strings *names = field;
+    AUTO_FREE char *list = hostlist_fold(names->items, names->count);
+    text_add(&cell->text, list);
+}
+
+static void name_count(struct cell *cell, const void *field)
+{
+    cell_set_number(cell, ((const struct strings *)field)->count);
+}
+
+static void usage_two(struct cell *cell, const void *field)
+{
+    const uint64_t *counts = field;
+    text_printf(&cell->text, "%" PRIu64 "/%" PRIu64, counts[USAGE_ALLOCATED], counts[USAGE_IDLE]);
+}
+
+static void usage_four(struct cell *cell, const void *field)
+{
+    const uint64_t *counts = field;
+    usage_two(cell, field);
+    text_printf(&cell->text, "/%" PRIu64 "/%" PRIu64, counts[USAGE_OTHER],
+                counts[USAGE_ALLOCATED] + counts[USAGE_IDLE] + counts[USAGE_OTHER]);
+}
+
+static void at_least(struct cell *cell, const void *field)
+{
+    const struct spread *spread = field;
+    cell_set_number(cell, spread->least);
+    text_add(&cell->text, spread->most > spread->least ? "+" : "");
+}
+
+static void topology(struct cell *cell, const void *field)
+{
+    const Hardware *size = field;
+    text_printf(&cell->text, "%u:%u:%u", size->sockets, size->cores_per_socket, size->threads_per_core);
+}
+
+static void host_name(struct cell *cell, const void *field)
+{
+    const NodeRow *node = field;
+    text_add(&cell->text, node->hostname ? node->hostname : node->name);
+}
+
+static void address(struct cell *cell, const void *field)
+{
+    const NodeRow *node = field;
+    text_add(&cell->text, node->address ? node->address : node->name);
+}
+
+static void reason_user(struct cell *cell, const void *field)
+{
+    const NodeRow *node = field;
+    if (node->has_reason_uid)
+        cell_user(cell, &node->reason_uid);
+}
+
+static void reason_user_and_id(struct cell *cell, const void *field)
+{
+    const NodeRow *node = field;
+    reason_user(cell, node);
+    if (node->has_reason_uid)
+        text_printf(&cell->text, "(%u)", node->reason_uid);
+}
+
+static void node_tres(struct cell *cell, const void *field)
+{
+    const Hardware *size = field;
+    text_printf(&cell->text, "cpu=%u,mem=%s,billing=%u", size->cpus, format_memory(size->memory_mib).text, size->cpus);
+}
+
+static void used_tres(struct cell *cell, const void *field)
+{
+    const NodeRow *node = field;
+    if (node->used_cpus)
+        text_printf(&cell->text, "cpu=%" PRIu64, node->used_cpus);
+    if (node->used_memory_mib)
+        text_printf(&cell->text, ",mem=%s", format_memory(node->used_memory_mib).text);
+}
+
+static void reported_size(struct cell *cell, const void *field)
+{
+    const Hardware *hardware = ((const Report *)field)->hardware;
+    text_printf(&cell->text, "cpu=%u,mem=%" PRIu64 "M", hardware->cpus, hardware->memory_mib);
+}
+
+static void starred_name(struct cell *cell, const void *field)
+{
+    const PartitionRow *partition = field;
+    text_printf(&cell->text, "%s%s", partition->name, partition->is_default ? "*" : "");
+}
+
+static void availability(struct cell *cell, const void *field)
+{
+    const char *state = ((const PartitionRow *)field)->state;
+    for (size_t i = 0; state[i] && i < strlen("inact"); i++)
+        text_printf(&cell->text, "%c", tolower((unsigned char)state[i]));
+}
+
+static void limit_or_infinite(struct cell *cell, const void *field)
+{
+    uint32_t minutes = *(const uint32_t *)field;
+    cell_set(cell, minutes == MINUTES_UNLIMITED ? "infinite" : format_limit_short(minutes).text, minutes);
+}
+
+static void default_time(struct cell *cell, const void *field)
+{
+    if (*(const uint32_t *)field)
+        limit_or_infinite(cell, field);
+}
+
+static void default_time_long(struct cell *cell, const void *field)
+{
+    if (*(const uint32_t *)field)
+        cell_limit(cell, field);
+}
+
+static void max_nodes(struct cell *cell, const void *field)
+{
+    if (*(const uint32_t *)field)
+        cell_u32(cell, field);
+}
+
+static void job_size(struct cell *cell, const void *field)
+{
+    uint32_t most = *(const uint32_t *)field;
+    if (most)
+        text_printf(&cell->text, "%s%u", most > 1 ? "1-" : "", most);
+}
+
+static void default_memory(struct cell *cell, const void *field)
+{
+    const PartitionRow *partition = field;
+    if (partition->has_default_memory_per_cpu_mib)
+        text_printf(&cell->text, "DefMemPerCPU=%" PRIu64, partition->default_memory_per_cpu_mib);
+    else if (partition->has_default_memory_per_node_mib)
+        text_printf(&cell->text, "DefMemPerNode=%" PRIu64, partition->default_memory_per_node_mib);
+}
+
+static void partition_tres(struct cell *cell, const void *field)
+{
+    const PartitionRow *partition = field;
+    text_printf(&cell->text, "cpu=%" PRIu64 ",mem=%s,node=%u,billing=%" PRIu64, partition->cpus,
+                format_memory(partition->memory_mib).text, partition->nodes, partition->cpus);
+}
+
+#define GROUP(member) .offset = offsetof(struct node_group, member)
+#define NODE VIA(struct node_group, node)
+#define NODE_HAS(member) NODE, .offset = offsetof(NodeRow, member)
+#define SIZE VIA(struct node_group, size)
+#define SIZE_HAS(member) SIZE, .offset = offsetof(Hardware, member)
+#define REPORT VIA(struct node_group, report)
+#define REPORT_HAS(member) REPORT, .offset = offsetof(Report, member)
+#define PARTITION .traits = OF_PARTITION, VIA(struct node_group, partition)
+#define PARTITION_HAS(member) PARTITION, .offset = offsetof(PartitionRow, member)
+
+const struct column node_columns[] = {
+    { 'N', "NodeList", "NODELIST", name_list, GROUP(names), .traits = OF_GROUP },
+    { 'D', "Nodes", "NODES", name_count, GROUP(names), .traits = OF_GROUP },
+    { 'A', "NodeAI", "NODES(A/I)", usage_two, GROUP(nodes), .traits = OF_GROUP },
+    { 'F', "NodeAIOT", "NODES(A/I/O/T)", usage_four, GROUP(nodes), .traits = OF_GROUP },
+    { 'C', "CPUsState", "CPUS(A/I/O/T)", usage_four, GROUP(cpus), .traits = OF_GROUP },
+    { 'c', "CPUs", "CPUS", at_least, GROUP(cpu_spread), .traits = BLURS },
+    { 'm', "Memory", "MEMORY", at_least, GROUP(memory_spread), .traits = BLURS },
+    { 't', "StateCompact", "STATE", state_short, NODE, .fixed = "n/a" },
+    { 'T', "StateLong", "STATE", state_long, NODE, .fixed = "n/a" },
+    { 0, "StateComplete", "STATECOMPLETE", state_with_flags, NODE, .fixed = "n/a" },
+    { 'n', "NodeHost", "HOSTNAMES", host_name, NODE },
+    { 'o', "NodeAddr", "NODE_ADDR", address, NODE },
+    { 'f', "Features", "AVAIL_FEATURES", cell_string, NODE_HAS(features), "(null)" },
+    { 'b', "features_act", "ACTIVE_FEATURES", cell_string, NODE_HAS(features), "(null)" },
+    { 'w', "Weight", "WEIGHT", cell_u32, NODE_HAS(weight) },
+    { 'd', "Disk", "TMP_DISK", cell_u64, NODE_HAS(tmp_disk_mib) },
+    { 'E', "Reason", "REASON", cell_string, NODE_HAS(reason), "none" },
+    { 'H', "TimeStamp", "TIMESTAMP", cell_date, NODE_HAS(reason_ms), "Unknown" },
+    { 'u', "User", "USER", reason_user, NODE, .fixed = "Unknown" },
+    { 'U', "UserLong", "USER", reason_user_and_id, NODE, .fixed = "Unknown" },
+    { 0, "AllocCPUs", "ALLOCCPUS", cell_u64, NODE_HAS(used_cpus) },
+    { 0, "AllocMem", "ALLOCMEM", cell_u64, NODE_HAS(used_memory_mib) },
+    { 0, "AllocTRES", "ALLOC_TRES", used_tres, NODE },
+    { 0, "CfgTRES", "CFG_TRES", node_tres, SIZE },
+    { 0, "SizeFrom", "SIZE_FROM", cell_string, NODE_HAS(size_from) },
+    { 0, "Partitions", "PARTITIONS", cell_string, NODE_HAS(partitions) },
+    { 'G', "Gres", "GRES", cell_string, SIZE_HAS(gres), "(null)" },
+    { 'X', "Sockets", "SOCKETS", cell_u32, SIZE_HAS(sockets) },
+    { 'Y', "Cores", "CORES", cell_u32, SIZE_HAS(cores_per_socket) },
+    { 'Z', "Threads", "THREADS", cell_u32, SIZE_HAS(threads_per_core) },
+    { 'z', "SocketCoreThread", "S:C:T", topology, SIZE },
+    { 'v', "Version", "VERSION", cell_string, REPORT_HAS(version), "N/A" },
+    { 0, "Port", "PORT", cell_u32, REPORT_HAS(port), "N/A" },
+    { 0, "Reported", "REPORTED", reported_size, REPORT, .fixed = "(null)" },
+    { 0, "ReportTime", "REPORT_TIME", cell_date, REPORT_HAS(at_ms), "None" },
+    { 0, "SlurmdStartTime", "SLURMD_START_TIME", cell_date, REPORT_HAS(started_ms), "None" },
+    { 'O', "CPUsLoad", "CPU_LOAD", .fixed = "N/A" },
+    { 'e', "FreeMem", "FREE_MEM", .fixed = "N/A" },
+
+    { 'P', "Partition", "PARTITION", starred_name, PARTITION },
+    { 'R', "PartitionName", "PARTITION", cell_string, PARTITION_HAS(name) },
+    { 0, "#P", "PARTITION", cell_u64, GROUP(partition_index), .traits = OF_PARTITION }, /* to sort by */
+    { 'a', "Available", "AVAIL", availability, PARTITION },
+    { 0, "PartitionState", "STATE", cell_string, PARTITION_HAS(state) },
+    { 0, "Default", "DEFAULT", cell_yes_no, PARTITION_HAS(is_default) },
+    { 0, "AdmitInfeasible", "ADMIT_INFEASIBLE", cell_yes_no, PARTITION_HAS(admit_infeasible) },
+    { 'l', "Time", "TIMELIMIT", limit_or_infinite, PARTITION_HAS(max_minutes) },
+    { 0, "MaxTime", "MAX_TIME", cell_limit, PARTITION_HAS(max_minutes) },
+    { 'L', "DefaultTime", "DEFAULTTIME", default_time, PARTITION_HAS(default_minutes), "n/a" },
+    { 0, "DefaultTimeLong", "DEFAULTTIME", default_time_long, PARTITION_HAS(default_minutes), "NONE" },
+    { 's', "Size", "JOB_SIZE", job_size, PARTITION_HAS(max_nodes), "1-infinite" },
+    { 0, "MaxNodes", "MAX_NODES", max_nodes, PARTITION_HAS(max_nodes), "UNLIMITED" },
+    { 0, "DefaultMemory", "DEFAULT_MEMORY", default_memory, PARTITION, .fixed = "DefMemPerNode=UNLIMITED" },
+    { 0, "AllNodes", "ALL_NODES", cell_string, PARTITION_HAS(node_list), "(null)" },
+    { 0, "TotalNodes", "TOTAL_NODES", cell_u32, PARTITION_HAS(nodes) },
+    { 0, "TotalCPUs", "TOTAL_CPUS", cell_u64, PARTITION_HAS(cpus) },
+    { 0, "TRES", "TRES", partition_tres, PARTITION },
+    /* No partition can be configured otherwise. */
+    { 'r', "Root", "ROOT", .fixed = "no", .traits = OF_PARTITION },
+    { 'h', "OverSubscribe", "OVERSUBSCRIBE", .fixed = "NO", .traits = OF_PARTITION },
+    { 'g', "Groups", "GROUPS", .fixed = "all", .traits = OF_PARTITION },
+    { 'p', "PriorityTier", "PRIO_TIER", .fixed = "1", .traits = OF_PARTITION },
+    { 0 },
+};

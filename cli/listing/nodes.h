@@ -1,0 +1,33 @@
+/* nodes.h - the columns of nodes and partitions. A row is a group of nodes that read alike, within one partition. */
+#pragma once
+
+#include "cli/listing/columns.h"
+#include "common/wire/message.h"
+
+/* Traits. */
+enum {
+    OF_PARTITION = 1, /* a node is listed once for each of its partitions */
+    OF_GROUP = 2,     /* a sum or a list, which does not split nodes into rows */
+    BLURS = 4,        /* differing values share a row, as "4+", unless --exact is given */
+};
+
+enum usage { USAGE_ALLOCATED, USAGE_IDLE, USAGE_OTHER, USAGE_COUNT };
+
+struct node_group {
+    const PartitionRow *partition; /* NULL outside any */
+    uint64_t partition_index;
+    const NodeRow *node; /* the first; NULL in an empty partition */
+    const Hardware *size;
+    const Report *report;
+    struct strings names;
+    uint64_t nodes[USAGE_COUNT], cpus[USAGE_COUNT];
+    struct spread {
+        uint64_t least, most;
+    } cpu_spread, memory_spread;
+};
+
+extern const struct column node_columns[];
+
+void node_group_add(struct node_group *group, const NodeRow *node);
+/* "idle", "mixed", "drained" and so on, without the '*' of a node that does not respond. */
+const char *node_state_word(const NodeRow *node, bool is_short);

@@ -1,0 +1,82 @@
+/* scontrol.c - finds the subcommand. */
+#include "cli/scontrol/scontrol.h"
+
+#include "cli/commands.h"
+#include "common/base/options.h"
+
+#include <string.h>
+#include <strings.h>
+
+struct settings {
+    bool one_line, ignored;
+};
+
+static const struct cli_option options[] = {
+    { "oneliner", 'o', NULL, option_flag, offsetof(struct settings, one_line), NULL, "print each record on one line" },
+    { "details", 'd', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect: all is shown" },
+    { "all", 'a', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect: nothing is hidden" },
+    { 0 },
+};
+
+static const struct cli_syntax syntax = {
+    .program = "scontrol",
+    .summary = "Shows and changes jobs, nodes and the configuration.",
+    .operands = "COMMAND",
+    .version = SLURM_VERSION_LINE,
+    .epilogue = "Commands:\n"
+                "  ping\n"
+                "  show job [ID] | node [NODES] | partition [NAME] | config\n"
+                "  show hostnames [NODES] | hostlist NODES | hostlistsorted NODES\n"
+                "  update NodeName=NODES State=DRAIN|DOWN|RESUME|UNDRAIN [Reason=TEXT]\n"
+                "  hold IDS | uhold IDS | release IDS\n"
+                "  reconfigure\n",
+    .tables = { { options } },
+};
+
+int scontrol_dispatch(const struct subcommand *table, const char *kind, struct invocation *invocation)
+{
+    const char *word = invocation->count ? invocation->words[0] : "";
+    AUTO_TEXT struct text valid = { 0 };
+    struct error err;
+    for (; table->word; table++) {
+        text_add_item(&valid, ", ", table->word);
+        if (strlen(word) < table->shortest || strncasecmp(table->word, word, strlen(word)) != 0)
+            continue;
+        if (table->needs_client && !(invocation->client = client_open("scontrol", NULL, &err)))
+            return client_report("scontrol", &err, NULL);
+        invocation->words++;
+        invocation->count--;
+        return table->run(invocation);
+    }
+    if (*word)
+        error_set(&err, ERR_USAGE, "invalid %s: %.80s\nexpected one of %s", kind, word, valid.data);
+    else
+        error_set(&err, ERR_USAGE, "expected one of %s", valid.data);
+    return client_report("scontrol", &err, NULL);
+}
+
+int scontrol_main(int argc, char **argv)
+{
+    static const struct subcommand subcommands[] = {
+        { "ping", 3, scontrol_ping, true },
+        { "show", 3, scontrol_show, false },
+        { "update", 1, scontrol_update, true },
+        { "hold", 4, scontrol_hold, true },
+        { "uhold", 5, scontrol_user_hold, true },
+        { "release", 3, scontrol_release, true },
+        { "reconfigure", 3, scontrol_reconfigure, true },
+        { 0 },
+    };
+    struct settings settings = { 0 };
+    struct error err;
+    int operand = options_parse(&syntax, argc, argv, &settings, &err);
+    if (operand < 0)
+        return client_report("scontrol", &err, NULL);
+    struct invocation invocation = { .words = argv + operand,
+                                     .count = (size_t)(argc - operand),
+                                     .one_line = settings.one_line };
+    int status = scontrol_dispatch(subcommands, "keyword", &invocation);
+    client_close(&invocation.client);
+    arena_clear(&invocation.arena);
+    return status;
+}

@@ -1,0 +1,28 @@
+/* scontrol.h - what scontrol's subcommands share. */
+#pragma once
+
+#include "cli/client.h"
+
+struct invocation {
+    char **words; /* after the subcommand; ends with NULL */
+    size_t count;
+    bool one_line;
+    struct client *client; /* NULL for a subcommand that needs no controller */
+    struct arena arena;
+};
+
+/* Each returns the exit status. */
+typedef int subcommand_fn(struct invocation *invocation);
+
+struct subcommand {
+    const char *word;
+    size_t shortest; /* abbreviation */
+    subcommand_fn *run;
+    bool needs_client;
+};
+
+/* Runs the row that the first word names, with the words after it. The table ends with a NULL word. */
+int scontrol_dispatch(const struct subcommand *table, const char *kind, struct invocation *invocation);
+
+subcommand_fn scontrol_show, scontrol_ping;
+subcommand_fn scontrol_update, scontrol_hold, scontrol_user_hold, scontrol_release, scontrol_reconfigure;

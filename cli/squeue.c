@@ -1,0 +1,74 @@
+/* squeue.c - lists jobs. */
+#include "cli/choice.h"
+#include "cli/client.h"
+#include "cli/commands.h"
+#include "cli/listing/jobs.h"
+#include "cli/listing/style.h"
+
+#include <stdlib.h>
+
+struct settings {
+    struct job_choice choice;
+    struct style style;
+    bool all;
+};
+
+#define AT(field) .offset = offsetof(struct settings, field)
+static const struct cli_option options[] = {
+    { "jobs", 'j', "IDS", option_string, AT(choice.ids), NULL, "only these jobs" },
+    { "user", 'u', "USERS", option_string, AT(choice.users), "USERS", "only jobs of these users" },
+    { "me", 0, NULL, option_flag, AT(choice.mine), NULL, "only your own jobs" },
+    { "states", 't', "STATES", option_string, AT(choice.states), "STATES", "only jobs in these states, or all" },
+    { "name", 'n', "NAMES", option_string, AT(choice.names), "NAMES", "only jobs with these names" },
+    { "partition", 'p', "NAMES", option_string, AT(choice.partitions), "PARTITION", "only jobs in these partitions" },
+    { "nodelist", 'w', "NODES", option_string, AT(choice.nodes), NULL, "only jobs on these nodes" },
+    { "all", 'a', NULL, option_flag, AT(all), NULL, "no effect: no partition is hidden" },
+    { 0 },
+};
+
+static const struct cli_syntax syntax = {
+    .program = "squeue",
+    .summary = "Lists the jobs that wait or run. `squeue -O JobID,Why:0` says why they wait.",
+    .operands = "[IDS]",
+    .version = SLURM_VERSION_LINE,
+    .tables = { { options }, { style_option_rows, offsetof(struct settings, style) } },
+};
+
+static int prepare(int argc, char **argv, struct settings *settings, struct format *format, ListJobs *request,
+                   struct arena *arena, struct error *err)
+{
+    int operand = options_from_environment(&syntax, "SQUEUE", settings, err) < 0
+                      ? -1
+                      : options_parse(&syntax, argc, argv, settings, err);
+    if (operand < 0)
+        return -1;
+    for (struct job_choice *choice = &settings->choice; operand < argc; operand++)
+        choice->ids = arena_take(arena, xasprintf("%s,%s", choice->ids ? choice->ids : "", argv[operand]));
+    const char *usual = settings->style.is_long ? "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
+                                                : "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
+    if (style_format(&settings->style, job_columns, usual, format, arena, err) < 0 ||
+        !(request->filter = choice_filter(&settings->choice, false, arena, err)))
+        return -1;
+    SET(request, with_setup, format_has_trait(format, NEEDS_SETUP));
+    SET(request, with_why, format_has_trait(format, NEEDS_WHY));
+    return 0;
+}
+
+int squeue_main(int argc, char **argv)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_CLIENT struct client *client = NULL;
+    struct settings settings = { 0 };
+    struct format format;
+    ListJobs request = LIST_JOBS__INIT;
+    struct error err;
+    if (prepare(argc, argv, &settings, &format, &request, &arena, &err) < 0 ||
+        !(client = client_open("squeue", NULL, &err)))
+        return client_report("squeue", &err, NULL);
+    Reply *reply = client_call(client, REQUEST__BODY_LIST_JOBS, &request, &err);
+    if (!reply)
+        return client_report("squeue", &err, "slurm_load_jobs error");
+    if (style_print(&settings.style, job_columns, "P,t,-Q", &format, (void **)reply->jobs, reply->n_jobs, &err) < 0)
+        return client_report("squeue", &err, NULL);
+    return EXIT_SUCCESS;
+}

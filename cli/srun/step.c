@@ -1,0 +1,298 @@
+/* step.c - sends input and signals to the tasks, and takes their output and exits. */
+#include "cli/srun/step.h"
+
+#include "cli/srun/exits.h"
+#include "common/base/options.h"
+#include "common/base/signals.h"
+#include "common/base/timer.h"
+#include "common/wire/dial.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    DIAL_PATIENCE_MS = 45000, /* an agent may be restarting; its supervisor waits a little longer than this */
+    REDIAL_MS = 200,
+    INPUT_BLOCK_BYTES = 65536,
+    INPUT_RETRY_MS = 500,
+    SECOND_INTERRUPT_MS = 1000,
+    GATHER_EXITS_MS = 200,
+};
+
+enum phase { DIALLING, TALKING, FINISHED };
+
+struct peer {
+    struct step *step;
+    const StepNode *node;
+    struct dial *dial;
+    struct event *redial;
+    enum phase phase;
+    bool has_input_pending, wants_no_input;
+};
+
+struct step {
+    const struct step_plan *plan;
+    struct event_base *base;
+    struct peer *peers;
+    size_t peer_count, unfinished;
+    size_t input_waits_for; /* peers that are being dialled, or have not taken the last block */
+    struct event *input, *input_retry, *tell_exits;
+    struct exits exits;
+    int64_t dial_until_ms, interrupted_ms;
+    int abandon_signal; /* 0 until srun gives the step up */
+    bool has_failed;
+};
+
+PRINTF_LIKE(2, 3) static void say(const char *kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *lines = xvasprintf(format, arguments);
+    va_end(arguments);
+    report_lines("srun", kind, lines);
+}
+
+static void tell_peer(struct peer *peer, ToTasks message)
+{
+    message.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&to_tasks__descriptor);
+    if (peer->phase == TALKING)
+        channel_send(dial_channel(peer->dial), &message);
+}
+
+static void tell_all(struct step *step, ToTasks message)
+{
+    for (size_t i = 0; i < step->peer_count; i++)
+        tell_peer(&step->peers[i], message);
+}
+
+static void abandon(struct step *step, int signal)
+{
+    step->abandon_signal = signal;
+    tell_all(step, (ToTasks){ .body_case = TO_TASKS__BODY_ABANDON, .abandon = (uint32_t)signal });
+}
+
+static void fail(struct step *step)
+{
+    step->has_failed = true;
+    if (!step->abandon_signal)
+        abandon(step, SIGTERM);
+}
+
+static void note_input_taken(struct peer *peer)
+{
+    struct step *step = peer->step;
+    if (!peer->has_input_pending)
+        return;
+    peer->has_input_pending = false;
+    if (--step->input_waits_for == 0 && step->input)
+        event_add(step->input, NULL);
+}
+
+static void on_input(evutil_socket_t fd, short what, void *self)
+{
+    struct step *step = self;
+    uint8_t block[INPUT_BLOCK_BYTES];
+    ssize_t got = read(fd, block, sizeof block);
+    /* In the background of a terminal, reading fails with EIO until we are in the foreground again. */
+    if (got < 0 && (errno == EAGAIN || errno == EINTR || (errno == EIO && isatty(fd)))) {
+        timer_start(step->input_retry, errno == EIO ? INPUT_RETRY_MS : 0);
+        return;
+    }
+    ToTasks message = { .body_case = TO_TASKS__BODY_INPUT, .input = { got > 0 ? (size_t)got : 0, block } };
+    for (struct peer *peer = step->peers; peer < step->peers + step->peer_count; peer++) {
+        if (peer->phase != TALKING || peer->wants_no_input)
+            continue;
+        tell_peer(peer, message);
+        peer->has_input_pending = got > 0;
+        step->input_waits_for += got > 0;
+    }
+}
+
+static void on_input_retry(evutil_socket_t fd, short what, void *self)
+{
+    event_add(((struct step *)self)->input, NULL);
+}
+
+static void on_tell_exits(evutil_socket_t fd, short what, void *self)
+{
+    exits_tell(&((struct step *)self)->exits);
+}
+
+static void finish_peer(struct peer *peer)
+{
+    if (peer->phase == FINISHED)
+        return;
+    peer->phase = FINISHED;
+    dial_destroy(TAKE(peer->dial));
+    event_drop(&peer->redial);
+    note_input_taken(peer);
+    if (--peer->step->unfinished == 0)
+        event_base_loopbreak(peer->step->base);
+}
+
+static void finish_all(struct step *step, enum phase up_to)
+{
+    for (size_t i = 0; i < step->peer_count; i++)
+        if (step->peers[i].phase <= up_to)
+            finish_peer(&step->peers[i]);
+}
+
+static void on_opened(void *self)
+{
+    struct peer *peer = self;
+    struct step *step = peer->step;
+    peer->phase = TALKING;
+    if (step->abandon_signal)
+        tell_peer(peer, (ToTasks){ .body_case = TO_TASKS__BODY_ABANDON, .abandon = (uint32_t)step->abandon_signal });
+    else
+        tell_peer(peer, (ToTasks){ .body_case = TO_TASKS__BODY_START, .start = step->plan->start });
+    note_input_taken(peer);
+}
+
+static void take_output(struct step *step, const TaskOutput *output)
+{
+    if (!step->plan->streams || streams_write(step->plan->streams, output) == 0)
+        return;
+    if (errno != EPIPE)
+        say("error", "cannot write the tasks' output: %s", strerror(errno));
+    fail(step);
+}
+
+static void on_message(void *self, void *received, struct arena *memory)
+{
+    struct peer *peer = self;
+    struct step *step = peer->step;
+    const FromTasks *message = received;
+    if (message->body_case == FROM_TASKS__BODY_OUTPUT) {
+        take_output(step, message->output);
+    } else if (message->body_case == FROM_TASKS__BODY_EXIT) {
+        exits_add(&step->exits, peer->node->name, message->exit);
+        if (!evtimer_pending(step->tell_exits, NULL))
+            timer_start(step->tell_exits, GATHER_EXITS_MS);
+    } else if (message->body_case == FROM_TASKS__BODY_INPUT_TAKEN ||
+               message->body_case == FROM_TASKS__BODY_INPUT_CLOSED) {
+        peer->wants_no_input = message->body_case == FROM_TASKS__BODY_INPUT_CLOSED;
+        note_input_taken(peer);
+    } else if (message->body_case == FROM_TASKS__BODY_NOTICE) {
+        AUTO_FREE char *speaker = xasprintf("musterd-%s", peer->node->name);
+        report_lines(speaker, "error", message->notice);
+    } else if (message->body_case == FROM_TASKS__BODY_DONE) {
+        finish_peer(peer);
+    }
+}
+
+static void on_closed(void *self, const struct error *why)
+{
+    struct peer *peer = self;
+    struct step *step = peer->step;
+    if (peer->phase == DIALLING && why->code == ERR_UNREACHABLE && !step->abandon_signal &&
+        clock_steady_ms() < step->dial_until_ms) {
+        dial_destroy(TAKE(peer->dial));
+        timer_start(peer->redial, clock_jitter(REDIAL_MS));
+        return;
+    }
+    say("error", "%s %s: %s", peer->phase == DIALLING ? "cannot start the tasks on" : "lost the tasks on",
+        peer->node->name, why->text);
+    finish_peer(peer);
+    fail(step);
+}
+
+static void on_dial_due(evutil_socket_t fd, short what, void *self)
+{
+    static const struct channel_handler handler = { &from_tasks__descriptor, on_opened, on_message, NULL, on_closed };
+    struct peer *peer = self;
+    const struct step_plan *plan = peer->step->plan;
+    peer->dial = dial_step(peer->step->base, client_config(plan->client), plan->grant, peer->node, &handler, peer);
+}
+
+static void on_signal(void *self, int signal)
+{
+    struct step *step = self;
+    const RunName *run = step->plan->grant->run;
+    int64_t now_ms = clock_steady_ms();
+    if (signal != SIGINT && signal != SIGTERM && signal != SIGHUP && signal != SIGQUIT) {
+        tell_all(step, (ToTasks){ .body_case = TO_TASKS__BODY_SIGNAL, .signal = (uint32_t)signal });
+    } else if (step->abandon_signal == SIGKILL) {
+        finish_all(step, TALKING);
+    } else if (step->abandon_signal) {
+        say(NULL, "killing StepId=%u.%u", run->job, run->step);
+        abandon(step, SIGKILL);
+    } else if (signal == SIGINT && (!step->interrupted_ms || now_ms - step->interrupted_ms > SECOND_INTERRUPT_MS)) {
+        say(NULL, "interrupt (one more within 1 sec to abort)");
+        step->interrupted_ms = now_ms;
+    } else {
+        say(NULL, "sending SIG%s to StepId=%u.%u", sigabbrev_np(signal), run->job, run->step);
+        abandon(step, signal);
+    }
+}
+
+/* Supervisors report any other end themselves, after the last output. A dead node reports nothing. */
+static void on_job_over(void *self, Reply *reply, const struct error *err)
+{
+    struct step *step = self;
+    const JobRow *job = reply && reply->n_jobs ? reply->jobs[0] : NULL;
+    if (!job)
+        return;
+    bool is_node_failure = (job->has_outcome ? job->outcome : job->state) == JOB_STATE__NODE_FAIL;
+    bool is_dialling = false;
+    for (size_t i = 0; i < step->peer_count; i++)
+        is_dialling |= step->peers[i].phase == DIALLING;
+    if ((is_node_failure || is_dialling) && !step->abandon_signal)
+        say("error", "job %u has ended: %s", job->id, job->why ? job->why : job->reason);
+    finish_all(step, is_node_failure ? TALKING : DIALLING);
+}
+
+static struct signals *watch_signals(struct step *step)
+{
+    int numbers[] = { SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGHUP, 0 };
+    if (signal(SIGHUP, SIG_IGN) == SIG_IGN) /* under nohup */
+        numbers[COUNT_OF(numbers) - 2] = 0;
+    signal(SIGTTIN, SIG_IGN);
+    return signals_watch(step->base, numbers, on_signal, step);
+}
+
+int step_run(const struct step_plan *plan)
+{
+    size_t count = plan->grant->n_nodes, tasks = 0;
+    AUTO_FREE struct peer *peers = xcalloc(count, sizeof *peers);
+    struct step step = {
+        .plan = plan,
+        .base = client_base(plan->client),
+        .peers = peers,
+        .peer_count = count,
+        .unfinished = count,
+        .input_waits_for = count,
+        .dial_until_ms = clock_steady_ms() + DIAL_PATIENCE_MS,
+        .abandon_signal = plan->streams ? 0 : SIGKILL,
+    };
+    struct signals *signals = watch_signals(&step);
+    if (plan->streams && streams_input(plan->streams) >= 0)
+        step.input = must(event_new(step.base, streams_input(plan->streams), EV_READ, on_input, &step));
+    step.input_retry = timer_new(step.base, on_input_retry, &step);
+    step.tell_exits = timer_new(step.base, on_tell_exits, &step);
+    for (size_t i = 0; i < count; i++) {
+        peers[i] = (struct peer){ &step, plan->grant->nodes[i], .redial = timer_new(step.base, on_dial_due, &peers[i]),
+                                  .has_input_pending = true };
+        tasks += peers[i].node->n_tasks;
+        on_dial_due(-1, 0, &peers[i]);
+    }
+    Await await = AWAIT__INIT;
+    await.job = plan->grant->run->job;
+    await.leaving = JOB_STATE__RUNNING;
+    if (plan->owns_job)
+        client_begin(plan->client, PATIENCE_ENDLESS, REQUEST__BODY_AWAIT, &await, on_job_over, &step);
+
+    while (step.unfinished)
+        event_base_dispatch(step.base);
+    event_drop(&step.input);
+    event_free(step.input_retry);
+    event_free(step.tell_exits);
+    signals_destroy(signals);
+    exits_tell(&step.exits);
+    if (step.exits.worst_status)
+        return (int)step.exits.worst_status;
+    return step.has_failed || step.exits.count < tasks ? EXIT_FAILURE : EXIT_SUCCESS;
+}

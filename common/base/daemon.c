@@ -1,0 +1,91 @@
+/* daemon.c - detaches from the terminal, once it is known that the daemon works. */
+#include "common/base/daemon.h"
+
+#include "common/base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void standard_streams_ensure(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            abort();
+}
+
+void standard_streams_silence(void)
+{
+    AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = 0; null >= 0 && fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+}
+
+struct rlimit descriptor_limit_raise(void)
+{
+    struct rlimit before = { 0 };
+    if (getrlimit(RLIMIT_NOFILE, &before) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ before.rlim_max, before.rlim_max });
+    return before;
+}
+
+int daemon_begin(struct daemon *daemon, bool foreground, struct error *err)
+{
+    *daemon = (struct daemon){ .starter = -1 };
+    standard_streams_ensure();
+    umask(022);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a write past the limit then fails like any other */
+    signal(SIGCHLD, SIG_DFL);
+    daemon->inherited_files = descriptor_limit_raise();
+    if (foreground)
+        return 0;
+
+    /* Whoever reads a pipe that we inherited would wait for as long as we run. */
+    closefrom(STDERR_FILENO + 1);
+    int ends[2];
+    pid_t child = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
+    if (child < 0)
+        return error_errno(err, ERR_SYSTEM, "cannot start in the background");
+    close(ends[child ? 1 : 0]);
+    if (child) {
+        char ready;
+        _exit(TEMP_FAILURE_RETRY(read(ends[0], &ready, 1)) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    setsid();
+    daemon->starter = ends[1];
+    return 0;
+}
+
+int daemon_write_pid(struct daemon *daemon, const char *path, struct error *err)
+{
+    if (!path)
+        return 0;
+    AUTO_FREE char *line = xasprintf("%d\n", getpid());
+    if (file_replace(path, line, strlen(line), 0644, err) < 0)
+        return -1;
+    daemon->pid_file = realpath(path, NULL);
+    return 0;
+}
+
+void daemon_ready(struct daemon *daemon)
+{
+    if (daemon->starter < 0)
+        return;
+    standard_streams_silence();
+    if (chdir("/") < 0) /* so as not to hold a file system busy */
+        abort();
+    write_all(daemon->starter, "", 1);
+    close_variable(&daemon->starter);
+}
+
+void daemon_end(struct daemon *daemon)
+{
+    if (daemon->pid_file)
+        unlink(daemon->pid_file);
+    free(TAKE(daemon->pid_file));
+}

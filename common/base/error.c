@@ -1,0 +1,75 @@
+/* error.c - builds error sentences. */
+#include "common/base/error.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char *const phrases[] = {
+    [ERR_INVALID] = "Invalid argument",
+    [ERR_UNREACHABLE] = "Unable to contact slurm controller (connect failure)",
+    [ERR_AUTHENTICATION] = "Protocol authentication error",
+    [ERR_PROTOCOL] = "Incompatible versions of client and server code",
+    [ERR_NOT_OWNER] = "Access/permission denied",
+    [ERR_NOT_ADMIN] = "Invalid user id",
+    [ERR_STORAGE] = "The controller cannot save its state",
+    [ERR_NO_JOB] = "Invalid job id specified",
+    [ERR_NO_NODE] = "Invalid node name specified",
+    [ERR_NO_PARTITION] = "Invalid partition name specified",
+    [ERR_NO_DEFAULT_PARTITION] = "No partition specified or system default partition",
+    [ERR_JOB_ENDED] = "Job/step already completing or completed",
+    [ERR_JOB_PENDING] = "Job is pending execution",
+    [ERR_NODE_STATE] = "Invalid node state specified",
+    [ERR_HARDWARE] = "Requested node configuration is not available",
+    [ERR_FEATURE] = "Invalid feature specification",
+    [ERR_TIME_LIMIT] = "Requested time limit is invalid (missing or exceeds some limit)",
+    [ERR_NODE_COUNT] = "Node count specification invalid",
+    [ERR_PARTITION_CLOSED] = "Required partition not available (inactive or drain)",
+    [ERR_DEPENDENCY] = "Job dependency problem",
+    [ERR_STEP_TOO_LARGE] = "More processors requested than permitted",
+    [ERR_QUEUE_FULL] = "Resource temporarily unavailable",
+    [ERR_CONFIG] = "Invalid configuration",
+};
+
+const char *error_phrase(enum error_code code)
+{
+    return (size_t)code < COUNT_OF(phrases) && phrases[code] ? phrases[code] : "Unspecified error";
+}
+
+/* The arguments may point into err->text. */
+PRINTF_LIKE(4, 0)
+static void compose(struct error *err, enum error_code code, const char *cause, const char *format, va_list arguments)
+{
+    AUTO_FREE char *head = xvasprintf(format, arguments);
+    AUTO_FREE char *whole = cause ? xasprintf("%s: %s", head, cause) : TAKE(head);
+    err->code = code;
+    snprintf(err->text, sizeof err->text, "%s", whole);
+}
+
+int error_set(struct error *err, enum error_code code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    compose(err, code, NULL, format, arguments);
+    va_end(arguments);
+    return -1;
+}
+
+int error_errno(struct error *err, enum error_code code, const char *format, ...)
+{
+    const char *cause = strerror(errno);
+    va_list arguments;
+    va_start(arguments, format);
+    compose(err, code, cause, format, arguments);
+    va_end(arguments);
+    return -1;
+}
+
+int error_prefix(struct error *err, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    compose(err, err->code, err->text, format, arguments);
+    va_end(arguments);
+    return -1;
+}

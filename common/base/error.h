@@ -1,0 +1,49 @@
+/* error.h - a code for programs and a sentence for people. */
+#pragma once
+
+#include "common/base/alloc.h"
+
+/* The numbers travel on the wire: add to the end, and never reuse one. */
+enum error_code {
+    ERR_NONE = 0,
+    ERR_INVALID = 1,
+    ERR_SYSTEM = 2,
+    ERR_UNREACHABLE = 3, /* trying again may help */
+    ERR_AUTHENTICATION = 4,
+    ERR_PROTOCOL = 5,
+    ERR_NOT_OWNER = 6,
+    ERR_NOT_ADMIN = 7,
+    ERR_STORAGE = 8,
+    ERR_NO_JOB = 9,
+    ERR_NO_NODE = 10,
+    ERR_NO_PARTITION = 11,
+    ERR_NO_DEFAULT_PARTITION = 12,
+    ERR_JOB_ENDED = 13,
+    ERR_JOB_PENDING = 14,
+    ERR_NODE_STATE = 15,
+    ERR_HARDWARE = 16,
+    ERR_FEATURE = 17,
+    ERR_TIME_LIMIT = 18,
+    ERR_NODE_COUNT = 19,
+    ERR_PARTITION_CLOSED = 20,
+    ERR_DEPENDENCY = 21,
+    ERR_STEP_TOO_LARGE = 22,
+    ERR_QUEUE_FULL = 23,
+    ERR_CONFIG = 24,
+    ERR_USAGE = 25,
+};
+
+struct error {
+    enum error_code code;
+    char text[1024]; /* one or more lines, with no newline at the end */
+};
+
+/* Each of these returns -1, so that a failing function can end with `return error_set(...)`. */
+int error_set(struct error *err, enum error_code code, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Appends the text of errno. */
+int error_errno(struct error *err, enum error_code code, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Puts "CONTEXT: " in front. */
+int error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The short phrase that Slurm prints for this kind of error, which users' scripts match. */
+const char *error_phrase(enum error_code code);

@@ -1,0 +1,72 @@
+/* log.c - writes log lines to a file, standard error or syslog. */
+#include "common/base/log.h"
+
+#include "common/base/clock.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
+#include "common/base/units.h"
+
+#include <fcntl.h>
+#include <syslog.h>
+#include <unistd.h>
+
+static const struct {
+    const char *label;
+    int priority;
+} levels[] = {
+    [LEVEL_ERROR] = { "error: ", LOG_ERR },
+    [LEVEL_WARNING] = { "warning: ", LOG_WARNING },
+    [LEVEL_INFO] = { "", LOG_INFO },
+    [LEVEL_DEBUG] = { "debug: ", LOG_DEBUG },
+};
+
+static struct {
+    enum log_level level;
+    int file;
+    bool to_stderr;
+} sink = { LEVEL_INFO, -1, true };
+
+int log_open(const char *path, bool foreground, struct error *err)
+{
+    int file = path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
+    if (path && file < 0)
+        return error_errno(err, ERR_SYSTEM, "cannot open the log file %s", path);
+    close_variable(&sink.file);
+    sink.file = file;
+    sink.to_stderr = foreground;
+    return 0;
+}
+
+void log_set_level(enum log_level level)
+{
+    sink.level = level;
+}
+
+int log_descriptor(void)
+{
+    return sink.file;
+}
+
+void log_at(enum log_level level, const char *format, ...)
+{
+    if (level > sink.level)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = xvasprintf(format, arguments);
+    va_end(arguments);
+
+    int64_t now_ms = clock_wall_ms();
+    AUTO_TEXT struct text line = { 0 };
+    text_printf(&line, "[%s.%03d] ", format_date(now_ms).text, (int)(now_ms % 1000));
+    size_t stamp_length = line.length;
+    text_add(&line, levels[level].label);
+    text_add_printable(&line, message);
+    text_add(&line, "\n");
+    if (sink.file >= 0)
+        write_all(sink.file, line.data, line.length);
+    if (sink.to_stderr)
+        write_all(STDERR_FILENO, line.data, line.length);
+    else if (sink.file < 0)
+        syslog(LOG_DAEMON | levels[level].priority, "%s", line.data + stamp_length);
+}

@@ -1,0 +1,20 @@
+/* log.h - a daemon's log: one line for each event. There is one log in a process, and one thread writes it. */
+#pragma once
+
+#include "common/base/error.h"
+
+#include <stdbool.h>
+
+enum log_level { LEVEL_QUIET, LEVEL_ERROR, LEVEL_WARNING, LEVEL_INFO, LEVEL_DEBUG };
+
+/* Until this is called, lines go to standard error. With no path, a background daemon logs to syslog. */
+int log_open(const char *path, bool foreground, struct error *err);
+void log_set_level(enum log_level level);
+void log_at(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The log file's descriptor, or -1, for a forked child that closes all others. */
+int log_descriptor(void);
+
+#define log_error(...) log_at(LEVEL_ERROR, __VA_ARGS__)
+#define log_warning(...) log_at(LEVEL_WARNING, __VA_ARGS__)
+#define log_info(...) log_at(LEVEL_INFO, __VA_ARGS__)
+#define log_debug(...) log_at(LEVEL_DEBUG, __VA_ARGS__)

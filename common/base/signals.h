@@ -1,0 +1,15 @@
+/* signals.h - signals as events of the loop. They are blocked and read from a descriptor, which survives fork() well.
+ */
+#pragma once
+
+#include <event2/event.h>
+
+struct signals;
+typedef void signal_fn(void *context, int signal);
+
+/* `numbers` ends with 0. Call it before starting threads, so that they inherit the mask. */
+struct signals *signals_watch(struct event_base *base, const int *numbers, signal_fn *handle, void *context);
+/* Accepts NULL. The signals stay blocked. */
+void signals_destroy(struct signals *signals);
+/* Before exec: no signal blocked, none ignored. */
+void signals_reset(void);

@@ -1,0 +1,134 @@
+/* text.c - growing strings and string lists. */
+#include "common/base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void text_clear(struct text *text)
+{
+    free(text->data);
+    *text = (struct text){ 0 };
+}
+
+void text_truncate(struct text *text, size_t length)
+{
+    if (length < text->length) {
+        text->length = length;
+        text->data[length] = '\0';
+    }
+}
+
+void text_add_bytes(struct text *text, const void *bytes, size_t length)
+{
+    if (text->length + length >= text->capacity) {
+        text->capacity = 2 * (text->length + length) + 32;
+        text->data = xreallocarray(text->data, text->capacity, 1);
+    }
+    if (length)
+        memcpy(text->data + text->length, bytes, length);
+    text->length += length;
+    text->data[text->length] = '\0';
+}
+
+void text_add(struct text *text, const char *string)
+{
+    text_add_bytes(text, string, strlen(string));
+}
+
+void text_printf(struct text *text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *piece = xvasprintf(format, arguments);
+    va_end(arguments);
+    text_add(text, piece);
+}
+
+void text_add_item(struct text *text, const char *separator, const char *string)
+{
+    if (text->length)
+        text_add(text, separator);
+    text_add(text, string);
+}
+
+void text_add_printable(struct text *text, const char *string)
+{
+    size_t start = text->length;
+    text_add(text, string);
+    for (unsigned char *c = (unsigned char *)text->data + start; *c; c++) {
+        if (*c < ' ' || *c == 0x7f)
+            *c = '?';
+        else if (c[0] == 0xc2 && c[1] >= 0x80 && c[1] <= 0x9f) /* the C1 controls, in UTF-8 */
+            c[0] = c[1] = '?';
+    }
+}
+
+const char *text_get(const struct text *text)
+{
+    return text->data ? text->data : "";
+}
+
+char *text_take(struct text *text)
+{
+    char *data = text->data ? text->data : xcalloc(1, 1);
+    *text = (struct text){ 0 };
+    return data;
+}
+
+void strings_clear(struct strings *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (struct strings){ 0 };
+}
+
+void strings_add_take(struct strings *list, char *string)
+{
+    list->items = array_make_room(list->items, list->count + 1, sizeof *list->items);
+    list->items[list->count++] = string;
+    list->items[list->count] = NULL;
+}
+
+void strings_add(struct strings *list, const char *string)
+{
+    strings_add_take(list, xstrdup(string));
+}
+
+void strings_split(struct strings *list, const char *text, const char *separators)
+{
+    while (*(text += strspn(text, separators))) {
+        size_t length = strcspn(text, separators);
+        strings_add_take(list, xstrndup(text, length));
+        text += length;
+    }
+}
+
+bool strings_contain(char *const *items, size_t count, const char *string)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(items[i], string) == 0)
+            return true;
+    return false;
+}
+
+bool list_contains(const char *list, const char *word, size_t length)
+{
+    while (list && *list) {
+        size_t item = strcspn(list, ",");
+        if (item == length && memcmp(list, word, length) == 0)
+            return true;
+        list += item + (list[item] == ',');
+    }
+    return false;
+}
+
+bool same_string(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+const char *plural(unsigned long long count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -1,0 +1,47 @@
+/* text.h - a string that grows, and a list of strings. Both start as {0}. */
+#pragma once
+
+#include "common/base/alloc.h"
+
+#include <stdbool.h>
+
+/* May hold any bytes. A NUL always follows them. */
+struct text {
+    char *data;
+    size_t length, capacity;
+};
+
+#define AUTO_TEXT __attribute__((cleanup(text_clear)))
+void text_clear(struct text *text);
+void text_truncate(struct text *text, size_t length);
+void text_add_bytes(struct text *text, const void *bytes, size_t length);
+void text_add(struct text *text, const char *string);
+void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Adds `string`, after `separator` unless the text is empty. */
+void text_add_item(struct text *text, const char *separator, const char *string);
+/* Adds `string` with each control character as '?', so that it can neither start a row nor drive a terminal. */
+void text_add_printable(struct text *text, const char *string);
+NEVER_NULL const char *text_get(const struct text *text);
+/* Leaves the text empty. */
+NEVER_NULL char *text_take(struct text *text);
+
+/* Owns its strings. Unless the list is empty, items[count] is NULL, as execve() wants. */
+struct strings {
+    char **items;
+    size_t count;
+};
+
+#define AUTO_STRINGS __attribute__((cleanup(strings_clear)))
+void strings_clear(struct strings *list);
+void strings_add(struct strings *list, const char *string);
+void strings_add_take(struct strings *list, char *string);
+/* Adds each non-empty piece of `text` between any of `separators`. */
+void strings_split(struct strings *list, const char *text, const char *separators);
+bool strings_contain(char *const *items, size_t count, const char *string);
+
+/* Whether the comma-separated `list`, which may be NULL, holds the first `length` bytes of `word` as an item. */
+bool list_contains(const char *list, const char *word, size_t length);
+/* Like strcmp() == 0, where NULL equals only NULL. */
+bool same_string(const char *a, const char *b);
+/* "s" unless count is one. */
+const char *plural(unsigned long long count);

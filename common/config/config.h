@@ -1,0 +1,83 @@
+/* config.h - slurm.conf, read into a struct that never changes. A reconfigure reads a new one. */
+#pragma once
+
+#include "common/base/arena.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#define SECONDS_INFINITE UINT32_MAX
+
+enum auth_type { AUTH_MUNGE, AUTH_LOCAL };
+enum size_rule { SIZE_AS_REPORTED, SIZE_AT_LEAST_CONFIGURED, SIZE_AS_CONFIGURED }; /* FastSchedule 0, 1 and 2 */
+enum return_rule { RETURN_NEVER, RETURN_AFTER_SILENCE, RETURN_ALWAYS };            /* ReturnToService 0, 1 and 2 */
+enum select_type { SELECT_CONS_TRES, SELECT_CONS_RES, SELECT_LINEAR };
+enum first_state { FIRST_IN_SERVICE, FIRST_DRAINED, FIRST_DOWN };
+enum partition_state { PARTITION_UP, PARTITION_DOWN, PARTITION_DRAIN, PARTITION_INACTIVE };
+
+/* Throughout, a string that the file leaves out is NULL, and a number with no default is 0. */
+struct node_config {
+    const char *name, *origin; /* origin is "FILE:LINE" */
+    const char *address, *hostname, *features, *gres, *reason, *ports;
+    uint32_t port, cpus, boards, sockets, sockets_per_board, cores_per_socket, threads_per_core, weight;
+    uint32_t first_state; /* enum first_state */
+    uint64_t memory_mib, tmp_disk_mib;
+};
+
+struct memory_default {
+    uint64_t per_cpu_mib, per_node_mib;
+};
+
+struct partition_config {
+    const char *name, *origin, *node_list;
+    bool is_default, admit_infeasible;
+    uint32_t state; /* enum partition_state */
+    uint32_t max_minutes, default_minutes, max_nodes;
+    struct memory_default memory;
+    uint32_t *members; /* ascending indexes into config->nodes */
+    size_t member_count;
+};
+
+struct config {
+    const char *path; /* absolute, as are all paths here */
+    const char *cluster_name, *controller_host, *controller_address, *auth_info, *munge_socket;
+    const char *controller_user, *agent_user;
+    const char *state_folder, *controller_pid_file, *controller_log_file;
+    const char *spool_folder, *agent_pid_file, *agent_log_file; /* for config_node_path() */
+    const char *agent_parameters, *select_parameters, *proctrack_type, *task_plugin, *gres_types, *licenses;
+    uint32_t auth_type, size_rule, return_rule, select_type, controller_log_level, agent_log_level; /* enums */
+    uint32_t controller_port, agent_port, first_job_id, max_job_count, max_array_size;
+    uint32_t kill_wait_s, min_job_age_s, agent_timeout_s, registration_timeout_s, infeasible_timeout_s;
+    uint32_t min_memory_percent, enforce_partition_limits;
+    bool job_requeue, memory_is_consumed;
+    struct memory_default memory;
+
+    uid_t controller_uid, agent_uid; /* set by config_find_users() */
+
+    struct node_config *nodes;
+    size_t node_count;
+    struct partition_config *partitions;
+    size_t partition_count;
+    struct strings warnings;
+    struct arena arena;
+};
+
+enum config_scope {
+    CONFIG_WHOLE,
+    CONFIG_FOR_COMMAND, /* only how to reach the controller: errors elsewhere in the file do not matter */
+};
+
+/* Resolves no user and no host. An error names the file, the line and the cause. */
+struct config *config_load(const char *path, enum config_scope scope, struct error *err);
+/* Looks up SlurmUser and SlurmdUser, which may block. */
+int config_find_users(struct config *config, struct error *err);
+/* Accepts NULL. */
+void config_destroy(struct config *config);
+
+const struct node_config *config_find_node(const struct config *config, const char *name);
+/* One of the agent's paths, with %n and %h filled in. NULL stays NULL. */
+char *config_node_path(const char *path, const struct node_config *node);
+/* Reads "CPUs=8 RealMemory=15947" as the rest of a node line. The strings live in `arena`. */
+int config_parse_node(const char *line, struct node_config *node, struct arena *arena, struct error *err);

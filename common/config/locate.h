@@ -1,0 +1,15 @@
+/* locate.h - where the configuration is. */
+#pragma once
+
+#include "common/config/config.h"
+
+/* Loads the first of `path`, $MUSTER_CONF, $SLURM_CONF, the caller's running personal cluster and the system's files.
+ */
+struct config *config_locate(const char *path, enum config_scope scope, struct error *err);
+/* The name of the variable that says where the configuration is, or NULL if neither is set. */
+const char *locate_variable(void);
+
+/* The folder of the caller's `muster up` cluster on this host, whether or not it exists. NULL without a home. */
+char *locate_personal_folder(void);
+#define PERSONAL_CONFIG "muster.conf"
+#define PERSONAL_STATE "state"

@@ -1,0 +1,85 @@
+/* message.c - protobuf-c on Muster's allocators. */
+#include "common/wire/message.h"
+
+#include <stdlib.h>
+
+ProtobufCBinaryData message_pack(const void *message)
+{
+    ProtobufCBinaryData bytes = { .len = protobuf_c_message_get_packed_size(message) };
+    bytes.data = xreallocarray(NULL, bytes.len, 1);
+    protobuf_c_message_pack(message, bytes.data);
+    return bytes;
+}
+
+static void *allocate(void *arena, size_t size)
+{
+    return arena_alloc(arena, 1, size);
+}
+
+static void leave_to_arena(void *arena, void *memory)
+{
+}
+
+void *message_unpack(const ProtobufCMessageDescriptor *type, ProtobufCBinaryData bytes, struct arena *arena)
+{
+    ProtobufCAllocator allocator = { allocate, leave_to_arena, arena };
+    return protobuf_c_message_unpack(type, &allocator, bytes.len, bytes.data);
+}
+
+void *message_new(const ProtobufCMessageDescriptor *type, struct arena *arena)
+{
+    void *message = arena_alloc(arena, 1, type->sizeof_message);
+    protobuf_c_message_init(type, message);
+    return message;
+}
+
+void *message_copy(const void *message, struct arena *arena)
+{
+    AUTO_BYTES ProtobufCBinaryData bytes = message_pack(message);
+    return must(message_unpack(((const ProtobufCMessage *)message)->descriptor, bytes, arena));
+}
+
+void bytes_clear(ProtobufCBinaryData *bytes)
+{
+    free(bytes->data);
+    *bytes = (ProtobufCBinaryData){ 0 };
+}
+
+ProtobufCBinaryData bytes_copy(ProtobufCBinaryData bytes)
+{
+    return (ProtobufCBinaryData){ bytes.len, xmemdup(bytes.data, bytes.len) };
+}
+
+ProtobufCBinaryData bytes_of_text(const struct text *text)
+{
+    return (ProtobufCBinaryData){ text->length, (uint8_t *)text_get(text) };
+}
+
+const char *enum_name(const ProtobufCEnumDescriptor *type, int value)
+{
+    const ProtobufCEnumValue *known = protobuf_c_enum_descriptor_get_value(type, value);
+    return known ? known->name : NULL;
+}
+
+Failure failure_of_error(struct error *err)
+{
+    Failure failure = FAILURE__INIT;
+    failure.code = err->code;
+    failure.text = err->text;
+    return failure;
+}
+
+int failure_to_error(const Failure *failure, struct error *err)
+{
+    return error_set(err, failure->code, "%s", failure->text);
+}
+
+bool run_name_equal(const RunName *a, const RunName *b)
+{
+    return a->epoch == b->epoch && a->job == b->job && a->attempt == b->attempt && a->step == b->step;
+}
+
+uint32_t exit_status(const Exit *exit)
+{
+    return exit->signal ? 128 + exit->signal : exit->code;
+}

@@ -1,0 +1,26 @@
+AC_PREREQ([2.69])
+AC_INIT([Muster], [0.1.0], [], [muster])
+AC_CONFIG_SRCDIR([common/wire/muster.proto])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_RANLIB
+AC_PROG_LN_S
+AM_PROG_AR
+AC_SYS_LARGEFILE
+
+AC_CHECK_PROGS([PROTOC_C], [protoc-c protoc])
+AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing; it comes with protobuf-c])])
+AC_CHECK_HEADERS([uthash.h utlist.h], [], [AC_MSG_ERROR([uthash's headers are missing])])
+AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([the C library has no closefrom(); glibc has it from 2.34])])
+
+PKG_CHECK_MODULES([WIRE], [libevent_core >= 2.1 libevent_openssl openssl >= 3.0 munge libprotobuf-c >= 1.3])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.24])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
+PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,122 @@
+/* main.c - musterctld, the controller. */
+#include "common/base/daemon.h"
+#include "common/base/files.h"
+#include "common/base/options.h"
+#include "common/base/signals.h"
+#include "common/base/users.h"
+#include "common/config/locate.h"
+#include "ctld/model/job.h"
+#include "ctld/server/admin.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct arguments {
+    const char *config_path;
+    bool foreground, check;
+};
+
+#define AT(field) .offset = offsetof(struct arguments, field)
+static const struct cli_option options[] = {
+    { "foreground", 'D', NULL, option_flag, AT(foreground),
+      .help = "stay in the foreground, and log to standard error" },
+    { "file", 'f', "CONF", option_string, AT(config_path), .help = "read this configuration" },
+    { "check", 0, NULL, option_flag, AT(check), .help = "read the configuration, report on it and exit" },
+    { 0 },
+};
+
+static const struct cli_syntax syntax = { .program = "musterctld",
+                                          .summary = "Muster's controller.",
+                                          .tables = { { options } } };
+
+static void on_signal(void *context, int signal)
+{
+    struct server *server = *(struct server **)context;
+    if (signal == SIGHUP)
+        admin_reload(server);
+    else
+        event_base_loopbreak(server->base);
+}
+
+/* Root does only what SlurmUser could not, and hands over what it made. Returns the lock on the state. */
+static int take_up_post(struct daemon *daemon, const struct config *config, bool foreground, struct error *err)
+{
+    uid_t uid = config->controller_uid;
+    gid_t gid = user_group(uid, getegid());
+    if (geteuid() != 0 && geteuid() != uid)
+        return error_set(err, ERR_CONFIG,
+                         "the controller runs as SlurmUser, which is %s; start it as that user or as root",
+                         config->controller_user);
+    bool is_new = access(config->state_folder, F_OK) < 0;
+    if (folder_create(config->state_folder, 0755, err) < 0)
+        return -1;
+    AUTO_CLOSE int lock = folder_lock(config->state_folder, err);
+    if (lock < 0 || log_open(config->controller_log_file, foreground, err) < 0 ||
+        daemon_write_pid(daemon, config->controller_pid_file, err) < 0)
+        return -1;
+    if (geteuid() == uid)
+        return take_fd(&lock);
+    if ((is_new && chown(config->state_folder, uid, gid) < 0) || fchown(lock, uid, gid) < 0)
+        return error_errno(err, ERR_SYSTEM, "cannot give %s to %s", config->state_folder, config->controller_user);
+    return user_become(uid, gid, err) < 0 ? -1 : take_fd(&lock);
+}
+
+/* Takes the configuration. */
+static int serve(struct daemon *daemon, struct config *config, struct error *err)
+{
+    struct event_base *base = must(event_base_new());
+    struct server *server = NULL;
+    struct signals *signals = signals_watch(base, (const int[]){ SIGHUP, SIGINT, SIGTERM, 0 }, on_signal, &server);
+    if ((server = server_create(base, config, err))) {
+        log_info("musterctld %s serves cluster %s, with %zu node%s and %u job%s", PACKAGE_VERSION, config->cluster_name,
+                 config->node_count, plural(config->node_count), HASH_COUNT(server->cluster->jobs),
+                 plural(HASH_COUNT(server->cluster->jobs)));
+        daemon_ready(daemon);
+        event_base_dispatch(base);
+        server_destroy(server);
+        log_info("musterctld has stopped");
+    }
+    signals_destroy(signals);
+    event_base_free(base);
+    return server ? 0 : -1;
+}
+
+static int check(const struct config *config)
+{
+    for (size_t i = 0; i < config->warnings.count; i++)
+        fprintf(stderr, "musterctld: warning: %s\n", config->warnings.items[i]);
+    printf("%s: %zu node%s in %zu partition%s\n", config->path, config->node_count, plural(config->node_count),
+           config->partition_count, plural(config->partition_count));
+    return 0;
+}
+
+static int start(const struct arguments *arguments, struct config **config, struct error *err)
+{
+    struct daemon daemon;
+    if (config_find_users(*config, err) < 0 || daemon_begin(&daemon, arguments->foreground, err) < 0)
+        return -1;
+    log_set_level((*config)->controller_log_level);
+    AUTO_CLOSE int lock = take_up_post(&daemon, *config, arguments->foreground, err);
+    for (size_t i = 0; lock >= 0 && i < (*config)->warnings.count; i++)
+        log_warning("%s", (*config)->warnings.items[i]);
+    int rc = lock < 0 ? -1 : serve(&daemon, TAKE(*config), err);
+    daemon_end(&daemon);
+    return rc;
+}
+
+int main(int argc, char **argv)
+{
+    struct arguments arguments = { 0 };
+    struct error err;
+    struct config *config = NULL;
+    int rc = options_parse(&syntax, argc, argv, &arguments, &err);
+    if (rc >= 0)
+        rc = (config = config_locate(arguments.config_path, CONFIG_WHOLE, &err)) ? 0 : -1;
+    if (rc >= 0)
+        rc = arguments.check ? check(config) : start(&arguments, &config, &err);
+    config_destroy(config);
+    if (rc < 0)
+        report_lines("musterctld", "error", err.text);
+    return rc < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,120 @@
+/* allocation.c - the only place where a node's used CPUs and memory change. */
+#include "ctld/model/allocation.h"
+
+#include "common/base/units.h"
+#include "ctld/model/job.h"
+#include "ctld/model/node.h"
+
+#include <utlist.h>
+
+struct allocation *allocation_create(struct job *job, struct share *shares, size_t count, const char *node_list)
+{
+    struct allocation *allocation = xcalloc(1, sizeof *allocation);
+    *allocation =
+        (struct allocation){ .job = job, .node_list = xstrdup(node_list), .shares = shares, .share_count = count };
+    for (struct share *share = shares; share < shares + count; share++) {
+        share->job = job;
+        if (!share->node)
+            continue;
+        share->node->used.cpus += share->size.cpus;
+        share->node->used.memory_mib += share->size.memory_mib;
+        DL_APPEND(share->node->shares, share);
+    }
+    return allocation;
+}
+
+static void release(struct cluster *cluster, struct share *share)
+{
+    struct node *node = TAKE(share->node);
+    if (!node)
+        return;
+    node->used.cpus -= share->size.cpus;
+    node->used.memory_mib -= share->size.memory_mib;
+    DL_DELETE(node->shares, share);
+    cluster->needs_pass = true;
+}
+
+void allocation_destroy(struct cluster *cluster, struct allocation *allocation)
+{
+    if (!allocation)
+        return;
+    while (allocation->steps)
+        step_destroy(allocation, allocation->steps);
+    for (size_t i = 0; i < allocation->share_count; i++)
+        release(cluster, &allocation->shares[i]);
+    heap_remove(&cluster->time_limits, &allocation->time_limit);
+    free(allocation->shares);
+    free(allocation->node_list);
+    free(allocation);
+}
+
+void allocation_release_if_idle(struct cluster *cluster, struct share *share)
+{
+    for (const struct step *step = share->job->allocation->steps; step; step = step->next)
+        if (step_run(step, share)->is_live)
+            return;
+    release(cluster, share);
+}
+
+struct share *allocation_share_on(const struct allocation *allocation, const struct node *node)
+{
+    /* Most jobs have few nodes, and a node with a wide job has few jobs. */
+    if (allocation->share_count == 1)
+        return allocation->shares->node == node ? allocation->shares : NULL;
+    struct share *share = node->shares;
+    while (share && share->job != allocation->job)
+        share = share->next;
+    return share;
+}
+
+struct share allocation_total(const struct allocation *allocation)
+{
+    struct share total = { 0 };
+    for (const struct share *share = allocation->shares; share < allocation->shares + allocation->share_count;
+         share++) {
+        total.tasks += share->tasks;
+        total.size.cpus += share->size.cpus;
+        total.size.memory_mib = saturating_add(total.size.memory_mib, share->size.memory_mib);
+    }
+    return total;
+}
+
+struct step *step_create(struct allocation *allocation, uint32_t id, struct run *runs)
+{
+    struct step *step = xcalloc(1, sizeof *step);
+    *step = (struct step){ .id = id, .runs = runs, .outcome = RUN_OUTCOME__EXITED, .exit = EXIT__INIT };
+    for (size_t i = 0; i < allocation->share_count; i++)
+        step->live_count += runs[i].is_live;
+    DL_APPEND(allocation->steps, step);
+    return step;
+}
+
+void step_destroy(struct allocation *allocation, struct step *step)
+{
+    DL_DELETE(allocation->steps, step);
+    free(step->runs);
+    free(step);
+}
+
+struct step *step_find(const struct allocation *allocation, uint32_t id)
+{
+    struct step *step = allocation->steps;
+    while (step && step->id != id)
+        step = step->next;
+    return step;
+}
+
+struct run *step_run(const struct step *step, const struct share *share)
+{
+    return &step->runs[share - share->job->allocation->shares];
+}
+
+RunName step_name(const struct cluster *cluster, const struct job *job, const struct step *step)
+{
+    RunName name = RUN_NAME__INIT;
+    name.epoch = cluster->epoch;
+    name.job = job->id;
+    name.attempt = job->attempt;
+    name.step = step->id;
+    return name;
+}

@@ -1,0 +1,59 @@
+/* allocation.h - what one attempt of a job holds on each of its nodes, and the steps that run there. */
+#pragma once
+
+#include "ctld/model/cluster.h"
+#include "ctld/model/size.h"
+
+struct share {
+    struct job *job;
+    struct node *node; /* NULL once it has been given back */
+    uint32_t tasks;
+    struct size size;
+    struct share *prev, *next; /* on its node */
+};
+
+/* A step on one node. */
+struct run {
+    uint32_t tasks; /* 0 where the step does not run */
+    bool is_live;   /* ordered, and not known to have ended */
+};
+
+struct step {
+    uint32_t id;
+    bool leads; /* the job ends with it: the batch script, or the tasks of the srun that made the job */
+    uint32_t cpus_per_task;
+    uint8_t key[WIRE_KEY_BYTES];
+    struct run *runs; /* beside the allocation's shares */
+    uint32_t live_count;
+    RunOutcome outcome; /* these two: the worst of its runs that have ended */
+    Exit exit;
+    struct step *prev, *next;
+};
+
+struct allocation {
+    struct job *job;
+    char *node_list;
+    struct share *shares; /* in the order of node_list */
+    size_t share_count;
+    uint32_t minutes;
+    struct heap_item time_limit;
+    struct step *steps; /* those with a live run */
+    uint32_t next_step;
+};
+
+/* Takes `shares`, in which node, tasks and size are filled in, and counts them as used on their nodes. */
+struct allocation *allocation_create(struct job *job, struct share *shares, size_t count, const char *node_list);
+/* Gives back what it still holds. Accepts NULL. */
+void allocation_destroy(struct cluster *cluster, struct allocation *allocation);
+/* Gives the share back unless a run is live on it. */
+void allocation_release_if_idle(struct cluster *cluster, struct share *share);
+struct share *allocation_share_on(const struct allocation *allocation, const struct node *node);
+/* The sum of its shares. */
+struct share allocation_total(const struct allocation *allocation);
+
+/* `runs` has one entry for each share, and is taken. */
+struct step *step_create(struct allocation *allocation, uint32_t id, struct run *runs);
+void step_destroy(struct allocation *allocation, struct step *step);
+struct step *step_find(const struct allocation *allocation, uint32_t id);
+struct run *step_run(const struct step *step, const struct share *share);
+RunName step_name(const struct cluster *cluster, const struct job *job, const struct step *step);

@@ -1,0 +1,191 @@
+/* cluster.c - makes the nodes and partitions follow the configuration. */
+#include "ctld/model/cluster.h"
+
+#include "common/base/hostlist.h"
+#include "ctld/model/job.h"
+#include "ctld/model/node.h"
+#include "ctld/model/shape.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_for_placement(const void *left, const void *right)
+{
+    const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
+    if (a->config->weight != b->config->weight)
+        return a->config->weight < b->config->weight ? -1 : 1;
+    return a->index < b->index ? -1 : 1;
+}
+
+static void build_partitions(struct cluster *cluster)
+{
+    cluster->partitions = xcalloc(cluster->config->partition_count, sizeof *cluster->partitions);
+    for (size_t i = 0; i < cluster->config->partition_count; i++) {
+        const struct partition_config *config = &cluster->config->partitions[i];
+        struct partition *partition = &cluster->partitions[i];
+        *partition =
+            (struct partition){ config, xcalloc(config->member_count, sizeof(struct node *)), config->member_count };
+        for (size_t member = 0; member < config->member_count; member++) {
+            struct node *node = partition->nodes[member] = cluster->nodes[config->members[member]];
+            ARRAY_PUSH(node->partitions, node->partition_count, partition);
+        }
+        qsort(partition->nodes, partition->node_count, sizeof(struct node *), compare_for_placement);
+    }
+}
+
+static void free_partitions(struct cluster *cluster)
+{
+    for (size_t i = 0; i < cluster->config->partition_count; i++)
+        free(cluster->partitions[i].nodes);
+    free(cluster->partitions);
+}
+
+/* Keeps the nodes that stay, with all that is known of them. */
+static struct node **carry_nodes_over(struct cluster *cluster, const struct config *config)
+{
+    struct node **nodes = xcalloc(config->node_count, sizeof(struct node *));
+    for (size_t i = 0; i < cluster->config->node_count; i++) {
+        struct node *node = cluster->nodes[i];
+        const struct node_config *line = config_find_node(config, node->name);
+        if (line) {
+            nodes[line - config->nodes] = node;
+        } else {
+            strings_add(&cluster->changes.nodes, node->name);
+            node_destroy(cluster, node);
+        }
+    }
+    for (size_t i = 0; i < config->node_count; i++) {
+        if (!nodes[i])
+            nodes[i] = node_create(cluster, &config->nodes[i]);
+        node_configure(cluster, nodes[i], &config->nodes[i], (uint32_t)i);
+    }
+    free(cluster->nodes);
+    return nodes;
+}
+
+int cluster_configure(struct cluster *cluster, const struct config *config, struct error *err)
+{
+    for (size_t i = 0; i < cluster->config->node_count; i++) {
+        const struct node *node = cluster->nodes[i];
+        if (node->shares && !config_find_node(config, node->name))
+            return error_set(err, ERR_CONFIG, "node %s cannot be removed while job %u runs on it; drain it first",
+                             node->name, node->shares->job->id);
+    }
+
+    free_partitions(cluster);
+    cluster->nodes = carry_nodes_over(cluster, config);
+    cluster->config = config;
+    build_partitions(cluster);
+    if (cluster->next_job_id < config->first_job_id)
+        cluster->next_job_id = config->first_job_id;
+
+    for (size_t i = 0; i < config->node_count; i++)
+        node_sync(cluster, cluster->nodes[i]);
+    for (struct shape *shape = cluster->shapes; shape; shape = shape->hh.next)
+        shape_compile(cluster, shape);
+    for (struct job *job = cluster->jobs; job; job = job->hh.next)
+        job_sync(cluster, job);
+    cluster->needs_review = cluster->is_reconfigured = cluster->needs_pass = true;
+    return 0;
+}
+
+struct cluster *cluster_create(const struct config *config, struct moment now, uint64_t epoch)
+{
+    static const struct config nothing;
+    struct cluster *cluster = xcalloc(1, sizeof *cluster);
+    *cluster = (struct cluster){ .config = &nothing, .now = now, .epoch = epoch };
+    cluster_configure(cluster, config, &(struct error){ 0 }); /* it has no node to lose */
+    return cluster;
+}
+
+void cluster_destroy(struct cluster *cluster)
+{
+    if (!cluster)
+        return;
+    while (cluster->jobs)
+        job_destroy(cluster, cluster->jobs);
+    for (size_t i = 0; i < cluster->config->node_count; i++)
+        node_destroy(cluster, cluster->nodes[i]);
+    free_partitions(cluster);
+    cluster_clear_effects(cluster);
+    heap_clear(&cluster->node_timers);
+    heap_clear(&cluster->job_timers);
+    heap_clear(&cluster->time_limits);
+    strings_clear(&cluster->changes.nodes);
+    free(cluster->changes.jobs);
+    free(cluster->ended_jobs);
+    free(cluster->classes);
+    free(cluster->nodes);
+    free(cluster);
+}
+
+struct node *cluster_find_node(const struct cluster *cluster, const char *name)
+{
+    const struct node_config *line = config_find_node(cluster->config, name);
+    return line ? cluster->nodes[line - cluster->config->nodes] : NULL;
+}
+
+const struct partition *cluster_find_partition(const struct cluster *cluster, const char *name)
+{
+    for (size_t i = 0; i < cluster->config->partition_count; i++) {
+        const struct partition_config *config = &cluster->config->partitions[i];
+        if (name ? strcmp(config->name, name) == 0 : config->is_default)
+            return &cluster->partitions[i];
+    }
+    return NULL;
+}
+
+struct node **cluster_select_nodes(const struct cluster *cluster, const char *list, size_t *count, struct error *err)
+{
+    AUTO_STRINGS struct strings names = { 0 };
+    if (hostlist_expand(list, &names, err) < 0) {
+        err->code = ERR_NO_NODE;
+        return NULL;
+    }
+    hostlist_sort(&names);
+    AUTO_FREE struct node **nodes = xcalloc(names.count, sizeof(struct node *));
+    for (size_t i = 0; i < names.count; i++) {
+        if (!(nodes[i] = cluster_find_node(cluster, names.items[i]))) {
+            error_set(err, ERR_NO_NODE, "no node is named %s", names.items[i]);
+            return NULL;
+        }
+    }
+    *count = names.count;
+    return TAKE(nodes);
+}
+
+void cluster_emit(struct cluster *cluster, struct effect effect)
+{
+    ARRAY_PUSH(cluster->changes.effects, cluster->changes.effect_count, effect);
+}
+
+void cluster_log(struct cluster *cluster, enum log_level level, const char *format, ...)
+{
+    if (level > cluster->config->controller_log_level)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    cluster_emit(cluster, (struct effect){ .kind = EFFECT_LOG, .level = level, .text = xvasprintf(format, arguments) });
+    va_end(arguments);
+}
+
+void cluster_clear_effects(struct cluster *cluster)
+{
+    for (size_t i = 0; i < cluster->changes.effect_count; i++)
+        free(cluster->changes.effects[i].text);
+    free(TAKE(cluster->changes.effects));
+    cluster->changes.effect_count = 0;
+}
+
+int64_t deadline_after(int64_t since_ms, uint32_t seconds)
+{
+    return seconds == SECONDS_INFINITE ? NEVER_MS : since_ms + seconds * INT64_C(1000);
+}
+
+void deadline_set(struct heap *heap, struct heap_item *timer, int64_t deadline_ms)
+{
+    if (deadline_ms == NEVER_MS)
+        heap_remove(heap, timer);
+    else
+        heap_set(heap, timer, deadline_ms);
+}

@@ -1,0 +1,99 @@
+/*
+ * cluster.h - all that the controller knows.
+ *
+ * Nothing under model/ or sched/ touches a socket, a file or a clock. The edge sets `now`, reports what happened, and
+ * then collects `changes`: the records to store, and the effects to carry out once they are stored. The model's
+ * structs are open for anyone to read, and change only through its functions.
+ */
+#pragma once
+
+#include "common/base/heap.h"
+#include "common/base/log.h"
+#include "common/config/config.h"
+#include "common/wire/message.h"
+
+#define NEVER_MS INT64_MAX
+
+struct moment {
+    int64_t wall_ms;
+    int64_t service_ms; /* how long controllers have run on this state; it stands still while none does */
+};
+
+struct partition {
+    const struct partition_config *config;
+    struct node **nodes; /* in the order in which they are given out: by weight, then by name */
+    size_t node_count;
+};
+
+enum effect_kind {
+    EFFECT_LAUNCH, /* `run` on `node`, or on all of its nodes if that is NULL */
+    EFFECT_STOP,
+    EFFECT_SIGNAL,
+    EFFECT_WAKE, /* the state of run.job has changed, and an srun may be waiting for that */
+    EFFECT_LOG,
+};
+
+struct effect {
+    enum effect_kind kind;
+    const struct node *node;
+    RunName run;
+    StopCause cause;
+    uint32_t signal;
+    bool whole_tree;
+    enum log_level level;
+    char *text;
+};
+
+struct changes {
+    uint32_t *jobs; /* a job that is no longer there has left memory */
+    size_t job_count;
+    struct strings nodes; /* a node that is no longer there has left the configuration */
+    struct effect *effects;
+    size_t effect_count;
+};
+
+struct cluster {
+    const struct config *config;
+    struct moment now;
+    uint64_t epoch;
+    uint32_t next_job_id;
+
+    struct node **nodes;          /* beside config->nodes */
+    struct partition *partitions; /* beside config->partitions */
+    struct node_class **classes, *classes_by_key;
+    size_t class_count;
+    struct shape *shapes;        /* by request */
+    struct shape *queued_shapes; /* those with a job that could start now */
+    struct job *jobs;            /* by id, and in that order */
+
+    struct heap node_timers, job_timers; /* in service time */
+    struct heap time_limits;             /* in wall time */
+    uint32_t *ended_jobs;                /* whose dependents have not heard yet */
+    size_t ended_count;
+    bool needs_review;    /* a verdict may have changed */
+    bool is_reconfigured; /* so may what follows from one */
+    bool needs_pass;      /* a job may be able to start */
+
+    struct changes changes;
+};
+
+/* Borrows the configuration until the next one is given. */
+struct cluster *cluster_create(const struct config *config, struct moment now, uint64_t epoch);
+void cluster_destroy(struct cluster *cluster);
+/* All or nothing: it is refused if a node that has jobs would go. Collect the effects first, as they point to nodes. */
+int cluster_configure(struct cluster *cluster, const struct config *config, struct error *err);
+
+struct node *cluster_find_node(const struct cluster *cluster, const char *name);
+/* A NULL name finds the default partition. */
+const struct partition *cluster_find_partition(const struct cluster *cluster, const char *name);
+/* The nodes of a host list, in order of name and without repeats. NULL if any is unknown. */
+struct node **cluster_select_nodes(const struct cluster *cluster, const char *list, size_t *count, struct error *err);
+
+void cluster_emit(struct cluster *cluster, struct effect effect);
+void cluster_log(struct cluster *cluster, enum log_level level, const char *format, ...) PRINTF_LIKE(3, 4);
+void cluster_clear_effects(struct cluster *cluster);
+
+/* That many seconds after since_ms, or NEVER_MS if they are SECONDS_INFINITE. */
+int64_t deadline_after(int64_t since_ms, uint32_t seconds);
+/* Keeps a timer in its heap, or out of it for NEVER_MS. */
+void deadline_set(struct heap *heap, struct heap_item *timer, int64_t deadline_ms);

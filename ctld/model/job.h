@@ -1,0 +1,73 @@
+/* job.h - one job, and the queues and timers that follow from its state. lifecycle.h changes that state. */
+#pragma once
+
+#include "ctld/model/allocation.h"
+
+#include <uthash.h>
+
+enum {
+    JOB_ORPHAN_GRACE_S = 60, /* for an srun to find the controller again */
+    JOB_MAX_NAME_BYTES = 1024,
+};
+#define JOB_MAX_ID UINT32_C(0xfffffff0)
+
+struct dependency {
+    Condition condition;
+    uint32_t job;
+};
+
+struct job {
+    uint32_t id, uid, gid;
+    uint32_t attempt; /* from 0 */
+    uint32_t losses;  /* attempts whose supervisor vanished */
+    JobState state;
+    JobState outcome; /* while COMPLETING, the next state: PENDING means a requeue */
+    EndReason end_reason;
+    Hold hold;
+    uint32_t exit_code, exit_signal;
+    bool is_batch, may_requeue;
+    bool has_fitted; /* its verdict has been `fits` at some time */
+    bool is_changed;
+
+    char *name;
+    char *why; /* how it ended, where its state does not say enough */
+    struct shape *shape;
+    ProtobufCBinaryData setup;     /* a packed Setup */
+    struct allocation *allocation; /* of the current or the last attempt; NULL while pending */
+
+    int64_t submit_ms, eligible_ms, start_ms, end_ms; /* wall time, or 0 */
+    int64_t infeasible_ms;                            /* spent as `never` in stretches that are over */
+    /* In service time, and NEVER_MS when they do not apply. */
+    int64_t infeasible_since_ms, orphan_since_ms, ended_since_ms;
+
+    struct dependency *dependencies; /* those not yet met */
+    uint32_t *dependents;
+    uint32_t dependency_count, dependent_count;
+
+    struct job *prev, *next; /* among its shape's pending jobs; prev is NULL otherwise */
+    struct heap_item place_in_queue, timer;
+    UT_hash_handle hh;
+};
+
+/* A pending job with nothing filled in. It takes the reference to `shape`. Fill it in, then call job_changed(). */
+struct job *job_create(struct cluster *cluster, uint32_t id, struct shape *shape);
+void job_destroy(struct cluster *cluster, struct job *job);
+struct job *job_find(const struct cluster *cluster, uint32_t id);
+
+/* Brings its queue, timers and clocks in line with its state and its shape's verdict. */
+void job_sync(struct cluster *cluster, struct job *job);
+/* The same, after a change that must be stored. */
+void job_changed(struct cluster *cluster, struct job *job);
+
+/* An administrator's hold is the administrator's to release. */
+int job_set_hold(struct cluster *cluster, struct job *job, Hold hold, bool by_admin, struct error *err);
+/* Whether the srun that owns this allocation is connected. */
+void job_set_attended(struct cluster *cluster, struct job *job, bool is_attended);
+
+bool job_has_ended(const struct job *job);
+/* Larger goes first; 0 while held. */
+uint32_t job_priority(const struct job *job);
+/* In service time, or NEVER_MS. */
+int64_t job_infeasible_deadline(const struct cluster *cluster, const struct job *job);
+int64_t job_orphan_deadline(const struct job *job);
+const char *job_state_name(JobState state);

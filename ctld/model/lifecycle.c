@@ -1,0 +1,235 @@
+/* lifecycle.c - callers report what happened, and the table here says what follows. */
+#include "ctld/model/lifecycle.h"
+
+#include "common/base/hostlist.h"
+#include "common/base/units.h"
+#include "ctld/model/node.h"
+#include "ctld/model/shape.h"
+
+#include <assert.h>
+#include <sys/param.h>
+
+enum { WHEN_PENDING = 1, WHEN_RUNNING = 2 };
+
+static const struct ending {
+    unsigned when;
+    JobState outcome;
+    EndReason reason;
+    JobState overrides; /* the outcome of a completing job that this event still replaces */
+} endings[] = {
+    /* A job that ended by itself has not timed out, however late the controller hears of it. */
+    [JOB_SUCCEEDED] = { WHEN_RUNNING, JOB_STATE__COMPLETED, END_REASON__NO_REASON, JOB_STATE__TIMEOUT },
+    [JOB_FAILED] = { WHEN_RUNNING, JOB_STATE__FAILED, END_REASON__NON_ZERO_EXIT, JOB_STATE__TIMEOUT },
+    [JOB_UNLAUNCHABLE] = { WHEN_RUNNING, JOB_STATE__FAILED, END_REASON__LAUNCH_FAILURE, JOB_STATE__TIMEOUT },
+    [JOB_CANCELLED] = { WHEN_PENDING | WHEN_RUNNING, JOB_STATE__CANCELLED, END_REASON__NO_REASON, JOB_STATE__PENDING },
+    [JOB_TIMED_OUT] = { WHEN_RUNNING, JOB_STATE__TIMEOUT, END_REASON__OUT_OF_TIME },
+    [JOB_LOST_NODE] = { WHEN_RUNNING, JOB_STATE__NODE_FAIL, END_REASON__NODE_DOWN },
+    [JOB_IMPOSSIBLE] = { WHEN_PENDING, JOB_STATE__FAILED, END_REASON__BAD_CONSTRAINTS },
+    [JOB_DEPENDENCY_DIED] = { WHEN_PENDING, JOB_STATE__CANCELLED, END_REASON__DEAD_DEPENDENCY },
+};
+
+static void enter(struct cluster *cluster, struct job *job, JobState state)
+{
+    job->state = state;
+    if (job_has_ended(job)) {
+        job->ended_since_ms = cluster->now.service_ms;
+        if (job->dependent_count)
+            ARRAY_PUSH(cluster->ended_jobs, cluster->ended_count, job->id);
+        cluster_log(cluster, LEVEL_INFO, "job %u ended as %s, ExitCode=%u:%u%s%.*s", job->id, job_state_name(state),
+                    job->exit_code, job->exit_signal, job->why ? ": " : "", job->why ? (int)strcspn(job->why, "\n") : 0,
+                    job->why ? job->why : "");
+    }
+    if (!job->is_batch)
+        cluster_emit(cluster, (struct effect){ .kind = EFFECT_WAKE, .run.job = job->id });
+    job_changed(cluster, job);
+}
+
+struct step *job_add_step(struct cluster *cluster, struct job *job, uint32_t id, struct run *runs)
+{
+    assert(job->state == JOB_STATE__RUNNING);
+    for (size_t i = 0; i < job->allocation->share_count; i++)
+        runs[i].is_live = runs[i].tasks;
+    struct step *step = step_create(job->allocation, id, runs);
+    cluster_emit(cluster, (struct effect){ .kind = EFFECT_LAUNCH, .run = step_name(cluster, job, step) });
+    job_changed(cluster, job);
+    return step;
+}
+
+void job_start(struct cluster *cluster, struct job *job, struct share *shares, size_t count)
+{
+    assert(job->state == JOB_STATE__PENDING);
+    AUTO_FREE char **names = xcalloc(count, sizeof *names);
+    for (size_t i = 0; i < count; i++)
+        names[i] = shares[i].node->name;
+    AUTO_FREE char *node_list = hostlist_fold(names, count);
+    job->allocation = allocation_create(job, shares, count, node_list);
+    job->allocation->minutes = job->shape->demand.minutes;
+    job->start_ms = cluster->now.wall_ms;
+    cluster_log(cluster, LEVEL_INFO, "job %u started on %s", job->id, node_list);
+    enter(cluster, job, JOB_STATE__RUNNING);
+    job->infeasible_ms = 0;
+    if (!job->is_batch)
+        return;
+    struct run *runs = xcalloc(count, sizeof *runs);
+    runs[0].tasks = 1;
+    job_add_step(cluster, job, STEP_BATCH, runs)->leads = true;
+}
+
+static void requeue(struct cluster *cluster, struct job *job)
+{
+    cluster_log(cluster, LEVEL_INFO, "job %u is requeued: %s", job->id, job->why ? job->why : "its node failed");
+    allocation_destroy(cluster, TAKE(job->allocation));
+    xstrset(&job->why, NULL);
+    job->attempt++;
+    job->end_reason = END_REASON__NO_REASON;
+    job->exit_code = job->exit_signal = 0;
+    job->eligible_ms = job->start_ms = job->end_ms = 0;
+}
+
+static void finish_if_quiet(struct cluster *cluster, struct job *job)
+{
+    if (job->state != JOB_STATE__COMPLETING || job->allocation->steps)
+        return;
+    if (job->outcome == JOB_STATE__PENDING)
+        requeue(cluster, job);
+    enter(cluster, job, job->outcome);
+}
+
+void job_order_stop(struct cluster *cluster, const struct share *share, const struct step *step)
+{
+    static const StopCause causes[] = {
+        [JOB_STATE__PENDING] = STOP_CAUSE__NODE_FAILURE,    [JOB_STATE__NODE_FAIL] = STOP_CAUSE__NODE_FAILURE,
+        [JOB_STATE__COMPLETED] = STOP_CAUSE__JOB_OVER,      [JOB_STATE__FAILED] = STOP_CAUSE__JOB_OVER,
+        [JOB_STATE__CANCELLED] = STOP_CAUSE__JOB_CANCELLED, [JOB_STATE__TIMEOUT] = STOP_CAUSE__TIME_LIMIT,
+    };
+    const struct job *job = share->job;
+    cluster_emit(cluster, (struct effect){ .kind = EFFECT_STOP,
+                                           .node = share->node,
+                                           .run = step_name(cluster, job, step),
+                                           .cause = causes[job->outcome] });
+}
+
+static void begin_completing(struct cluster *cluster, struct job *job)
+{
+    struct allocation *allocation = job->allocation;
+    enter(cluster, job, JOB_STATE__COMPLETING);
+    for (struct share *share = allocation->shares; share < allocation->shares + allocation->share_count; share++) {
+        for (const struct step *step = allocation->steps; step; step = step->next)
+            if (step_run(step, share)->is_live)
+                job_order_stop(cluster, share, step);
+        allocation_release_if_idle(cluster, share);
+    }
+}
+
+static bool applies(const struct ending *ending, const struct job *job)
+{
+    if (job->state == JOB_STATE__COMPLETING)
+        return job->outcome == ending->overrides;
+    return (job->state == JOB_STATE__PENDING && ending->when & WHEN_PENDING) ||
+           (job->state == JOB_STATE__RUNNING && ending->when & WHEN_RUNNING);
+}
+
+/* Settles the outcome, but leaves the allocation in place for a caller that is still using it. */
+static bool decide(struct cluster *cluster, struct job *job, enum job_event event, const char *why)
+{
+    const struct ending *ending = &endings[event];
+    if (!applies(ending, job))
+        return false;
+    bool tries_again = event == JOB_LOST_NODE && job->is_batch && job->may_requeue && job->losses < JOB_MAX_LOSSES;
+    job->outcome = tries_again ? JOB_STATE__PENDING : ending->outcome;
+    job->end_reason = ending->reason;
+    job->end_ms = cluster->now.wall_ms;
+    xstrset(&job->why, why);
+    if (event == JOB_IMPOSSIBLE)
+        job->exit_code = 1;
+
+    if (job->state == JOB_STATE__PENDING)
+        enter(cluster, job, job->outcome);
+    else if (job->state == JOB_STATE__RUNNING)
+        begin_completing(cluster, job);
+    else
+        job_changed(cluster, job);
+    return true;
+}
+
+bool job_stop(struct cluster *cluster, struct job *job, enum job_event event, const char *why)
+{
+    bool has_effect = decide(cluster, job, event, why);
+    finish_if_quiet(cluster, job);
+    return has_effect;
+}
+
+static void conclude(struct cluster *cluster, struct job *job, const struct step *lead, const RunEnded *last)
+{
+    job->exit_code = lead->exit.code;
+    job->exit_signal = lead->exit.signal;
+    if (lead->outcome != RUN_OUTCOME__EXITED) {
+        if (job->state == JOB_STATE__RUNNING)
+            decide(cluster, job, JOB_CANCELLED,
+                   lead->outcome == RUN_OUTCOME__ABANDONED ? "its srun was interrupted or has gone" : last->trouble);
+        return;
+    }
+    enum job_event event = exit_status(&lead->exit) ? JOB_FAILED : JOB_SUCCEEDED;
+    if (decide(cluster, job, last->trouble ? JOB_UNLAUNCHABLE : event, last->trouble))
+        job->end_ms = MAX(job->start_ms, MIN(last->at_ms, cluster->now.wall_ms));
+}
+
+void job_end_run(struct cluster *cluster, struct share *share, struct step *step, const RunEnded *end)
+{
+    struct job *job = share->job;
+    step_run(step, share)->is_live = false;
+    step->live_count--;
+    step->outcome = MAX(step->outcome, end->outcome);
+    if (exit_status(end->exit) > exit_status(&step->exit)) {
+        step->exit.code = end->exit->code;
+        step->exit.signal = end->exit->signal;
+    }
+
+    if (end->outcome >= RUN_OUTCOME__LOST)
+        decide(cluster, job, JOB_LOST_NODE, end->trouble);
+    if (!step->live_count) {
+        if (step->leads)
+            conclude(cluster, job, step, end);
+        step_destroy(job->allocation, step);
+    }
+    if (job->state == JOB_STATE__COMPLETING)
+        allocation_release_if_idle(cluster, share);
+    job_changed(cluster, job);
+    finish_if_quiet(cluster, job);
+}
+
+int job_signal(struct cluster *cluster, struct job *job, uint32_t signal, SignalReach reach, struct error *err)
+{
+    if (job->state != JOB_STATE__RUNNING)
+        return error_set(err, job->state == JOB_STATE__PENDING ? ERR_JOB_PENDING : ERR_JOB_ENDED, "job %u is %s",
+                         job->id, job_state_name(job->state));
+    const struct allocation *allocation = job->allocation;
+    for (const struct step *step = allocation->steps; step; step = step->next) {
+        if (reach == (step->id == STEP_BATCH ? SIGNAL_REACH__STEPS : SIGNAL_REACH__BATCH_SHELL))
+            continue;
+        struct effect effect = {
+            .kind = EFFECT_SIGNAL,
+            .run = step_name(cluster, job, step),
+            .signal = signal,
+            .whole_tree = reach != SIGNAL_REACH__BATCH_SHELL,
+        };
+        for (size_t i = 0; i < allocation->share_count; i++) {
+            effect.node = allocation->shares[i].node;
+            if (step->runs[i].is_live)
+                cluster_emit(cluster, effect);
+        }
+    }
+    return 0;
+}
+
+void job_retire(struct cluster *cluster, struct job *job)
+{
+    /* Its last record is made from memory, so it stays until that has been collected. */
+    if (job->is_changed) {
+        job->ended_since_ms = cluster->now.service_ms;
+        job_sync(cluster, job);
+        return;
+    }
+    ARRAY_PUSH(cluster->changes.jobs, cluster->changes.job_count, job->id);
+    job_destroy(cluster, job);
+}

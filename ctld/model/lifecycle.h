@@ -1,0 +1,42 @@
+/*
+ * lifecycle.h - the one place where a job's state changes.
+ *
+ *   PENDING -> RUNNING -> COMPLETING -> COMPLETED, FAILED, CANCELLED, TIMEOUT, NODE_FAIL, or PENDING again
+ *   PENDING -> CANCELLED or FAILED
+ *
+ * A job is COMPLETING from when its outcome is known until the last of its runs has ended.
+ */
+#pragma once
+
+#include "ctld/model/job.h"
+
+enum {
+    JOB_MAX_LOSSES = 5, /* a job that keeps killing its supervisor is not requeued for ever */
+    JOB_MAX_LIVE_STEPS = 40000,
+};
+
+enum job_event {
+    JOB_SUCCEEDED,
+    JOB_FAILED,
+    JOB_UNLAUNCHABLE,
+    JOB_CANCELLED,
+    JOB_TIMED_OUT,
+    JOB_LOST_NODE,
+    JOB_IMPOSSIBLE,
+    JOB_DEPENDENCY_DIED,
+};
+
+/* Takes `shares`, which are in order of node. A batch job's script is launched. */
+void job_start(struct cluster *cluster, struct job *job, struct share *shares, size_t count);
+/* Returns false, and changes nothing, if the event means nothing in the job's state. `why` may be NULL. */
+bool job_stop(struct cluster *cluster, struct job *job, enum job_event event, const char *why);
+/* An ended job leaves memory. */
+void job_retire(struct cluster *cluster, struct job *job);
+
+/* Takes `runs`, in which the tasks are filled in, and orders their launch. The job is running. */
+struct step *job_add_step(struct cluster *cluster, struct job *job, uint32_t id, struct run *runs);
+/* A live run has ended. This may free the step and the share. */
+void job_end_run(struct cluster *cluster, struct share *share, struct step *step, const RunEnded *end);
+int job_signal(struct cluster *cluster, struct job *job, uint32_t signal, SignalReach reach, struct error *err);
+/* Repeats the order to stop, for a run of a job that is completing. */
+void job_order_stop(struct cluster *cluster, const struct share *share, const struct step *step);

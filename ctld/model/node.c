@@ -1,0 +1,237 @@
+/* node.c - a node's changes of state. Each ends in node_sync(), so that nothing derived can be left behind. */
+#include "ctld/model/node.h"
+
+#include "ctld/model/class.h"
+#include "ctld/model/reconcile.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static void mark_changed(struct cluster *cluster, struct node *node)
+{
+    if (!node->is_changed)
+        strings_add(&cluster->changes.nodes, node->name);
+    node->is_changed = true;
+}
+
+static void set_reason(struct cluster *cluster, struct node *node, const char *reason, uint32_t uid)
+{
+    xstrset(&node->reason, reason);
+    node->reason_uid = uid;
+    node->reason_ms = cluster->now.wall_ms;
+}
+
+struct node *node_create(struct cluster *cluster, const struct node_config *config)
+{
+    struct node *node = xcalloc(1, sizeof *node);
+    node->name = xstrdup(config->name);
+    node->awaited_since_ms = node->silent_since_ms = cluster->now.service_ms;
+    node->is_drained = config->first_state == FIRST_DRAINED;
+    node->down = config->first_state == FIRST_DOWN ? DOWN_CAUSE__DECREE : DOWN_CAUSE__NOT_DOWN;
+    if (config->first_state != FIRST_IN_SERVICE)
+        set_reason(cluster, node, config->reason ? config->reason : "Set in the configuration", 0);
+    mark_changed(cluster, node);
+    return node;
+}
+
+void node_note_line(struct cluster *cluster, struct node *node)
+{
+    if (node->configured.cpus == node->config->cpus && node->configured.memory_mib == node->config->memory_mib)
+        return;
+    node->configured = (struct size){ node->config->cpus, node->config->memory_mib };
+    if (!node->is_linked) {
+        node->size_is_stale = node->report;
+        node->awaited_since_ms = cluster->now.service_ms;
+    }
+    mark_changed(cluster, node);
+}
+
+void node_configure(struct cluster *cluster, struct node *node, const struct node_config *config, uint32_t index)
+{
+    node->config = config;
+    node->index = index;
+    free(TAKE(node->partitions));
+    node->partition_count = 0;
+    node_note_line(cluster, node);
+}
+
+void node_destroy(struct cluster *cluster, struct node *node)
+{
+    class_leave(cluster, node);
+    heap_remove(&cluster->node_timers, &node->timer);
+    arena_clear(&node->report_memory);
+    free(node->partitions);
+    free(node->reason);
+    free(node->name);
+    free(node);
+}
+
+static struct size reported_size(const struct node *node)
+{
+    return (struct size){ node->report->hardware->cpus, node->report->hardware->memory_mib };
+}
+
+/* A node that has never been seen is not missed: it joins whenever it comes up. */
+static int64_t silence_deadline(const struct cluster *cluster, const struct node *node)
+{
+    uint32_t timeout_s = cluster->config->agent_timeout_s;
+    if (node->is_linked || !node->report || !timeout_s || (node->down && !node->shares))
+        return NEVER_MS;
+    return deadline_after(node->silent_since_ms, timeout_s);
+}
+
+void node_sync(struct cluster *cluster, struct node *node)
+{
+    bool has_size = node->report && !node->size_is_stale;
+    struct size reported = has_size ? reported_size(node) : (struct size){ 0 };
+    node->sizing = size_judge(cluster->config, node->configured, has_size ? &reported : NULL);
+
+    int64_t awaited_until_ms = deadline_after(node->awaited_since_ms, cluster->config->registration_timeout_s);
+    node->is_overdue = node_size_is_open(node) && awaited_until_ms <= cluster->now.service_ms;
+    class_place(cluster, node,
+                node->is_linked && !node->down && !node->is_drained && !node_drains_itself(cluster, node));
+
+    int64_t deadline_ms = silence_deadline(cluster, node);
+    if (node_size_is_open(node) && !node->is_overdue && awaited_until_ms < deadline_ms)
+        deadline_ms = awaited_until_ms;
+    deadline_set(&cluster->node_timers, &node->timer, deadline_ms);
+}
+
+/* A restart of the controller must not undo an administrator's State=DOWN: only a restart of the agent may. */
+static bool returns_to_service(const struct cluster *cluster, const struct node *node, const Report *report)
+{
+    if (node->down == DOWN_CAUSE__SILENCE)
+        return cluster->config->return_rule != RETURN_NEVER;
+    bool agent_is_new = node->report && node->report->started_ms != report->started_ms;
+    return node->down && cluster->config->return_rule == RETURN_ALWAYS && agent_is_new;
+}
+
+void node_link(struct cluster *cluster, struct node *node, const Report *report)
+{
+    node->is_newcomer |= node_size_is_open(node);
+    if (returns_to_service(cluster, node, report)) {
+        node->down = DOWN_CAUSE__NOT_DOWN;
+        if (!node->is_drained)
+            xstrset(&node->reason, NULL);
+    }
+    arena_clear(&node->report_memory);
+    node->report = message_copy(report, &node->report_memory);
+    SET(node->report, at_ms, cluster->now.wall_ms);
+    node->size_is_stale = false;
+    node->is_linked = true;
+    mark_changed(cluster, node);
+    node_sync(cluster, node);
+    node->class->has_newcomer |= node->is_newcomer;
+
+    cluster_log(cluster, LEVEL_INFO, "node %s registered with CPUs=%u RealMemory=%" PRIu64, node->name,
+                report->hardware->cpus, report->hardware->memory_mib);
+    if (node->sizing.is_undersized) {
+        AUTO_FREE char *shortfall = size_describe_shortfall(cluster->config, node->configured, reported_size(node));
+        cluster_log(cluster, LEVEL_WARNING, "node %s: %s; it %s", node->name, shortfall,
+                    node_drains_itself(cluster, node) ? "is drained until it reports enough"
+                                                      : "stays in service at the smaller size");
+    }
+}
+
+void node_unlink(struct cluster *cluster, struct node *node, int64_t silent_ms)
+{
+    node->is_linked = false;
+    node->silent_since_ms = cluster->now.service_ms - silent_ms;
+    mark_changed(cluster, node);
+    node_sync(cluster, node);
+}
+
+void node_expire(struct cluster *cluster, struct node *node)
+{
+    if (silence_deadline(cluster, node) <= cluster->now.service_ms) {
+        cluster_log(cluster, LEVEL_WARNING, "node %s is down: it has not responded for %u s", node->name,
+                    cluster->config->agent_timeout_s);
+        if (!node->down)
+            node->down = DOWN_CAUSE__SILENCE;
+        if (!node->reason)
+            set_reason(cluster, node, "Not responding", cluster->config->controller_uid);
+        mark_changed(cluster, node);
+        reconcile_node_down(cluster, node);
+    }
+    bool was_overdue = node->is_overdue;
+    node_sync(cluster, node);
+    if (node->is_overdue && !was_overdue)
+        cluster_log(cluster, LEVEL_WARNING, "node %s has not reported within %u s, and now counts as configured",
+                    node->name, cluster->config->registration_timeout_s);
+}
+
+int node_check_action(const struct cluster *cluster, const struct node *node, NodeAction action, struct error *err)
+{
+    bool can_lift = node->is_drained || (node->down && action != NODE_ACTION__UNDRAIN);
+    if (action == NODE_ACTION__DRAIN || action == NODE_ACTION__DOWN || can_lift)
+        return 0;
+    if (!node_drains_itself(cluster, node))
+        return error_set(err, ERR_NODE_STATE, "node %s is not drained%s", node->name,
+                         action == NODE_ACTION__UNDRAIN ? "" : " or down");
+    AUTO_FREE char *reason = node_reason(cluster, node);
+    return error_set(err, ERR_NODE_STATE, "node %s stays drained until it reports enough or its line is edited: %s",
+                     node->name, reason);
+}
+
+void node_apply_action(struct cluster *cluster, struct node *node, NodeAction action, const char *reason, uint32_t uid)
+{
+    bool lifts = action == NODE_ACTION__RESUME || action == NODE_ACTION__UNDRAIN;
+    if (lifts || action == NODE_ACTION__DRAIN)
+        node->is_drained = !lifts;
+    if (action == NODE_ACTION__DOWN)
+        node->down = DOWN_CAUSE__DECREE;
+    if (action == NODE_ACTION__RESUME && node->down) {
+        node->down = DOWN_CAUSE__NOT_DOWN;
+        node->silent_since_ms = cluster->now.service_ms;
+    }
+    if (!lifts || !node->down)
+        set_reason(cluster, node, lifts ? NULL : reason, uid);
+    cluster_log(cluster, LEVEL_INFO, "node %s: %s by uid %u%s%s", node->name,
+                enum_name(&node_action__descriptor, action), uid, node->reason ? ": " : "",
+                node->reason ? node->reason : "");
+    if (action == NODE_ACTION__DOWN)
+        reconcile_node_down(cluster, node);
+    mark_changed(cluster, node);
+    node_sync(cluster, node);
+}
+
+bool node_drains_itself(const struct cluster *cluster, const struct node *node)
+{
+    return node->sizing.is_undersized && cluster->config->size_rule == SIZE_AT_LEAST_CONFIGURED;
+}
+
+bool node_size_is_open(const struct node *node)
+{
+    return node->sizing.cpus_open || node->sizing.memory_open;
+}
+
+bool node_in_partition(const struct node *node, const struct partition *partition)
+{
+    for (size_t i = 0; i < node->partition_count; i++)
+        if (node->partitions[i] == partition)
+            return true;
+    return false;
+}
+
+char *node_partition_names(const struct node *node)
+{
+    struct text names = { 0 };
+    for (size_t i = 0; i < node->partition_count; i++)
+        text_add_item(&names, ",", node->partitions[i]->config->name);
+    return text_take(&names);
+}
+
+const char *node_size_source(const struct node *node)
+{
+    if (node->sizing.uses_report)
+        return node->is_linked ? "reported" : "remembered";
+    return node->configured.cpus && node->configured.memory_mib ? "configured" : "unknown";
+}
+
+char *node_reason(const struct cluster *cluster, const struct node *node)
+{
+    if (!node->sizing.is_undersized)
+        return xstrdup(node->reason);
+    AUTO_FREE char *shortfall = size_describe_shortfall(cluster->config, node->configured, reported_size(node));
+    return node->reason ? xasprintf("%s; %s", node->reason, shortfall) : TAKE(shortfall);
+}

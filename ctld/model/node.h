@@ -1,0 +1,69 @@
+/* node.h - one node: what is known of it, and whether it takes jobs. */
+#pragma once
+
+#include "ctld/model/cluster.h"
+#include "ctld/model/size.h"
+
+struct node {
+    char *name;
+    uint32_t index; /* in cluster->nodes */
+    const struct node_config *config;
+    const struct partition **partitions;
+    size_t partition_count;
+
+    /* Stored. */
+    struct size configured;
+    Report *report; /* the latest, or NULL */
+    struct arena report_memory;
+    bool size_is_stale;                        /* the line was edited after the report, so its sizes do not count */
+    int64_t awaited_since_ms, silent_since_ms; /* service time; the second means nothing while linked */
+    DownCause down;
+    bool is_drained; /* by an administrator */
+    char *reason;
+    uint32_t reason_uid;
+    int64_t reason_ms;
+
+    /* Worked out from those. */
+    bool is_linked; /* its agent is connected */
+    struct sizing sizing;
+    bool is_overdue;  /* its size is still open, and RegistrationTimeout has passed */
+    bool is_newcomer; /* it was awaited, and has reported since the last review */
+    bool in_service;
+    struct node_class *class;
+    struct node *prev, *next; /* in its class */
+
+    struct share *shares; /* of the jobs that hold part of it */
+    struct size used;
+    struct heap_item timer;
+    bool is_changed;
+};
+
+/* For cluster.c and record.c. A node is usable after node_configure() and then node_sync(). */
+struct node *node_create(struct cluster *cluster, const struct node_config *config);
+void node_configure(struct cluster *cluster, struct node *node, const struct node_config *config, uint32_t index);
+void node_destroy(struct cluster *cluster, struct node *node);
+/* Works out all that follows from the stored fields and the time. */
+void node_sync(struct cluster *cluster, struct node *node);
+/* Forgets the reported size if the line has been edited while the agent is away. */
+void node_note_line(struct cluster *cluster, struct node *node);
+
+/* Its agent has connected. reconcile_enlist() calls this, and also settles the node's runs. */
+void node_link(struct cluster *cluster, struct node *node, const Report *report);
+/* Its agent has gone, and was last heard that long ago. */
+void node_unlink(struct cluster *cluster, struct node *node, int64_t silent_ms);
+/* Its timer is due. */
+void node_expire(struct cluster *cluster, struct node *node);
+
+/* An administrator's change: check every node first, so that one refusal cannot leave a rack half drained. */
+int node_check_action(const struct cluster *cluster, const struct node *node, NodeAction action, struct error *err);
+void node_apply_action(struct cluster *cluster, struct node *node, NodeAction action, const char *reason, uint32_t uid);
+
+/* Whether the node keeps itself drained, for being smaller than configured. */
+bool node_drains_itself(const struct cluster *cluster, const struct node *node);
+bool node_size_is_open(const struct node *node);
+bool node_in_partition(const struct node *node, const struct partition *partition);
+NEVER_NULL char *node_partition_names(const struct node *node);
+/* "reported", "remembered", "configured" or "unknown". */
+const char *node_size_source(const struct node *node);
+/* Why it is out of service, or smaller than configured. NULL if there is nothing to say. */
+char *node_reason(const struct cluster *cluster, const struct node *node);

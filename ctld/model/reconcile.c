@@ -1,0 +1,129 @@
+/* reconcile.c - decides, run by run, between "order it again", "it is lost" and "kill it". */
+#include "ctld/model/reconcile.h"
+
+#include "common/base/units.h"
+#include "ctld/model/lifecycle.h"
+#include "ctld/model/node.h"
+
+#include <sys/param.h>
+
+struct expected {
+    struct share *share;
+    struct step *step;
+};
+
+/* Both members are NULL unless the controller takes this run to be live on this node. */
+static struct expected find_expected(const struct cluster *cluster, const struct node *node, const RunName *name)
+{
+    struct job *job = name->epoch == cluster->epoch ? job_find(cluster, name->job) : NULL;
+    if (!job || !job->allocation || job->attempt != name->attempt)
+        return (struct expected){ 0 };
+    struct expected found = { allocation_share_on(job->allocation, node), step_find(job->allocation, name->step) };
+    return found.share && found.step && step_run(found.step, found.share)->is_live ? found : (struct expected){ 0 };
+}
+
+/* By name, because ending one run can free the shares and steps of others. */
+static RunName *list_expected(const struct cluster *cluster, const struct node *node, size_t *count)
+{
+    RunName *names = NULL;
+    *count = 0;
+    for (const struct share *share = node->shares; share; share = share->next)
+        for (const struct step *step = share->job->allocation->steps; step; step = step->next)
+            if (step_run(step, share)->is_live)
+                ARRAY_PUSH(names, *count, step_name(cluster, share->job, step));
+    return names;
+}
+
+static void write_off(struct cluster *cluster, struct expected run, RunOutcome outcome, char *trouble)
+{
+    Exit exit = EXIT__INIT;
+    job_end_run(cluster, run.share, run.step, &(RunEnded){ .outcome = outcome, .exit = &exit, .trouble = trouble });
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    const RunName *a = left, *b = right;
+    if (a->job != b->job)
+        return a->job < b->job ? -1 : 1;
+    return (a->step > b->step) - (a->step < b->step);
+}
+
+int reconcile_check_enlist(const Enlist *enlist, struct error *err)
+{
+    const Hardware *hardware = enlist->report->hardware;
+    if (!hardware->cpus || hardware->cpus > WIRE_MAX_COUNT || hardware->memory_mib > MEMORY_MAX_MIB)
+        return error_set(err, ERR_INVALID, "the hardware that %s reports cannot be right", enlist->node);
+    return 0;
+}
+
+void reconcile_enlist(struct cluster *cluster, struct node *node, const Enlist *enlist)
+{
+    bool same_boot = node->report && strcmp(node->report->boot_id, enlist->report->boot_id) == 0;
+    bool same_spool = node->report && strcmp(node->report->spool_id, enlist->report->spool_id) == 0;
+    node_link(cluster, node, enlist->report);
+
+    AUTO_FREE RunName *present = xcalloc(enlist->n_runs, sizeof *present);
+    size_t present_count = 0, expected_count;
+    for (size_t i = 0; i < enlist->n_runs; i++) {
+        RunName name = *enlist->runs[i];
+        struct expected run = find_expected(cluster, node, &name);
+        if (!run.step)
+            cluster_emit(cluster,
+                         (struct effect){ .kind = EFFECT_STOP, .node = node, .run = name, .cause = STOP_CAUSE__STALE });
+        else if (run.share->job->state == JOB_STATE__COMPLETING)
+            job_order_stop(cluster, run.share, run.step);
+        if (run.step)
+            present[present_count++] = name;
+    }
+    qsort(present, present_count, sizeof *present, compare_names);
+
+    AUTO_FREE RunName *expected = list_expected(cluster, node, &expected_count);
+    AUTO_FREE char *trouble = xasprintf("node %s %s", node->name, same_boot ? "lost its spool" : "was rebooted");
+    for (const RunName *name = expected; name && name < expected + expected_count; name++) {
+        struct expected run = find_expected(cluster, node, name);
+        if (!run.step || bsearch(name, present, present_count, sizeof *present, compare_names))
+            continue;
+        /* An agent forgets a run only when told that its end is stored. With the same memory, it never had this one. */
+        if (!same_boot || !same_spool)
+            write_off(cluster, run, RUN_OUTCOME__LOST, trouble);
+        else if (run.share->job->state == JOB_STATE__COMPLETING)
+            write_off(cluster, run, RUN_OUTCOME__STOPPED, NULL);
+        else
+            cluster_emit(cluster, (struct effect){ .kind = EFFECT_LAUNCH, .node = node, .run = *name });
+    }
+}
+
+void reconcile_run_ended(struct cluster *cluster, struct node *node, const RunEnded *end)
+{
+    struct expected run = find_expected(cluster, node, end->run);
+    if (!run.step)
+        return;
+    RunEnded known = *end;
+    AUTO_FREE char *trouble = end->trouble ? xasprintf("node %s: %s", node->name, end->trouble) : NULL;
+    known.trouble = trouble;
+    if (!enum_name(&run_outcome__descriptor, end->outcome))
+        known.outcome = RUN_OUTCOME__LOST;
+    if (known.outcome == RUN_OUTCOME__LOST && run.share->job->state == JOB_STATE__RUNNING)
+        run.share->job->losses++;
+    /* A node that cannot start one job would otherwise eat the whole queue. */
+    if (known.outcome == RUN_OUTCOME__UNSTARTED && !node->is_drained)
+        node_apply_action(cluster, node, NODE_ACTION__DRAIN, end->trouble ? end->trouble : "Cannot start jobs",
+                          cluster->config->controller_uid);
+    job_end_run(cluster, run.share, run.step, &known);
+}
+
+void reconcile_node_down(struct cluster *cluster, struct node *node)
+{
+    AUTO_FREE char *trouble =
+        xasprintf("node %s %s", node->name, node->down == DOWN_CAUSE__DECREE ? "was set down" : "stopped responding");
+    for (struct share *share = node->shares, *next; share; share = next) {
+        next = share->next;
+        job_stop(cluster, share->job, JOB_LOST_NODE, trouble);
+    }
+    if (node->is_linked)
+        return;
+    size_t count;
+    AUTO_FREE RunName *names = list_expected(cluster, node, &count);
+    for (size_t i = 0; i < count; i++)
+        write_off(cluster, find_expected(cluster, node, &names[i]), RUN_OUTCOME__LOST, trouble);
+}

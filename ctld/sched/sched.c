@@ -1,0 +1,64 @@
+/* sched.c - the order in which consequences follow each other. */
+#include "ctld/sched/sched.h"
+
+#include "common/base/units.h"
+#include "ctld/model/depend.h"
+#include "ctld/model/lifecycle.h"
+#include "ctld/model/node.h"
+#include "ctld/sched/pass.h"
+#include "ctld/sched/review.h"
+
+#include <sys/param.h>
+
+static struct heap_item *due(const struct heap *timers, int64_t now_ms)
+{
+    struct heap_item *first = heap_first(timers);
+    return first && first->key <= now_ms ? first : NULL;
+}
+
+static void expire_job(struct cluster *cluster, struct job *job)
+{
+    if (job_has_ended(job))
+        job_retire(cluster, job);
+    else if (job_orphan_deadline(job) <= cluster->now.service_ms)
+        job_stop(cluster, job, JOB_CANCELLED, "its srun lost touch with the controller and did not return");
+    else
+        review_give_up(cluster, job);
+}
+
+static void expire_allocation(struct cluster *cluster, struct allocation *allocation)
+{
+    AUTO_FREE char *why = xasprintf("it reached its time limit of %s", format_limit(allocation->minutes).text);
+    job_stop(cluster, allocation->job, JOB_TIMED_OUT, why);
+}
+
+void sched_settle(struct cluster *cluster, struct moment now)
+{
+    struct heap_item *timer;
+    cluster->now = now;
+    while ((timer = due(&cluster->node_timers, now.service_ms)))
+        node_expire(cluster, CONTAINER_OF(timer, struct node, timer));
+    if (cluster->needs_review)
+        review_run(cluster);
+    while ((timer = due(&cluster->time_limits, now.wall_ms)))
+        expire_allocation(cluster, CONTAINER_OF(timer, struct allocation, time_limit));
+    while ((timer = due(&cluster->job_timers, now.service_ms)))
+        expire_job(cluster, CONTAINER_OF(timer, struct job, timer));
+    depend_propagate(cluster);
+    if (cluster->needs_pass)
+        pass_run(cluster);
+}
+
+static int64_t wait_for(const struct heap *timers, int64_t now_ms)
+{
+    struct heap_item *first = heap_first(timers);
+    return first ? first->key - now_ms : NEVER_MS;
+}
+
+int64_t sched_idle_ms(const struct cluster *cluster)
+{
+    int64_t nodes_ms = wait_for(&cluster->node_timers, cluster->now.service_ms);
+    int64_t jobs_ms = wait_for(&cluster->job_timers, cluster->now.service_ms);
+    int64_t limits_ms = wait_for(&cluster->time_limits, cluster->now.wall_ms);
+    return MIN(MIN(nodes_ms, jobs_ms), limits_ms);
+}

@@ -1,0 +1,89 @@
+/* suggest.c - turns one amount down until the real verdict says `fits`. */
+#include "ctld/sched/suggest.h"
+
+#include "common/base/units.h"
+
+#include <inttypes.h>
+
+enum knob { KNOB_NONE, KNOB_MEMORY, KNOB_CPUS_PER_TASK, KNOB_TASKS, KNOB_TASKS_PER_NODE, KNOB_NODES, KNOB_MINUTES };
+
+/* What to try for each clause, in turn. */
+static const enum knob knobs[CLAUSE_COUNT][3] = {
+    [CLAUSE_MEMORY] = { KNOB_MEMORY },
+    [CLAUSE_CPUS] = { KNOB_CPUS_PER_TASK, KNOB_TASKS, KNOB_TASKS_PER_NODE },
+    [CLAUSE_NODE_COUNT] = { KNOB_NODES, KNOB_TASKS },
+    [CLAUSE_TASK_COUNT] = { KNOB_TASKS },
+    [CLAUSE_MAX_NODES] = { KNOB_NODES, KNOB_TASKS },
+    [CLAUSE_MAX_TIME] = { KNOB_MINUTES },
+};
+
+/* Where it stands now: 0 if the request does not have that option. */
+static uint64_t setting(const struct demand *demand, enum knob knob)
+{
+    const uint64_t settings[] = {
+        [KNOB_MEMORY] = demand->memory_mib,        [KNOB_CPUS_PER_TASK] = demand->request->cpus_per_task,
+        [KNOB_TASKS] = demand->request->tasks,     [KNOB_TASKS_PER_NODE] = demand->request->tasks_per_node,
+        [KNOB_NODES] = demand->request->min_nodes, [KNOB_MINUTES] = demand->minutes,
+    };
+    return settings[knob];
+}
+
+/* Changes the request as the option would, and returns the option. */
+static char *turn(Resources *request, const struct demand *demand, enum knob knob, uint64_t value)
+{
+    uint32_t count = (uint32_t)value;
+    switch (knob) {
+    case KNOB_MEMORY:
+        if (demand->memory_kind == MEMORY_PER_CPU)
+            return xasprintf("--mem-per-cpu=%" PRIu64 "M", SET(request, memory_per_cpu_mib, value));
+        return xasprintf("--mem=%" PRIu64 "M", SET(request, memory_per_node_mib, value));
+    case KNOB_CPUS_PER_TASK:
+        return xasprintf("--cpus-per-task=%u", SET(request, cpus_per_task, count));
+    case KNOB_TASKS:
+        return xasprintf("--ntasks=%u", SET(request, tasks, count));
+    case KNOB_TASKS_PER_NODE:
+        return xasprintf("--ntasks-per-node=%u", SET(request, tasks_per_node, count));
+    case KNOB_NODES:
+        return xasprintf("--nodes=%u", request->min_nodes = request->max_nodes = count);
+    default:
+        return xasprintf("--time=%s", format_limit(SET(request, minutes, count)).text);
+    }
+}
+
+/* The least value at which the options do not contradict each other. */
+static uint64_t lowest(const struct demand *demand, enum knob knob)
+{
+    uint32_t floor = knob == KNOB_NODES || knob == KNOB_TASKS ? demand->named_count : 0;
+    if (knob == KNOB_TASKS && demand->request->min_nodes > floor)
+        floor = demand->request->min_nodes;
+    return floor ? floor : 1;
+}
+
+static char *largest_that_fits(const struct cluster *cluster, const struct demand *demand, enum knob knob)
+{
+    AUTO_FREE char *best = NULL;
+    Resources best_request = *demand->request;
+    for (uint64_t low = lowest(demand, knob), high = setting(demand, knob); low < high;) {
+        uint64_t value = low + (high - low) / 2;
+        Resources request = *demand->request;
+        struct demand trial = *demand;
+        AUTO_FREE char *option = turn(&request, demand, knob, value);
+        demand_resize(&trial, cluster->config, &request);
+        if (verdict_survey(cluster, &trial, OUTLOOK_KNOWN).clause) {
+            high = value;
+        } else {
+            xstrset(&best, option);
+            best_request = request;
+            low = value + 1;
+        }
+    }
+    return best && demand_check(&best_request, &(struct error){ 0 }) == 0 ? TAKE(best) : NULL;
+}
+
+char *suggest_smaller(const struct cluster *cluster, const struct demand *demand, const struct finding *finding)
+{
+    char *option = NULL;
+    for (size_t i = 0; !option && i < COUNT_OF(knobs[0]); i++)
+        option = largest_that_fits(cluster, demand, knobs[finding->clause][i]);
+    return option;
+}

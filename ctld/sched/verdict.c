@@ -1,0 +1,136 @@
+/* verdict.c - fits a demand to each class of nodes, and adds up. */
+#include "ctld/sched/verdict.h"
+
+#include "ctld/model/class.h"
+#include "ctld/model/node.h"
+
+struct capacity verdict_capacity(const struct node *node, enum outlook outlook)
+{
+    struct capacity capacity = { .node = node, .size = node->sizing.size };
+    bool may_grow = outlook >= (node->is_overdue ? OUTLOOK_OVERDUE : OUTLOOK_AWAITED);
+    if (may_grow && node->sizing.cpus_open)
+        capacity.size.cpus = UNBOUNDED;
+    if (may_grow && node->sizing.memory_open)
+        capacity.size.memory_mib = UNBOUNDED;
+    return capacity;
+}
+
+bool verdict_could_use(const struct demand *demand, const struct node *node)
+{
+    bool has_room = demand->required_count < demand->max_nodes || demand_requires(demand, node);
+    struct capacity any_size = { .node = node, .size = { UNBOUNDED, UNBOUNDED } };
+    return has_room && !demand_excludes(demand, node) && fit(demand, any_size).tasks;
+}
+
+static uint64_t amount_for(enum clause clause, const struct node *node)
+{
+    return clause == CLAUSE_CPUS ? node->sizing.size.cpus : node->sizing.size.memory_mib;
+}
+
+/* Of the nodes that fall short, remembers the one that got furthest, and then the largest. */
+static void note_shortfall(struct finding *finding, enum clause clause, const struct node *node)
+{
+    if (clause == CLAUSE_NONE)
+        return;
+    if (clause != finding->node_clause && clause > CLAUSE_PARTITION && finding->node_clause > CLAUSE_PARTITION)
+        finding->is_narrowed = true;
+    if (clause > finding->node_clause ||
+        (clause == finding->node_clause && amount_for(clause, node) > amount_for(clause, finding->node))) {
+        finding->node_clause = clause;
+        finding->node = node;
+    }
+}
+
+static bool counts(const struct node *node, enum outlook outlook)
+{
+    return outlook != OUTLOOK_IN_SERVICE || node->in_service;
+}
+
+/* A member that the demand does not name, since an explanation will mention it. There is one. */
+static const struct node *unnamed_member(const struct demand *demand, const struct node_class *class)
+{
+    const struct node *node = class->members;
+    while (node->next && (demand_excludes(demand, node) || demand_requires(demand, node)))
+        node = node->next;
+    return node;
+}
+
+/* One offer for each class, less the nodes that -w and -x name. Returns how many of them hold any task. */
+static size_t gather_offers(const struct cluster *cluster, const struct demand *demand, enum outlook outlook,
+                            struct offer *offers, struct finding *finding)
+{
+    for (size_t i = 0; i < cluster->class_count; i++)
+        offers[i].nodes =
+            outlook == OUTLOOK_IN_SERVICE ? cluster->classes[i]->in_service_count : cluster->classes[i]->count;
+    for (size_t i = 0; i < demand->required_count; i++)
+        offers[demand->required[i]->class->index].nodes--;
+    for (size_t i = 0; i < demand->excluded_count; i++) {
+        const struct node *node = demand->excluded[i];
+        offers[node->class->index].nodes -= counts(node, outlook);
+        enum clause clause = fit(demand, verdict_capacity(node, outlook)).clause;
+        if (clause != CLAUSE_PARTITION && clause != CLAUSE_FEATURES)
+            note_shortfall(finding, CLAUSE_EXCLUDED, node);
+    }
+
+    size_t usable = 0;
+    for (size_t i = 0; i < cluster->class_count; i++) {
+        if (!offers[i].nodes)
+            continue;
+        const struct node *node = unnamed_member(demand, cluster->classes[i]);
+        struct fit held = fit(demand, verdict_capacity(node, outlook));
+        note_shortfall(finding, held.clause, node);
+        if (held.tasks)
+            offers[usable++] = (struct offer){ .tasks = held.tasks, .nodes = offers[i].nodes };
+    }
+    return usable;
+}
+
+static struct finding survey_hardware(const struct cluster *cluster, const struct demand *demand, enum outlook outlook)
+{
+    struct finding finding = { 0 };
+    for (size_t i = 0; i < demand->required_count; i++) {
+        const struct node *node = demand->required[i];
+        struct fit held = fit(demand, verdict_capacity(node, outlook));
+        if (!held.tasks || !counts(node, outlook))
+            return (struct finding){ .clause = held.tasks ? CLAUSE_NODE_COUNT : held.clause,
+                                     .node = node,
+                                     .is_named = true };
+        note_shortfall(&finding, held.clause, node);
+        finding.tally.nodes++;
+        finding.tally.tasks += held.tasks;
+    }
+
+    AUTO_FREE struct offer *offers = xcalloc(cluster->class_count, sizeof *offers);
+    size_t count = gather_offers(cluster, demand, outlook, offers, &finding);
+    finding.tally = fit_spread(demand, finding.tally, offers, count, demand->min_nodes, demand->max_nodes);
+    if (!finding.tally.nodes)
+        finding.clause = finding.node_clause ? finding.node_clause : CLAUSE_PARTITION;
+    else if (finding.tally.nodes < demand->min_nodes)
+        finding.clause = CLAUSE_NODE_COUNT;
+    else if (finding.tally.tasks < demand->tasks)
+        finding.clause = CLAUSE_TASK_COUNT;
+    return finding;
+}
+
+/* The partition's limits come last, so that a request stopped by one would run if the limit were lifted. */
+struct finding verdict_survey(const struct cluster *cluster, const struct demand *demand, enum outlook outlook)
+{
+    if (!demand->partition)
+        return (struct finding){ .clause = CLAUSE_NO_PARTITION };
+    if (demand->missing_node)
+        return (struct finding){ .clause = CLAUSE_NO_NODE };
+    struct finding finding = survey_hardware(cluster, demand, outlook);
+    const struct partition_config *limits = demand->partition->config;
+    if (!finding.clause && demand->minutes > limits->max_minutes)
+        finding.clause = CLAUSE_MAX_TIME;
+    if (!finding.clause && limits->max_nodes && finding.tally.nodes > limits->max_nodes)
+        finding.clause = CLAUSE_MAX_NODES;
+    return finding;
+}
+
+enum verdict verdict_judge(const struct cluster *cluster, const struct demand *demand)
+{
+    if (!verdict_survey(cluster, demand, OUTLOOK_KNOWN).clause)
+        return VERDICT_FITS;
+    return verdict_survey(cluster, demand, OUTLOOK_AWAITED).clause ? VERDICT_NEVER : VERDICT_UNDECIDED;
+}

@@ -1,0 +1,29 @@
+/* verdict.h - could a demand run if every node were idle? The cost follows the classes, not the nodes. */
+#pragma once
+
+#include "ctld/model/shape.h"
+#include "ctld/sched/fit.h"
+
+/* Which nodes count, and how large they are taken to be. */
+enum outlook {
+    OUTLOOK_IN_SERVICE, /* only those that take jobs now */
+    OUTLOOK_KNOWN,      /* all, at their known sizes or configured minimums */
+    OUTLOOK_AWAITED,    /* all, with awaited nodes as large as need be */
+    OUTLOOK_OVERDUE,    /* the same, and also those that are awaited no longer */
+};
+
+struct finding {
+    enum clause clause;      /* CLAUSE_NONE if it can run */
+    enum clause node_clause; /* behind too few nodes or tasks: what held single nodes back, if anything did */
+    const struct node *node; /* the one that came closest, or the named one that fails */
+    bool is_named;
+    bool is_narrowed; /* some of the partition's nodes were ruled out by an earlier clause */
+    struct tally tally;
+};
+
+struct finding verdict_survey(const struct cluster *cluster, const struct demand *demand, enum outlook outlook);
+enum verdict verdict_judge(const struct cluster *cluster, const struct demand *demand);
+/* The whole of a node, as large as the outlook takes it to be. */
+struct capacity verdict_capacity(const struct node *node, enum outlook outlook);
+/* Whether the demand could use this node, if only it were large enough. */
+bool verdict_could_use(const struct demand *demand, const struct node *node);

@@ -1,0 +1,112 @@
+/* call.c - sends answers through the journal, and keeps receipts for changes. */
+#include "ctld/server/call.h"
+
+#include "common/base/timer.h"
+#include "ctld/server/journal.h"
+#include "ctld/server/receipts.h"
+
+struct call *call_create(struct link *link, const Request *request, struct arena *memory)
+{
+    struct call *call = link->call = xcalloc(1, sizeof *call);
+    *call = (struct call){ .server = link->server, .link = link, .request = request, .reply = REPLY__INIT };
+    arena_adopt(&call->memory, memory);
+    return call;
+}
+
+void call_end(struct call *call)
+{
+    if (call->link)
+        call->link->call = NULL;
+    event_drop(&call->timer);
+    strings_clear(&call->warnings);
+    arena_clear(&call->memory);
+    free(call);
+}
+
+void call_abandon(struct call *call)
+{
+    call->link = NULL;
+    if (!call->is_with_worker)
+        call_end(call);
+}
+
+static bool receipt_key_of(const struct call *call, struct receipt_key *key)
+{
+    if (!call->is_change || !call->link || call->request->token.len != sizeof key->token)
+        return false;
+    key->uid = call->link->identity.uid;
+    memcpy(key->token, call->request->token.data, sizeof key->token);
+    return true;
+}
+
+bool call_repeat_answer(struct call *call)
+{
+    struct server *server = call->server;
+    struct receipt_key key;
+    const struct receipt *receipt =
+        receipt_key_of(call, &key) ? receipts_find(server->receipts, &key, server->cluster->now.service_ms) : NULL;
+    if (!receipt)
+        return false;
+    /* Through the journal like any answer: the first one may not have been committed yet. */
+    journal_send(server->journal, call->link->id, bytes_copy(receipt->reply));
+    call_end(call);
+    return true;
+}
+
+/* Returns the reply as it was sent, which the journal or the channel has copied. */
+static ProtobufCBinaryData send_reply(struct call *call)
+{
+    const char *failure = call->may_be_early ? journal_failure(call->server->journal) : NULL;
+    if (failure && !call->reply.more)
+        strings_add_take(&call->warnings,
+                         xasprintf("the controller cannot save its state, so this may be undone: %s", failure));
+    call->reply.warnings = call->warnings.items;
+    call->reply.n_warnings = call->warnings.count;
+    ProtobufCBinaryData reply = message_pack(&call->reply);
+    if (call->link && failure)
+        channel_send_packed(call->link->channel, reply);
+    else if (call->link)
+        journal_send(call->server->journal, call->link->id, bytes_copy(reply));
+    return reply;
+}
+
+void call_send_part(struct call *call)
+{
+    SET(&call->reply, more, true);
+    AUTO_BYTES ProtobufCBinaryData sent = send_reply(call);
+    strings_clear(&call->warnings);
+    call->reply = (Reply)REPLY__INIT;
+}
+
+void call_succeed(struct call *call)
+{
+    struct server *server = call->server;
+    AUTO_BYTES ProtobufCBinaryData sent = send_reply(call);
+    struct receipt receipt = { .expires_ms = server->cluster->now.service_ms + RECEIPT_LIFE_MS, .reply = sent };
+    if (receipt_key_of(call, &receipt.key)) {
+        receipts_add(server->receipts, &receipt);
+        journal_add_receipt(server->journal, &receipt);
+    }
+    call_end(call);
+}
+
+void call_fail(struct call *call, struct error *err)
+{
+    Failure failure = failure_of_error(err);
+    call->reply = (Reply)REPLY__INIT;
+    call->reply.failure = &failure;
+    call->may_be_early = true; /* a refusal promises nothing */
+    AUTO_BYTES ProtobufCBinaryData sent = send_reply(call);
+    call_end(call);
+}
+
+void call_refuse(struct call *call, enum error_code code, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+    struct error err;
+    error_set(&err, code, "%s", text);
+    call_fail(call, &err);
+}

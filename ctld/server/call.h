@@ -1,0 +1,39 @@
+/* call.h - one request, from its arrival to its answer. Its handler ends it, at once or later, in one of three ways. */
+#pragma once
+
+#include "ctld/server/link.h"
+#include "ctld/store/store.h"
+
+struct call {
+    struct server *server;
+    struct link *link; /* NULL if the caller went while a worker had the call */
+    const Request *request;
+    bool is_change;    /* its answer is kept under its token */
+    bool may_be_early; /* it only reads, and is answered even while the disk refuses */
+
+    Reply reply;
+    struct strings warnings;
+    struct arena memory; /* of the request, the reply and `state` */
+
+    /* For a handler that answers later. */
+    void *state;
+    bool is_with_worker; /* it outlives its link */
+    struct event *timer;
+    void (*on_drained)(struct call *call);
+};
+
+/* Adopts the request's memory. */
+struct call *call_create(struct link *link, const Request *request, struct arena *memory);
+
+void call_succeed(struct call *call);
+void call_fail(struct call *call, struct error *err);
+/* With no answer. */
+void call_end(struct call *call);
+
+void call_refuse(struct call *call, enum error_code code, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Sends call->reply as one part of the answer, and empties it. */
+void call_send_part(struct call *call);
+/* Answers and ends the call if the same request has been served before. */
+bool call_repeat_answer(struct call *call);
+/* Its link is closing. */
+void call_abandon(struct call *call);

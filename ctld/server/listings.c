@@ -1,0 +1,100 @@
+/* listings.c - a long list of jobs goes out a chunk at a time, each when the last has been taken. */
+#include "ctld/server/listings.h"
+
+#include "common/config/keys.h"
+#include "ctld/model/node.h"
+#include "ctld/model/shape.h"
+#include "ctld/server/filter.h"
+#include "ctld/server/rows.h"
+
+enum { CHUNK_ROWS = 2000, CHUNK_BYTES = 1 << 20 };
+
+struct cursor {
+    const uint32_t *ids;
+    size_t count, next;
+};
+
+static void send_jobs(struct call *call)
+{
+    const ListJobs *request = call->request->list_jobs;
+    const struct cluster *cluster = call->server->cluster;
+    struct cursor *cursor = call->state;
+    unsigned extras = (request->with_setup ? ROW_WITH_SETUP : 0) | (request->with_why ? ROW_WITH_WHY : 0);
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_FREE JobRow **rows = NULL;
+    for (size_t bytes = 0; cursor->next < cursor->count && call->reply.n_jobs < CHUNK_ROWS && bytes < CHUNK_BYTES;) {
+        const struct job *job = job_find(cluster, cursor->ids[cursor->next++]);
+        if (!job || !filter_wants_state(request->filter, job))
+            continue;
+        JobRow *row = rows_job(cluster, job, extras, &arena);
+        ARRAY_PUSH(rows, call->reply.n_jobs, row);
+        bytes += row->setup.len + job->shape->key.len;
+    }
+    call->reply.jobs = rows;
+    if (cursor->next < cursor->count)
+        call_send_part(call);
+    else
+        call_succeed(call);
+}
+
+void listings_jobs(struct call *call)
+{
+    const JobFilter *filter = call->request->list_jobs->filter;
+    struct cursor *cursor = call->state = arena_alloc(&call->memory, 1, sizeof *cursor);
+    struct error err;
+    if (filter->n_ids == 1 && !job_find(call->server->cluster, filter->ids[0])) {
+        call_refuse(call, ERR_NO_JOB, "there is no job %u", filter->ids[0]);
+    } else if (!(cursor->ids = filter_select(call->server->cluster, filter, &cursor->count, &call->memory, &err))) {
+        call_fail(call, &err);
+    } else {
+        call->on_drained = send_jobs;
+        send_jobs(call);
+    }
+}
+
+void listings_nodes(struct call *call)
+{
+    const struct cluster *cluster = call->server->cluster;
+    const char *names = call->request->list_nodes->names;
+    size_t count = cluster->config->node_count;
+    struct error err;
+    AUTO_FREE struct node **named = names ? cluster_select_nodes(cluster, names, &count, &err) : NULL;
+    if (names && !named) {
+        call_fail(call, &err);
+        return;
+    }
+    NodeRow **rows = arena_alloc(&call->memory, CHUNK_ROWS, sizeof(NodeRow *));
+    for (size_t i = 0; i < count; i++) {
+        if (call->reply.n_nodes == CHUNK_ROWS)
+            call_send_part(call);
+        call->reply.nodes = rows;
+        rows[call->reply.n_nodes++] = rows_node(cluster, named ? named[i] : cluster->nodes[i], &call->memory);
+    }
+    call_succeed(call);
+}
+
+void listings_partitions(struct call *call)
+{
+    const struct cluster *cluster = call->server->cluster;
+    Reply *reply = &call->reply;
+    reply->n_partitions = cluster->config->partition_count;
+    reply->partitions = arena_alloc(&call->memory, reply->n_partitions, sizeof(PartitionRow *));
+    for (size_t i = 0; i < reply->n_partitions; i++)
+        reply->partitions[i] = rows_partition(cluster, &cluster->partitions[i], &call->memory);
+    call_succeed(call);
+}
+
+void listings_settings(struct call *call)
+{
+    AUTO_FREE Setting **settings = NULL;
+    for (const struct key *key = cluster_keys; key->name; key++) {
+        if (key->type == KEY_IGNORED)
+            continue;
+        Setting *setting = message_new(&setting__descriptor, &call->memory);
+        setting->key = (char *)key->name;
+        setting->value = arena_take(&call->memory, key_show(key, call->server->config));
+        ARRAY_PUSH(settings, call->reply.n_settings, setting);
+    }
+    call->reply.settings = settings;
+    call_succeed(call);
+}

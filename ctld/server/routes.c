@@ -1,0 +1,87 @@
+/* routes.c - one row for each request. A request with no row, or a row with no role, is refused. */
+#include "ctld/server/routes.h"
+
+#include "ctld/server/admin.h"
+#include "ctld/server/agents.h"
+#include "ctld/server/control.h"
+#include "ctld/server/journal.h"
+#include "ctld/server/listings.h"
+#include "ctld/server/sessions.h"
+#include "ctld/server/submit.h"
+
+enum role {
+    ROLE_NOBODY,
+    ROLE_USER, /* anyone; the handler checks whose job it is */
+    ROLE_ADMIN,
+    ROLE_AGENT_USER, /* SlurmdUser, on a link that is not yet a node's */
+    ROLE_AGENT,
+};
+
+enum nature {
+    READS,   /* answered even while the disk refuses, with a warning */
+    CHANGES, /* done once for each token, and refused while the disk refuses */
+    REPORTS, /* always taken, and answered only after the commit */
+};
+
+static const struct route {
+    enum role role;
+    enum nature nature;
+    void (*handle)(struct call *call);
+} routes[] = {
+    [REQUEST__BODY_PING] = { ROLE_USER, READS, call_succeed },
+    [REQUEST__BODY_LIST_JOBS] = { ROLE_USER, READS, listings_jobs },
+    [REQUEST__BODY_LIST_NODES] = { ROLE_USER, READS, listings_nodes },
+    [REQUEST__BODY_LIST_PARTITIONS] = { ROLE_USER, READS, listings_partitions },
+    [REQUEST__BODY_LIST_SETTINGS] = { ROLE_USER, READS, listings_settings },
+    [REQUEST__BODY_SUBMIT] = { ROLE_USER, CHANGES, submit_job },
+    [REQUEST__BODY_CONTROL_JOBS] = { ROLE_USER, CHANGES, control_jobs },
+    [REQUEST__BODY_CREATE_STEP] = { ROLE_USER, CHANGES, sessions_create_step },
+    [REQUEST__BODY_AWAIT] = { ROLE_USER, REPORTS, sessions_await },
+    [REQUEST__BODY_UPDATE_NODES] = { ROLE_ADMIN, CHANGES, admin_update_nodes },
+    [REQUEST__BODY_RECONFIGURE] = { ROLE_ADMIN, CHANGES, admin_reconfigure },
+    [REQUEST__BODY_ENLIST] = { ROLE_AGENT_USER, REPORTS, agents_enlist },
+    [REQUEST__BODY_RUN_ENDED] = { ROLE_AGENT, REPORTS, agents_run_ended },
+    [REQUEST__BODY_HEARTBEAT] = { ROLE_AGENT, REPORTS, agents_heartbeat },
+};
+
+static int check_role(const struct link *link, enum role role, struct error *err)
+{
+    const struct config *config = link->server->config;
+    switch (role) {
+    case ROLE_USER:
+        return 0;
+    case ROLE_ADMIN:
+        return link_is_admin(link) ? 0 : error_set(err, ERR_NOT_ADMIN, "only root and SlurmUser may do that");
+    case ROLE_AGENT_USER:
+        if (link->identity.uid != config->agent_uid)
+            return error_set(err, ERR_NOT_ADMIN, "only SlurmdUser (%s) may act as an agent, and this is uid %u",
+                             config->agent_user, link->identity.uid);
+        return link->node ? error_set(err, ERR_PROTOCOL, "this link already speaks for %s", link->node) : 0;
+    case ROLE_AGENT:
+        return link->node ? 0 : error_set(err, ERR_NOT_ADMIN, "only a registered agent may send that");
+    case ROLE_NOBODY:
+        break;
+    }
+    return error_set(err, ERR_PROTOCOL, "this controller does not know that request; it may be older than the command");
+}
+
+void routes_dispatch(struct call *call)
+{
+    size_t body = call->request->body_case;
+    struct route route = body < COUNT_OF(routes) ? routes[body] : (struct route){ 0 };
+    struct error err;
+    if (check_role(call->link, route.role, &err) < 0) {
+        log_warning("refused uid %u at %s: %s", call->link->identity.uid, link_origin(call->link), err.text);
+        call_fail(call, &err);
+        return;
+    }
+    call->is_change = route.nature == CHANGES;
+    call->may_be_early = route.nature == READS;
+    if (call_repeat_answer(call))
+        return;
+    const char *failure = journal_failure(call->server->journal);
+    if (call->is_change && failure)
+        call_refuse(call, ERR_STORAGE, "nothing was changed: %s", failure);
+    else
+        route.handle(call);
+}

@@ -1,0 +1,109 @@
+/* server.c - the rhythm of the controller: events, then settling, then one commit for all of them. */
+#include "ctld/server/server.h"
+
+#include "common/base/timer.h"
+#include "common/wire/tls.h"
+#include "ctld/sched/sched.h"
+#include "ctld/server/journal.h"
+#include "ctld/server/link.h"
+#include "ctld/server/listener.h"
+#include "ctld/server/orders.h"
+#include "ctld/server/receipts.h"
+#include "ctld/server/workers.h"
+
+#include <sys/param.h>
+
+enum {
+    MUNGE_THREADS = 4,
+    CLOCK_SAVE_MS = 1000,     /* the most service time that a crash can forget */
+    LONGEST_SLEEP_MS = 10000, /* the wall clock may jump past a time limit */
+};
+
+static void settle(struct server *server)
+{
+    sched_settle(server->cluster, (struct moment){ clock_wall_ms(), clock_steady_ms() + server->service_offset_ms });
+    orders_issue(server);
+}
+
+void server_touch(struct server *server)
+{
+    settle(server);
+    event_active(server->turn, EV_TIMEOUT, 0);
+}
+
+static void on_turn(evutil_socket_t fd, short what, void *self)
+{
+    struct server *server = self;
+    const struct cluster *cluster = server->cluster;
+    settle(server);
+    bool is_counting = cluster->node_timers.count || cluster->job_timers.count;
+    if (is_counting && journal_clock_lag_ms(server->journal) >= CLOCK_SAVE_MS)
+        journal_save_clock(server->journal);
+    journal_flush(server->journal);
+    int64_t idle_ms = sched_idle_ms(cluster);
+    timer_start(server->alarm, MIN(idle_ms, is_counting ? CLOCK_SAVE_MS : LONGEST_SLEEP_MS));
+}
+
+static int load_state(struct server *server, struct error *err)
+{
+    const char *folder = server->config->state_folder;
+    uint64_t new_epoch;
+    random_fill(&new_epoch, sizeof new_epoch);
+    if (store_is_remote(folder))
+        log_warning("StateSaveLocation=%s is on a network file system; only a local disk keeps the state safe", folder);
+    if (!(server->store = store_open(folder, err)) ||
+        !(server->cluster = store_load(server->store, server->config, clock_wall_ms(), new_epoch, err)))
+        return -1;
+    server->service_offset_ms = server->cluster->now.service_ms - clock_steady_ms();
+    return store_load_receipts(server->store, receipts_add, server->receipts, err);
+}
+
+struct server *server_create(struct event_base *base, struct config *config, struct error *err)
+{
+    struct server *server = xcalloc(1, sizeof *server);
+    *server = (struct server){
+        .base = base,
+        .config = config,
+        .disk = workers_create(base, 1),
+        .munge = workers_create(base, MUNGE_THREADS),
+        .lookups = workers_create(base, 1),
+        .receipts = receipts_create(),
+        .turn = timer_new(base, on_turn, server),
+        .alarm = timer_new(base, on_turn, server),
+    };
+    /* Listening comes first, so that callers queue up while the state loads. OpenSSL must start before any thread uses
+     * it. */
+    tls_prepare();
+    if (!(server->listener = listener_create(server, err)) || load_state(server, err) < 0) {
+        server_destroy(server);
+        return NULL;
+    }
+    server->journal = journal_create(server);
+    server_touch(server);
+    return server;
+}
+
+void server_destroy(struct server *server)
+{
+    workers_destroy(server->munge);
+    workers_destroy(server->lookups);
+    listener_destroy(server->listener);
+    if (server->journal) {
+        workers_drain(server->disk);
+        settle(server);
+        journal_save_clock(server->journal);
+        journal_flush(server->journal);
+    }
+    workers_destroy(server->disk);
+    /* Not link_close(): the agents have not failed and the sruns have not gone. It is we who leave. */
+    while (server->links)
+        link_destroy(server->links);
+    journal_destroy(server->journal);
+    receipts_destroy(server->receipts);
+    cluster_destroy(server->cluster);
+    store_close(server->store);
+    config_destroy(server->config);
+    event_free(server->turn);
+    event_free(server->alarm);
+    free(server);
+}

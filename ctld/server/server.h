@@ -1,0 +1,31 @@
+/* server.h - the edge: one thread that owns the cluster, and turns sockets and time into calls on it. */
+#pragma once
+
+#include "ctld/model/cluster.h"
+
+#include <event2/event.h>
+
+struct server {
+    struct event_base *base;
+    struct config *config;
+    struct cluster *cluster;
+    struct store *store;                    /* after start-up, only work on `disk` may use it */
+    struct workers *disk, *munge, *lookups; /* all that blocks */
+    struct journal *journal;
+    struct receipts *receipts;
+    struct listener *listener;
+
+    struct link *links, *agents, *sessions; /* by id; those of agents by node; those of sruns by job */
+    uint64_t last_link_id;
+
+    int64_t service_offset_ms; /* service time less the steady clock */
+    struct event *turn, *alarm;
+};
+
+/* Takes the configuration, also when it fails. It loads the state and listens, and waits for no node. */
+struct server *server_create(struct event_base *base, struct config *config, struct error *err);
+/* Stores what is still unstored. Jobs run on. */
+void server_destroy(struct server *server);
+
+/* Before reading or changing the cluster: sets its time and settles it. A commit follows in this turn of the loop. */
+void server_touch(struct server *server);

@@ -1,0 +1,16 @@
+/* workers.h - threads for whatever would block the event loop. */
+#pragma once
+
+#include <event2/event.h>
+
+struct workers;
+typedef void work_fn(void *context);
+
+/* With one thread, work is done in the order given. */
+struct workers *workers_create(struct event_base *base, unsigned threads);
+/* Finishes all work, `done` included. Accepts NULL. */
+void workers_destroy(struct workers *workers);
+/* `work` runs on a thread, and touches nothing but its context. Then `done` runs in the event loop. */
+void workers_run(struct workers *workers, work_fn *work, work_fn *done, void *context);
+/* Blocks until no work is left, running each `done` and whatever work that adds. */
+void workers_drain(struct workers *workers);

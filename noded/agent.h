@@ -1,0 +1,21 @@
+/* agent.h - the parts of a running agent. It has one thread, which is what makes it safe to fork without exec. */
+#pragma once
+
+#include "common/config/config.h"
+#include "common/wire/message.h"
+
+#include <event2/event.h>
+#include <sys/resource.h>
+
+struct agent {
+    struct event_base *base;
+    const struct config *config;
+    const char *name, *spool;
+    Report *report;
+    struct rlimit job_files; /* the limit on descriptors that jobs get */
+
+    struct run *runs;
+    struct uplink *uplink;
+    struct door *door;
+    struct error fatal; /* why the loop was stopped, if not by a signal */
+};

@@ -1,0 +1,148 @@
+/* main.c - musterd, the node agent. */
+#include "common/base/clock.h"
+#include "common/base/daemon.h"
+#include "common/base/files.h"
+#include "common/base/log.h"
+#include "common/base/options.h"
+#include "common/base/signals.h"
+#include "common/base/users.h"
+#include "common/config/locate.h"
+#include "common/wire/tls.h"
+#include "noded/door.h"
+#include "noded/hardware.h"
+#include "noded/runs.h"
+#include "noded/spool.h"
+#include "noded/uplink.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct arguments {
+    const char *config_path, *name, *overrides;
+    bool foreground, describe;
+};
+
+#define AT(field) .offset = offsetof(struct arguments, field)
+static const struct cli_option options[] = {
+    { "foreground", 'D', NULL, option_flag, AT(foreground),
+      .help = "stay in the foreground, and log to standard error" },
+    { "file", 'f', "CONF", option_string, AT(config_path), .help = "read this configuration" },
+    { "name", 'N', "NAME", option_string, AT(name), .help = "be this node, whatever the host is called" },
+    { "describe", 'C', NULL, option_flag, AT(describe), .help = "print this machine's node line and exit" },
+    { "report", 0, "PAIRS", option_string, AT(overrides), .help = "report these, as in 'CPUs=8 RealMemory=15947'" },
+    { 0 },
+};
+
+static const struct cli_syntax syntax = { .program = "musterd",
+                                          .summary = "Muster's node agent.",
+                                          .tables = { { options } } };
+
+static const struct node_config *find_own_line(const struct config *config, const char *name, struct error *err)
+{
+    AUTO_FREE char *host = host_short_name();
+    const struct node_config *line = config_find_node(config, name ? name : host);
+    for (size_t i = 0; !line && !name && i < config->node_count; i++)
+        if (same_string(config->nodes[i].hostname, host))
+            line = &config->nodes[i];
+    if (!line)
+        error_set(err, ERR_CONFIG,
+                  "%s has no node %s; `musterd -C` prints a line for this machine, and -N gives another name",
+                  config->path, name ? name : host);
+    return line;
+}
+
+static void on_signal(void *base, int signal)
+{
+    if (signal != SIGHUP)
+        event_base_loopbreak(base);
+}
+
+static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, struct error *err)
+{
+    signal(SIGCHLD, SIG_IGN); /* supervisors are watched through their sockets */
+    /* Done once here, these are inherited by every supervisor. */
+    tls_prepare();
+    user_load_services();
+
+    agent->base = must(event_base_new());
+    struct signals *signals =
+        signals_watch(agent->base, (const int[]){ SIGHUP, SIGINT, SIGTERM, 0 }, on_signal, agent->base);
+    if ((agent->door = door_create(agent, port, &agent->fatal))) {
+        AUTO_FREE char *line = hardware_node_line(agent->name, agent->report->hardware);
+        log_info("musterd %s starts with %s", PACKAGE_VERSION, line);
+        runs_recover(agent);
+        agent->uplink = uplink_create(agent);
+        daemon_ready(daemon);
+        event_base_dispatch(agent->base);
+        log_at(agent->fatal.code ? LEVEL_ERROR : LEVEL_INFO, "musterd stops, and leaves its jobs running%s%s",
+               agent->fatal.code ? ": " : "", agent->fatal.text);
+    }
+    uplink_destroy(agent->uplink);
+    door_destroy(agent->door);
+    runs_release(agent);
+    signals_destroy(signals);
+    event_base_free(agent->base);
+    *err = agent->fatal;
+    return err->code ? -1 : 0;
+}
+
+static int start(const struct arguments *arguments, struct config *config, Hardware *hardware, struct arena *arena,
+                 struct error *err)
+{
+    const struct node_config *line = find_own_line(config, arguments->name, err);
+    Report report = REPORT__INIT;
+    struct daemon daemon;
+    report.hardware = hardware;
+    report.started_ms = clock_wall_ms();
+    report.version = PACKAGE_VERSION;
+    if (!line || config_find_users(config, err) < 0 || !(report.boot_id = hardware_boot_id(arena, err)) ||
+        daemon_begin(&daemon, arguments->foreground, err) < 0)
+        return -1;
+
+    AUTO_FREE char *spool = config_node_path(config->spool_folder, line);
+    AUTO_FREE char *log_file = config_node_path(config->agent_log_file, line);
+    AUTO_FREE char *pid_file = config_node_path(config->agent_pid_file, line);
+    AUTO_CLOSE int lock = spool_open(spool, &report.spool_id, arena, err);
+    log_set_level(config->agent_log_level);
+    if (lock < 0 || log_open(log_file, arguments->foreground, err) < 0 || daemon_write_pid(&daemon, pid_file, err) < 0)
+        return -1;
+    struct agent agent = {
+        .config = config,
+        .name = line->name,
+        .spool = spool,
+        .report = &report,
+        .job_files = daemon.inherited_files,
+    };
+    int rc = serve(&agent, &daemon, line->port, err);
+    daemon_end(&daemon);
+    return rc;
+}
+
+static int run(const struct arguments *arguments, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    Hardware *hardware = hardware_detect(arguments->overrides, &arena, err);
+    if (!hardware)
+        return -1;
+    if (arguments->describe) {
+        AUTO_FREE char *host = host_short_name();
+        AUTO_FREE char *line = hardware_node_line(arguments->name ? arguments->name : host, hardware);
+        puts(line);
+        return 0;
+    }
+    struct config *config = config_locate(arguments->config_path, CONFIG_WHOLE, err);
+    int rc = config ? start(arguments, config, hardware, &arena, err) : -1;
+    config_destroy(config);
+    return rc;
+}
+
+int main(int argc, char **argv)
+{
+    struct arguments arguments = { 0 };
+    struct error err;
+    if (options_parse(&syntax, argc, argv, &arguments, &err) >= 0 && run(&arguments, &err) == 0)
+        return EXIT_SUCCESS;
+    report_lines("musterd", "error", err.text);
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,199 @@
+/* runs.c - starts supervisors, and learns of their end from the closing of their sockets, whoever started them. */
+#include "noded/runs.h"
+
+#include "common/base/files.h"
+#include "common/base/log.h"
+#include "common/base/timer.h"
+#include "common/wire/sockets.h"
+#include "noded/door.h"
+#include "noded/spool.h"
+#include "noded/step/supervisor.h"
+#include "noded/step/tree.h"
+#include "noded/uplink.h"
+
+#include <errno.h>
+#include <unistd.h>
+#include <uthash.h>
+
+struct run {
+    struct agent *agent;
+    RunName name;
+    char *folder; /* also its key */
+    int control;  /* to the supervisor, or -1 once it has ended */
+    struct event *watch;
+    RunEnded *end;
+    struct arena memory;
+    UT_hash_handle hh;
+};
+
+static struct run *run_find(const struct agent *agent, const RunName *name)
+{
+    AUTO_FREE char *folder = spool_run_folder(agent->spool, name);
+    struct run *run;
+    HASH_FIND_STR(agent->runs, folder, run);
+    return run;
+}
+
+static struct run *run_create(struct agent *agent, const RunName *name)
+{
+    struct run *run = xcalloc(1, sizeof *run);
+    *run = (struct run){ .agent = agent, .name = RUN_NAME__INIT, .control = -1 };
+    run->name.epoch = name->epoch;
+    run->name.job = name->job;
+    run->name.attempt = name->attempt;
+    run->name.step = name->step;
+    run->folder = spool_run_folder(agent->spool, name);
+    HASH_ADD_KEYPTR(hh, agent->runs, run->folder, strlen(run->folder), run);
+    return run;
+}
+
+static void run_destroy(struct run *run)
+{
+    HASH_DEL(run->agent->runs, run);
+    event_drop(&run->watch);
+    close_variable(&run->control);
+    arena_clear(&run->memory);
+    free(run->folder);
+    free(run);
+}
+
+static void write_off(struct run *run, RunOutcome outcome, const char *trouble)
+{
+    log_error("job %u: %s", run->name.job, trouble);
+    run->end = message_new(&run_ended__descriptor, &run->memory);
+    run->end->run = &run->name;
+    run->end->outcome = outcome;
+    run->end->exit = message_new(&exit__descriptor, &run->memory);
+    run->end->at_ms = clock_wall_ms();
+    run->end->trouble = arena_strdup(&run->memory, trouble);
+}
+
+static void collect(struct run *run)
+{
+    event_drop(&run->watch);
+    close_variable(&run->control);
+    if ((run->end = spool_read_status(run->folder, &run->memory))) {
+        log_debug("job %u ended with status %u", run->name.job, exit_status(run->end->exit));
+    } else {
+        /* The job may be requeued, and what is left of this attempt must not run beside the next. */
+        tree_kill_marked(run->folder);
+        write_off(run, RUN_OUTCOME__LOST, "its supervisor ended without leaving a status");
+    }
+    uplink_report(run->agent, run->end);
+}
+
+static void on_supervisor_gone(evutil_socket_t fd, short what, void *run)
+{
+    collect(run);
+}
+
+static void watch(struct run *run)
+{
+    run->watch = must(event_new(run->agent->base, run->control, EV_READ, on_supervisor_gone, run));
+    event_add(run->watch, NULL);
+}
+
+static int connect_supervisor(struct run *run, struct error *err)
+{
+    AUTO_FREE char *path = spool_control_path(run->folder);
+    return run->control = socket_connect_unix(path, SOCK_SEQPACKET, err);
+}
+
+void runs_recover(struct agent *agent)
+{
+    size_t count;
+    AUTO_FREE RunName *names = spool_list(agent->spool, &count);
+    for (size_t i = 0; i < count; i++) {
+        struct run *run = run_create(agent, &names[i]);
+        struct error err;
+        if (connect_supervisor(run, &err) >= 0)
+            watch(run);
+        else
+            collect(run);
+    }
+}
+
+void runs_release(struct agent *agent)
+{
+    while (agent->runs)
+        run_destroy(agent->runs);
+}
+
+/* The run is on record before the fork, so no crash can leave a job running that the spool does not know. */
+static int start_supervisor(struct run *run, const Launch *launch, struct error *err)
+{
+    const struct agent *agent = run->agent;
+    AUTO_FREE char *path = spool_control_path(run->folder);
+    if (spool_record(run->folder, launch, err) < 0)
+        return -1;
+    AUTO_CLOSE int listener = socket_listen_unix(path, SOCK_SEQPACKET, 0600, err);
+    if (listener < 0 || connect_supervisor(run, err) < 0)
+        return -1;
+    pid_t child = fork();
+    if (child == 0)
+        supervisor_run(&(struct site){ agent->name, agent->config->path, run->folder, agent->job_files }, launch,
+                       listener);
+    return child < 0 ? error_errno(err, ERR_SYSTEM, "cannot fork") : 0;
+}
+
+void runs_launch(struct agent *agent, const Launch *launch)
+{
+    if (run_find(agent, launch->run))
+        return;
+    struct run *run = run_create(agent, launch->run);
+    struct error err;
+    if (start_supervisor(run, launch, &err) == 0) {
+        log_debug("job %u started for uid %u", run->name.job, launch->uid);
+        watch(run);
+    } else {
+        close_variable(&run->control);
+        write_off(run, RUN_OUTCOME__UNSTARTED, err.text);
+        uplink_report(agent, run->end);
+    }
+    door_expect(agent->door, &run->name);
+}
+
+void runs_relay(struct agent *agent, const RunName *name, const Order *order)
+{
+    struct run *run = run_find(agent, name);
+    AUTO_BYTES ProtobufCBinaryData packet = message_pack(order);
+    if (run && !run->end && packet_send(run->control, packet.data, packet.len, -1) < 0 && errno == EAGAIN)
+        log_warning("job %u: its supervisor is not taking orders", name->job);
+}
+
+void runs_forget(struct agent *agent, const RunName *name)
+{
+    struct run *run = run_find(agent, name);
+    if (run && run->end) {
+        spool_forget(run->folder);
+        run_destroy(run);
+    }
+}
+
+int runs_connect(struct agent *agent, const RunName *name, int fd, struct error *err)
+{
+    struct run *run = run_find(agent, name);
+    if (!run)
+        return error_set(err, ERR_NO_JOB, "the order to start the step has not come");
+    if (run->end || name->step == STEP_BATCH)
+        return error_set(err, ERR_JOB_ENDED, "%s",
+                         run->end && run->end->trouble ? run->end->trouble : "the step has ended");
+    return packet_send(run->control, "", 1, fd) < 0 ? error_errno(err, ERR_UNREACHABLE, "cannot reach the supervisor")
+                                                    : 0;
+}
+
+RunName **runs_names(const struct agent *agent, size_t *count)
+{
+    RunName **names = NULL;
+    *count = 0;
+    for (struct run *run = agent->runs; run; run = run->hh.next)
+        ARRAY_PUSH(names, *count, &run->name);
+    return names;
+}
+
+void runs_report_ended(struct agent *agent)
+{
+    for (struct run *run = agent->runs; run; run = run->hh.next)
+        if (run->end)
+            uplink_report(agent, run->end);
+}

@@ -1,0 +1,144 @@
+/* spool.c - the files of the spool. */
+#include "noded/spool.h"
+
+#include "common/base/files.h"
+#include "common/wire/tls.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* One write, within one block: a reader finds all of it or none. */
+struct status_file {
+    uint32_t length;
+    uint8_t bytes[2044];
+};
+
+static int read_or_make_id(const char *path, bool is_new, char **id, struct arena *arena, struct error *err)
+{
+    AUTO_TEXT struct text content = { 0 };
+    if (is_new || file_read(path, 64, &content, err) < 0 || !content.length) {
+        uint64_t random[2];
+        random_fill(random, sizeof random);
+        text_printf(&content, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
+        if (file_replace(path, content.data, content.length, 0600, err) < 0)
+            return -1;
+    }
+    *id = arena_strdup(arena, content.data);
+    return 0;
+}
+
+int spool_open(const char *spool, char **id, struct arena *arena, struct error *err)
+{
+    AUTO_FREE char *runs = path_join(spool, "runs"), *id_path = path_join(spool, "id");
+    if (folder_create(spool, 0755, err) < 0)
+        return -1;
+    AUTO_CLOSE int lock = folder_lock(spool, err);
+    /* Someone who has removed the runs has wiped the spool, whatever else is left. */
+    if (lock < 0 || read_or_make_id(id_path, access(runs, F_OK) < 0, id, arena, err) < 0 ||
+        folder_create(runs, 0711, err) < 0)
+        return -1;
+    return take_fd(&lock);
+}
+
+char *spool_run_folder(const char *spool, const RunName *name)
+{
+    return xasprintf("%s/runs/%016" PRIx64 "-%u.%u.%u", spool, name->epoch, name->job, name->attempt, name->step);
+}
+
+static bool parse_folder_name(const char *text, RunName *name)
+{
+    uint32_t *const numbers[] = { &name->job, &name->attempt, &name->step };
+    char *end;
+    *name = (RunName)RUN_NAME__INIT;
+    name->epoch = strtoull(text, &end, 16);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        if (*end != (i ? '.' : '-'))
+            return false;
+        *numbers[i] = (uint32_t)strtoul(end + 1, &end, 10);
+    }
+    return !*end;
+}
+
+RunName *spool_list(const char *spool, size_t *count)
+{
+    AUTO_FREE char *path = path_join(spool, "runs");
+    RunName *names = NULL, name;
+    DIR *runs = opendir(path);
+    *count = 0;
+    if (!runs)
+        return NULL;
+    for (const struct dirent *entry; (entry = readdir(runs));)
+        if (parse_folder_name(entry->d_name, &name))
+            ARRAY_PUSH(names, *count, name);
+    closedir(runs);
+    return names;
+}
+
+char *spool_script_path(const char *folder)
+{
+    return path_join(folder, "script");
+}
+
+char *spool_control_path(const char *folder)
+{
+    return path_join(folder, "control");
+}
+
+static int create_file(const char *path, const void *data, size_t length, mode_t mode, uid_t owner, struct error *err)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd < 0 || write_all(fd, data, length) < 0 || (geteuid() == 0 && owner && fchown(fd, owner, (gid_t)-1) < 0))
+        return error_errno(err, ERR_SYSTEM, "cannot write %s", path);
+    return 0;
+}
+
+int spool_record(const char *folder, const Launch *launch, struct error *err)
+{
+    static const struct status_file blank;
+    AUTO_FREE char *status = path_join(folder, "status"), *script = spool_script_path(folder);
+    if (mkdir(folder, 0711) < 0)
+        return error_errno(err, ERR_SYSTEM, "cannot create %s", folder);
+    if (create_file(status, &blank, sizeof blank, 0600, 0, err) < 0)
+        return -1;
+    return launch->has_script ? create_file(script, launch->script.data, launch->script.len, 0500, launch->uid, err)
+                              : 0;
+}
+
+void spool_forget(const char *folder)
+{
+    static const char *const files[] = { "script", "control", "status" };
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        AUTO_FREE char *path = path_join(folder, files[i]);
+        unlink(path);
+    }
+    rmdir(folder);
+}
+
+int spool_write_status(const char *folder, const RunEnded *status, struct error *err)
+{
+    struct status_file file = { .length = (uint32_t)run_ended__get_packed_size(status) };
+    if (file.length > sizeof file.bytes)
+        return error_set(err, ERR_INVALID, "the status of %s is too long", folder);
+    run_ended__pack(status, file.bytes);
+    AUTO_FREE char *path = path_join(folder, "status");
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0 || write_all(fd, &file, sizeof file) < 0)
+        return error_errno(err, ERR_SYSTEM, "cannot write %s", path);
+    return 0;
+}
+
+RunEnded *spool_read_status(const char *folder, struct arena *arena)
+{
+    struct status_file file;
+    AUTO_FREE char *path = path_join(folder, "status");
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || read(fd, &file, sizeof file) != sizeof file || file.length > sizeof file.bytes)
+        return NULL;
+    return message_unpack(&run_ended__descriptor, (ProtobufCBinaryData){ file.length, file.bytes }, arena);
+}

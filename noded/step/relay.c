@@ -1,0 +1,285 @@
+/* relay.c - moves bytes between pipes and srun. A slow reader at either end slows the writer, and fills no memory. */
+#include "noded/step/relay.h"
+
+#include "common/base/files.h"
+#include "common/base/timer.h"
+#include "common/wire/channel.h"
+#include "common/wire/greeting.h"
+#include "common/wire/tls.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { BLOCK_BYTES = 65536, MAX_UNSENT_BYTES = 4 * BLOCK_BYTES, MAX_CALLERS = 64 };
+
+/* Our end of one pipe. */
+struct stream {
+    struct relay *relay;
+    uint32_t task;
+    int number; /* 0, 1 or 2 */
+    int fd;
+    struct event *ready; /* NULL unless the pipe is open */
+    size_t written;      /* of the relay's input */
+};
+
+struct caller {
+    struct relay *relay;
+    struct channel *channel;
+};
+
+struct relay {
+    struct event_base *base;
+    const Launch *launch;
+    const struct relay_handler *handler;
+    void *context;
+    size_t caller_count;
+    struct caller *srun;
+    bool has_had_srun, has_started, is_paused;
+
+    struct stream *streams; /* three for each task */
+    size_t stream_count;
+    ProtobufCBinaryData input;
+    size_t input_waits_for; /* tasks that have not taken all of it */
+};
+
+static void tell(struct relay *relay, FromTasks__BodyCase kind, void *body)
+{
+    FromTasks message = FROM_TASKS__INIT;
+    message.body_case = kind;
+    message.output = body; /* a union of pointers */
+    if (relay->srun)
+        channel_send(relay->srun->channel, &message);
+}
+
+static void close_stream(struct stream *stream)
+{
+    if (!stream->ready)
+        return;
+    event_drop(&stream->ready);
+    close_variable(&stream->fd);
+}
+
+static void set_paused(struct relay *relay, bool is_paused)
+{
+    if (relay->is_paused == is_paused)
+        return;
+    relay->is_paused = is_paused;
+    for (struct stream *stream = relay->streams; stream < relay->streams + relay->stream_count; stream++) {
+        if (stream->ready && stream->number != STDIN_FILENO && is_paused)
+            event_del(stream->ready);
+        else if (stream->ready && stream->number != STDIN_FILENO)
+            event_add(stream->ready, NULL);
+    }
+}
+
+static void send_output(struct stream *stream, uint8_t *data, size_t length)
+{
+    TaskOutput output = TASK_OUTPUT__INIT;
+    output.task = stream->task;
+    output.is_error = stream->number == STDERR_FILENO;
+    output.data = (ProtobufCBinaryData){ length, data };
+    tell(stream->relay, FROM_TASKS__BODY_OUTPUT, &output);
+    if (!length)
+        close_stream(stream);
+}
+
+/* Returns how much it has passed on. */
+static size_t pass_output(struct stream *stream)
+{
+    uint8_t block[BLOCK_BYTES];
+    ssize_t got = read(stream->fd, block, sizeof block);
+    size_t length = got > 0 ? (size_t)got : 0;
+    if (got >= 0 || errno != EAGAIN)
+        send_output(stream, block, length);
+    return length;
+}
+
+static void on_output(evutil_socket_t fd, short what, void *self)
+{
+    struct stream *stream = self;
+    struct relay *relay = stream->relay;
+    pass_output(stream);
+    if (relay->srun && channel_unsent_bytes(relay->srun->channel) > MAX_UNSENT_BYTES)
+        set_paused(relay, true);
+}
+
+/* Only what is in the pipe now: another process may go on writing to it. */
+static void flush_output(struct stream *stream)
+{
+    int waiting = 0;
+    if (stream->ready && stream->number != STDIN_FILENO)
+        ioctl(stream->fd, FIONREAD, &waiting);
+    for (size_t passed = 0, more = 1; passed < (size_t)waiting && more; passed += more)
+        more = pass_output(stream);
+}
+
+static void count_input_taken(struct relay *relay)
+{
+    if (--relay->input_waits_for)
+        return;
+    Empty empty = EMPTY__INIT;
+    bytes_clear(&relay->input);
+    for (size_t i = 0; i < relay->stream_count; i += 3) {
+        if (relay->streams[i].ready) {
+            tell(relay, FROM_TASKS__BODY_INPUT_TAKEN, &empty);
+            return;
+        }
+    }
+    tell(relay, FROM_TASKS__BODY_INPUT_CLOSED, &empty);
+}
+
+static void on_input_wanted(evutil_socket_t fd, short what, void *self)
+{
+    struct stream *stream = self;
+    struct relay *relay = stream->relay;
+    ssize_t written = write(fd, relay->input.data + stream->written, relay->input.len - stream->written);
+    stream->written += written > 0 ? (size_t)written : 0;
+    if (written < 0 && errno != EAGAIN)
+        close_stream(stream);
+    if (stream->ready && stream->written < relay->input.len)
+        event_add(stream->ready, NULL);
+    else
+        count_input_taken(relay);
+}
+
+static void take_input(struct relay *relay, ProtobufCBinaryData data)
+{
+    if (relay->input_waits_for)
+        return;
+    if (!data.len) {
+        for (size_t i = 0; i < relay->stream_count; i += 3)
+            close_stream(&relay->streams[i]);
+        return;
+    }
+    relay->input = bytes_copy(data);
+    relay->input_waits_for = 1;
+    for (size_t i = 0; i < relay->stream_count; i += 3) {
+        relay->streams[i].written = 0;
+        if (relay->streams[i].ready && event_add(relay->streams[i].ready, NULL) == 0)
+            relay->input_waits_for++;
+    }
+    count_input_taken(relay);
+}
+
+int relay_plumb(struct relay *relay, size_t index, int streams[3])
+{
+    for (int number = 0; number < 3; number++) {
+        struct stream *stream = &relay->streams[3 * index + (size_t)number];
+        bool is_input = number == STDIN_FILENO;
+        int ends[2];
+        if (pipe2(ends, O_CLOEXEC) < 0)
+            return -1;
+        streams[number] = ends[!is_input];
+        *stream = (struct stream){ relay, relay->launch->tasks[index], number, .fd = ends[is_input] };
+        /* Without this, a task that is not root could not open /dev/stdout. */
+        if (fcntl(stream->fd, F_SETFL, O_NONBLOCK) < 0 ||
+            (geteuid() == 0 && fchown(stream->fd, relay->launch->uid, relay->launch->gid) < 0))
+            return -1;
+        stream->ready = must(is_input ? event_new(relay->base, stream->fd, EV_WRITE, on_input_wanted, stream)
+                                      : event_new(relay->base, stream->fd, EV_READ | EV_PERSIST, on_output, stream));
+        if (!is_input)
+            event_add(stream->ready, NULL);
+    }
+    return 0;
+}
+
+static void on_message(void *self, void *received, struct arena *memory)
+{
+    struct relay *relay = ((struct caller *)self)->relay;
+    const ToTasks *message = received;
+    if (message->body_case == TO_TASKS__BODY_START && !relay->has_started) {
+        relay->has_started = true;
+        relay->handler->start(relay->context, message->start->setup, message->start->environment);
+    } else if (message->body_case == TO_TASKS__BODY_INPUT) {
+        take_input(relay, message->input);
+    } else if (message->body_case == TO_TASKS__BODY_SIGNAL) {
+        relay->handler->signal(relay->context, (int)message->signal);
+    } else if (message->body_case == TO_TASKS__BODY_ABANDON) {
+        relay->handler->abandon(relay->context, (int)message->abandon);
+    }
+}
+
+static void on_closed(void *self, const struct error *why)
+{
+    AUTO_FREE struct caller *caller = self;
+    struct relay *relay = caller->relay;
+    channel_destroy(caller->channel);
+    relay->caller_count--;
+    if (caller != relay->srun)
+        return;
+    /* Output is still read, and dropped, so that tasks can tidy up without blocking or dying of SIGPIPE. */
+    relay->srun = NULL;
+    set_paused(relay, false);
+    relay->handler->gone(relay->context);
+}
+
+static void on_opened(void *self)
+{
+    struct caller *caller = self;
+    if (caller->relay->has_had_srun) {
+        on_closed(caller, NULL);
+        return;
+    }
+    caller->relay->srun = caller;
+    caller->relay->has_had_srun = true;
+}
+
+static void on_drained(void *self)
+{
+    set_paused(((struct caller *)self)->relay, false);
+}
+
+void relay_accept(struct relay *relay, int fd)
+{
+    static const struct channel_handler handler = { &to_tasks__descriptor, on_opened, on_message, on_drained,
+                                                    on_closed };
+    if (relay->has_had_srun || relay->caller_count == MAX_CALLERS) {
+        close(fd);
+        return;
+    }
+    struct caller *caller = xcalloc(1, sizeof *caller);
+    greeting_answer(fd, NULL);
+    caller->relay = relay;
+    caller->channel =
+        channel_create(relay->base, fd, tls_create(TLS_CALLEE, relay->launch->key.data), &handler, caller);
+    relay->caller_count++;
+}
+
+void relay_task_ended(struct relay *relay, size_t index, Exit *exit)
+{
+    TaskExit message = TASK_EXIT__INIT;
+    message.task = relay->launch->tasks[index];
+    message.exit = exit;
+    flush_output(&relay->streams[3 * index + STDOUT_FILENO]);
+    flush_output(&relay->streams[3 * index + STDERR_FILENO]);
+    tell(relay, FROM_TASKS__BODY_EXIT, &message);
+}
+
+void relay_notice(struct relay *relay, char *text)
+{
+    tell(relay, FROM_TASKS__BODY_NOTICE, text);
+}
+
+bool relay_finish(struct relay *relay)
+{
+    Empty empty = EMPTY__INIT;
+    relay->has_started = true;
+    for (struct stream *stream = relay->streams; stream < relay->streams + relay->stream_count; stream++) {
+        flush_output(stream);
+        close_stream(stream);
+    }
+    tell(relay, FROM_TASKS__BODY_DONE, &empty);
+    return relay->srun;
+}
+
+struct relay *relay_create(struct event_base *base, const Launch *launch, const struct relay_handler *handler,
+                           void *context)
+{
+    struct relay *relay = xcalloc(1, sizeof *relay);
+    *relay = (struct relay){ .base = base, .launch = launch, .handler = handler, .context = context };
+    relay->streams = xcalloc(relay->stream_count = 3 * launch->n_tasks, sizeof *relay->streams);
+    return relay;
+}

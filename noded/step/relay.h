@@ -1,0 +1,29 @@
+/* relay.h - a supervisor's link to its srun: the tasks' standard streams, signals and exits. It ends with the process.
+ */
+#pragma once
+
+#include "common/wire/message.h"
+
+#include <event2/event.h>
+
+struct relay;
+
+struct relay_handler {
+    /* Once. It calls relay_plumb() for each task. */
+    void (*start)(void *context, const Setup *setup, ProtobufCBinaryData environment);
+    void (*signal)(void *context, int signal);
+    void (*abandon)(void *context, int signal);
+    void (*gone)(void *context);
+};
+
+struct relay *relay_create(struct event_base *base, const Launch *launch, const struct relay_handler *handler,
+                           void *context);
+/* Takes a caller's socket. The first caller to prove that it has the step's key is the srun. */
+void relay_accept(struct relay *relay, int fd);
+/* Makes a task's three pipes, and gives their far ends. Returns -1 with errno set. */
+int relay_plumb(struct relay *relay, size_t index, int streams[3]);
+
+void relay_task_ended(struct relay *relay, size_t index, Exit *exit);
+void relay_notice(struct relay *relay, char *text);
+/* No process is left. Returns whether there is an srun, which will hang up once it has read everything. */
+bool relay_finish(struct relay *relay);

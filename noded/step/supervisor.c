@@ -1,0 +1,340 @@
+/* supervisor.c - starts a run's tasks, stops them when told to, and leaves nothing behind but the status. */
+#include "noded/step/supervisor.h"
+
+#include "common/base/daemon.h"
+#include "common/base/files.h"
+#include "common/base/log.h"
+#include "common/base/signals.h"
+#include "common/base/timer.h"
+#include "common/base/units.h"
+#include "common/wire/sockets.h"
+#include "noded/spool.h"
+#include "noded/step/relay.h"
+#include "noded/step/tree.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    SRUN_ARRIVAL_MS = 60000,
+    SRUN_FAREWELL_MS = 5000, /* for the last output of a run that was stopped */
+    KILL_AGAIN_MS = 100,
+};
+
+struct supervisor {
+    const struct site *site;
+    const Launch *launch;
+    struct event_base *base;
+    struct event *orders, *kill, *deadline;
+    struct relay *relay; /* NULL for a batch script */
+    int feedback, job_errors;
+
+    pid_t *tasks; /* 0 once ended */
+    size_t running;
+    bool has_started, is_stopping, is_empty;
+    RunEnded status;
+    Exit worst;
+};
+
+static void note_trouble(struct supervisor *supervisor, const char *trouble)
+{
+    if (!supervisor->status.trouble)
+        supervisor->status.trouble = xstrdup(trouble);
+}
+
+static void read_feedback(struct supervisor *supervisor)
+{
+    char text[sizeof(struct error)];
+    int passed;
+    for (ssize_t length; (length = packet_receive(supervisor->feedback, text, sizeof text - 1, &passed)) > 0;) {
+        text[length] = '\0';
+        if (passed >= 0)
+            supervisor->job_errors = passed;
+        else
+            note_trouble(supervisor, text);
+    }
+}
+
+static _Noreturn void finish(struct supervisor *supervisor)
+{
+    struct error err;
+    read_feedback(supervisor);
+    if (spool_write_status(supervisor->site->folder, &supervisor->status, &err) < 0)
+        log_error("job %u: %s", supervisor->launch->run->job, err.text);
+    _exit(EXIT_SUCCESS);
+}
+
+static void on_deadline(evutil_socket_t fd, short what, void *self)
+{
+    struct supervisor *supervisor = self;
+    if (!supervisor->has_started) {
+        supervisor->status.outcome = RUN_OUTCOME__ABANDONED;
+        supervisor->status.at_ms = clock_wall_ms();
+    }
+    finish(supervisor);
+}
+
+static void on_kill_due(evutil_socket_t fd, short what, void *self)
+{
+    struct supervisor *supervisor = self;
+    tree_signal(SIGKILL);
+    timer_start(supervisor->kill, KILL_AGAIN_MS);
+}
+
+static void become_empty(struct supervisor *supervisor)
+{
+    supervisor->is_empty = true;
+    supervisor->status.at_ms = clock_wall_ms();
+    event_del(supervisor->kill);
+    if (!supervisor->relay || !relay_finish(supervisor->relay))
+        finish(supervisor);
+    if (supervisor->is_stopping)
+        timer_start(supervisor->deadline, SRUN_FAREWELL_MS);
+}
+
+static void note_exit(struct supervisor *supervisor, size_t index, int wait_status)
+{
+    Exit exit = EXIT__INIT;
+    exit.code = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 0;
+    exit.signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    if (exit_status(&exit) > exit_status(&supervisor->worst))
+        supervisor->worst = exit;
+    supervisor->tasks[index] = 0;
+    supervisor->running--;
+    if (supervisor->relay)
+        relay_task_ended(supervisor->relay, index, &exit);
+}
+
+static void reap(struct supervisor *supervisor)
+{
+    pid_t pid;
+    for (int wait_status; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;)
+        for (size_t i = 0; i < supervisor->launch->n_tasks; i++)
+            if (supervisor->tasks[i] == pid)
+                note_exit(supervisor, i, wait_status);
+    if (supervisor->running || supervisor->is_empty)
+        return;
+    if (pid < 0)
+        become_empty(supervisor);
+    else if (!supervisor->is_stopping) /* what the tasks left behind; after a stop it has until KillWait */
+        on_kill_due(-1, 0, supervisor);
+}
+
+/* The first reason stands, and tasks that have already ended keep their own outcome. */
+static void stop(struct supervisor *supervisor, RunOutcome outcome, int signal)
+{
+    if (supervisor->is_stopping && signal != SIGKILL)
+        return;
+    if (!supervisor->is_stopping && (supervisor->running || !supervisor->has_started))
+        supervisor->status.outcome = outcome;
+    supervisor->is_stopping = true;
+    if (supervisor->is_empty) {
+        timer_start(supervisor->deadline, SRUN_FAREWELL_MS);
+        return;
+    }
+    tree_signal(signal);
+    tree_signal(SIGCONT);
+    if (supervisor->running)
+        timer_start(supervisor->kill, signal == SIGKILL ? KILL_AGAIN_MS : supervisor->launch->kill_wait_ms);
+    supervisor->has_started = true;
+    reap(supervisor);
+}
+
+static void start_tasks(void *self, const Setup *setup, ProtobufCBinaryData environment)
+{
+    struct supervisor *supervisor = self;
+    struct task_plan plan = { supervisor->site, supervisor->launch, setup, environment, .feedback = -1 };
+    int ends[2] = { -1, -1 };
+    bool is_sound = supervisor->relay || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0;
+    supervisor->feedback = ends[0];
+    plan.feedback = ends[1];
+    supervisor->has_started = true;
+    event_del(supervisor->deadline);
+
+    for (; is_sound && plan.index < supervisor->launch->n_tasks; plan.index++) {
+        plan.streams[0] = plan.streams[1] = plan.streams[2] = -1;
+        is_sound = (!supervisor->relay || relay_plumb(supervisor->relay, plan.index, plan.streams) == 0) &&
+                   (supervisor->tasks[plan.index] = task_start(&plan)) > 0;
+        supervisor->running += is_sound;
+        for (size_t i = 0; i < COUNT_OF(plan.streams); i++)
+            close_variable(&plan.streams[i]);
+    }
+    close_variable(&plan.feedback);
+    if (is_sound)
+        return;
+    struct error err;
+    error_errno(&err, ERR_SYSTEM, "cannot start a task");
+    note_trouble(supervisor, err.text);
+    if (supervisor->relay)
+        relay_notice(supervisor->relay, err.text);
+    supervisor->worst.code = EXIT_FAILURE;
+    supervisor->status.outcome = supervisor->relay ? RUN_OUTCOME__EXITED : RUN_OUTCOME__UNSTARTED;
+    stop(supervisor, supervisor->status.outcome, SIGKILL);
+}
+
+static void announce(struct supervisor *supervisor, StopCause cause)
+{
+    const RunName *run = supervisor->launch->run;
+    const char *node = supervisor->site->node;
+    const char *because = "";
+    if (cause == STOP_CAUSE__TIME_LIMIT || cause == STOP_CAUSE__NODE_FAILURE)
+        because = cause == STOP_CAUSE__TIME_LIMIT ? " DUE TO TIME LIMIT" : " DUE TO NODE FAILURE";
+    AUTO_FREE char *what =
+        supervisor->relay ? xasprintf("STEP %u.%u", run->job, run->step) : xasprintf("JOB %u", run->job);
+    AUTO_FREE char *notice =
+        xasprintf("*** %s ON %s CANCELLED AT %s%s ***", what, node, format_date(clock_wall_ms()).text, because);
+    if (supervisor->relay) {
+        if (supervisor->launch->node_index == 0)
+            relay_notice(supervisor->relay, notice);
+        return;
+    }
+    /* The user opened this file. Anything but a regular one could block us for ever. */
+    struct stat file;
+    AUTO_FREE char *line = xasprintf("musterd-%s: error: %s\n", node, notice);
+    read_feedback(supervisor);
+    if (supervisor->job_errors >= 0 && fstat(supervisor->job_errors, &file) == 0 && S_ISREG(file.st_mode))
+        write_all(supervisor->job_errors, line, strlen(line));
+}
+
+static void deliver(struct supervisor *supervisor, int signal, bool whole_tree)
+{
+    if (whole_tree)
+        tree_signal(signal);
+    for (size_t i = 0; !whole_tree && i < supervisor->launch->n_tasks; i++)
+        if (supervisor->tasks[i] > 0)
+            kill(supervisor->tasks[i], signal);
+}
+
+static void obey(struct supervisor *supervisor, const Order *order)
+{
+    if (order->body_case == ORDER__BODY_DELIVER)
+        deliver(supervisor, (int)order->deliver->signal, order->deliver->whole_tree);
+    if (order->body_case != ORDER__BODY_STOP)
+        return;
+    /* A later attempt may be writing to the same file. */
+    bool is_stale = order->stop->cause == STOP_CAUSE__STALE;
+    if (supervisor->running && !supervisor->is_stopping && !is_stale)
+        announce(supervisor, order->stop->cause);
+    stop(supervisor, RUN_OUTCOME__STOPPED, is_stale ? SIGKILL : SIGTERM);
+}
+
+static void drop_agent(struct supervisor *supervisor)
+{
+    AUTO_CLOSE int fd = supervisor->orders ? event_get_fd(supervisor->orders) : -1;
+    event_drop(&supervisor->orders);
+}
+
+static void on_packet(evutil_socket_t fd, short what, void *self)
+{
+    struct supervisor *supervisor = self;
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_CLOSE int passed = -1;
+    uint8_t packet[1024];
+    ssize_t length = packet_receive(fd, packet, sizeof packet, &passed);
+    const Order *order =
+        length > 0 ? message_unpack(&order__descriptor, (ProtobufCBinaryData){ (size_t)length, packet }, &arena) : NULL;
+    if (length == 0 || (length < 0 && errno != EAGAIN))
+        drop_agent(supervisor);
+    else if (passed >= 0 && supervisor->relay)
+        relay_accept(supervisor->relay, take_fd(&passed));
+    else if (order)
+        obey(supervisor, order);
+}
+
+static void on_agent(void *self, int fd)
+{
+    struct supervisor *supervisor = self;
+    drop_agent(supervisor);
+    supervisor->orders = must(event_new(supervisor->base, fd, EV_READ | EV_PERSIST, on_packet, supervisor));
+    event_add(supervisor->orders, NULL);
+}
+
+static void on_signal(void *self, int signal)
+{
+    struct supervisor *supervisor = self;
+    if (signal == SIGCHLD) {
+        reap(supervisor);
+        return;
+    }
+    /* The machine is being shut down: that is the node's failure, not the job's. */
+    if (supervisor->running && !supervisor->is_stopping)
+        note_trouble(supervisor, "its supervisor was told to terminate");
+    stop(supervisor, RUN_OUTCOME__LOST, SIGTERM);
+}
+
+static void on_srun_signal(void *supervisor, int signal)
+{
+    deliver(supervisor, signal, true);
+}
+
+static void on_srun_abandon(void *supervisor, int signal)
+{
+    stop(supervisor, RUN_OUTCOME__ABANDONED, signal);
+}
+
+static void on_srun_gone(void *self)
+{
+    struct supervisor *supervisor = self;
+    if (supervisor->is_empty)
+        finish(supervisor);
+    stop(supervisor, RUN_OUTCOME__ABANDONED, SIGTERM);
+}
+
+/* Holding any of the agent's sockets would keep them open after the agent's death. */
+static void leave_agent(int listener)
+{
+    int log = log_descriptor() < 0 ? listener : log_descriptor();
+    unsigned low = (unsigned)(log < listener ? log : listener), high = (unsigned)(log < listener ? listener : log);
+    close_range(STDERR_FILENO + 1, low - 1, 0);
+    close_range(low + 1, high - 1, 0);
+    closefrom((int)high + 1);
+    standard_streams_silence();
+    setsid();
+    signal(SIGCHLD, SIG_DFL);
+    prctl(PR_SET_NAME, "muster-step");
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+_Noreturn void supervisor_run(const struct site *site, const Launch *launch, int listener)
+{
+    static const struct relay_handler handler = { start_tasks, on_srun_signal, on_srun_abandon, on_srun_gone };
+    leave_agent(listener);
+    struct supervisor supervisor = {
+        .site = site,
+        .launch = launch,
+        .base = must(event_base_new()),
+        .feedback = -1,
+        .job_errors = -1,
+        .tasks = xcalloc(launch->n_tasks, sizeof(pid_t)),
+        .status = RUN_ENDED__INIT,
+        .worst = EXIT__INIT,
+    };
+    supervisor.status.run = launch->run;
+    supervisor.status.outcome = RUN_OUTCOME__EXITED;
+    supervisor.status.exit = &supervisor.worst;
+    supervisor.kill = timer_new(supervisor.base, on_kill_due, &supervisor);
+    supervisor.deadline = timer_new(supervisor.base, on_deadline, &supervisor);
+    signals_watch(supervisor.base, (const int[]){ SIGCHLD, SIGTERM, 0 }, on_signal, &supervisor);
+    acceptor_create(supervisor.base, listener, on_agent, &supervisor);
+
+    struct arena arena = { 0 };
+    const Setup *setup = launch->has_setup ? message_unpack(&setup__descriptor, launch->setup, &arena) : NULL;
+    if (launch->key.len == WIRE_KEY_BYTES) {
+        supervisor.relay = relay_create(supervisor.base, launch, &handler, &supervisor);
+        timer_start(supervisor.deadline, SRUN_ARRIVAL_MS);
+    } else if (setup && launch->n_tasks) {
+        start_tasks(&supervisor, setup, launch->environment);
+    } else {
+        note_trouble(&supervisor, "the order to launch it was incomplete");
+        stop(&supervisor, RUN_OUTCOME__LOST, SIGKILL);
+    }
+    event_base_dispatch(supervisor.base);
+    abort();
+}

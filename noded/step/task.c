@@ -1,0 +1,176 @@
+/* task.c - becomes the user first, and only then touches anything that the user named. */
+#include "noded/step/task.h"
+
+#include "common/base/files.h"
+#include "common/base/options.h"
+#include "common/base/pattern.h"
+#include "common/base/signals.h"
+#include "common/base/units.h"
+#include "common/base/users.h"
+#include "common/wire/sockets.h"
+#include "noded/spool.h"
+#include "noded/step/tree.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void complain(const struct task_plan *plan, const struct error *err)
+{
+    AUTO_FREE char *program = xasprintf("musterd-%s", plan->site->node);
+    report_lines(program, "error", err->text);
+}
+
+static _Noreturn void give_up(const struct task_plan *plan, const struct error *err, int status)
+{
+    complain(plan, err);
+    if (plan->feedback >= 0)
+        packet_send(plan->feedback, err->text, strlen(err->text), -1);
+    _exit(status);
+}
+
+static int redirect(const struct task_plan *plan, int stream, const char *path, struct error *err)
+{
+    AUTO_CLOSE int fd =
+        stream == STDIN_FILENO ? file_open_input(path, err) : file_open_output(path, plan->setup->append, err);
+    return fd < 0 ? -1 : dup2(fd, stream);
+}
+
+static int open_files(const struct task_plan *plan, const char *user, struct error *err)
+{
+    const Setup *setup = plan->setup;
+    const Launch *launch = plan->launch;
+    bool is_batch = launch->run->step == STEP_BATCH;
+    struct brief step = format_number(launch->run->step);
+    const struct pattern_facts facts = {
+        .job = launch->run->job,
+        .step = is_batch ? "batch" : step.text,
+        .node_index = launch->node_index,
+        .task = launch->tasks[plan->index],
+        .job_name = launch->job_name,
+        .user = user,
+        .node = plan->site->node,
+    };
+    const char *output_pattern = is_batch && !setup->output ? PATTERN_DEFAULT_OUTPUT : setup->output;
+    AUTO_FREE char *output = output_pattern ? pattern_expand(output_pattern, setup->folder, &facts) : NULL;
+    AUTO_FREE char *errors = setup->errors ? pattern_expand(setup->errors, setup->folder, &facts) : NULL;
+    AUTO_FREE char *input = setup->input ? pattern_expand(setup->input, setup->folder, &facts) : NULL;
+
+    if (output && redirect(plan, STDOUT_FILENO, output, err) < 0)
+        return -1;
+    if (output && (same_string(output, errors) || (is_batch && !errors)))
+        dup2(STDOUT_FILENO, STDERR_FILENO);
+    else if (errors && redirect(plan, STDERR_FILENO, errors, err) < 0)
+        return -1;
+    if (plan->feedback >= 0)
+        packet_send(plan->feedback, "", 1, STDERR_FILENO);
+    return input ? redirect(plan, STDIN_FILENO, input, err) : 0;
+}
+
+static void adopt_environment(ProtobufCBinaryData block)
+{
+    struct strings entries = { 0 };
+    for (size_t at = 0; at < block.len;) {
+        char *entry = xstrndup((const char *)block.data + at, block.len - at);
+        at += strlen(entry) + 1;
+        strings_add_take(&entries, entry);
+    }
+    environ = entries.items;
+}
+
+static void set_environment(const struct task_plan *plan, const char *user, const char *folder)
+{
+    adopt_environment(plan->environment);
+    /* glibc's putenv() removes a variable that is given with no '='. */
+    for (size_t i = 0; i < plan->launch->n_variables; i++)
+        putenv(plan->launch->variables[i]);
+    struct brief rank = format_number(plan->launch->tasks[plan->index]), local = format_number(plan->index);
+    struct brief pid = format_number((uint64_t)getpid());
+    const char *const variables[][2] = {
+        { "SLURM_PROCID", rank.text },
+        { "SLURM_LOCALID", local.text },
+        { "SLURM_TASK_PID", pid.text },
+        { "SLURM_JOB_USER", user },
+        { "SLURM_SUBMIT_DIR", plan->setup->submit_folder },
+        { "SLURM_SUBMIT_HOST", plan->setup->submit_host },
+        { "SLURMD_NODENAME", plan->site->node },
+        { "SLURM_CONF", plan->site->config_path },
+        { "MUSTER_CONF", getenv("MUSTER_CONF") ? plan->site->config_path : NULL },
+        { "PWD", folder },
+        { TREE_MARK, plan->site->folder },
+    };
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (variables[i][1])
+            setenv(variables[i][0], variables[i][1], 1);
+}
+
+/* As in Slurm, a folder that this node lacks does not stop the job. */
+static const char *enter_folder(const struct task_plan *plan)
+{
+    struct error err;
+    if (chdir(plan->setup->folder) == 0)
+        return plan->setup->folder;
+    error_errno(&err, ERR_SYSTEM, "going to /tmp instead of %s", plan->setup->folder);
+    complain(plan, &err);
+    if (chdir("/tmp") < 0)
+        give_up(plan, &err, EXIT_FAILURE);
+    return "/tmp";
+}
+
+static _Noreturn void execute(const struct task_plan *plan)
+{
+    struct strings arguments = { 0 };
+    struct error err;
+    bool is_batch = plan->launch->run->step == STEP_BATCH;
+    if (is_batch)
+        strings_add_take(&arguments, spool_script_path(plan->site->folder));
+    for (size_t i = is_batch; i < plan->setup->n_arguments; i++)
+        strings_add(&arguments, plan->setup->arguments[i]);
+    const char *program = arguments.count ? arguments.items[0] : "";
+    errno = ENOENT;
+    if (arguments.count)
+        execvp(program, arguments.items);
+    int cause = errno;
+    if (is_batch)
+        error_errno(&err, ERR_SYSTEM, "cannot run %s, or the interpreter that its first line names", program);
+    else
+        error_errno(&err, ERR_SYSTEM, "execve(): %s", program);
+    give_up(plan, &err, cause);
+}
+
+static _Noreturn void become_task(const struct task_plan *plan, pid_t supervisor)
+{
+    struct error err;
+    setpgid(0, 0);
+    signals_reset();
+    for (int stream = 0; stream < 3; stream++)
+        if (plan->streams[stream] >= 0)
+            dup2(plan->streams[stream], stream);
+    if (user_become(plan->launch->uid, plan->launch->gid, &err) < 0)
+        give_up(plan, &err, EXIT_FAILURE);
+    /* A change of user clears this, so it comes after. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != supervisor)
+        _exit(EXIT_FAILURE);
+
+    char *user = user_name(plan->launch->uid);
+    umask(plan->setup->umask & 0777);
+    if (open_files(plan, user, &err) < 0)
+        give_up(plan, &err, EXIT_FAILURE);
+    set_environment(plan, user, enter_folder(plan));
+    setrlimit(RLIMIT_NOFILE, &plan->site->files);
+    execute(plan);
+}
+
+pid_t task_start(const struct task_plan *plan)
+{
+    pid_t supervisor = getpid(), child = fork();
+    if (child == 0)
+        become_task(plan, supervisor);
+    if (child > 0)
+        setpgid(child, child);
+    return child;
+}

@@ -1,0 +1,31 @@
+/* task.h - one process of a run, from fork to exec. */
+#pragma once
+
+#include "common/wire/message.h"
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+/* What the agent knows that a task needs. */
+struct site {
+    const char *node, *config_path;
+    const char *folder; /* the run's, in the spool */
+    struct rlimit files;
+};
+
+struct task_plan {
+    const struct site *site;
+    const Launch *launch;
+    const Setup *setup;
+    ProtobufCBinaryData environment;
+    size_t index;   /* in launch->tasks */
+    int streams[3]; /* for a stream that the setup gives no file: a descriptor, or -1 */
+    /*
+     * For a batch script, a SOCK_SEQPACKET socket; otherwise -1. The task sends its standard error, as a descriptor,
+     * once it is open. If it cannot start, it sends the reason as text.
+     */
+    int feedback;
+};
+
+/* Returns the pid, or -1 with errno set. The task leads a process group of its own. */
+pid_t task_start(const struct task_plan *plan);

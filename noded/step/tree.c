@@ -1,0 +1,104 @@
+/* tree.c - finds processes through /proc. */
+#include "noded/step/tree.h"
+
+#include "common/base/files.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_PROC_FILE_BYTES = 16 << 20, MAX_SWEEPS = 8 };
+
+struct pids {
+    pid_t *items;
+    size_t count;
+};
+
+/* The entries of a folder in /proc that are numbers. */
+static struct pids list_numbered(const char *path)
+{
+    struct pids pids = { 0 };
+    DIR *folder = opendir(path);
+    if (!folder)
+        return pids;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0)
+            ARRAY_PUSH(pids.items, pids.count, pid);
+    }
+    closedir(folder);
+    return pids;
+}
+
+/* A process may end at any moment, and then simply has no content. */
+static struct text read_proc_file(char *path)
+{
+    AUTO_FREE char *owned = path;
+    struct text content = { 0 };
+    file_read(owned, MAX_PROC_FILE_BYTES, &content, &(struct error){ 0 });
+    return content;
+}
+
+static void add_children(struct pids *found, pid_t parent)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/task", parent);
+    struct pids threads = list_numbered(path);
+    for (size_t i = 0; i < threads.count; i++) {
+        AUTO_TEXT struct text children = read_proc_file(xasprintf("%s/%d/children", path, threads.items[i]));
+        char *rest = (char *)text_get(&children);
+        for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10)) > 0;)
+            ARRAY_PUSH(found->items, found->count, child);
+    }
+    free(threads.items);
+}
+
+static int compare_pids(const void *a, const void *b)
+{
+    return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+/* By process group, which the kernel signals as one: a child that is being forked just now gets the signal too. */
+void tree_signal(int signal)
+{
+    struct pids tree = { 0 };
+    add_children(&tree, getpid());
+    for (size_t i = 0; i < tree.count; i++)
+        add_children(&tree, tree.items[i]);
+    AUTO_FREE pid_t *targets = tree.items;
+    if (!targets)
+        return;
+    for (size_t i = 0; i < tree.count; i++) {
+        pid_t group = getpgid(targets[i]);
+        if (group != getpgrp())
+            targets[i] = group > 1 ? -group : 0;
+    }
+    qsort(targets, tree.count, sizeof *targets, compare_pids);
+    for (size_t i = 0; i < tree.count; i++)
+        if (targets[i] && (!i || targets[i] != targets[i - 1]))
+            kill(targets[i], signal);
+}
+
+static bool carries(pid_t pid, const char *entry)
+{
+    AUTO_TEXT struct text environment = read_proc_file(xasprintf("/proc/%d/environ", pid));
+    for (size_t at = 0; at < environment.length; at += strlen(environment.data + at) + 1)
+        if (strcmp(environment.data + at, entry) == 0)
+            return true;
+    return false;
+}
+
+void tree_kill_marked(const char *folder)
+{
+    AUTO_FREE char *entry = xasprintf(TREE_MARK "=%s", folder);
+    bool has_killed = true;
+    for (int sweep = 0; has_killed && sweep < MAX_SWEEPS; sweep++) {
+        struct pids all = list_numbered("/proc");
+        has_killed = false;
+        for (size_t i = 0; i < all.count; i++)
+            if (carries(all.items[i], entry))
+                has_killed |= kill(all.items[i], SIGKILL) == 0;
+        free(all.items);
+    }
+}
