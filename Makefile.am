@@ -1,7 +1,7 @@
 # One non-recursive build. The programs land in bin/ and sbin/, as they do when installed.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -DSYSCONFDIR='"$(sysconfdir)"' -DSBINDIR='"$(sbindir)"' \
-	$(WIRE_CFLAGS) $(SQLITE_CFLAGS) $(HWLOC_CFLAGS)
+	$(WIRE_CFLAGS) $(SQLITE_CFLAGS) $(HWLOC_CFLAGS) $(CHECK_CFLAGS)
 # Callbacks ignore some of their parameters, and table rows leave out the fields that do not apply.
 AM_CFLAGS = -std=gnu11 -pthread -fstack-protector-strong -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
@@ -148,4 +148,31 @@ install-exec-hook:
 uninstall-hook:
 	cd '$(DESTDIR)$(bindir)' && rm -f $(SLURM_COMMANDS)
 
-EXTRA_DIST = common/wire/muster.proto
+dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/performance.md \
+	docs/verdicts.md etc/muster.conf.example
+EXTRA_DIST = bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/e2e
+
+if HAVE_CHECK
+check_PROGRAMS = testsuite/unit/unit testsuite/probe/probe
+endif
+
+testsuite_unit_unit_SOURCES = \
+	testsuite/unit/main.c testsuite/unit/suites.h \
+	testsuite/unit/world.c testsuite/unit/world.h \
+	testsuite/unit/test_base.c \
+	testsuite/unit/test_channel.c \
+	testsuite/unit/test_config.c \
+	testsuite/unit/test_lifecycle.c \
+	testsuite/unit/test_placement.c \
+	testsuite/unit/test_reconcile.c \
+	testsuite/unit/test_review.c \
+	testsuite/unit/test_sizes.c \
+	testsuite/unit/test_store.c \
+	testsuite/unit/test_verdicts.c
+testsuite_unit_unit_LDADD = libcore.a libcommon.a $(CHECK_LIBS) $(SQLITE_LIBS) $(WIRE_LIBS)
+
+testsuite_probe_probe_SOURCES = testsuite/probe/probe.c
+testsuite_probe_probe_LDADD = libcommon.a $(WIRE_LIBS)
+
+check-local: all $(check_PROGRAMS)
+	@$(top_srcdir)/testsuite/run .

@@ -137,6 +137,7 @@ static Resources *build_resources(const char *program, const struct request_opti
     resources->constraint = (char *)options->constraint;
     resources->required_nodes = (char *)options->required_nodes;
     resources->excluded_nodes = (char *)options->excluded_nodes;
+    resources->memory_as_typed = (char *)options->memory.as_typed;
     resources->has_min_nodes = (resources->min_nodes = nodes.min) != 0;
     resources->has_max_nodes = (resources->max_nodes = nodes.max) != 0;
     resources->has_tasks = (resources->tasks = options->tasks) != 0;
@@ -183,7 +184,6 @@ Submit *request_build(const char *program, const struct request_options *options
     submit->setup = setup;
     submit->dependency = (char *)options->dependency;
     submit->has_hold = submit->hold = options->hold;
-    submit->memory_as_typed = (char *)options->memory.as_typed;
     return submit;
 }
 

@@ -106,6 +106,8 @@ int scancel_main(int argc, char **argv)
         /* As in Slurm, cancelling a job that is no longer there has done what was asked. */
         bool is_gone = failed->failure->code == ERR_NO_JOB || failed->failure->code == ERR_JOB_ENDED;
         bool is_harmless = is_gone && (request.action == JOB_ACTION__CANCEL || settings.quiet);
+        if (!is_gone)
+            report_lines("scancel", "error", failed->failure->text);
         if (!is_harmless || (settings.verbose && !settings.quiet))
             fprintf(stderr, "scancel: error: Kill job error on job id %u: %s\n", failed->job,
                     error_phrase(failed->failure->code));

@@ -166,8 +166,11 @@ int rows_sort(void **rows, size_t count, const struct column *table, const char 
             text_truncate(&cell.text, 0);
             cell.rank = cell.is_ranked = false;
             column_render(sorting.columns[key], rows[i], &cell);
-            *value =
-                (struct sort_value){ cell.rank, cell.is_ranked ? NULL : arena_strdup(&arena, text_get(&cell.text)) };
+            if (sorting.columns[key]->traits & IS_HOST_LIST)
+                value->text = arena_take(&arena, hostlist_first(text_get(&cell.text)));
+            else
+                *value = (struct sort_value){ cell.rank,
+                                              cell.is_ranked ? NULL : arena_strdup(&arena, text_get(&cell.text)) };
         }
     }
     text_clear(&cell.text);
@@ -185,19 +188,20 @@ static void add_spaces(struct text *line, size_t count)
 }
 
 /* Widths count characters, so that a name in UTF-8 is neither cut in half nor out of line. */
-static void add_field(struct text *line, const struct field *field, struct text *value)
+static void add_field(struct text *line, const struct field *field, struct text *value, bool may_cut)
 {
     size_t width = (size_t)field->width, characters = 0;
     for (size_t i = 0; width && i < value->length; i++) {
         bool starts_character = ((unsigned char)value->data[i] & 0xc0) != 0x80;
-        if (starts_character && characters == width)
+        if (starts_character && characters == width && may_cut)
             text_truncate(value, i);
         else
             characters += starts_character;
     }
-    add_spaces(line, field->to_right ? width - characters : 0);
+    size_t padding = width - MIN(width, characters);
+    add_spaces(line, field->to_right ? padding : 0);
     text_add_printable(line, text_get(value));
-    add_spaces(line, field->to_right ? 0 : width - characters);
+    add_spaces(line, field->to_right ? 0 : padding);
 }
 
 /* A NULL row is the heading. */
@@ -216,7 +220,7 @@ void format_row(const struct format *format, const void *row, struct text *line)
     for (const struct field *field = format->fields; field < format->fields + format->count; field++) {
         if (field->column) {
             render_field(field, row, &cell);
-            add_field(line, field, &cell.text);
+            add_field(line, field, &cell.text, !row || !(field->column->traits & NEVER_CUT));
         }
         text_add(line, field->after);
     }

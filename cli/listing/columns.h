@@ -17,6 +17,12 @@ struct cell {
 /* `field` is the row, or the part of it that the column's `via` and `offset` point to. */
 typedef void cell_fn(struct cell *cell, const void *field);
 
+/* Traits that mean the same in every table. */
+enum {
+    NEVER_CUT = 1 << 8,    /* a duration that is cut short would read as another duration */
+    IS_HOST_LIST = 1 << 9, /* sorted by its first name */
+};
+
 struct column {
     char letter;      /* for -o, or 0 */
     const char *name; /* for -O and %{name} */
@@ -25,7 +31,7 @@ struct column {
     size_t via;      /* 1 + the offset of a pointer to follow first, or 0 */
     size_t offset;
     const char *fixed; /* also what an empty value reads as */
-    unsigned traits;   /* the table's own */
+    unsigned traits;   /* those above, and the table's own below them */
 };
 
 #define VIA(type, pointer) .via = 1 + offsetof(type, pointer)

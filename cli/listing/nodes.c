@@ -240,7 +240,7 @@ static void partition_tres(struct cell *cell, const void *field)
 #define PARTITION_HAS(member) PARTITION, .offset = offsetof(PartitionRow, member)
 
 const struct column node_columns[] = {
-    { 'N', "NodeList", "NODELIST", name_list, GROUP(names), .traits = OF_GROUP },
+    { 'N', "NodeList", "NODELIST", name_list, GROUP(names), .traits = OF_GROUP | IS_HOST_LIST },
     { 'D', "Nodes", "NODES", name_count, GROUP(names), .traits = OF_GROUP },
     { 'A', "NodeAI", "NODES(A/I)", usage_two, GROUP(nodes), .traits = OF_GROUP },
     { 'F', "NodeAIOT", "NODES(A/I/O/T)", usage_four, GROUP(nodes), .traits = OF_GROUP },

@@ -28,6 +28,7 @@ static const char *const phrases[] = {
     [ERR_DEPENDENCY] = "Job dependency problem",
     [ERR_STEP_TOO_LARGE] = "More processors requested than permitted",
     [ERR_QUEUE_FULL] = "Resource temporarily unavailable",
+    [ERR_NODE_AWAY] = "Required node not available (down, drained or reserved)",
     [ERR_CONFIG] = "Invalid configuration",
 };
 

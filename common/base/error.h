@@ -31,6 +31,7 @@ enum error_code {
     ERR_QUEUE_FULL = 23,
     ERR_CONFIG = 24,
     ERR_USAGE = 25,
+    ERR_NODE_AWAY = 26,
 };
 
 struct error {

@@ -48,13 +48,36 @@ static int read_controller_host(struct loader *loader, struct error *err)
     return 0;
 }
 
-static int read_agent_parameters(struct loader *loader, struct error *err)
+static int read_memory_percent(struct config *config, const char *parameters, struct error *err)
 {
-    struct config *config = loader->config;
-    const char *percent = parameter(config, config->agent_parameters, "node_reg_mem_percent");
-    loader->overrides_reports = parameter(config, config->agent_parameters, "config_overrides");
+    const char *percent = parameter(config, parameters, "node_reg_mem_percent");
     if (percent && parse_u32(percent, 1, 100, &config->min_memory_percent, err) < 0)
         return error_prefix(err, "node_reg_mem_percent");
+    return 0;
+}
+
+static int read_controller_parameters(struct loader *loader, struct error *err)
+{
+    return read_memory_percent(loader->config, loader->config->controller_parameters, err);
+}
+
+static int read_agent_parameters(struct loader *loader, struct error *err)
+{
+    loader->overrides_reports = parameter(loader->config, loader->config->agent_parameters, "config_overrides");
+    return read_memory_percent(loader->config, loader->config->agent_parameters, err);
+}
+
+/* A slip here would silently stop memory from being counted. */
+static int check_select_parameters(struct loader *loader, struct error *err)
+{
+    static const char known[] =
+        "CR_CPU,CR_CPU_Memory,CR_Core,CR_Core_Memory,CR_Socket,CR_Socket_Memory,CR_Memory,CR_LLN,"
+        "CR_ONE_TASK_PER_CORE,CR_CORE_DEFAULT_DIST_BLOCK,CR_Pack_Nodes";
+    AUTO_STRINGS struct strings words = { 0 };
+    strings_split(&words, loader->config->select_parameters, ",");
+    for (size_t i = 0; i < words.count; i++)
+        if (!parameter(loader->config, known, words.items[i]))
+            return error_set(err, ERR_CONFIG, "SelectTypeParameters: '%.80s' is not one of %s", words.items[i], known);
     return 0;
 }
 
@@ -71,6 +94,8 @@ static const struct {
     int (*read)(struct loader *loader, struct error *err);
 } structured[] = {
     { "SlurmctldHost", read_controller_host },
+    { "SelectTypeParameters", check_select_parameters },
+    { "SlurmctldParameters", read_controller_parameters },
     { "SlurmdParameters", read_agent_parameters },
     { "DefMemPerCPU", check_default_memory },
     { "DefMemPerNode", check_default_memory },
@@ -101,15 +126,23 @@ static int take_pair(struct loader *loader, const struct pair *pair, const char 
     return 0;
 }
 
+static bool is_inventory(const char *key)
+{
+    return strcasecmp(key, "NodeName") == 0 || strcasecmp(key, "PartitionName") == 0;
+}
+
+static bool wants_line(void *context, const char *key)
+{
+    return ((const struct loader *)context)->scope == CONFIG_WHOLE || !is_inventory(key);
+}
+
 static int take_line(void *context, const struct line *line, struct error *err)
 {
     struct loader *loader = context;
-    bool is_nodes = strcasecmp(line->pairs[0].key, "NodeName") == 0;
-    if (line->pairs[0].value && (is_nodes || strcasecmp(line->pairs[0].key, "PartitionName") == 0)) {
-        if (loader->scope == CONFIG_FOR_COMMAND)
-            return 0;
-        return (is_nodes ? inventory_add_nodes : inventory_add_partition)(&loader->inventory, line, err);
-    }
+    if (line->pairs[0].value && strcasecmp(line->pairs[0].key, "NodeName") == 0)
+        return inventory_add_nodes(&loader->inventory, line, err);
+    if (line->pairs[0].value && is_inventory(line->pairs[0].key))
+        return inventory_add_partition(&loader->inventory, line, err);
     for (size_t i = 0; i < line->count; i++)
         if (take_pair(loader, &line->pairs[i], line->origin, err) < 0)
             return -1;
@@ -159,6 +192,7 @@ static int derive(struct loader *loader, struct error *err)
 
 struct config *config_load(const char *path, enum config_scope scope, struct error *err)
 {
+    static const struct line_handler handler = { wants_line, take_line };
     struct config *config = xcalloc(1, sizeof *config);
     struct loader loader = { .config = config, .scope = scope };
     AUTO_FREE char *here = path[0] == '/' ? NULL : get_current_dir_name();
@@ -167,7 +201,7 @@ struct config *config_load(const char *path, enum config_scope scope, struct err
     key_set_defaults(cluster_keys, config);
     inventory_begin(&loader.inventory, config);
 
-    if (lines_read(config->path, &config->arena, take_line, &loader, err) == 0 && derive(&loader, err) == 0 &&
+    if (lines_read(config->path, &config->arena, &handler, &loader, err) == 0 && derive(&loader, err) == 0 &&
         inventory_finish(&loader.inventory, err) == 0)
         return config;
     err->code = ERR_CONFIG;

@@ -46,7 +46,8 @@ struct config {
     const char *controller_user, *agent_user;
     const char *state_folder, *controller_pid_file, *controller_log_file;
     const char *spool_folder, *agent_pid_file, *agent_log_file; /* for config_node_path() */
-    const char *agent_parameters, *select_parameters, *proctrack_type, *task_plugin, *gres_types, *licenses;
+    const char *controller_parameters, *agent_parameters, *select_parameters, *proctrack_type, *task_plugin,
+        *gres_types, *licenses;
     uint32_t auth_type, size_rule, return_rule, select_type, controller_log_level, agent_log_level; /* enums */
     uint32_t controller_port, agent_port, first_job_id, max_job_count, max_array_size;
     uint32_t kill_wait_s, min_job_age_s, agent_timeout_s, registration_timeout_s, infeasible_timeout_s;

@@ -145,6 +145,8 @@ int inventory_add_partition(struct inventory *inventory, const struct line *line
         return error_set(err, ERR_CONFIG, "DefMemPerCPU and DefMemPerNode exclude each other");
     if (!partition.memory.per_cpu_mib && !partition.memory.per_node_mib)
         partition.memory = inventory->partition_default.memory;
+    if (!partition.max_minutes) /* as with --time=0 */
+        partition.max_minutes = MINUTES_UNLIMITED;
     partition.name = line->pairs[0].value;
     partition.origin = line->origin;
     if (strcasecmp(partition.name, "DEFAULT") == 0) {

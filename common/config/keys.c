@@ -86,6 +86,7 @@ const struct key cluster_keys[] = {
     { CLUSTER("SlurmctldDebug", KEY_CHOICE, controller_log_level), .choices = log_levels, .fallback = "info" },
     { CLUSTER("SlurmctldHost", KEY_STRING, controller_host), .old_name = "ControlMachine", .for_commands = true },
     { CLUSTER("SlurmctldLogFile", KEY_PATH, controller_log_file), .needs_restart = true },
+    { CLUSTER("SlurmctldParameters", KEY_STRING, controller_parameters) },
     { CLUSTER("SlurmctldPidFile", KEY_PATH, controller_pid_file), .needs_restart = true },
     { CLUSTER("SlurmctldPort", KEY_NUMBER, controller_port), .min = 1, .max = 65535, .fallback = "6817", CONTACT },
     { .name = "SlurmctldTimeout" },

@@ -13,7 +13,7 @@ enum { MAX_FILE_BYTES = 64 << 20, MAX_INCLUDE_DEPTH = 8, MAX_FILES = 4096 };
 
 struct reader {
     struct arena *arena;
-    line_fn *take;
+    const struct line_handler *handler;
     void *context;
     int depth, files;
 };
@@ -114,12 +114,12 @@ static int take_logical(struct reader *reader, const char *path, int number, con
         return 0;
     AUTO_FREE char *origin = xasprintf("%s:%d", path, number);
     struct line line = { .origin = arena_strdup(reader->arena, origin) };
-    size_t word = strcspn(text, BLANKS);
-    int rc;
-    if (word == strlen("include") && strncasecmp(text, "include", word) == 0)
-        rc = include(reader, path, skip_blanks(text + word), err);
-    else if ((rc = lines_split(text, &line, reader->arena, err)) == 0)
-        rc = reader->take(reader->context, &line, err);
+    AUTO_FREE char *key = xstrndup(text, strcspn(text, "=" BLANKS));
+    int rc = 0;
+    if (strcasecmp(key, "include") == 0)
+        rc = include(reader, path, text + strlen(key) + strspn(text + strlen(key), "=" BLANKS), err);
+    else if (reader->handler->wants(reader->context, key) && (rc = lines_split(text, &line, reader->arena, err)) == 0)
+        rc = reader->handler->take(reader->context, &line, err);
     return rc < 0 ? error_prefix(err, "%s", origin) : 0;
 }
 
@@ -152,7 +152,8 @@ static int read_file(struct reader *reader, const char *path, struct error *err)
     return 0;
 }
 
-int lines_read(const char *path, struct arena *arena, line_fn *take, void *context, struct error *err)
+int lines_read(const char *path, struct arena *arena, const struct line_handler *handler, void *context,
+               struct error *err)
 {
-    return read_file(&(struct reader){ .arena = arena, .take = take, .context = context }, path, err);
+    return read_file(&(struct reader){ .arena = arena, .handler = handler, .context = context }, path, err);
 }

@@ -4,6 +4,8 @@
 #include "common/base/arena.h"
 #include "common/base/error.h"
 
+#include <stdbool.h>
+
 struct pair {
     const char *key;
     const char *value; /* NULL for a word with no '=' */
@@ -15,9 +17,14 @@ struct line {
     size_t count;
 };
 
-typedef int line_fn(void *context, const struct line *line, struct error *err);
+struct line_handler {
+    /* Whether a line that begins with this key is of any interest. If not, it is not even split. */
+    bool (*wants)(void *context, const char *key);
+    int (*take)(void *context, const struct line *line, struct error *err);
+};
 
 /* Calls `take` for each line with content, and puts the origin in front of its errors. Strings live in `arena`. */
-int lines_read(const char *path, struct arena *arena, line_fn *take, void *context, struct error *err);
+int lines_read(const char *path, struct arena *arena, const struct line_handler *handler, void *context,
+               struct error *err);
 /* Splits one line that has no comment. */
 int lines_split(const char *text, struct line *line, struct arena *arena, struct error *err);

@@ -1,7 +1,7 @@
 /* allocation.h - what one attempt of a job holds on each of its nodes, and the steps that run there. */
 #pragma once
 
-#include "ctld/model/cluster.h"
+#include "ctld/model/demand.h"
 #include "ctld/model/size.h"
 
 struct share {
@@ -35,7 +35,7 @@ struct allocation {
     char *node_list;
     struct share *shares; /* in the order of node_list */
     size_t share_count;
-    uint32_t minutes;
+    struct terms terms;
     struct heap_item time_limit;
     struct step *steps; /* those with a live run */
     uint32_t next_step;

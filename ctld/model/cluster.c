@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static int compare_for_placement(const void *left, const void *right)
 {
@@ -138,6 +139,8 @@ const struct partition *cluster_find_partition(const struct cluster *cluster, co
 struct node **cluster_select_nodes(const struct cluster *cluster, const char *list, size_t *count, struct error *err)
 {
     AUTO_STRINGS struct strings names = { 0 };
+    if (strcasecmp(list, "ALL") == 0)
+        return xmemdup(cluster->nodes, (*count = cluster->config->node_count) * sizeof(struct node *));
     if (hostlist_expand(list, &names, err) < 0) {
         err->code = ERR_NO_NODE;
         return NULL;

@@ -74,6 +74,8 @@ struct cluster {
     bool is_reconfigured; /* so may what follows from one */
     bool needs_pass;      /* a job may be able to start */
 
+    bool is_paused; /* no order can go out, so no job is started and no time limit is enforced */
+
     struct changes changes;
 };
 
@@ -86,7 +88,7 @@ int cluster_configure(struct cluster *cluster, const struct config *config, stru
 struct node *cluster_find_node(const struct cluster *cluster, const char *name);
 /* A NULL name finds the default partition. */
 const struct partition *cluster_find_partition(const struct cluster *cluster, const char *name);
-/* The nodes of a host list, in order of name and without repeats. NULL if any is unknown. */
+/* The nodes of a host list or ALL, in order of name and without repeats. NULL if any is unknown. */
 struct node **cluster_select_nodes(const struct cluster *cluster, const char *list, size_t *count, struct error *err);
 
 void cluster_emit(struct cluster *cluster, struct effect effect);

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { MAX_NAME_LIST_BYTES = 1 << 20 };
+enum { MAX_NAME_LIST_BYTES = 1 << 20, MAX_AMOUNT_BYTES = 40 };
 
 static int expand_sorted(const char *option, const char *list, struct strings *names, struct error *err)
 {
@@ -31,6 +31,8 @@ static int check_amounts(const Resources *request, struct error *err)
             return error_set(err, ERR_INVALID, "counts of nodes, tasks and CPUs end at %d", WIRE_MAX_COUNT);
     if (request->memory_per_node_mib > MEMORY_MAX_MIB || request->memory_per_cpu_mib > MEMORY_MAX_MIB)
         return error_set(err, ERR_INVALID, "the memory size is too large");
+    if (request->memory_as_typed && strlen(request->memory_as_typed) > MAX_AMOUNT_BYTES)
+        return error_set(err, ERR_INVALID, "the memory size is longer than %d characters", MAX_AMOUNT_BYTES);
     if (request->has_memory_per_node_mib && request->has_memory_per_cpu_mib)
         return error_set(err, ERR_INVALID, "--mem and --mem-per-cpu exclude each other");
     if (request->base.n_unknown_fields)
@@ -105,11 +107,11 @@ static void size_memory(struct demand *demand, const struct config *config)
             memory = config->memory;
         demand->memory_key = memory.per_cpu_mib ? "DefMemPerCPU" : "DefMemPerNode";
     }
-    demand->memory_mib = memory.per_cpu_mib ? memory.per_cpu_mib : memory.per_node_mib;
-    if (!demand->memory_mib)
-        demand->memory_kind = MEMORY_ALL;
+    demand->terms.memory_mib = memory.per_cpu_mib ? memory.per_cpu_mib : memory.per_node_mib;
+    if (!demand->terms.memory_mib)
+        demand->terms.memory_kind = MEMORY_ALL;
     else
-        demand->memory_kind = memory.per_cpu_mib ? MEMORY_PER_CPU : MEMORY_PER_NODE;
+        demand->terms.memory_kind = memory.per_cpu_mib ? MEMORY_PER_CPU : MEMORY_PER_NODE;
 }
 
 static uint32_t minutes_of(const struct demand *demand)
@@ -127,7 +129,7 @@ void demand_resize(struct demand *demand, const struct config *config, const Res
 {
     demand->request = request;
     demand->is_exclusive = request->exclusive || config->select_type == SELECT_LINEAR;
-    demand->minutes = minutes_of(demand);
+    demand->terms.minutes = minutes_of(demand);
     size_geometry(demand);
     size_memory(demand, config);
 }
@@ -188,6 +190,7 @@ bool demand_excludes(const struct demand *demand, const struct node *node)
 
 uint64_t demand_memory_mib(const struct demand *demand, uint64_t tasks, uint64_t nodes)
 {
-    uint64_t units = demand->memory_kind == MEMORY_PER_CPU ? saturating_multiply(tasks, demand->cpus_per_task) : nodes;
-    return saturating_multiply(demand->memory_mib, units);
+    uint64_t units =
+        demand->terms.memory_kind == MEMORY_PER_CPU ? saturating_multiply(tasks, demand->cpus_per_task) : nodes;
+    return saturating_multiply(demand->terms.memory_mib, units);
 }

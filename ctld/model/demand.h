@@ -5,6 +5,13 @@
 
 enum memory_kind { MEMORY_ALL, MEMORY_PER_NODE, MEMORY_PER_CPU };
 
+/* What may come from the configuration's defaults. A job keeps the terms that it started on. */
+struct terms {
+    enum memory_kind memory_kind;
+    uint64_t memory_mib;
+    uint32_t minutes;
+};
+
 struct demand {
     const Resources *request;
     const struct partition *partition;  /* NULL if it is gone */
@@ -18,10 +25,8 @@ struct demand {
     uint64_t tasks;        /* on all nodes together, at least */
     uint32_t min_node_tasks, max_node_tasks, cpus_per_task;
     bool is_exclusive;
-    enum memory_kind memory_kind;
-    uint64_t memory_mib;
-    const char *memory_key; /* the configuration key that set it, or NULL if the user did */
-    uint32_t minutes;
+    struct terms terms;
+    const char *memory_key; /* the configuration key that set its memory, or NULL if the user did */
 };
 
 /* Whether the request is well formed. It says nothing of whether it fits. */

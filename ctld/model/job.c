@@ -100,9 +100,9 @@ static void sync_timers(struct cluster *cluster, struct job *job)
     struct allocation *allocation = job->allocation;
     if (!allocation)
         return;
-    bool is_timed = job->state == JOB_STATE__RUNNING && allocation->minutes != MINUTES_UNLIMITED;
+    bool is_timed = job->state == JOB_STATE__RUNNING && allocation->terms.minutes != MINUTES_UNLIMITED;
     deadline_set(&cluster->time_limits, &allocation->time_limit,
-                 is_timed ? job->start_ms + allocation->minutes * INT64_C(60000) : NEVER_MS);
+                 is_timed ? job->start_ms + allocation->terms.minutes * INT64_C(60000) : NEVER_MS);
 }
 
 void job_sync(struct cluster *cluster, struct job *job)

@@ -9,23 +9,26 @@
 #include <assert.h>
 #include <sys/param.h>
 
-enum { WHEN_PENDING = 1, WHEN_RUNNING = 2 };
+#define IN(state) (1U << JOB_STATE__##state)
 
 static const struct ending {
-    unsigned when;
+    unsigned from; /* the states in which the event ends a job */
     JobState outcome;
     EndReason reason;
-    JobState overrides; /* the outcome of a completing job that this event still replaces */
+    unsigned overrides; /* the outcomes of a completing job that it still replaces */
 } endings[] = {
-    /* A job that ended by itself has not timed out, however late the controller hears of it. */
-    [JOB_SUCCEEDED] = { WHEN_RUNNING, JOB_STATE__COMPLETED, END_REASON__NO_REASON, JOB_STATE__TIMEOUT },
-    [JOB_FAILED] = { WHEN_RUNNING, JOB_STATE__FAILED, END_REASON__NON_ZERO_EXIT, JOB_STATE__TIMEOUT },
-    [JOB_UNLAUNCHABLE] = { WHEN_RUNNING, JOB_STATE__FAILED, END_REASON__LAUNCH_FAILURE, JOB_STATE__TIMEOUT },
-    [JOB_CANCELLED] = { WHEN_PENDING | WHEN_RUNNING, JOB_STATE__CANCELLED, END_REASON__NO_REASON, JOB_STATE__PENDING },
-    [JOB_TIMED_OUT] = { WHEN_RUNNING, JOB_STATE__TIMEOUT, END_REASON__OUT_OF_TIME },
-    [JOB_LOST_NODE] = { WHEN_RUNNING, JOB_STATE__NODE_FAIL, END_REASON__NODE_DOWN },
-    [JOB_IMPOSSIBLE] = { WHEN_PENDING, JOB_STATE__FAILED, END_REASON__BAD_CONSTRAINTS },
-    [JOB_DEPENDENCY_DIED] = { WHEN_PENDING, JOB_STATE__CANCELLED, END_REASON__DEAD_DEPENDENCY },
+    /* A job that had ended by itself has not timed out or lost its node, however late the controller hears of it. */
+    [JOB_SUCCEEDED] = { IN(RUNNING), JOB_STATE__COMPLETED, END_REASON__NO_REASON,
+                        IN(TIMEOUT) | IN(NODE_FAIL) | IN(PENDING) },
+    [JOB_FAILED] = { IN(RUNNING), JOB_STATE__FAILED, END_REASON__NON_ZERO_EXIT, IN(TIMEOUT) },
+    [JOB_UNLAUNCHABLE] = { IN(RUNNING), JOB_STATE__FAILED, END_REASON__LAUNCH_FAILURE, IN(TIMEOUT) },
+    [JOB_CANCELLED] = { IN(PENDING) | IN(RUNNING), JOB_STATE__CANCELLED, END_REASON__NO_REASON, IN(PENDING) | IN(FAILED) },
+    [JOB_TIMED_OUT] = { IN(RUNNING), JOB_STATE__TIMEOUT, END_REASON__OUT_OF_TIME },
+    [JOB_LOST_NODE] = { IN(RUNNING), JOB_STATE__NODE_FAIL, END_REASON__NODE_DOWN },
+    /* A script often notices a dead node before the controller does, and fails because of it. */
+    [JOB_LOST_RUN] = { IN(RUNNING), JOB_STATE__NODE_FAIL, END_REASON__NODE_DOWN, IN(FAILED) },
+    [JOB_IMPOSSIBLE] = { IN(PENDING), JOB_STATE__FAILED, END_REASON__BAD_CONSTRAINTS },
+    [JOB_DEPENDENCY_DIED] = { IN(PENDING), JOB_STATE__CANCELLED, END_REASON__DEAD_DEPENDENCY },
 };
 
 static void enter(struct cluster *cluster, struct job *job, JobState state)
@@ -63,7 +66,7 @@ void job_start(struct cluster *cluster, struct job *job, struct share *shares, s
         names[i] = shares[i].node->name;
     AUTO_FREE char *node_list = hostlist_fold(names, count);
     job->allocation = allocation_create(job, shares, count, node_list);
-    job->allocation->minutes = job->shape->demand.minutes;
+    job->allocation->terms = job->shape->demand.terms;
     job->start_ms = cluster->now.wall_ms;
     cluster_log(cluster, LEVEL_INFO, "job %u started on %s", job->id, node_list);
     enter(cluster, job, JOB_STATE__RUNNING);
@@ -81,6 +84,7 @@ static void requeue(struct cluster *cluster, struct job *job)
     allocation_destroy(cluster, TAKE(job->allocation));
     xstrset(&job->why, NULL);
     job->attempt++;
+    cluster->needs_review |= job->shape->verdict == VERDICT_UNJUDGED;
     job->end_reason = END_REASON__NO_REASON;
     job->exit_code = job->exit_signal = 0;
     job->eligible_ms = job->start_ms = job->end_ms = 0;
@@ -123,10 +127,8 @@ static void begin_completing(struct cluster *cluster, struct job *job)
 
 static bool applies(const struct ending *ending, const struct job *job)
 {
-    if (job->state == JOB_STATE__COMPLETING)
-        return job->outcome == ending->overrides;
-    return (job->state == JOB_STATE__PENDING && ending->when & WHEN_PENDING) ||
-           (job->state == JOB_STATE__RUNNING && ending->when & WHEN_RUNNING);
+    return job->state == JOB_STATE__COMPLETING ? ending->overrides & 1U << job->outcome
+                                               : ending->from & 1U << job->state;
 }
 
 /* Settles the outcome, but leaves the allocation in place for a caller that is still using it. */
@@ -135,7 +137,8 @@ static bool decide(struct cluster *cluster, struct job *job, enum job_event even
     const struct ending *ending = &endings[event];
     if (!applies(ending, job))
         return false;
-    bool tries_again = event == JOB_LOST_NODE && job->is_batch && job->may_requeue && job->losses < JOB_MAX_LOSSES;
+    bool tries_again =
+        ending->outcome == JOB_STATE__NODE_FAIL && job->is_batch && job->may_requeue && job->losses < JOB_MAX_LOSSES;
     job->outcome = tries_again ? JOB_STATE__PENDING : ending->outcome;
     job->end_reason = ending->reason;
     job->end_ms = cluster->now.wall_ms;
@@ -169,6 +172,9 @@ static void conclude(struct cluster *cluster, struct job *job, const struct step
                    lead->outcome == RUN_OUTCOME__ABANDONED ? "its srun was interrupted or has gone" : last->trouble);
         return;
     }
+    /* What came after the outcome was decided may be its consequence: the job's steps were being killed. */
+    if (job->state == JOB_STATE__COMPLETING && last->at_ms > job->end_ms)
+        return;
     enum job_event event = exit_status(&lead->exit) ? JOB_FAILED : JOB_SUCCEEDED;
     if (decide(cluster, job, last->trouble ? JOB_UNLAUNCHABLE : event, last->trouble))
         job->end_ms = MAX(job->start_ms, MIN(last->at_ms, cluster->now.wall_ms));
@@ -186,7 +192,7 @@ void job_end_run(struct cluster *cluster, struct share *share, struct step *step
     }
 
     if (end->outcome >= RUN_OUTCOME__LOST)
-        decide(cluster, job, JOB_LOST_NODE, end->trouble);
+        decide(cluster, job, JOB_LOST_RUN, end->trouble);
     if (!step->live_count) {
         if (step->leads)
             conclude(cluster, job, step, end);
@@ -204,6 +210,11 @@ int job_signal(struct cluster *cluster, struct job *job, uint32_t signal, Signal
         return error_set(err, job->state == JOB_STATE__PENDING ? ERR_JOB_PENDING : ERR_JOB_ENDED, "job %u is %s",
                          job->id, job_state_name(job->state));
     const struct allocation *allocation = job->allocation;
+    /* A signal is not stored, so it cannot wait for an agent. */
+    for (size_t i = 0; i < allocation->share_count; i++)
+        if (!allocation->shares[i].node->is_linked)
+            return error_set(err, ERR_NODE_AWAY, "node %s is not responding, so nothing was sent",
+                             allocation->shares[i].node->name);
     for (const struct step *step = allocation->steps; step; step = step->next) {
         if (reach == (step->id == STEP_BATCH ? SIGNAL_REACH__STEPS : SIGNAL_REACH__BATCH_SHELL))
             continue;

@@ -21,7 +21,8 @@ enum job_event {
     JOB_UNLAUNCHABLE,
     JOB_CANCELLED,
     JOB_TIMED_OUT,
-    JOB_LOST_NODE,
+    JOB_LOST_NODE, /* one of its nodes is down */
+    JOB_LOST_RUN,  /* its processes on a node are gone, with no status */
     JOB_IMPOSSIBLE,
     JOB_DEPENDENCY_DIED,
 };

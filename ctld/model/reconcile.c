@@ -103,7 +103,7 @@ void reconcile_run_ended(struct cluster *cluster, struct node *node, const RunEn
     known.trouble = trouble;
     if (!enum_name(&run_outcome__descriptor, end->outcome))
         known.outcome = RUN_OUTCOME__LOST;
-    if (known.outcome == RUN_OUTCOME__LOST && run.share->job->state == JOB_STATE__RUNNING)
+    if (known.outcome == RUN_OUTCOME__LOST && run.share->job->losses <= run.share->job->attempt)
         run.share->job->losses++;
     /* A node that cannot start one job would otherwise eat the whole queue. */
     if (known.outcome == RUN_OUTCOME__UNSTARTED && !node->is_drained)

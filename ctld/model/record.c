@@ -76,7 +76,9 @@ static AllocationRecord *describe_allocation(const struct allocation *allocation
     AllocationRecord *record = message_new(&allocation_record__descriptor, arena);
     size_t count = allocation->share_count, steps = 0;
     record->node_list = allocation->node_list;
-    record->minutes = allocation->minutes;
+    record->minutes = allocation->terms.minutes;
+    record->asked_memory_mib = allocation->terms.memory_mib;
+    record->asked_per_cpu = allocation->terms.memory_kind == MEMORY_PER_CPU;
     record->next_step = allocation->next_step;
     record->tasks = arena_alloc(arena, record->n_tasks = count, sizeof *record->tasks);
     record->cpus = arena_alloc(arena, record->n_cpus = count, sizeof *record->cpus);
@@ -195,7 +197,9 @@ static const char *restore_allocation(struct cluster *cluster, struct job *job, 
             gone = nodes->items[i];
     }
     job->allocation = allocation_create(job, shares, nodes->count, record->node_list);
-    job->allocation->minutes = record->minutes;
+    enum memory_kind kind = record->asked_per_cpu ? MEMORY_PER_CPU : MEMORY_PER_NODE;
+    job->allocation->terms =
+        (struct terms){ record->asked_memory_mib ? kind : MEMORY_ALL, record->asked_memory_mib, record->minutes };
     job->allocation->next_step = record->next_step;
     for (size_t i = 0; i < record->n_steps; i++)
         restore_step(job->allocation, record->steps[i]);

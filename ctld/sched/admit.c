@@ -102,9 +102,9 @@ static int judge(const struct cluster *cluster, struct shape *shape, const Submi
     if (shape->verdict == VERDICT_UNJUDGED)
         shape->verdict = verdict_judge(cluster, &shape->demand);
     if (shape->verdict == VERDICT_UNDECIDED)
-        explain_undecided(cluster, &shape->demand, submit->memory_as_typed, &lines);
+        explain_undecided(cluster, &shape->demand, &lines);
     if (shape->verdict == VERDICT_NEVER) {
-        enum error_code code = explain_never(cluster, &shape->demand, submit->memory_as_typed, &lines);
+        enum error_code code = explain_never(cluster, &shape->demand, &lines);
         uint32_t timeout_s = cluster->config->infeasible_timeout_s;
         if (!is_queued_anyway(cluster, &shape->demand, submit))
             return error_set(err, code, "%s", text_get(&lines));

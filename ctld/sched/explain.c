@@ -17,7 +17,6 @@ struct story {
     const struct demand *demand;
     const Resources *request;
     struct finding finding;
-    const char *memory_as_typed;
     struct text *out;
 };
 
@@ -42,14 +41,15 @@ static char *cpu_options(const struct story *story)
     return text_take(&options);
 }
 
-static void tell_memory_option(const struct story *story)
+static void add_memory_option(const struct story *story, struct text *out)
 {
     const struct demand *demand = story->demand;
+    const char *typed = story->request->memory_as_typed;
     if (demand->memory_key)
-        text_printf(story->out, "the default %s=%" PRIu64, demand->memory_key, demand->memory_mib);
+        text_printf(out, "the default %s=%" PRIu64, demand->memory_key, demand->terms.memory_mib);
     else
-        text_printf(story->out, "--mem%s=%.40s", demand->memory_kind == MEMORY_PER_CPU ? "-per-cpu" : "",
-                    story->memory_as_typed ? story->memory_as_typed : format_memory(demand->memory_mib).text);
+        text_printf(out, "--mem%s=%s", demand->terms.memory_kind == MEMORY_PER_CPU ? "-per-cpu" : "",
+                    typed ? typed : format_memory(demand->terms.memory_mib).text);
 }
 
 /* "; the largest in partition main has 15947M (n3, reported 08:31:02)" */
@@ -96,8 +96,8 @@ static void tell_memory(const struct story *story)
     const struct demand *demand = story->demand;
     AUTO_FREE char *options = cpu_options(story);
     uint64_t memory_mib = demand_memory_mib(demand, demand->min_node_tasks, 1);
-    tell_memory_option(story);
-    if (*options && demand->memory_kind == MEMORY_PER_CPU)
+    add_memory_option(story, story->out);
+    if (*options && demand->terms.memory_kind == MEMORY_PER_CPU)
         text_printf(story->out, " with %s", options);
     text_printf(story->out, " needs %s%s on %s", memory_mib == UINT64_MAX ? "more than " : "",
                 format_memory_roughly(memory_mib).text, each_node(story));
@@ -149,21 +149,21 @@ static void tell_excluded(const struct story *story)
                 story->finding.is_narrowed ? "suitable " : "", story->request->partition);
 }
 
-/* ", given --mem=8G" */
+/* ", given --mem=8G --exclude=n1": whatever kept nodes from holding more. */
 static void tell_given(const struct story *story)
 {
     AUTO_FREE char *options = cpu_options(story);
-    enum clause clause = story->finding.node_clause;
-    if (clause == CLAUSE_MEMORY) {
-        text_add(story->out, ", given ");
-        tell_memory_option(story);
-    } else if (clause == CLAUSE_CPUS && *options) {
-        text_printf(story->out, ", given %s", options);
-    } else if (clause == CLAUSE_EXCLUDED) {
-        text_printf(story->out, ", given --exclude=%.200s", story->request->excluded_nodes);
-    } else if (clause == CLAUSE_FEATURES || (story->finding.is_narrowed && story->request->constraint)) {
-        text_printf(story->out, ", given --constraint=%.200s", story->request->constraint);
-    }
+    AUTO_TEXT struct text given = { 0 };
+    if (story->finding.node_clause == CLAUSE_MEMORY)
+        add_memory_option(story, &given);
+    if (*options)
+        text_add_item(&given, " ", options);
+    if (story->request->constraint)
+        text_printf(&given, "%s--constraint=%.200s", given.length ? " " : "", story->request->constraint);
+    if (story->request->excluded_nodes)
+        text_printf(&given, "%s--exclude=%.200s", given.length ? " " : "", story->request->excluded_nodes);
+    if (given.length)
+        text_printf(story->out, ", given %s", given.data);
 }
 
 static void tell_nodes_needed(const struct story *story, uint64_t nodes)
@@ -210,13 +210,15 @@ static void tell_no_node(const struct story *story)
 static void tell_max_time(const struct story *story)
 {
     text_printf(story->out, "--time=%s is over the limit of partition %s, MaxTime=%s",
-                format_limit(story->demand->minutes).text, story->request->partition,
+                format_limit(story->demand->terms.minutes).text, story->request->partition,
                 format_limit(story->demand->partition->config->max_minutes).text);
 }
 
 static void tell_max_nodes(const struct story *story)
 {
     tell_nodes_needed(story, story->finding.tally.nodes);
+    if (story->finding.tally.nodes > story->demand->min_nodes)
+        text_add(story->out, " of the sizes known");
     text_printf(story->out, ", which is over the limit of partition %s, MaxNodes=%u", story->request->partition,
                 story->demand->partition->config->max_nodes);
 }
@@ -239,22 +241,23 @@ static const struct {
 };
 
 static struct finding tell(const struct cluster *cluster, const struct demand *demand, enum outlook outlook,
-                           const char *memory_as_typed, struct text *lines)
+                           struct text *lines)
 {
-    struct story story = { cluster,         demand, demand->request, verdict_survey(cluster, demand, outlook),
-                           memory_as_typed, lines };
+    struct story story = { cluster, demand, demand->request, verdict_survey(cluster, demand, outlook), lines };
     clauses[story.finding.clause].tell(&story);
     return story.finding;
 }
 
+typedef bool node_test(const struct demand *demand, const struct node *node);
+
 /* The nodes that the demand could use and that pass the test, as a host list of bounded length. Returns their count. */
-static size_t add_nodes(const struct demand *demand, bool (*test)(const struct node *), struct text *out)
+static size_t add_nodes(const struct demand *demand, node_test *test, struct text *out)
 {
     AUTO_STRINGS struct strings names = { 0 };
     size_t count = 0;
     for (size_t i = 0; i < demand->partition->node_count; i++) {
         const struct node *node = demand->partition->nodes[i];
-        if (test(node) && verdict_could_use(demand, node) && count++ < MAX_NAMES_SHOWN)
+        if (test(demand, node) && verdict_could_use(demand, node) && count++ < MAX_NAMES_SHOWN)
             strings_add(&names, node->name);
     }
     hostlist_sort(&names);
@@ -265,25 +268,24 @@ static size_t add_nodes(const struct demand *demand, bool (*test)(const struct n
     return count;
 }
 
-static bool is_awaited(const struct node *node)
+static bool is_awaited(const struct demand *demand, const struct node *node)
 {
     return node_size_is_open(node) && !node->is_overdue;
 }
 
-static bool is_overdue(const struct node *node)
+static bool is_overdue(const struct demand *demand, const struct node *node)
 {
     return node->is_overdue;
 }
 
-static bool is_away(const struct node *node)
+static bool is_away(const struct demand *demand, const struct node *node)
 {
-    return !node->in_service;
+    return !node->in_service && fit(demand, verdict_capacity(node, OUTLOOK_KNOWN)).tasks;
 }
 
-enum error_code explain_never(const struct cluster *cluster, const struct demand *demand, const char *memory_as_typed,
-                              struct text *lines)
+enum error_code explain_never(const struct cluster *cluster, const struct demand *demand, struct text *lines)
 {
-    struct finding finding = tell(cluster, demand, OUTLOOK_AWAITED, memory_as_typed, lines);
+    struct finding finding = tell(cluster, demand, OUTLOOK_AWAITED, lines);
     if (!verdict_survey(cluster, demand, OUTLOOK_OVERDUE).clause) {
         text_add(lines, "\n");
         add_nodes(demand, is_overdue, lines);
@@ -297,13 +299,14 @@ enum error_code explain_never(const struct cluster *cluster, const struct demand
     return unknown ? ERR_FEATURE : clauses[finding.clause].code;
 }
 
-void explain_undecided(const struct cluster *cluster, const struct demand *demand, const char *memory_as_typed,
-                       struct text *lines)
+void explain_undecided(const struct cluster *cluster, const struct demand *demand, struct text *lines)
 {
-    tell(cluster, demand, OUTLOOK_KNOWN, memory_as_typed, lines);
+    tell(cluster, demand, OUTLOOK_KNOWN, lines);
     text_add(lines, "\nthe job waits for ");
     size_t count = add_nodes(demand, is_awaited, lines);
-    text_printf(lines, " to report, and fails if %s too small", count == 1 ? "that node is" : "they are");
+    text_add(lines, " to report");
+    if (!demand->partition->config->admit_infeasible)
+        text_printf(lines, ", and fails if %s too small", count == 1 ? "that node is" : "they are");
 }
 
 void explain_unavailable(const struct demand *demand, struct text *lines)

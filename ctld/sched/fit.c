@@ -15,21 +15,15 @@ static uint64_t tasks_by_cpus(const struct demand *demand, struct capacity capac
 static uint64_t tasks_by_memory(const struct demand *demand, struct capacity capacity)
 {
     uint64_t memory_mib = capacity.size.memory_mib;
-    if (demand->memory_kind == MEMORY_ALL)
+    if (demand->terms.memory_kind == MEMORY_ALL)
         return capacity.memory_in_use ? 0 : UNBOUNDED;
-    if (demand->memory_kind == MEMORY_PER_NODE || memory_mib == UNBOUNDED)
-        return memory_mib >= demand->memory_mib ? UNBOUNDED : 0;
-    return memory_mib / demand->memory_mib / demand->cpus_per_task;
+    if (demand->terms.memory_kind == MEMORY_PER_NODE || memory_mib == UNBOUNDED)
+        return memory_mib >= demand->terms.memory_mib ? UNBOUNDED : 0;
+    return memory_mib / demand->terms.memory_mib / demand->cpus_per_task;
 }
 
-struct fit fit(const struct demand *demand, struct capacity capacity)
+struct fit fit_amounts(const struct demand *demand, struct capacity capacity)
 {
-    const char *constraint = demand->request->constraint;
-    if (!node_in_partition(capacity.node, demand->partition))
-        return (struct fit){ 0, CLAUSE_PARTITION };
-    if (constraint && !features_match(constraint, capacity.node->config->features))
-        return (struct fit){ 0, CLAUSE_FEATURES };
-
     const struct {
         enum clause clause;
         uint64_t tasks;
@@ -45,6 +39,16 @@ struct fit fit(const struct demand *demand, struct capacity capacity)
             result = (struct fit){ (uint32_t)bounds[i].tasks, bounds[i].clause };
     }
     return result;
+}
+
+struct fit fit(const struct demand *demand, struct capacity capacity)
+{
+    const char *constraint = demand->request->constraint;
+    if (!node_in_partition(capacity.node, demand->partition))
+        return (struct fit){ 0, CLAUSE_PARTITION };
+    if (constraint && !features_match(constraint, capacity.node->config->features))
+        return (struct fit){ 0, CLAUSE_FEATURES };
+    return fit_amounts(demand, capacity);
 }
 
 bool fit_is_enough(const struct demand *demand, struct tally tally)

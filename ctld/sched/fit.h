@@ -42,6 +42,8 @@ struct fit {
 };
 
 struct fit fit(const struct demand *demand, struct capacity capacity);
+/* Its second half, for a step: the node has been chosen already. */
+struct fit fit_amounts(const struct demand *demand, struct capacity capacity);
 
 /* Nodes that each hold the same number of tasks. */
 struct offer {

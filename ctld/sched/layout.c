@@ -1,6 +1,7 @@
 /* layout.c - a step's own -N, -n, -c, -w and -x, with the job's layout for whatever it leaves out. */
 #include "ctld/sched/layout.h"
 
+#include "common/base/units.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
@@ -34,6 +35,18 @@ static int check_job(const struct job *job, const CreateStep *request, struct er
     return 0;
 }
 
+/* The step's memory counts only if it names a size, and if the job was given a share of the node's. */
+static uint32_t room_in(const struct demand *step, const struct share *share)
+{
+    struct demand one = *step;
+    one.min_node_tasks = 1;
+    one.max_node_tasks = step->request->tasks_per_node ? step->request->tasks_per_node : WIRE_MAX_COUNT;
+    bool memory_counts = !step->memory_key && share->size.memory_mib;
+    return fit_amounts(&one, (struct capacity){ .size = { share->size.cpus,
+                                                          memory_counts ? share->size.memory_mib : UNBOUNDED } })
+        .tasks;
+}
+
 static int measure_room(struct layout *layout, struct error *err)
 {
     const struct demand *step = &layout->step;
@@ -50,27 +63,36 @@ static int measure_room(struct layout *layout, struct error *err)
         bool is_left_out =
             demand_excludes(step, share->node) ||
             (step->required_count >= MAX(step->request->min_nodes, 1) && !demand_requires(step, share->node));
-        uint32_t most = step->request->tasks_per_node ? step->request->tasks_per_node : WIRE_MAX_COUNT;
-        layout->room[i] = is_left_out ? 0 : (uint32_t)MIN(share->size.cpus / step->cpus_per_task, most);
+        layout->room[i] = is_left_out ? 0 : room_in(step, share);
     }
     return 0;
 }
 
-/* Gives one task to each of up to `wanted` nodes: named ones first, then those with the most room. Returns how many. */
+static size_t live_tasks_on(const struct allocation *allocation, size_t share)
+{
+    size_t tasks = 0;
+    for (const struct step *step = allocation->steps; step; step = step->next)
+        tasks += step->id != STEP_BATCH && step->runs[share].is_live ? step->runs[share].tasks : 0;
+    return tasks;
+}
+
+/* Gives one task to each of up to `wanted` nodes: named ones, then those with room, then the least busy. */
 static uint32_t choose_nodes(struct layout *layout, uint32_t wanted)
 {
     const struct allocation *allocation = layout->job->allocation;
-    AUTO_FREE struct offer *offers = xcalloc(allocation->share_count, sizeof *offers);
-    size_t count = 0;
-    for (size_t i = 0; i < allocation->share_count; i++) {
+    size_t shares = allocation->share_count, count = 0;
+    AUTO_FREE struct offer *offers = xcalloc(shares, sizeof *offers);
+    for (size_t i = 0; i < shares; i++) {
         bool is_named = demand_requires(&layout->step, allocation->shares[i].node);
-        uint32_t useful = layout->step.request->tasks ? MIN(layout->room[i], layout->step.request->tasks) : 1;
+        uint32_t useful = MIN(layout->room[i], MAX(layout->step.request->tasks, 1));
+        size_t load = live_tasks_on(allocation, i) * 100 / allocation->shares[i].size.cpus;
         if (layout->room[i])
-            offers[count++] = (struct offer){ .tasks = is_named ? UINT32_MAX : useful, .nodes = 1, .rank = i };
+            offers[count++] =
+                (struct offer){ is_named ? UINT32_MAX : useful, 1, allocation->shares[i].node, load * shares + i };
     }
     uint32_t chosen = (uint32_t)fit_spread(&layout->step, (struct tally){ 0 }, offers, count, wanted, wanted).nodes;
     for (uint32_t i = 0; i < chosen; i++)
-        layout->runs[offers[i].rank].tasks = 1;
+        layout->runs[allocation_share_on(allocation, offers[i].node) - allocation->shares].tasks = 1;
     return chosen;
 }
 
@@ -92,6 +114,22 @@ static uint64_t deal_tasks(struct layout *layout, uint64_t dealt, uint64_t wante
     return dealt;
 }
 
+static int refuse(const struct layout *layout, uint64_t tasks, struct error *err)
+{
+    const struct demand *step = &layout->step;
+    struct size has = allocation_total(layout->job->allocation).size;
+    AUTO_TEXT struct text asked = { 0 };
+    text_printf(&asked, "%" PRIu64 " task%s of %u CPU%s", tasks, plural(tasks), step->cpus_per_task,
+                plural(step->cpus_per_task));
+    if (!step->memory_key && step->terms.memory_mib)
+        text_printf(&asked, " with %s per %s", format_memory_roughly(step->terms.memory_mib).text,
+                    step->terms.memory_kind == MEMORY_PER_CPU ? "CPU" : "node");
+    return error_set(err, ERR_STEP_TOO_LARGE,
+                     "%s will not fit on the nodes asked for; job %u has %" PRIu64 " CPU%s and %s on %s", asked.data,
+                     layout->job->id, has.cpus, plural(has.cpus), format_memory_roughly(has.memory_mib).text,
+                     layout->job->allocation->node_list);
+}
+
 static int spread(struct layout *layout, struct error *err)
 {
     const struct job *job = layout->job;
@@ -106,14 +144,12 @@ static int spread(struct layout *layout, struct error *err)
     uint32_t nodes = choose_nodes(layout, request->max_nodes || request->tasks ? layout->step.max_nodes : all);
     uint64_t wanted = request->tasks ? request->tasks : (uint64_t)nodes * request->tasks_per_node;
     uint64_t dealt = deal_tasks(layout, nodes, wanted ? wanted : UINT64_MAX, false);
-    if (nodes >= layout->step.min_nodes && deal_tasks(layout, dealt, wanted, true) >= wanted)
+    bool has_all_named = true;
+    for (size_t i = 0; i < all; i++)
+        has_all_named &= layout->runs[i].tasks || !demand_requires(&layout->step, job->allocation->shares[i].node);
+    if (has_all_named && nodes >= layout->step.min_nodes && deal_tasks(layout, dealt, wanted, true) >= wanted)
         return 0;
-    wanted = MAX(wanted, layout->step.min_nodes);
-    return error_set(err, ERR_STEP_TOO_LARGE,
-                     "%" PRIu64 " task%s of %u CPU%s will not fit on the nodes asked for; job %u has %" PRIu64
-                     " CPUs on %s",
-                     wanted, plural(wanted), layout->step.cpus_per_task, plural(layout->step.cpus_per_task), job->id,
-                     allocation_total(job->allocation).size.cpus, job->allocation->node_list);
+    return refuse(layout, MAX(wanted, layout->step.min_nodes), err);
 }
 
 struct step *layout_step(struct cluster *cluster, struct job *job, const CreateStep *request,

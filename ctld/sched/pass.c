@@ -55,12 +55,20 @@ static bool claim_classes(const struct cluster *cluster, const struct demand *de
     return is_behind;
 }
 
+static bool named_nodes_suffice(const struct demand *demand)
+{
+    struct tally tally = { .nodes = demand->required_count };
+    for (size_t i = 0; i < demand->required_count; i++)
+        tally.tasks += fit(demand, verdict_capacity(demand->required[i], OUTLOOK_KNOWN)).tasks;
+    return fit_is_enough(demand, tally);
+}
+
 static enum wait wait_in_line(const struct cluster *cluster, const struct demand *demand, struct claims *claims)
 {
     if (verdict_survey(cluster, demand, OUTLOOK_IN_SERVICE).clause)
         return WAIT_UNAVAILABLE;
     bool is_behind;
-    if (demand->required_count == demand->max_nodes)
+    if (named_nodes_suffice(demand))
         is_behind = claim_nodes(demand, demand->required, demand->required_count, claims);
     else if (demand->excluded_count)
         is_behind = claim_nodes(demand, demand->partition->nodes, demand->partition->node_count, claims);

@@ -2,7 +2,9 @@
 #include "ctld/sched/place.h"
 
 #include "ctld/model/class.h"
+#include "ctld/model/job.h"
 #include "ctld/model/node.h"
+#include "ctld/model/shape.h"
 #include "ctld/sched/fit.h"
 
 #include <sys/param.h>
@@ -22,12 +24,24 @@ bool claims_cover(const struct claims *claims, const struct node *node)
     return claims->nodes[node->index] || claims->classes[node->class->index];
 }
 
+/* A job that took all CPUs or all memory has all of them, also if the node has grown since. */
+static struct size used_of(const struct search *search, const struct node *node)
+{
+    struct size used = node->used;
+    const struct job *first = node->shares ? node->shares->job : NULL; /* such a job is alone there */
+    if (first && first->shape->demand.is_exclusive)
+        used.cpus = UNBOUNDED;
+    if (first && first->allocation->terms.memory_kind == MEMORY_ALL && used.memory_mib)
+        used.memory_mib = UNBOUNDED;
+    if (!search->cluster->config->memory_is_consumed)
+        used.memory_mib = 0;
+    return used;
+}
+
 /* Returns how many tasks the node can take now, and lists it if that is any. */
 static uint32_t ask(struct search *search, struct node *node)
 {
-    struct size size = node->sizing.size, used = node->used;
-    if (!search->cluster->config->memory_is_consumed)
-        used.memory_mib = 0;
+    struct size size = node->sizing.size, used = used_of(search, node);
     /* A node that has shrunk below what it holds has nothing free. */
     if (used.cpus >= size.cpus || used.memory_mib > size.memory_mib || !node->in_service ||
         claims_cover(search->claims, node))
@@ -85,10 +99,10 @@ static struct size size_of_share(const struct search *search, const struct node 
                          whole.memory_mib };
     if (!search->cluster->config->memory_is_consumed)
         size.memory_mib = 0;
-    else if (demand->memory_kind == MEMORY_PER_NODE)
-        size.memory_mib = demand->memory_mib;
-    else if (demand->memory_kind == MEMORY_PER_CPU && size.cpus <= whole.memory_mib / demand->memory_mib)
-        size.memory_mib = size.cpus * demand->memory_mib;
+    else if (demand->terms.memory_kind == MEMORY_PER_NODE)
+        size.memory_mib = demand->terms.memory_mib;
+    else if (demand->terms.memory_kind == MEMORY_PER_CPU && size.cpus <= whole.memory_mib / demand->terms.memory_mib)
+        size.memory_mib = size.cpus * demand->terms.memory_mib;
     return size;
 }
 

@@ -21,7 +21,7 @@ enum cause {
 static void tell_never(const struct cluster *cluster, const struct job *job, struct text *lines)
 {
     int64_t deadline_ms = job_infeasible_deadline(cluster, job);
-    explain_never(cluster, &job->shape->demand, NULL, lines);
+    explain_never(cluster, &job->shape->demand, lines);
     text_add(lines, "\nthe job goes on if that changes");
     if (deadline_ms != NEVER_MS)
         text_printf(lines, ", and otherwise fails at %s",
@@ -37,7 +37,7 @@ static void tell_dependency(const struct cluster *cluster, const struct job *job
 
 static void tell_undecided(const struct cluster *cluster, const struct job *job, struct text *lines)
 {
-    explain_undecided(cluster, &job->shape->demand, NULL, lines);
+    explain_undecided(cluster, &job->shape->demand, lines);
 }
 
 static void tell_unavailable(const struct cluster *cluster, const struct job *job, struct text *lines)

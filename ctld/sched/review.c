@@ -6,11 +6,20 @@
 #include "ctld/model/node.h"
 #include "ctld/sched/explain.h"
 
-/* Whether the last node that could have made the demand fit has just reported, and is too small. */
-static bool last_hope_has_gone(const struct cluster *cluster, const struct demand *demand)
+/* Whether larger nodes would have made the difference. */
+static bool is_about_size(const struct cluster *cluster, const struct demand *demand, enum clause clause)
 {
-    enum clause clause = verdict_survey(cluster, demand, OUTLOOK_OVERDUE).clause;
-    if (clause < CLAUSE_CPUS || clause > CLAUSE_TASK_COUNT)
+    if (clause == CLAUSE_MAX_NODES)
+        return cluster->config->enforce_partition_limits && demand->min_nodes <= demand->partition->config->max_nodes;
+    return clause >= CLAUSE_CPUS && clause <= CLAUSE_TASK_COUNT;
+}
+
+/* Whether the last node that the demand was waiting for has just reported, and is too small. */
+static bool last_hope_has_gone(const struct cluster *cluster, const struct demand *demand, enum verdict before)
+{
+    /* A demand that was `never` already has been waiting for the overdue nodes. */
+    enum outlook outlook = before == VERDICT_UNDECIDED ? OUTLOOK_AWAITED : OUTLOOK_OVERDUE;
+    if (!is_about_size(cluster, demand, verdict_survey(cluster, demand, outlook).clause))
         return false;
     for (size_t i = 0; i < cluster->class_count; i++) {
         const struct node_class *class = cluster->classes[i];
@@ -27,14 +36,14 @@ static void review_shape(struct cluster *cluster, struct shape *shape)
     enum verdict before = shape->verdict;
     shape->verdict = verdict_judge(cluster, demand);
     bool is_admitted = demand->partition && demand->partition->config->admit_infeasible;
-    bool is_harsh = shape->pending && shape->verdict == VERDICT_NEVER && !is_admitted;
-    bool is_hopeless = is_harsh && last_hope_has_gone(cluster, demand);
+    bool is_harsh = shape->verdict == VERDICT_NEVER && !is_admitted;
+    bool is_hopeless = is_harsh && last_hope_has_gone(cluster, demand, before);
     if (shape->verdict == before && !is_hopeless && !(is_harsh && cluster->is_reconfigured))
         return;
 
     AUTO_TEXT struct text why = { 0 };
     if (is_harsh)
-        explain_never(cluster, demand, NULL, &why);
+        explain_never(cluster, demand, &why);
     for (struct job *job = shape->pending, *next; job; job = next) {
         next = job->next;
         if (is_harsh && (!job->is_batch || (is_hopeless && !job->has_fitted)))
@@ -49,8 +58,12 @@ static void review_shape(struct cluster *cluster, struct shape *shape)
 
 void review_run(struct cluster *cluster)
 {
-    for (struct shape *shape = cluster->shapes; shape; shape = shape->hh.next)
-        review_shape(cluster, shape);
+    for (struct shape *shape = cluster->shapes; shape; shape = shape->hh.next) {
+        if (shape->pending)
+            review_shape(cluster, shape);
+        else
+            shape->verdict = VERDICT_UNJUDGED; /* until a job of that shape waits again */
+    }
     for (size_t i = 0; i < cluster->class_count; i++) {
         struct node_class *class = cluster->classes[i];
         for (struct node *node = class->members; node && class->has_newcomer; node = node->next)
@@ -63,7 +76,7 @@ void review_run(struct cluster *cluster)
 void review_give_up(struct cluster *cluster, struct job *job)
 {
     AUTO_TEXT struct text why = { 0 };
-    explain_never(cluster, &job->shape->demand, NULL, &why);
+    explain_never(cluster, &job->shape->demand, &why);
     text_printf(&why, "\nit stayed impossible for InfeasibleTimeout=%u", cluster->config->infeasible_timeout_s);
     job_stop(cluster, job, JOB_IMPOSSIBLE, text_get(&why));
 }

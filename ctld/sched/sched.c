@@ -28,7 +28,7 @@ static void expire_job(struct cluster *cluster, struct job *job)
 
 static void expire_allocation(struct cluster *cluster, struct allocation *allocation)
 {
-    AUTO_FREE char *why = xasprintf("it reached its time limit of %s", format_limit(allocation->minutes).text);
+    AUTO_FREE char *why = xasprintf("it reached its time limit of %s", format_limit(allocation->terms.minutes).text);
     job_stop(cluster, allocation->job, JOB_TIMED_OUT, why);
 }
 
@@ -40,13 +40,29 @@ void sched_settle(struct cluster *cluster, struct moment now)
         node_expire(cluster, CONTAINER_OF(timer, struct node, timer));
     if (cluster->needs_review)
         review_run(cluster);
-    while ((timer = due(&cluster->time_limits, now.wall_ms)))
+    while (!cluster->is_paused && (timer = due(&cluster->time_limits, now.wall_ms)))
         expire_allocation(cluster, CONTAINER_OF(timer, struct allocation, time_limit));
     while ((timer = due(&cluster->job_timers, now.service_ms)))
         expire_job(cluster, CONTAINER_OF(timer, struct job, timer));
     depend_propagate(cluster);
-    if (cluster->needs_pass)
+    if (cluster->needs_pass && !cluster->is_paused)
         pass_run(cluster);
+}
+
+void sched_pause(struct cluster *cluster)
+{
+    cluster->is_paused = true;
+}
+
+void sched_resume(struct cluster *cluster, int64_t unsaved_since_ms)
+{
+    cluster->is_paused = false;
+    for (struct job *job = cluster->jobs; job; job = job->hh.next) {
+        if (job->state == JOB_STATE__RUNNING && job->start_ms >= unsaved_since_ms) {
+            job->start_ms = cluster->now.wall_ms;
+            job_changed(cluster, job);
+        }
+    }
 }
 
 static int64_t wait_for(const struct heap *timers, int64_t now_ms)
@@ -59,6 +75,6 @@ int64_t sched_idle_ms(const struct cluster *cluster)
 {
     int64_t nodes_ms = wait_for(&cluster->node_timers, cluster->now.service_ms);
     int64_t jobs_ms = wait_for(&cluster->job_timers, cluster->now.service_ms);
-    int64_t limits_ms = wait_for(&cluster->time_limits, cluster->now.wall_ms);
+    int64_t limits_ms = cluster->is_paused ? NEVER_MS : wait_for(&cluster->time_limits, cluster->now.wall_ms);
     return MIN(MIN(nodes_ms, jobs_ms), limits_ms);
 }

@@ -21,9 +21,9 @@ static const enum knob knobs[CLAUSE_COUNT][3] = {
 static uint64_t setting(const struct demand *demand, enum knob knob)
 {
     const uint64_t settings[] = {
-        [KNOB_MEMORY] = demand->memory_mib,        [KNOB_CPUS_PER_TASK] = demand->request->cpus_per_task,
+        [KNOB_MEMORY] = demand->terms.memory_mib,  [KNOB_CPUS_PER_TASK] = demand->request->cpus_per_task,
         [KNOB_TASKS] = demand->request->tasks,     [KNOB_TASKS_PER_NODE] = demand->request->tasks_per_node,
-        [KNOB_NODES] = demand->request->min_nodes, [KNOB_MINUTES] = demand->minutes,
+        [KNOB_NODES] = demand->request->min_nodes, [KNOB_MINUTES] = demand->terms.minutes,
     };
     return settings[knob];
 }
@@ -34,7 +34,7 @@ static char *turn(Resources *request, const struct demand *demand, enum knob kno
     uint32_t count = (uint32_t)value;
     switch (knob) {
     case KNOB_MEMORY:
-        if (demand->memory_kind == MEMORY_PER_CPU)
+        if (demand->terms.memory_kind == MEMORY_PER_CPU)
             return xasprintf("--mem-per-cpu=%" PRIu64 "M", SET(request, memory_per_cpu_mib, value));
         return xasprintf("--mem=%" PRIu64 "M", SET(request, memory_per_node_mib, value));
     case KNOB_CPUS_PER_TASK:

@@ -121,7 +121,7 @@ struct finding verdict_survey(const struct cluster *cluster, const struct demand
         return (struct finding){ .clause = CLAUSE_NO_NODE };
     struct finding finding = survey_hardware(cluster, demand, outlook);
     const struct partition_config *limits = demand->partition->config;
-    if (!finding.clause && demand->minutes > limits->max_minutes)
+    if (!finding.clause && demand->terms.minutes > limits->max_minutes)
         finding.clause = CLAUSE_MAX_TIME;
     if (!finding.clause && limits->max_nodes && finding.tally.nodes > limits->max_nodes)
         finding.clause = CLAUSE_MAX_NODES;

@@ -53,20 +53,19 @@ bool call_repeat_answer(struct call *call)
     return true;
 }
 
-/* Returns the reply as it was sent, which the journal or the channel has copied. */
+/* Returns the reply as it was sent. */
 static ProtobufCBinaryData send_reply(struct call *call)
 {
-    const char *failure = call->may_be_early ? journal_failure(call->server->journal) : NULL;
-    if (failure && !call->reply.more)
-        strings_add_take(&call->warnings,
-                         xasprintf("the controller cannot save its state, so this may be undone: %s", failure));
+    struct journal *journal = call->server->journal;
     call->reply.warnings = call->warnings.items;
     call->reply.n_warnings = call->warnings.count;
     ProtobufCBinaryData reply = message_pack(&call->reply);
-    if (call->link && failure)
+    if (call->link && call->reply.failure && journal_failure(journal))
         channel_send_packed(call->link->channel, reply);
+    else if (call->link && (call->is_reading || call->reply.failure))
+        journal_send_reading(journal, call->link->id, bytes_copy(reply));
     else if (call->link)
-        journal_send(call->server->journal, call->link->id, bytes_copy(reply));
+        journal_send(journal, call->link->id, bytes_copy(reply));
     return reply;
 }
 
@@ -95,7 +94,7 @@ void call_fail(struct call *call, struct error *err)
     Failure failure = failure_of_error(err);
     call->reply = (Reply)REPLY__INIT;
     call->reply.failure = &failure;
-    call->may_be_early = true; /* a refusal promises nothing */
+
     AUTO_BYTES ProtobufCBinaryData sent = send_reply(call);
     call_end(call);
 }

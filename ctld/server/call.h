@@ -8,8 +8,8 @@ struct call {
     struct server *server;
     struct link *link; /* NULL if the caller went while a worker had the call */
     const Request *request;
-    bool is_change;    /* its answer is kept under its token */
-    bool may_be_early; /* it only reads, and is answered even while the disk refuses */
+    bool is_change;  /* its answer is kept under its token */
+    bool is_reading; /* it is answered even while the disk refuses */
 
     Reply reply;
     struct strings warnings;

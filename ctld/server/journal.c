@@ -2,6 +2,7 @@
 #include "ctld/server/journal.h"
 
 #include "common/base/timer.h"
+#include "ctld/sched/sched.h"
 #include "ctld/server/link.h"
 #include "ctld/server/workers.h"
 
@@ -10,6 +11,7 @@ enum { RETRY_MS = 500 };
 struct letter {
     uint64_t link;
     ProtobufCBinaryData reply;
+    bool may_be_early;
     struct payload payload; /* to fetch and enclose, unless its job is 0 */
 };
 
@@ -20,6 +22,7 @@ struct batch {
     struct letter *letters;
     size_t letter_count;
     bool needs_commit, needs_fetch;
+    int64_t opened_ms; /* wall time */
     struct error err;
 };
 
@@ -36,6 +39,7 @@ static struct batch *batch_create(struct journal *journal)
     struct batch *batch = xcalloc(1, sizeof *batch);
     batch->journal = journal;
     batch->store = journal->server->store;
+    batch->opened_ms = journal->server->cluster->now.wall_ms;
     return batch;
 }
 
@@ -88,22 +92,59 @@ static void write_batch(void *self)
             return;
 }
 
+/* Packed messages merge when they are joined, so the warning is simply sent behind the reply. */
+static void send_unsaved(struct journal *journal, const struct letter *letter)
+{
+    AUTO_FREE char *warning =
+        xasprintf("the controller cannot save its state, so what it shows may be undone: %s", journal->failure);
+    Reply note = REPLY__INIT;
+    note.warnings = &warning;
+    note.n_warnings = 1;
+    AUTO_BYTES ProtobufCBinaryData packed = message_pack(&note);
+    AUTO_TEXT struct text whole = { 0 };
+    text_add_bytes(&whole, letter->reply.data, letter->reply.len);
+    text_add_bytes(&whole, packed.data, packed.len);
+    struct link *link = link_find(journal->server, letter->link);
+    if (link)
+        channel_send_packed(link->channel, bytes_of_text(&whole));
+}
+
+static void release_early(struct batch *batch)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < batch->letter_count; i++) {
+        if (batch->letters[i].may_be_early) {
+            send_unsaved(batch->journal, &batch->letters[i]);
+            bytes_clear(&batch->letters[i].reply);
+        } else {
+            batch->letters[kept++] = batch->letters[i];
+        }
+    }
+    batch->letter_count = kept;
+}
+
 static void on_written(void *self)
 {
     struct batch *batch = self;
     struct journal *journal = batch->journal;
+    struct cluster *cluster = journal->server->cluster;
     if (batch->err.code) {
         if (!same_string(journal->failure, batch->err.text))
             log_error("cannot save the state, and takes no changes until it can: %s", batch->err.text);
         xstrset(&journal->failure, batch->err.text);
+        sched_pause(cluster);
+        release_early(batch);
+        release_early(journal->filling);
         timer_start(journal->retry, RETRY_MS);
         return;
     }
-    if (journal->failure)
-        log_warning("the state is being saved again");
-    xstrset(&journal->failure, NULL);
-    release(TAKE(journal->writing));
     server_touch(journal->server);
+    if (journal->failure) {
+        log_warning("the state is being saved again");
+        sched_resume(cluster, batch->opened_ms);
+        xstrset(&journal->failure, NULL);
+    }
+    release(TAKE(journal->writing));
 }
 
 static void on_retry(evutil_socket_t fd, short what, void *self)
@@ -133,16 +174,27 @@ void journal_flush(struct journal *journal)
     workers_run(journal->server->disk, write_batch, on_written, batch);
 }
 
-void journal_send_launch(struct journal *journal, uint64_t link, ProtobufCBinaryData reply, uint32_t job)
+static void post(struct journal *journal, struct letter letter)
 {
-    struct batch *batch = journal->filling;
-    ARRAY_PUSH(batch->letters, batch->letter_count, (struct letter){ link, reply, { .job = job } });
-    batch->needs_fetch |= job != 0;
+    ARRAY_PUSH(journal->filling->letters, journal->filling->letter_count, letter);
 }
 
 void journal_send(struct journal *journal, uint64_t link, ProtobufCBinaryData reply)
 {
-    journal_send_launch(journal, link, reply, 0);
+    post(journal, (struct letter){ link, reply });
+}
+
+void journal_send_launch(struct journal *journal, uint64_t link, ProtobufCBinaryData reply, uint32_t job)
+{
+    post(journal, (struct letter){ link, reply, .payload.job = job });
+    journal->filling->needs_fetch |= job != 0;
+}
+
+void journal_send_reading(struct journal *journal, uint64_t link, ProtobufCBinaryData reply)
+{
+    post(journal, (struct letter){ link, reply, .may_be_early = true });
+    if (journal->failure)
+        release_early(journal->filling);
 }
 
 void journal_add_payload(struct journal *journal, const struct payload *payload)

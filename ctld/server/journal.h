@@ -17,6 +17,8 @@ void journal_destroy(struct journal *journal);
 void journal_send(struct journal *journal, uint64_t link, ProtobufCBinaryData reply);
 /* The same for a batch job's launch, which gets its script and environment from the disk on the way. */
 void journal_send_launch(struct journal *journal, uint64_t link, ProtobufCBinaryData reply, uint32_t job);
+/* The same for an answer that promises nothing. While the disk refuses it goes at once, with a warning. */
+void journal_send_reading(struct journal *journal, uint64_t link, ProtobufCBinaryData reply);
 /* These copy, and store with the next commit. */
 void journal_add_payload(struct journal *journal, const struct payload *payload);
 void journal_add_receipt(struct journal *journal, const struct receipt *receipt);

@@ -3,7 +3,6 @@
 
 #include "common/config/keys.h"
 #include "ctld/model/node.h"
-#include "ctld/model/shape.h"
 #include "ctld/server/filter.h"
 #include "ctld/server/rows.h"
 
@@ -28,7 +27,7 @@ static void send_jobs(struct call *call)
             continue;
         JobRow *row = rows_job(cluster, job, extras, &arena);
         ARRAY_PUSH(rows, call->reply.n_jobs, row);
-        bytes += row->setup.len + job->shape->key.len;
+        bytes += job_row__get_packed_size(row);
     }
     call->reply.jobs = rows;
     if (cursor->next < cursor->count)

@@ -76,7 +76,7 @@ void routes_dispatch(struct call *call)
         return;
     }
     call->is_change = route.nature == CHANGES;
-    call->may_be_early = route.nature == READS;
+    call->is_reading = route.nature == READS;
     if (call_repeat_answer(call))
         return;
     const char *failure = journal_failure(call->server->journal);

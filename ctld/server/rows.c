@@ -14,12 +14,14 @@
 static Resources *effective_resources(const struct job *job, struct arena *arena)
 {
     const struct demand *demand = &job->shape->demand;
+    struct terms terms = job->allocation ? job->allocation->terms : demand->terms;
     Resources *resources = arena_memdup(arena, demand->request, sizeof *resources);
-    SET(resources, minutes, job->allocation ? job->allocation->minutes : demand->minutes);
+    resources->memory_as_typed = NULL;
+    SET(resources, minutes, terms.minutes);
     SET(resources, cpus_per_task, demand->cpus_per_task);
-    resources->has_memory_per_cpu_mib = demand->memory_kind == MEMORY_PER_CPU;
-    resources->has_memory_per_node_mib = demand->memory_kind != MEMORY_PER_CPU;
-    resources->memory_per_cpu_mib = resources->memory_per_node_mib = demand->memory_mib;
+    resources->has_memory_per_cpu_mib = terms.memory_kind == MEMORY_PER_CPU;
+    resources->has_memory_per_node_mib = terms.memory_kind != MEMORY_PER_CPU;
+    resources->memory_per_cpu_mib = resources->memory_per_node_mib = terms.memory_mib;
     return resources;
 }
 

@@ -47,6 +47,7 @@ static void add_job(struct strings *list, const struct config *config, const str
     uint64_t *cpus = arena_alloc(arena, allocation->share_count, sizeof *cpus);
     for (size_t i = 0; i < allocation->share_count; i++)
         cpus[i] = allocation->shares[i].size.cpus;
+    struct terms terms = allocation->terms;
     const char *id = number_if(true, job->id, arena);
     const struct variable variables[] = {
         { "SLURM_CLUSTER_NAME", config->cluster_name },
@@ -61,8 +62,8 @@ static void add_job(struct strings *list, const struct config *config, const str
         { "SLURM_JOB_NUM_NODES", number_if(true, allocation->share_count, arena) },
         { "SLURM_JOB_CPUS_PER_NODE", fold_counts(cpus, allocation->share_count, arena) },
         { "SLURM_NTASKS_PER_NODE", number_if(demand->request->tasks_per_node, demand->request->tasks_per_node, arena) },
-        { "SLURM_MEM_PER_NODE", number_if(demand->memory_kind == MEMORY_PER_NODE, demand->memory_mib, arena) },
-        { "SLURM_MEM_PER_CPU", number_if(demand->memory_kind == MEMORY_PER_CPU, demand->memory_mib, arena) },
+        { "SLURM_MEM_PER_NODE", number_if(terms.memory_kind == MEMORY_PER_NODE, terms.memory_mib, arena) },
+        { "SLURM_MEM_PER_CPU", number_if(terms.memory_kind == MEMORY_PER_CPU, terms.memory_mib, arena) },
         { "SLURM_RESTART_COUNT", number_if(job->attempt, job->attempt, arena) },
     };
     add_all(list, variables, COUNT_OF(variables));

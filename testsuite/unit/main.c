@@ -1,0 +1,32 @@
+/* main.c - runs the unit tests, each in a process and a scratch folder of its own. CK_RUN_CASE picks one file's. */
+#include "testsuite/unit/suites.h"
+#include "testsuite/unit/world.h"
+
+#include <stdlib.h>
+
+int main(void)
+{
+    static const struct {
+        const char *name;
+        cases_fn *add;
+    } files[] = {
+        { "base", base_cases },           { "channel", channel_cases },     { "config", config_cases },
+        { "lifecycle", lifecycle_cases }, { "placement", placement_cases }, { "reconcile", reconcile_cases },
+        { "review", review_cases },       { "sizes", size_cases },          { "store", store_cases },
+        { "verdicts", verdict_cases },
+    };
+    setenv("TZ", "UTC", 1);
+    Suite *suite = suite_create("muster");
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        TCase *cases = tcase_create(files[i].name);
+        tcase_set_timeout(cases, 300);
+        tcase_add_checked_fixture(cases, world_set_up, world_tear_down);
+        files[i].add(cases);
+        suite_add_tcase(suite, cases);
+    }
+    SRunner *runner = srunner_create(suite);
+    srunner_run_all(runner, CK_ENV);
+    int failed = srunner_ntests_failed(runner);
+    srunner_free(runner);
+    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

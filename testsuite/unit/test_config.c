@@ -1,0 +1,139 @@
+/* test_config.c - reading slurm.conf. */
+#include "common/base/units.h"
+#include "common/config/keys.h"
+#include "testsuite/unit/suites.h"
+#include "testsuite/unit/world.h"
+
+#include <inttypes.h>
+
+static const struct config *load(const char *content, enum config_scope scope)
+{
+    config_destroy(world.config);
+    return world.config = config_load(write_file("slurm.conf", content), scope, &world.err);
+}
+
+static const char *summary(const char *content)
+{
+    const struct config *config = load(content, CONFIG_WHOLE);
+    ck_assert_msg(config, "%s", world.err.text);
+    struct text text = { 0 };
+    text_printf(&text, "%s mode %u:", config->controller_host, config->size_rule);
+    for (const struct node_config *line = config->nodes; line < config->nodes + config->node_count; line++)
+        text_printf(&text, " %s=%u/%" PRIu64 "/%s", line->name, line->cpus, line->memory_mib,
+                    line->features ? line->features : "-");
+    for (size_t i = 0; i < config->partition_count; i++)
+        text_printf(&text, " %s%s:%zu", config->partitions[i].name, config->partitions[i].is_default ? "*" : "",
+                    config->partitions[i].member_count);
+    return arena_take(&world.arena, text_take(&text));
+}
+
+static const char *const spellings[] = {
+    "SlurmctldHost=head\nFastSchedule=0\nNodeName=n[1-2] CPUs=4 RealMemory=2048 Features=a,b\nPartitionName=p "
+    "Nodes=ALL Default=YES\n",
+    "slurmctldhost=head\nFASTSCHEDULE=0\nnodename=n[1-2] cpus=4 realmemory=2g features=a,b\npartitionname=p nodes=all "
+    "default=yes",
+    "\xef\xbb\xbfSlurmctldHost=head\r\nFastSchedule=0\r\n\r\nNodeName=n[1-2] CPUs=4 RealMemory=2048 "
+    "Features=a,b\r\nPartitionName=p Nodes=ALL Default=YES\r\n",
+    "SlurmctldHost=head\rFastSchedule=0\rNodeName=n[1-2] CPUs=4 RealMemory=2048 Features=a,b\rPartitionName=p "
+    "Nodes=ALL Default=YES\r",
+    "  SlurmctldHost = head # it's here\n\tFastSchedule =0\nNodeName= n[1-2]\tCPUs = 4 Gres= RealMemory=2048 "
+    "Features=\"a,b\"\nPartitionName=p Nodes=ALL Default=YES\n",
+    "ControlMachine=head FastSchedule=0\nPartitionName=p Nodes=n2,n1,n1 \\ # more\n Default=YES\nNodeName=n2,n1 "
+    "Procs=4 \\\r\n RealMemory=2048 Feature=a,b\n",
+    "SlurmctldHost=head(127.0.0.1)\nFastSchedule=2\nFastSchedule=0\nNodeName=DEFAULT RealMemory=2048\nNodeName=DEFAULT "
+    "Features=a,b\nNodeName=n1 Sockets=2 CoresPerSocket=2\nNodeName=n2 Boards=2 SocketsPerBoard=1 "
+    "ThreadsPerCore=2\nPartitionName=DEFAULT Nodes=n[1-2]\nPartitionName=p Default=YES\n",
+};
+
+START_TEST(a_file_means_the_same_however_it_is_typed)
+{
+    ck_assert_str_eq(summary(spellings[_i]), "head mode 0: n1=4/2048/a,b n2=4/2048/a,b p*:2");
+}
+END_TEST
+
+static const char *const mistakes[][2] = {
+    { "FastShedule=0", "slurm.conf:2: unknown key 'FastShedule'" },
+    { "\n# note\nFastSchedule=3", "slurm.conf:4: FastSchedule: 3 is not between 0 and 2" },
+    { "KillWait=soon", "slurm.conf:2: KillWait: 'soon' is not a whole number" },
+    { "AuthType=auth/none", "slurm.conf:2: AuthType: 'auth/none' is not one of auth/munge, auth/local" },
+    { "RealMemory=5", "slurm.conf:2: RealMemory belongs on a NodeName or PartitionName line" },
+    { "SelectTypeParameters=CR_CPU_Memroy", "slurm.conf:2: SelectTypeParameters: 'CR_CPU_Memroy' is not one of" },
+    { "just words", "slurm.conf:2: expected KEY=VALUE, not 'just'" },
+    { "NodeName=n1 \\\n Memory=5", "slurm.conf:2: unknown key 'Memory' on a node line" },
+    { "NodeName=n1 RealMemory=99999999999999999999", "slurm.conf:2: RealMemory: 99999999999999999999 is too large" },
+    { "NodeName=n1 Reason=\"open", "slurm.conf:2: a quote is not closed" },
+    { "NodeName=n[1-", "slurm.conf:2: bad host list 'n[1-'" },
+    { "NodeName=../etc", "slurm.conf:2: '../etc' cannot name a node" },
+    { "NodeName=n[1-3] NodeAddr=a[1-2]", "slurm.conf:2: NodeAddr has 2 values for 3 nodes" },
+    { "NodeName=n[1-2]\nNodeName=n2", "node n2 is already defined at" },
+    { "NodeName=n1\nPartitionName=p Nodes=n[1-2]",
+      "slurm.conf:3: partition p names node n2, which has no NodeName line" },
+    { "PartitionName=p\nPartitionName=p", "slurm.conf:3: partition p is already defined at" },
+    { "PartitionName=p AllowGroups=staff", "slurm.conf:2: unknown key 'AllowGroups' on a partition line" },
+    { "DefMemPerCPU=1\nDefMemPerNode=2", "slurm.conf:3: DefMemPerCPU and DefMemPerNode exclude each other" },
+    { "Include slurm.conf", "Include goes more than 8 deep" },
+    { "Include absent.conf", "absent.conf: No such file or directory" },
+};
+
+START_TEST(an_error_names_the_file_the_line_and_the_cause)
+{
+    AUTO_FREE char *content = xasprintf("SlurmctldHost=head\n%s\n", mistakes[_i][0]);
+    ck_assert_ptr_null(load(content, CONFIG_WHOLE));
+    assert_contains(world.err.text, world.folder);
+    assert_contains(world.err.text, mistakes[_i][1]);
+}
+END_TEST
+
+START_TEST(what_is_left_out_has_its_default)
+{
+    const struct config *config = load("SlurmctldHost=head\nNodeName=n1\nPartitionName=p MaxTime=0\n", CONFIG_WHOLE);
+    ck_assert_uint_eq(config->size_rule, SIZE_AT_LEAST_CONFIGURED);
+    ck_assert_uint_eq(config->registration_timeout_s, 600);
+    ck_assert_uint_eq(config->infeasible_timeout_s, 86400);
+    ck_assert_uint_eq(config->max_job_count, 2000000);
+    ck_assert_uint_eq(config->nodes[0].port, 6818);
+    ck_assert_uint_eq(config->nodes[0].memory_mib, 0);
+    ck_assert_uint_eq(config->partitions[0].max_minutes, MINUTES_UNLIMITED);
+}
+END_TEST
+
+START_TEST(values_with_structure_are_taken_apart)
+{
+    write_file("nodes.conf", "NodeName=n[1-2] NodeAddr=a[7-8] Port=17001-17002\n");
+    const struct config *config =
+        load("SlurmctldHost=head(127.0.0.2)\nSlurmctldHost=spare\nAuthInfo=ttl=9,socket=/run/m\n"
+             "SlurmdParameters=other,Config_Overrides\nInfeasibleTimeout=INFINITE\n"
+             "SlurmdSpoolDir=spool/%n\ninclude nodes.conf\n",
+             CONFIG_WHOLE);
+    ck_assert_msg(config, "%s", world.err.text);
+    AUTO_FREE char *spool = config_node_path(config->spool_folder, &config->nodes[1]);
+    ck_assert_str_eq(config->controller_address, "127.0.0.2");
+    assert_contains(config->warnings.items[0],
+                    "slurm.conf:2: there is one controller, so the backup spare is not used");
+    ck_assert_str_eq(config->munge_socket, "/run/m");
+    ck_assert_uint_eq(config->size_rule, SIZE_AS_CONFIGURED);
+    ck_assert_uint_eq(config->infeasible_timeout_s, SECONDS_INFINITE);
+    ck_assert_str_eq(config->nodes[1].address, "a8");
+    ck_assert_uint_eq(config->nodes[1].port, 17002);
+    ck_assert_str_eq(spool + strlen(world.folder), "/spool/n2");
+}
+END_TEST
+
+START_TEST(a_command_is_not_stopped_by_errors_that_do_not_concern_it)
+{
+    const char *content =
+        "SlurmctldHost=head\nSlurmctldPort=7\nFastSchedule=9\nNonsense=1\nNodeName=n[\nNodeName=m Reason=\"x\n";
+    ck_assert_ptr_null(load(content, CONFIG_WHOLE));
+    ck_assert_ptr_nonnull(load(content, CONFIG_FOR_COMMAND));
+    ck_assert_uint_eq(world.config->controller_port, 7);
+}
+END_TEST
+
+void config_cases(TCase *cases)
+{
+    add_table_test(cases, a_file_means_the_same_however_it_is_typed, spellings);
+    add_table_test(cases, an_error_names_the_file_the_line_and_the_cause, mistakes);
+    tcase_add_test(cases, what_is_left_out_has_its_default);
+    tcase_add_test(cases, values_with_structure_are_taken_apart);
+    tcase_add_test(cases, a_command_is_not_stopped_by_errors_that_do_not_concern_it);
+}

@@ -1,0 +1,270 @@
+/* test_verdicts.c - what is refused, in which words, and that fit, verdict and placement agree. */
+#include "ctld/model/node.h"
+#include "ctld/model/shape.h"
+#include "testsuite/unit/suites.h"
+#include "testsuite/unit/world.h"
+
+#include <sys/param.h>
+
+static const char lab[] = "DefMemPerCPU=100\n"
+                          "NodeName=n[1-2] CPUs=4 RealMemory=4000 Features=intel\n"
+                          "NodeName=n3 CPUs=8 RealMemory=16000 Features=amd,bigmem\n"
+                          "NodeName=g1 CPUs=8 RealMemory=8000 Features=gpu\n"
+                          "PartitionName=main Nodes=n[1-3] Default=YES\n"
+                          "PartitionName=short Nodes=n[1-2] MaxTime=10 MaxNodes=1 DefMemPerCPU=2000\n"
+                          "PartitionName=empty\n"
+                          "PartitionName=closed Nodes=g1 State=DRAIN";
+
+static const struct {
+    const char *options;
+    enum error_code code;
+    const char *text;
+} refusals[] = {
+    { "mem=99999g", ERR_HARDWARE,
+      "--mem=99999g needs 97.66T on one node; the largest in partition main has 16000M (n3, as configured)\nit would "
+      "fit with --mem=16000M" },
+    { "mem=5g C=intel", ERR_HARDWARE,
+      "--mem=5g needs 5G on one node; the largest that it could use in partition main has 4000M (n1, as "
+      "configured)\nit would fit with --mem=4000M" },
+    { "mem=5g w=n2", ERR_HARDWARE,
+      "--mem=5g needs 5G on one node; n2 has 4000M (as configured)\nit would fit with --mem=4000M" },
+    { "cpu-mem=9g c=2", ERR_HARDWARE,
+      "--mem-per-cpu=9g with --cpus-per-task=2 needs 18G on one node; the largest in partition main has 16000M (n3, as "
+      "configured)\nit would fit with --mem-per-cpu=8000M" },
+    { "p=short c=3", ERR_HARDWARE,
+      "the default DefMemPerCPU=2000 with --cpus-per-task=3 needs 6000M on one node; the largest in partition short "
+      "has 4000M (n1, as configured)\nit would fit with --mem-per-cpu=1333M" },
+    { "c=9", ERR_HARDWARE,
+      "--cpus-per-task=9 needs 9 CPUs on one node; the largest in partition main has 8 (n3, as configured)\nit would "
+      "fit with --cpus-per-task=8" },
+    { "N=1 n=9", ERR_HARDWARE,
+      "--nodes=1 --ntasks=9 needs 9 CPUs on one node; the largest in partition main has 8 (n3, as configured)\nit "
+      "would fit with --ntasks=8" },
+    { "N=4", ERR_HARDWARE, "--nodes=4 needs 4 nodes; partition main has 3\nit would fit with --nodes=3" },
+    { "N=2 mem=5g", ERR_HARDWARE,
+      "--nodes=2 needs 2 nodes; partition main has 1, given --mem=5g\nit would fit with --nodes=1" },
+    { "n=17", ERR_HARDWARE,
+      "--ntasks=17 is too many; partition main holds 16 tasks on 3 nodes\nit would fit with --ntasks=16" },
+    { "n=13 N=2", ERR_HARDWARE,
+      "--ntasks=13 is too many; partition main holds 12 tasks on 2 nodes\nit would fit with --ntasks=12" },
+    { "n=7 c=2 x=n1", ERR_HARDWARE,
+      "--ntasks=7 is too many; partition main holds 6 tasks on 2 nodes, given --cpus-per-task=2 --exclude=n1\nit would "
+      "fit with --ntasks=6" },
+    { "C=sparc", ERR_FEATURE, "--constraint=sparc cannot be met: no node has the feature sparc" },
+    { "C=intel&amd", ERR_HARDWARE, "--constraint=intel&amd is met by no node in partition main" },
+    { "C=amd w=n1", ERR_HARDWARE, "--constraint=amd is not met by n1, which has intel" },
+    { "x=n[1-3]", ERR_HARDWARE, "--exclude=n[1-3] leaves no node in partition main" },
+    { "x=n3 C=amd", ERR_HARDWARE, "--exclude=n3 leaves no suitable node in partition main" },
+    { "w=g1", ERR_HARDWARE, "--nodelist names g1, which is not in partition main" },
+    { "w=n9", ERR_NO_NODE, "--nodelist names n9, and there is no such node" },
+    { "x=n9", ERR_NO_NODE, "--exclude: no node is named n9" },
+    { "w=n1 x=n1", ERR_NO_NODE, "n1 is in both --nodelist and --exclude" },
+    { "w=n1,n2 N=1", ERR_NODE_COUNT, "--nodelist names 2 nodes, and --nodes allows 1" },
+    { "p=short t=11", ERR_TIME_LIMIT,
+      "--time=00:11:00 is over the limit of partition short, MaxTime=00:10:00\nit would fit with --time=00:10:00" },
+    { "p=short n=3", ERR_NODE_COUNT,
+      "--ntasks=3 needs 2 nodes of the sizes known, which is over the limit of partition short, MaxNodes=1\nit would "
+      "fit with --ntasks=2" },
+    { "p=empty", ERR_HARDWARE, "partition empty has no nodes" },
+    { "p=closed", ERR_PARTITION_CLOSED, "partition closed takes no new jobs: its state is DRAIN" },
+    { "p=mian", ERR_NO_PARTITION, "no partition is named mian; there are: main, short, empty, closed" },
+    { "d=afterok:5", ERR_DEPENDENCY, "--dependency names job 5, which never existed" },
+};
+
+START_TEST(a_refusal_gives_the_numbers_and_makes_no_job)
+{
+    start(lab);
+    ck_assert_uint_eq(submit(refusals[_i].options), 0);
+    ck_assert_str_eq(world.err.text, refusals[_i].text);
+    ck_assert_int_eq(world.err.code, refusals[_i].code);
+    ck_assert_ptr_null(world.cluster->shapes);
+    ck_assert_uint_eq(submit(""), 1);
+}
+END_TEST
+
+START_TEST(no_product_of_large_numbers_wraps_into_a_small_one)
+{
+    start(lab);
+    ck_assert_uint_eq(submit("cpu-mem=4611686018427387904 c=4"), 0);
+    assert_contains(world.err.text, "needs more than");
+    ck_assert_uint_eq(submit("mem=4294967297"), 0);
+    ck_assert_uint_eq(submit("n=65536 c=65536"), 0);
+    ck_assert_uint_eq(submit("N=65536 each=65536"), 0);
+}
+END_TEST
+
+START_TEST(nodes_that_are_out_of_service_still_count)
+{
+    start(lab);
+    enlist("n3", 8, 16000);
+    update_node("n3", NODE_ACTION__DRAIN);
+    uint32_t id = submit("mem=16000");
+    ck_assert_str_eq(state_of(id), "PENDING ReqNodeNotAvail");
+    ck_assert_str_eq(why(id), "it needs nodes that are down, drained or not responding: n3");
+}
+END_TEST
+
+START_TEST(only_an_unknown_node_that_the_job_could_use_keeps_it_open)
+{
+    start("FastSchedule=0\nNodeName=known,elsewhere CPUs=1 RealMemory=1000 Features=a\nNodeName=unlike CPUs=1 "
+          "RealMemory=1000\n"
+          "PartitionName=p Nodes=known,unlike Default=YES\nPartitionName=q Nodes=elsewhere");
+    enlist("known", 1, 1000);
+    ck_assert_uint_eq(submit("mem=2000 C=a"), 0);
+    ck_assert_uint_eq(submit("mem=2000 x=unlike"), 0);
+    ck_assert_uint_eq(submit("mem=2000 w=known"), 0);
+    ck_assert_uint_eq(submit("mem=2000 N=2"), 0);
+    ck_assert_str_eq(state_of(submit("mem=2000")), "PENDING Resources");
+    assert_contains(world.warnings.data, "the job waits for unlike to report");
+}
+END_TEST
+
+START_TEST(equal_requests_share_a_shape_and_equal_nodes_a_class)
+{
+    start("NodeName=n[1-500] CPUs=4 RealMemory=4000\nNodeName=big[1-500] CPUs=8 RealMemory=4000\nPartitionName=p "
+          "Nodes=ALL Default=YES");
+    for (int i = 0; i < 100; i++)
+        submit(i % 2 ? "mem=1g" : "mem=1g c=2");
+    ck_assert_uint_eq(world.cluster->class_count, 2);
+    ck_assert_uint_eq(HASH_COUNT(world.cluster->shapes), 2);
+}
+END_TEST
+
+/* ---- Random small clusters, against a search of every subset of nodes that shares no code with the scheduler. */
+
+enum { NODES = 5 };
+
+struct machine {
+    uint32_t cpus, memory;
+    bool is_fast;
+};
+
+struct wish {
+    uint32_t nodes, most_nodes, tasks, each, cpus, memory; /* 0 if not given */
+    bool memory_is_per_cpu, wants_fast;
+    int required, excluded; /* a node, or -1 */
+};
+
+static uint32_t draw(uint64_t *seed, uint32_t bound)
+{
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(*seed >> 33) % bound;
+}
+
+static uint32_t most_tasks(const struct wish *wish, struct machine machine)
+{
+    uint32_t tasks = 0;
+    for (uint32_t next = 1; !wish->wants_fast || machine.is_fast; tasks = next++)
+        if (next * wish->cpus > machine.cpus ||
+            wish->memory * (wish->memory_is_per_cpu ? next * wish->cpus : 1) > machine.memory)
+            break;
+    return tasks;
+}
+
+static bool subset_serves(const struct wish *wish, const struct machine *machines, unsigned subset)
+{
+    uint32_t count = (uint32_t)__builtin_popcount(subset), total = 0;
+    if ((wish->required >= 0 && !(subset >> wish->required & 1)) ||
+        (wish->excluded >= 0 && subset >> wish->excluded & 1))
+        return false;
+    if (wish->nodes ? count < wish->nodes || count > wish->most_nodes : !wish->tasks && count != 1)
+        return false;
+    if (!wish->nodes && wish->tasks && wish->each && count != howmany(wish->tasks, wish->each))
+        return false;
+    for (int i = 0; i < NODES; i++) {
+        uint32_t most = most_tasks(wish, machines[i]);
+        if (!(subset >> i & 1))
+            continue;
+        if (most < (wish->tasks || !wish->each ? 1 : wish->each))
+            return false;
+        total += wish->each ? MIN(most, wish->each) : most;
+    }
+    return !wish->tasks || (count <= wish->tasks && total >= wish->tasks);
+}
+
+static struct wish random_wish(uint64_t *seed, struct text *options)
+{
+    struct wish wish = { .required = -1, .excluded = -1 };
+    wish.cpus = 1 + draw(seed, 3);
+    wish.memory = 1 + draw(seed, 8);
+    wish.memory_is_per_cpu = draw(seed, 2);
+    text_printf(options, "c=%u %s=%u", wish.cpus, wish.memory_is_per_cpu ? "cpu-mem" : "mem", wish.memory);
+    if (draw(seed, 2)) {
+        wish.nodes = 1 + draw(seed, 4);
+        wish.most_nodes = wish.nodes + draw(seed, 2) * draw(seed, 3);
+        text_printf(options, " N=%u up-to=%u", wish.nodes, wish.most_nodes);
+    }
+    if (draw(seed, 2))
+        text_printf(options, " n=%u", wish.tasks = 1 + draw(seed, 12));
+    if (!draw(seed, 4))
+        text_printf(options, " each=%u", wish.each = 1 + draw(seed, 4));
+    if (!draw(seed, 4))
+        text_printf(options, " w=n%d", wish.required = (int)draw(seed, NODES));
+    if (!draw(seed, 4))
+        text_printf(options, " x=n%d", wish.excluded = (int)draw(seed, NODES));
+    if ((wish.wants_fast = !draw(seed, 4)))
+        text_add(options, " C=fast");
+    return wish;
+}
+
+static void check_placement(const struct wish *wish, const struct machine *machines, uint32_t id)
+{
+    ck_assert_str_eq(state_of(id), "RUNNING None");
+    const struct allocation *allocation = job(id)->allocation;
+    unsigned subset = 0;
+    for (const struct share *share = allocation->shares; share < allocation->shares + allocation->share_count;
+         share++) {
+        struct machine machine = machines[share->node->index];
+        subset |= 1U << share->node->index;
+        ck_assert(share->tasks >= 1 && share->tasks <= most_tasks(wish, machine));
+        ck_assert(share->size.cpus == (uint64_t)share->tasks * wish->cpus && share->size.memory_mib <= machine.memory);
+    }
+    ck_assert(subset_serves(wish, machines, subset));
+    ck_assert(!wish->tasks || allocation_total(allocation).tasks == wish->tasks);
+}
+
+START_TEST(the_verdict_is_that_of_a_full_search_and_what_fits_starts)
+{
+    AUTO_TEXT struct text lines = { 0 };
+    struct machine machines[NODES];
+    uint64_t seed = (uint64_t)_i;
+    int accepted = 0;
+    for (int i = 0; i < NODES; i++) {
+        machines[i].cpus = 2 + 2 * draw(&seed, 4);
+        machines[i].memory = 6 + 6 * draw(&seed, 3);
+        machines[i].is_fast = draw(&seed, 2);
+        text_printf(&lines, "NodeName=n%d Weight=%u Features=%s\n", i, draw(&seed, 3),
+                    machines[i].is_fast ? "fast" : "slow");
+    }
+    text_add(&lines, "PartitionName=p Nodes=ALL Default=YES");
+    start(lines.data);
+    for (int i = 0; i < NODES; i++)
+        enlist(world.cluster->nodes[i]->name, machines[i].cpus, machines[i].memory);
+
+    for (int round = 0; round < 2000; round++) {
+        AUTO_TEXT struct text options = { 0 };
+        struct wish wish = random_wish(&seed, &options);
+        bool is_possible = false;
+        for (unsigned subset = 1; subset < 1U << NODES; subset++)
+            is_possible |= subset_serves(&wish, machines, subset);
+        uint32_t id = submit(options.data);
+        ck_assert_msg(is_possible == (id != 0), "%s: %s", options.data, id ? "accepted" : world.err.text);
+        if (!id)
+            continue;
+        check_placement(&wish, machines, id);
+        finish(id);
+        accepted++;
+    }
+    ck_assert(accepted > 200 && accepted < 1800);
+}
+END_TEST
+
+void verdict_cases(TCase *cases)
+{
+    add_table_test(cases, a_refusal_gives_the_numbers_and_makes_no_job, refusals);
+    tcase_add_test(cases, no_product_of_large_numbers_wraps_into_a_small_one);
+    tcase_add_test(cases, nodes_that_are_out_of_service_still_count);
+    tcase_add_test(cases, only_an_unknown_node_that_the_job_could_use_keeps_it_open);
+    tcase_add_test(cases, equal_requests_share_a_shape_and_equal_nodes_a_class);
+    tcase_add_loop_test(cases, the_verdict_is_that_of_a_full_search_and_what_fits_starts, 0, 8);
+}

@@ -1,0 +1,59 @@
+/*
+ * world.h - the real model, scheduler and store, with made-up agents and a clock that moves only when told to.
+ * Each function that changes something settles the cluster afterwards, as the controller does.
+ */
+#pragma once
+
+#include "ctld/model/job.h"
+#include "ctld/store/store.h"
+
+#define SECOND INT64_C(1000)
+#define HOUR (3600 * SECOND)
+
+struct world {
+    char *folder;
+    struct config *config;
+    struct store *store;
+    struct cluster *cluster;
+    struct moment now;
+    struct error err;     /* of the last refusal */
+    struct text warnings; /* of the last submission */
+    struct text orders;   /* "launch 1.0 on n1; stop 1.0 on n2; " since the last call of orders() */
+    struct arena arena;
+};
+
+extern struct world world;
+
+void world_set_up(void);
+void world_tear_down(void);
+
+/* Writes a file in the scratch folder, and returns its path. */
+const char *write_file(const char *name, const char *content);
+/* `lines` follow those that every configuration needs. */
+void start(const char *lines);
+int reconfigure(const char *lines);
+/* Commits, forgets all, and loads again after `down_ms`: under new lines, unless they are NULL. */
+void restart(int64_t down_ms, const char *lines);
+void commit(void);
+void settle(void);
+void pass_time(int64_t ms);
+
+struct node *node(const char *name);
+/* An agent connects with an empty spool. Its boot id and spool id stay the same unless a test changes the Enlist. */
+void enlist(const char *name, uint32_t cpus, uint64_t memory_mib);
+Enlist *enlistment(const char *name, uint32_t cpus, uint64_t memory_mib);
+void enlist_with(const Enlist *message);
+void disconnect(const char *name);
+int update_node(const char *name, NodeAction action);
+
+/* sbatch's options in brief: "mem=20g N=2 n=4 c=2 t=10 p=main w=n1 x=n2 C=amd d=afterok:1 hold srun". 0 if refused. */
+uint32_t submit(const char *options);
+struct job *job(uint32_t id);
+/* "PENDING Resources" */
+const char *state_of(uint32_t id);
+const char *why(uint32_t id);
+RunName batch_run(uint32_t id);
+/* The agent of the job's first node reports the end of its script. */
+void end_script(uint32_t id, RunOutcome outcome, uint32_t code);
+void finish(uint32_t id);
+const char *orders(void);
