@@ -23,6 +23,16 @@ static int parse_state(const char *word, uint32_t *state, struct error *err)
             return 0;
         text_add_item(&valid, ",", name);
     }
+    /* No job is ever in Slurm's other states, and scripts ask for them all the same. */
+    static const char *const others[] = {
+        "BF", "BOOT_FAIL",    "CF", "CONFIGURING",   "DL", "DEADLINE",    "OOM", "OUT_OF_MEMORY",
+        "PR", "PREEMPTED",    "RD", "RESV_DEL_HOLD", "RF", "REQUEUE_FED", "RH",  "REQUEUE_HOLD",
+        "RQ", "REQUEUED",     "RS", "RESIZING",      "RV", "REVOKED",     "SI",  "SIGNALING",
+        "SE", "SPECIAL_EXIT", "SO", "STAGE_OUT",     "ST", "STOPPED",     "S",   "SUSPENDED",
+    };
+    *state = 0;
+    if (is_any_of(word, others, COUNT_OF(others)))
+        return 0;
     return error_set(err, ERR_INVALID, "Invalid job state specified: %.80s\nthe states are %s, or all", word,
                      valid.data);
 }

@@ -13,6 +13,7 @@
 #include "common/config/locate.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <poll.h>
 #include <signal.h>
@@ -20,6 +21,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
@@ -31,6 +33,7 @@ struct personal {
     const char *folder, *path, *state;
     struct config *config; /* NULL while there is none */
     struct client *client;
+    int turn; /* a lock, so that two of these commands do not undo each other */
     struct arena arena;
 };
 
@@ -41,12 +44,18 @@ static int personal_open(struct personal *personal, struct error *err)
         return error_set(err, ERR_CONFIG, "HOME or XDG_STATE_HOME must name a folder, to keep the cluster's state in");
     personal->path = arena_take(arena, path_join(personal->folder, PERSONAL_CONFIG));
     personal->state = arena_take(arena, path_join(personal->folder, PERSONAL_STATE));
+    if (folder_create(personal->folder, 0700, err) < 0)
+        return -1;
+    if ((personal->turn = open(personal->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return error_errno(err, ERR_SYSTEM, "cannot open %s", personal->folder);
+    flock(personal->turn, LOCK_EX); /* some network file systems cannot, and then we do without */
     return 0;
 }
 
 static int personal_close(struct personal *personal, int rc, const struct error *err)
 {
     client_close(&personal->client);
+    close_variable(&personal->turn);
     config_destroy(personal->config);
     arena_clear(&personal->arena);
     return rc < 0 ? client_report("muster", err, NULL) : EXIT_SUCCESS;
@@ -56,7 +65,7 @@ static int personal_close(struct personal *personal, int rc, const struct error 
 static void find_daemons(const struct personal *personal, struct strings *folders)
 {
     for (int node = 1; node <= MAX_NODES; node++) {
-        AUTO_FREE char *spool = xasprintf("%s/spool/n%d", personal->folder, node);
+        AUTO_FREE char *spool = xasprintf("%s/" PERSONAL_SPOOL "/n%d", personal->folder, node);
         if (folder_holder(spool))
             strings_add(folders, spool);
     }
@@ -76,7 +85,7 @@ static int write_config(const struct personal *personal, uint32_t nodes, struct 
                                      "SlurmUser=%u\n"
                                      "SlurmdUser=%u\n"
                                      "StateSaveLocation=" PERSONAL_STATE "\n"
-                                     "SlurmdSpoolDir=spool/%%n\n"
+                                     "SlurmdSpoolDir=" PERSONAL_SPOOL "/%%n\n"
                                      "SlurmctldLogFile=musterctld.log\n"
                                      "SlurmdLogFile=musterd-%%n.log\n"
                                      "ReturnToService=2\n"
@@ -85,8 +94,6 @@ static int write_config(const struct personal *personal, uint32_t nodes, struct 
                                      "NodeName=n[1-%u]\n"
                                      "PartitionName=main Nodes=ALL Default=YES\n",
                                      geteuid(), geteuid(), MAX(share_mib, 1), nodes);
-    if (folder_create(personal->folder, 0700, err) < 0)
-        return -1;
     return file_replace(personal->path, text, strlen(text), 0600, err);
 }
 
@@ -168,7 +175,6 @@ static int stop_daemons(const struct personal *personal, struct error *err)
         for (; folder_holder(folders.items[i]); poll(NULL, 0, POLL_MS))
             if (clock_steady_ms() > until_ms)
                 return error_set(err, ERR_SYSTEM, "process %d does not stop", folder_holder(folders.items[i]));
-    unlink(personal->path);
     return 0;
 }
 
@@ -183,6 +189,17 @@ static void warn_of_other_cluster(const struct personal *personal)
     report_lines("muster", "warning", lines);
 }
 
+static void warn_of_absent_nodes(const Reply *reply)
+{
+    for (size_t i = 0; i < reply->n_nodes; i++) {
+        const NodeRow *node = reply->nodes[i];
+        AUTO_FREE char *line = xasprintf("%s takes no jobs (%s) until `scontrol update NodeName=%s State=RESUME`",
+                                         node->name, node->reason ? node->reason : "no reason given", node->name);
+        if (node->drained || node->state == NODE_STATE__IS_DOWN)
+            report_lines("muster", "warning", line);
+    }
+}
+
 static int bring_up(struct personal *personal, uint32_t nodes, struct error *err)
 {
     AUTO_STRINGS struct strings running = { 0 };
@@ -195,8 +212,8 @@ static int bring_up(struct personal *personal, uint32_t nodes, struct error *err
                              ? NULL
                              : wait_until(personal, all_nodes_answer, REQUEST__BODY_LIST_NODES, &all,
                                           "the nodes did not all come up", err);
-    if (!reply && !running.count)
-        stop_daemons(personal, &(struct error){ 0 });
+    if (!reply && !running.count && stop_daemons(personal, &(struct error){ 0 }) == 0 && is_new)
+        unlink(personal->path);
     if (!reply)
         return -1;
     if (nodes && nodes != reply->n_nodes)
@@ -208,6 +225,7 @@ static int bring_up(struct personal *personal, uint32_t nodes, struct error *err
         printf("%s %u CPUs and %lluM", reply->n_nodes > 1 ? " that each offer this machine's" : " of",
                reply->nodes[0]->size->cpus, (unsigned long long)reply->nodes[0]->size->memory_mib);
     printf(".\nTry `srun hostname`. `muster down` stops it. Its files are in %s\n", personal->folder);
+    warn_of_absent_nodes(reply);
     warn_of_other_cluster(personal);
     return 0;
 }
@@ -240,11 +258,17 @@ static int bring_down(struct personal *personal, struct error *err)
         puts("You have no cluster up on this machine.");
         return 0;
     }
-    int rc = end_jobs(personal, err) < 0 ? error_prefix(err, "jobs may still be running") : 0;
+    int rc = end_jobs(personal, err);
     if (stop_daemons(personal, err) < 0)
         return -1;
+    if (rc < 0)
+        return error_set(
+            err, err->code,
+            "%s\nthe daemons are stopped, but jobs may still be running; run `muster down` again once that is mended",
+            err->text);
+    unlink(personal->path);
     puts("Your cluster is down.");
-    return rc;
+    return 0;
 }
 
 static int set_nodes(void *field, const char *value, struct error *err)
@@ -263,7 +287,7 @@ int up_main(int argc, char **argv)
         .summary = "Starts a personal cluster on this machine. It needs no root, no munged and no configuration.",
         .tables = { { options } },
     };
-    struct personal personal = { 0 };
+    struct personal personal = { .turn = -1 };
     struct error err;
     uint32_t nodes = 0;
     bool is_ready = options_parse(&syntax, argc, argv, &nodes, &err) >= 0 && personal_open(&personal, &err) == 0;
@@ -276,7 +300,7 @@ int down_main(int argc, char **argv)
         .program = "muster down",
         .summary = "Cancels the jobs of your personal cluster, and stops it.",
     };
-    struct personal personal = { 0 };
+    struct personal personal = { .turn = -1 };
     struct error err;
     bool is_ready = options_parse(&syntax, argc, argv, NULL, &err) >= 0 && personal_open(&personal, &err) == 0;
     return personal_close(&personal, is_ready ? bring_down(&personal, &err) : -1, &err);

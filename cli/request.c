@@ -45,6 +45,8 @@ static int set_nodes(void *field, const char *value, struct error *err)
     struct node_range *nodes = field;
     const char *dash = strchr(value, '-');
     AUTO_FREE char *least = xstrndup(value, strcspn(value, "-"));
+    if (dash && !dash[1])
+        return error_set(err, ERR_INVALID, "--nodes=%.80s lacks its upper bound", value);
     if (set_count("nodes", &nodes->min, least, err) < 0)
         return -1;
     return set_count("nodes", &nodes->max, dash ? dash + 1 : value, err);

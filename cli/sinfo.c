@@ -5,7 +5,6 @@
 #include "cli/listing/style.h"
 #include "common/base/hostlist.h"
 
-#include <strings.h>
 #include <uthash.h>
 
 struct settings {
@@ -74,23 +73,21 @@ static bool is_in_state(const NodeRow *node, const char *state)
         node->not_responding ? "no_respond" : "",
         "all",
     };
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasecmp(state, words[i]) == 0)
-            return true;
-    return false;
+    return is_any_of(state, words, COUNT_OF(words));
 }
 
-/* A word is a state if some node could be in it. */
 static int check_state(const char *state, struct error *err)
 {
-    for (unsigned i = 0; i < node_state__descriptor.n_values * 3; i++) {
-        NodeRow node = { .state = node_state__descriptor.values[i / 3].value,
-                         .drained = i % 3 > 0,
-                         .used_cpus = i % 3 > 1,
-                         .not_responding = true };
-        if (is_in_state(&node, state))
-            return 0;
-    }
+    /* No node is ever in those from "comp" on, and scripts ask for them all the same. */
+    static const char *const known[] = {
+        "all",        "idle",          "mix",          "mixed",       "alloc",         "allocated",
+        "down",       "drain",         "drained",      "drng",        "draining",      "unk",
+        "unknown",    "no_respond",    "comp",         "completing",  "cloud",         "fail",
+        "futr",       "future",        "maint",        "planned",     "resv",          "reserved",
+        "power_down", "powering_down", "powered_down", "powering_up", "reboot_issued", "reboot_requested",
+    };
+    if (is_any_of(state, known, COUNT_OF(known)))
+        return 0;
     return error_set(err, ERR_INVALID,
                      "Invalid node state specified: %.80s\nthe states are idle, mixed, allocated, down, drain, "
                      "draining, drained, unknown and no_respond",

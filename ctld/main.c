@@ -30,13 +30,15 @@ static const struct cli_syntax syntax = { .program = "musterctld",
                                           .summary = "Muster's controller.",
                                           .tables = { { options } } };
 
-static void on_signal(void *context, int signal)
+static void on_signal(void *context, int signal, pid_t sender)
 {
     struct server *server = *(struct server **)context;
-    if (signal == SIGHUP)
-        admin_reload(server);
+    if (signal == SIGHUP || signal == SIGUSR2)
+        log_reopen();
     else
         event_base_loopbreak(server->base);
+    if (signal == SIGHUP)
+        admin_reload(server);
 }
 
 /* Root does only what SlurmUser could not, and hands over what it made. Returns the lock on the state. */
@@ -57,8 +59,10 @@ static int take_up_post(struct daemon *daemon, const struct config *config, bool
         return -1;
     if (geteuid() == uid)
         return take_fd(&lock);
-    if ((is_new && chown(config->state_folder, uid, gid) < 0) || fchown(lock, uid, gid) < 0)
-        return error_errno(err, ERR_SYSTEM, "cannot give %s to %s", config->state_folder, config->controller_user);
+    if ((is_new && chown(config->state_folder, uid, gid) < 0) || fchown(lock, uid, gid) < 0 ||
+        (log_descriptor() >= 0 && fchown(log_descriptor(), uid, gid) < 0))
+        return error_errno(err, ERR_SYSTEM, "cannot give %s and the log to %s", config->state_folder,
+                           config->controller_user);
     return user_become(uid, gid, err) < 0 ? -1 : take_fd(&lock);
 }
 
@@ -67,7 +71,8 @@ static int serve(struct daemon *daemon, struct config *config, struct error *err
 {
     struct event_base *base = must(event_base_new());
     struct server *server = NULL;
-    struct signals *signals = signals_watch(base, (const int[]){ SIGHUP, SIGINT, SIGTERM, 0 }, on_signal, &server);
+    struct signals *signals =
+        signals_watch(base, (const int[]){ SIGHUP, SIGUSR2, SIGINT, SIGTERM, 0 }, on_signal, &server);
     if ((server = server_create(base, config, err))) {
         log_info("musterctld %s serves cluster %s, with %zu node%s and %u job%s", PACKAGE_VERSION, config->cluster_name,
                  config->node_count, plural(config->node_count), HASH_COUNT(server->cluster->jobs),

@@ -52,9 +52,11 @@ static const struct node_config *find_own_line(const struct config *config, cons
     return line;
 }
 
-static void on_signal(void *base, int signal)
+static void on_signal(void *base, int signal, pid_t sender)
 {
-    if (signal != SIGHUP)
+    if (signal == SIGHUP || signal == SIGUSR2)
+        log_reopen();
+    else
         event_base_loopbreak(base);
 }
 
@@ -67,7 +69,7 @@ static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, stru
 
     agent->base = must(event_base_new());
     struct signals *signals =
-        signals_watch(agent->base, (const int[]){ SIGHUP, SIGINT, SIGTERM, 0 }, on_signal, agent->base);
+        signals_watch(agent->base, (const int[]){ SIGHUP, SIGUSR2, SIGINT, SIGTERM, 0 }, on_signal, agent->base);
     if ((agent->door = door_create(agent, port, &agent->fatal))) {
         AUTO_FREE char *line = hardware_node_line(agent->name, agent->report->hardware);
         log_info("musterd %s starts with %s", PACKAGE_VERSION, line);

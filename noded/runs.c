@@ -18,8 +18,9 @@
 struct run {
     struct agent *agent;
     RunName name;
-    char *folder; /* also its key */
-    int control;  /* to the supervisor, or -1 once it has ended */
+    char *folder;     /* also its key */
+    int control;      /* to the supervisor, or -1 once it has ended */
+    pid_t supervisor; /* 0 if an earlier agent started it */
     struct event *watch;
     RunEnded *end;
     struct arena memory;
@@ -76,7 +77,7 @@ static void collect(struct run *run)
         log_debug("job %u ended with status %u", run->name.job, exit_status(run->end->exit));
     } else {
         /* The job may be requeued, and what is left of this attempt must not run beside the next. */
-        tree_kill_marked(run->folder);
+        tree_kill_remains(run->folder, run->supervisor);
         write_off(run, RUN_OUTCOME__LOST, "its supervisor ended without leaving a status");
     }
     uplink_report(run->agent, run->end);
@@ -129,7 +130,7 @@ static int start_supervisor(struct run *run, const Launch *launch, struct error 
     AUTO_CLOSE int listener = socket_listen_unix(path, SOCK_SEQPACKET, 0600, err);
     if (listener < 0 || connect_supervisor(run, err) < 0)
         return -1;
-    pid_t child = fork();
+    pid_t child = run->supervisor = fork();
     if (child == 0)
         supervisor_run(&(struct site){ agent->name, agent->config->path, run->folder, agent->job_files }, launch,
                        listener);
@@ -159,6 +160,17 @@ void runs_relay(struct agent *agent, const RunName *name, const Order *order)
     AUTO_BYTES ProtobufCBinaryData packet = message_pack(order);
     if (run && !run->end && packet_send(run->control, packet.data, packet.len, -1) < 0 && errno == EAGAIN)
         log_warning("job %u: its supervisor is not taking orders", name->job);
+}
+
+void runs_kill_all(struct agent *agent)
+{
+    Stop stop = STOP__INIT;
+    Order order = ORDER__INIT;
+    stop.cause = STOP_CAUSE__STALE;
+    order.body_case = ORDER__BODY_STOP;
+    order.stop = &stop;
+    for (struct run *run = agent->runs; run; run = run->hh.next)
+        runs_relay(agent, stop.run = &run->name, &order);
 }
 
 void runs_forget(struct agent *agent, const RunName *name)

@@ -12,6 +12,8 @@ void runs_release(struct agent *agent);
 void runs_launch(struct agent *agent, const Launch *launch);
 /* Passes a Stop or a Deliver on to the supervisor. */
 void runs_relay(struct agent *agent, const RunName *name, const Order *order);
+/* The controller does not know this node, and so none of its runs. */
+void runs_kill_all(struct agent *agent);
 /* The controller has stored the run's end. */
 void runs_forget(struct agent *agent, const RunName *name);
 

@@ -120,6 +120,8 @@ static void on_reply(void *self, void *message, struct arena *memory)
     if (!reply->failure)
         return;
     failure_to_error(reply->failure, &refusal);
+    if (refusal.code == ERR_NO_NODE)
+        runs_kill_all(uplink->agent);
     /* Other refusals may pass, but this process will never be another user. */
     if (refusal.code != ERR_NOT_ADMIN) {
         on_closed(uplink, &refusal);

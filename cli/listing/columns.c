@@ -53,6 +53,8 @@ int format_parse(struct format *format, const struct column *table, const char *
                  struct error *err)
 {
     *format = (struct format){ .fields = arena_alloc(arena, strlen(text) + 1, sizeof(struct field)), .count = 1 };
+    if (strcmp(text, "%all") == 0)
+        return error_set(err, ERR_INVALID, "%%all is not supported; name the fields, or use `scontrol -o show`");
     for (text = scan_literal(text, format->fields, arena); *text;) {
         struct field *field = &format->fields[format->count++];
         const char *name = scan_width(text + 1, field);

@@ -14,6 +14,7 @@ struct settings {
 static const struct cli_option options[] = {
     { "oneliner", 'o', NULL, option_flag, offsetof(struct settings, one_line), NULL, "print each record on one line" },
     { "details", 'd', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect: all is shown" },
+    { "quiet", 'Q', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect" },
     { "all", 'a', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect: nothing is hidden" },
     { 0 },
 };

@@ -3,10 +3,12 @@
 #include "cli/request.h"
 #include "cli/srun/step.h"
 #include "common/base/daemon.h"
+#include "common/base/pattern.h"
 #include "common/base/units.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct settings {
     struct request_options request;
@@ -30,6 +32,20 @@ static const struct cli_syntax syntax = {
     .stops_at_operand = true,
     .tables = { { request_option_rows, offsetof(struct settings, request) }, { options } },
 };
+
+/* These mean something to Slurm that taking them for file names would silently change. */
+static int check_streams(const struct settings *settings, struct error *err)
+{
+    const char *const files[] = { settings->request.input, settings->request.output, settings->request.errors };
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (files[i] && !files[i][strspn(files[i], "0123456789")])
+            return error_set(err, ERR_USAGE, "choosing one task's stream is not supported; for a file, write ./%.80s",
+                             files[i]);
+        if (i && files[i] && settings->labels && pattern_is_per_task(files[i]))
+            return error_set(err, ERR_USAGE, "--label is not supported with a file for each task or node");
+    }
+    return 0;
+}
 
 /* A signal ends the wait by ending srun: the controller drops a request whose connection has closed. */
 static int allocate(struct client *client, Submit *submit, bool quiet, uint32_t *id)
@@ -93,6 +109,8 @@ static int run_step(struct client *client, const struct settings *settings, Subm
     request_environment(&environment);
     StartTasks start = START_TASKS__INIT;
     start.setup = submit->setup;
+    if (!create->leads && getenv("SLURM_SUBMIT_DIR")) /* the job's own stay in force */
+        start.setup->submit_folder = start.setup->submit_host = NULL;
     start.environment = bytes_of_text(&environment);
     const char *name = create->leads ? NULL : getenv("SLURM_JOB_NAME");
     struct streams *streams = streams_open(start.setup, name ? name : submit->name, reply->step, settings->labels,
@@ -113,7 +131,7 @@ int srun_main(int argc, char **argv)
     int operand = options_parse(&syntax, argc, argv, &settings, &err);
     if (operand == argc)
         operand = error_set(&err, ERR_INVALID, "No command given to execute.");
-    if (operand < 0 || find_enclosing_job(&settings, &create, &err) < 0)
+    if (operand < 0 || check_streams(&settings, &err) < 0 || find_enclosing_job(&settings, &create, &err) < 0)
         return request_report("srun", &err);
     Submit *submit = request_build("srun", &settings.request, argv + operand, (size_t)(argc - operand), &arena, &err);
     AUTO_CLIENT struct client *client = submit ? client_open("srun", NULL, &err) : NULL;

@@ -15,6 +15,7 @@
 
 enum {
     DIAL_PATIENCE_MS = 45000, /* an agent may be restarting; its supervisor waits a little longer than this */
+    LAST_DIAL_MS = 1000,      /* once the step has been given up */
     REDIAL_MS = 200,
     INPUT_BLOCK_BYTES = 65536,
     INPUT_RETRY_MS = 500,
@@ -39,10 +40,12 @@ struct step {
     struct peer *peers;
     size_t peer_count, unfinished;
     size_t input_waits_for; /* peers that are being dialled, or have not taken the last block */
-    struct event *input, *input_retry, *tell_exits;
+    struct event *input, *input_retry, *tell_exits, *stop_dialling;
     struct exits exits;
     int64_t dial_until_ms, interrupted_ms;
-    int abandon_signal; /* 0 until srun gives the step up */
+    int abandon_signal;  /* 0 until srun gives the step up */
+    size_t reached;      /* peers that have been talked to */
+    const char *job_why; /* how the job ended, if the controller has said */
     bool has_failed;
 };
 
@@ -71,6 +74,7 @@ static void tell_all(struct step *step, ToTasks message)
 static void abandon(struct step *step, int signal)
 {
     step->abandon_signal = signal;
+    timer_start(step->stop_dialling, LAST_DIAL_MS);
     tell_all(step, (ToTasks){ .body_case = TO_TASKS__BODY_ABANDON, .abandon = (uint32_t)signal });
 }
 
@@ -140,11 +144,17 @@ static void finish_all(struct step *step, enum phase up_to)
             finish_peer(&step->peers[i]);
 }
 
+static void on_stop_dialling(evutil_socket_t fd, short what, void *step)
+{
+    finish_all(step, DIALLING);
+}
+
 static void on_opened(void *self)
 {
     struct peer *peer = self;
     struct step *step = peer->step;
     peer->phase = TALKING;
+    step->reached++;
     if (step->abandon_signal)
         tell_peer(peer, (ToTasks){ .body_case = TO_TASKS__BODY_ABANDON, .abandon = (uint32_t)step->abandon_signal });
     else
@@ -208,11 +218,19 @@ static void on_dial_due(evutil_socket_t fd, short what, void *self)
     peer->dial = dial_step(peer->step->base, client_config(plan->client), plan->grant, peer->node, &handler, peer);
 }
 
-static void on_signal(void *self, int signal)
+/* What the script's supervisor sends to the whole job reaches our tasks through their own supervisors. */
+static bool is_from_supervisor(const struct step *step, pid_t sender)
+{
+    return !step->plan->owns_job && sender == getsid(0) && getenv("MUSTER_RUN") && !getenv("SLURM_STEP_ID");
+}
+
+static void on_signal(void *self, int signal, pid_t sender)
 {
     struct step *step = self;
     const RunName *run = step->plan->grant->run;
     int64_t now_ms = clock_steady_ms();
+    if (is_from_supervisor(step, sender))
+        return;
     if (signal != SIGINT && signal != SIGTERM && signal != SIGHUP && signal != SIGQUIT) {
         tell_all(step, (ToTasks){ .body_case = TO_TASKS__BODY_SIGNAL, .signal = (uint32_t)signal });
     } else if (step->abandon_signal == SIGKILL) {
@@ -236,13 +254,33 @@ static void on_job_over(void *self, Reply *reply, const struct error *err)
     const JobRow *job = reply && reply->n_jobs ? reply->jobs[0] : NULL;
     if (!job)
         return;
-    bool is_node_failure = (job->has_outcome ? job->outcome : job->state) == JOB_STATE__NODE_FAIL;
-    bool is_dialling = false;
-    for (size_t i = 0; i < step->peer_count; i++)
-        is_dialling |= step->peers[i].phase == DIALLING;
-    if ((is_node_failure || is_dialling) && !step->abandon_signal)
-        say("error", "job %u has ended: %s", job->id, job->why ? job->why : job->reason);
-    finish_all(step, is_node_failure ? TALKING : DIALLING);
+    step->job_why = job->why;
+    finish_all(step, (job->has_outcome ? job->outcome : job->state) == JOB_STATE__NODE_FAIL ? TALKING : DIALLING);
+}
+
+/* A supervisor that was never reached would hold the allocation until it tired of waiting. */
+static void cancel_job(const struct step_plan *plan)
+{
+    JobFilter filter = JOB_FILTER__INIT;
+    ControlJobs cancel = CONTROL_JOBS__INIT;
+    filter.ids = &plan->grant->run->job;
+    filter.n_ids = 1;
+    cancel.action = JOB_ACTION__CANCEL;
+    cancel.filter = &filter;
+    client_call_with(plan->client, PATIENCE_NONE, REQUEST__BODY_CONTROL_JOBS, &cancel, &(struct error){ 0 });
+}
+
+static int conclude(struct step *step, size_t tasks)
+{
+    bool is_whole = step->exits.count == tasks;
+    exits_tell(&step->exits);
+    if (!is_whole && step->job_why)
+        say("error", "job %u has ended: %s", step->plan->grant->run->job, step->job_why);
+    else if (step->plan->owns_job && step->reached < step->peer_count)
+        cancel_job(step->plan);
+    if (step->exits.worst_status)
+        return (int)step->exits.worst_status;
+    return step->has_failed || !is_whole ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static struct signals *watch_signals(struct step *step)
@@ -272,6 +310,7 @@ int step_run(const struct step_plan *plan)
     if (plan->streams && streams_input(plan->streams) >= 0)
         step.input = must(event_new(step.base, streams_input(plan->streams), EV_READ, on_input, &step));
     step.input_retry = timer_new(step.base, on_input_retry, &step);
+    step.stop_dialling = timer_new(step.base, on_stop_dialling, &step);
     step.tell_exits = timer_new(step.base, on_tell_exits, &step);
     for (size_t i = 0; i < count; i++) {
         peers[i] = (struct peer){ &step, plan->grant->nodes[i], .redial = timer_new(step.base, on_dial_due, &peers[i]),
@@ -290,9 +329,7 @@ int step_run(const struct step_plan *plan)
     event_drop(&step.input);
     event_free(step.input_retry);
     event_free(step.tell_exits);
+    event_free(step.stop_dialling);
     signals_destroy(signals);
-    exits_tell(&step.exits);
-    if (step.exits.worst_status)
-        return (int)step.exits.worst_status;
-    return step.has_failed || step.exits.count < tasks ? EXIT_FAILURE : EXIT_SUCCESS;
+    return conclude(&step, tasks);
 }

@@ -6,12 +6,21 @@
 #include "common/base/units.h"
 #include "common/base/users.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_LINE_BYTES = 1 << 20 }; /* a longer line is passed on in pieces */
+enum {
+    MAX_LINE_BYTES = 1 << 20, /* a longer line is passed on in pieces */
+    STUCK_MS = 1000,
+};
 
 struct streams {
     int fds[3];
@@ -32,8 +41,9 @@ static int open_stream(char **pattern, int stream, const Setup *setup, const str
 static int open_all(struct streams *streams, Setup *setup, const char *job_name, const RunName *run, struct error *err)
 {
     char **patterns[] = { &setup->input, &setup->output, &setup->errors };
-    if (setup->input && strcasecmp(setup->input, "all") == 0)
-        setup->input = NULL;
+    for (int stream = 0; stream < 3; stream++)
+        if (*patterns[stream] && strcasecmp(*patterns[stream], "all") == 0)
+            *patterns[stream] = NULL;
     /* As in Slurm, errors follow the output unless -e says otherwise. */
     bool is_joint = setup->output && (!setup->errors || strcmp(setup->errors, setup->output) == 0);
     AUTO_FREE char *user = setup->input || setup->output || setup->errors ? user_name(geteuid()) : NULL;
@@ -70,6 +80,30 @@ struct streams *streams_open(Setup *setup, const char *job_name, const StepGrant
     return NULL;
 }
 
+static bool is_told_to_terminate(void)
+{
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGTERM) == 1;
+}
+
+/* Signals wait while we block. So that SIGTERM still works, a pipe is given only what it is sure to take. */
+static int write_patiently(int fd, const char *data, size_t length)
+{
+    struct stat file;
+    if (length > PIPE_BUF && fstat(fd, &file) == 0 && S_ISREG(file.st_mode))
+        return write_all(fd, data, length);
+    for (size_t done = 0, some; done < length; done += some) {
+        while (poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, STUCK_MS) == 0) {
+            errno = EPIPE;
+            if (is_told_to_terminate())
+                return -1;
+        }
+        if (write_all(fd, data + done, some = MIN(length - done, PIPE_BUF)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int put(struct streams *streams, uint32_t task, int stream, const char *data, size_t length)
 {
     AUTO_TEXT struct text labelled = { 0 };
@@ -81,8 +115,8 @@ static int put(struct streams *streams, uint32_t task, int stream, const char *d
         if (!end)
             text_add(&labelled, "\n");
     }
-    if (streams->is_broken[stream] || write_all(streams->fds[stream], labelled.data ? labelled.data : data,
-                                                labelled.data ? labelled.length : length) == 0)
+    if (streams->is_broken[stream] || write_patiently(streams->fds[stream], labelled.data ? labelled.data : data,
+                                                      labelled.data ? labelled.length : length) == 0)
         return 0;
     streams->is_broken[stream] = true;
     return -1;

@@ -24,6 +24,7 @@ static struct {
     enum log_level level;
     int file;
     bool to_stderr;
+    char *path;
 } sink = { LEVEL_INFO, -1, true };
 
 int log_open(const char *path, bool foreground, struct error *err)
@@ -34,7 +35,15 @@ int log_open(const char *path, bool foreground, struct error *err)
     close_variable(&sink.file);
     sink.file = file;
     sink.to_stderr = foreground;
+    xstrset(&sink.path, path);
     return 0;
+}
+
+void log_reopen(void)
+{
+    struct error err;
+    if (log_open(sink.path, sink.to_stderr, &err) < 0)
+        log_error("%s", err.text);
 }
 
 void log_set_level(enum log_level level)

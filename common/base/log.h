@@ -9,6 +9,8 @@ enum log_level { LEVEL_QUIET, LEVEL_ERROR, LEVEL_WARNING, LEVEL_INFO, LEVEL_DEBU
 
 /* Until this is called, lines go to standard error. With no path, a background daemon logs to syslog. */
 int log_open(const char *path, bool foreground, struct error *err);
+/* After the file has been rotated. */
+void log_reopen(void);
 void log_set_level(enum log_level level);
 void log_at(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The log file's descriptor, or -1, for a forked child that closes all others. */

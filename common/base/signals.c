@@ -19,7 +19,7 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
     struct signals *signals = context;
     struct signalfd_siginfo info;
     if (read(fd, &info, sizeof info) == sizeof info)
-        signals->handle(signals->context, (int)info.ssi_signo);
+        signals->handle(signals->context, (int)info.ssi_signo, (pid_t)info.ssi_pid);
 }
 
 struct signals *signals_watch(struct event_base *base, const int *numbers, signal_fn *handle, void *context)

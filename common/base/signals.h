@@ -3,9 +3,10 @@
 #pragma once
 
 #include <event2/event.h>
+#include <sys/types.h>
 
 struct signals;
-typedef void signal_fn(void *context, int signal);
+typedef void signal_fn(void *context, int signal, pid_t sender);
 
 /* `numbers` ends with 0. Call it before starting threads, so that they inherit the mask. */
 struct signals *signals_watch(struct event_base *base, const int *numbers, signal_fn *handle, void *context);

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 void text_clear(struct text *text)
 {
@@ -120,6 +121,14 @@ bool list_contains(const char *list, const char *word, size_t length)
             return true;
         list += item + (list[item] == ',');
     }
+    return false;
+}
+
+bool is_any_of(const char *word, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcasecmp(word, words[i]) == 0)
+            return true;
     return false;
 }
 

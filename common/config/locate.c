@@ -38,7 +38,9 @@ static char *find_file(struct error *err)
 
     AUTO_FREE char *personal = locate_personal_folder();
     AUTO_FREE char *state = personal ? path_join(personal, PERSONAL_STATE) : NULL;
-    if (state && folder_holder(state))
+    AUTO_FREE char *spool = personal ? path_join(personal, PERSONAL_SPOOL "/n1") : NULL;
+    /* With only its controller gone, it is still the cluster that is meant: a job id must not go to the site's. */
+    if (personal && (folder_holder(state) || folder_holder(spool)))
         return path_join(personal, PERSONAL_CONFIG);
 
     for (size_t i = 0; i < COUNT_OF(system_files); i++)

@@ -13,3 +13,4 @@ const char *locate_variable(void);
 char *locate_personal_folder(void);
 #define PERSONAL_CONFIG "muster.conf"
 #define PERSONAL_STATE "state"
+#define PERSONAL_SPOOL "spool" /* with a folder for each of the nodes n1, n2 and so on */

@@ -24,7 +24,8 @@
 
 enum {
     SRUN_ARRIVAL_MS = 60000,
-    SRUN_FAREWELL_MS = 5000, /* for the last output of a run that was stopped */
+    SRUN_FAREWELL_MS = 5000,  /* for the last output of a run that was stopped */
+    LEFTOVER_GRACE_MS = 2000, /* for a tee or a gzip that is still draining the output of a task */
     KILL_AGAIN_MS = 100,
 };
 
@@ -74,10 +75,8 @@ static _Noreturn void finish(struct supervisor *supervisor)
 static void on_deadline(evutil_socket_t fd, short what, void *self)
 {
     struct supervisor *supervisor = self;
-    if (!supervisor->has_started) {
+    if (!supervisor->has_started)
         supervisor->status.outcome = RUN_OUTCOME__ABANDONED;
-        supervisor->status.at_ms = clock_wall_ms();
-    }
     finish(supervisor);
 }
 
@@ -91,7 +90,6 @@ static void on_kill_due(evutil_socket_t fd, short what, void *self)
 static void become_empty(struct supervisor *supervisor)
 {
     supervisor->is_empty = true;
-    supervisor->status.at_ms = clock_wall_ms();
     event_del(supervisor->kill);
     if (!supervisor->relay || !relay_finish(supervisor->relay))
         finish(supervisor);
@@ -108,6 +106,7 @@ static void note_exit(struct supervisor *supervisor, size_t index, int wait_stat
         supervisor->worst = exit;
     supervisor->tasks[index] = 0;
     supervisor->running--;
+    supervisor->status.at_ms = clock_wall_ms();
     if (supervisor->relay)
         relay_task_ended(supervisor->relay, index, &exit);
 }
@@ -123,8 +122,8 @@ static void reap(struct supervisor *supervisor)
         return;
     if (pid < 0)
         become_empty(supervisor);
-    else if (!supervisor->is_stopping) /* what the tasks left behind; after a stop it has until KillWait */
-        on_kill_due(-1, 0, supervisor);
+    else if (!evtimer_pending(supervisor->kill, NULL))
+        timer_start(supervisor->kill, LEFTOVER_GRACE_MS);
 }
 
 /* The first reason stands, and tasks that have already ended keep their own outcome. */
@@ -152,7 +151,9 @@ static void start_tasks(void *self, const Setup *setup, ProtobufCBinaryData envi
     struct supervisor *supervisor = self;
     struct task_plan plan = { supervisor->site, supervisor->launch, setup, environment, .feedback = -1 };
     int ends[2] = { -1, -1 };
-    bool is_sound = supervisor->relay || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0;
+    plan.barrier[0] = plan.barrier[1] = -1;
+    bool is_sound = (supervisor->relay ? pipe2(plan.barrier, O_CLOEXEC)
+                                       : socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) == 0;
     supervisor->feedback = ends[0];
     plan.feedback = ends[1];
     supervisor->has_started = true;
@@ -167,6 +168,8 @@ static void start_tasks(void *self, const Setup *setup, ProtobufCBinaryData envi
             close_variable(&plan.streams[i]);
     }
     close_variable(&plan.feedback);
+    close_variable(&plan.barrier[0]);
+    close_variable(&plan.barrier[1]);
     if (is_sound)
         return;
     struct error err;
@@ -256,7 +259,7 @@ static void on_agent(void *self, int fd)
     event_add(supervisor->orders, NULL);
 }
 
-static void on_signal(void *self, int signal)
+static void on_signal(void *self, int signal, pid_t sender)
 {
     struct supervisor *supervisor = self;
     if (signal == SIGCHLD) {
@@ -317,6 +320,7 @@ _Noreturn void supervisor_run(const struct site *site, const Launch *launch, int
         .worst = EXIT__INIT,
     };
     supervisor.status.run = launch->run;
+    supervisor.status.at_ms = clock_wall_ms();
     supervisor.status.outcome = RUN_OUTCOME__EXITED;
     supervisor.status.exit = &supervisor.worst;
     supervisor.kill = timer_new(supervisor.base, on_kill_due, &supervisor);

@@ -108,17 +108,38 @@ static void set_environment(const struct task_plan *plan, const char *user, cons
             setenv(variables[i][0], variables[i][1], 1);
 }
 
-/* As in Slurm, a folder that this node lacks does not stop the job. */
-static const char *enter_folder(const struct task_plan *plan)
+static bool is_relative(const char *pattern)
 {
-    struct error err;
-    if (chdir(plan->setup->folder) == 0)
-        return plan->setup->folder;
-    error_errno(&err, ERR_SYSTEM, "going to /tmp instead of %s", plan->setup->folder);
-    complain(plan, &err);
-    if (chdir("/tmp") < 0)
+    return pattern && pattern[0] != '/';
+}
+
+/* As in Slurm, a folder that this node lacks stops a task only if one of its files was to be there. */
+static const char *enter_folder_and_open_files(const struct task_plan *plan, const char *user)
+{
+    const Setup *setup = plan->setup;
+    struct error missing = { 0 }, err;
+    if (chdir(setup->folder) < 0)
+        error_errno(&missing, ERR_SYSTEM, "cannot enter the folder %s", setup->folder);
+    bool needs_folder = is_relative(setup->input) || is_relative(setup->output) || is_relative(setup->errors) ||
+                        (plan->launch->run->step == STEP_BATCH && !setup->output);
+    if (missing.code && (needs_folder || chdir("/tmp") < 0))
+        give_up(plan, &missing, EXIT_FAILURE);
+    if (open_files(plan, user, &err) < 0)
         give_up(plan, &err, EXIT_FAILURE);
+    if (!missing.code)
+        return setup->folder;
+    error_set(&missing, ERR_SYSTEM, "%s; going to /tmp instead", missing.text);
+    complain(plan, &missing);
     return "/tmp";
+}
+
+static void wait_for_other_tasks(const int barrier[2])
+{
+    if (barrier[0] < 0)
+        return;
+    close(barrier[1]);
+    while (read(barrier[0], &(char){ 0 }, 1) < 0 && errno == EINTR)
+        continue;
 }
 
 static _Noreturn void execute(const struct task_plan *plan)
@@ -134,6 +155,9 @@ static _Noreturn void execute(const struct task_plan *plan)
     errno = ENOENT;
     if (arguments.count)
         execvp(program, arguments.items);
+    /* As in Slurm, the working folder is tried after PATH. */
+    if (arguments.count && errno == ENOENT && !strchr(program, '/'))
+        execvp(path_join(".", program), arguments.items);
     int cause = errno;
     if (is_batch)
         error_errno(&err, ERR_SYSTEM, "cannot run %s, or the interpreter that its first line names", program);
@@ -158,9 +182,8 @@ static _Noreturn void become_task(const struct task_plan *plan, pid_t supervisor
 
     char *user = user_name(plan->launch->uid);
     umask(plan->setup->umask & 0777);
-    if (open_files(plan, user, &err) < 0)
-        give_up(plan, &err, EXIT_FAILURE);
-    set_environment(plan, user, enter_folder(plan));
+    set_environment(plan, user, enter_folder_and_open_files(plan, user));
+    wait_for_other_tasks(plan->barrier);
     setrlimit(RLIMIT_NOFILE, &plan->site->files);
     execute(plan);
 }

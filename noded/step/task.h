@@ -25,6 +25,9 @@ struct task_plan {
      * once it is open. If it cannot start, it sends the reason as text.
      */
     int feedback;
+    /* A pipe, or -1 twice. No task runs until all have closed it, so that none truncates a file that another has begun.
+     */
+    int barrier[2];
 };
 
 /* Returns the pid, or -1 with errno set. The task leads a process group of its own. */

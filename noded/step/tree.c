@@ -89,7 +89,7 @@ static bool carries(pid_t pid, const char *entry)
     return false;
 }
 
-void tree_kill_marked(const char *folder)
+void tree_kill_remains(const char *folder, pid_t session)
 {
     AUTO_FREE char *entry = xasprintf(TREE_MARK "=%s", folder);
     bool has_killed = true;
@@ -97,7 +97,7 @@ void tree_kill_marked(const char *folder)
         struct pids all = list_numbered("/proc");
         has_killed = false;
         for (size_t i = 0; i < all.count; i++)
-            if (carries(all.items[i], entry))
+            if ((session && getsid(all.items[i]) == session) || carries(all.items[i], entry))
                 has_killed |= kill(all.items[i], SIGKILL) == 0;
         free(all.items);
     }

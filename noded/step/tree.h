@@ -1,10 +1,13 @@
 /* tree.h - the processes of a run. Their supervisor is a subreaper, so none can leave its tree by forking. */
 #pragma once
 
+#include <sys/types.h>
+
 /* Each task has this variable, set to its run's folder. */
 #define TREE_MARK "MUSTER_RUN"
 
 /* Signals every descendant of this process, once. */
 void tree_signal(int signal);
-/* For a run whose supervisor has died, and its tree with it: kills whatever still carries the run's mark. */
-void tree_kill_marked(const char *folder);
+/* For a run whose supervisor has died, and its tree with it: kills whatever carries the run's mark or is in its
+ * session. `session` is 0 unless the supervisor has died just now, since its pid may be used again. */
+void tree_kill_remains(const char *folder, pid_t session);

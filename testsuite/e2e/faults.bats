@@ -1,0 +1,191 @@
+#!/usr/bin/env bats
+# Nothing that was acknowledged is lost, and no attempt is started twice.
+# shellcheck disable=SC2016 # the jobs' shells expand these
+load cluster
+
+@test "a job that ends while both daemons are dead keeps its exit code" {
+  cluster_up
+  sbatch -w n1 --wrap "$UNTIL_GO; exit 42"
+  wait_until started 1
+  crash controller
+  crash n1
+  touch go
+  wait_until no_supervisors
+  start_controller
+  is "$(job_state 1)" 'RUNNING None'
+  start_node n1
+  wait_job 1 FAILED
+  is "$(job_field 1 ExitCode)" 42:0
+  started 1
+  spool_is_empty() { [[ -z $(ls "$HERE/spool/n1/runs") ]]; }
+  wait_until spool_is_empty
+}
+
+@test "a new agent takes over the running jobs of the old one" {
+  cluster_up
+  sbatch -w n1 --wrap "$UNTIL_GO"
+  wait_until started 1
+  stop_node n1
+  scancel 1
+  is "$(job_state 1)" 'COMPLETING None'
+  start_node n1
+  wait_job 1 CANCELLED
+  is_gone "$(cut -d' ' -f2 starts)"
+}
+
+@test "every submission runs once, however often the controller is killed" {
+  cluster_up
+  start stream sh -c 'seq 120 | xargs -P3 -I{} sbatch --parsable -o /dev/null --wrap "echo {} >>ran" >ids'
+  has_acknowledged() { (($(wc -l <ids) >= $1)); }
+  for count in 10 30 50 70 90; do
+    wait_until has_acknowledged $count
+    crash controller
+    start controller musterctld -D
+  done
+  finish stream
+  wait_until queue_is_empty
+  is "$(sort -n ids)" "$(seq 120)"
+  is "$(sort -n ran)" "$(seq 120)"
+}
+
+@test "a request that is sent twice has one effect, also across a restart" {
+  cluster_up
+  is "$(probe submit aaaaaaaaaaaaaaaa) $(probe submit aaaaaaaaaaaaaaaa)" '1 1'
+  crash controller
+  start_controller
+  is "$(probe submit aaaaaaaaaaaaaaaa) $(probe submit bbbbbbbbbbbbbbbb)" '1 2'
+}
+
+@test "an order that is lost with an agent is given again" {
+  cluster_up
+  kill -STOP "${PIDS[n1]}"
+  sbatch -w n1 --wrap 'echo once >>ran'
+  crash n1
+  start_node n1
+  wait_job 1 COMPLETED
+  is "$(cat ran) $(job_field 1 Restarts)" 'once 0'
+}
+
+@test "while the disk refuses, nothing is acknowledged or started, and reads say so" {
+  cluster_up
+  prlimit --pid "${PIDS[controller]}" --fsize=1:
+  start first sbatch --wrap 'touch ran'
+  warns() { squeue 2>&1 | grep 'warning: the controller cannot save its state'; }
+  wait_until warns
+  run -1 sbatch --wrap true
+  has "$output" 'nothing was changed'
+  wait_until log_has first 'waiting for the controller'
+  run ! log_has first Submitted
+  [[ ! -e ran ]]
+  prlimit --pid "${PIDS[controller]}" --fsize=unlimited:
+  finish first
+  wait_job 1 COMPLETED
+  is "$(submit --wrap true)" 2
+}
+
+@test "the job of a silent node is requeued, and its old attempt is killed when the node returns" {
+  cluster_up SlurmdTimeout=4
+  sbatch --open-mode=append --wrap "echo attempt \${SLURM_RESTART_COUNT:-0}; $UNTIL_GO"
+  sbatch --no-requeue --wrap "$UNTIL_GO"
+  wait_until started 2
+  old=$(cut -d' ' -f2 starts)
+  kill -STOP "${PIDS[n1]}"
+  wait_until node_is n1 DOWN+NOT_RESPONDING
+  is "$(sinfo -h -n n1 -p main -o '%t %E')" 'down* Not responding'
+  is "$(job_state 2)" 'NODE_FAIL NodeDown'
+  wait_until started 3
+  is "$(job_field 1 NodeList) $(job_field 1 Restarts)" 'n2 1'
+  kill -CONT "${PIDS[n1]}"
+  for pid in $old; do wait_until is_gone "$pid"; done
+  wait_until node_is n1 IDLE
+  touch go
+  wait_job 1 COMPLETED
+  lines_are "$(cat slurm-1.out)" 'attempt 0' 'attempt 1'
+}
+
+@test "a job whose supervisor is killed runs again, and nothing of the first attempt stays" {
+  cluster_up
+  sbatch --wrap "env -i sleep 1000 & echo \$! >>strays; setsid sleep 1000 & echo \$! >>strays; $UNTIL_GO"
+  wait_until started 1
+  first=$(cat strays)
+  kill -KILL "$(supervisors)"
+  wait_until started 2
+  for pid in $first; do wait_until is_gone "$pid"; done
+  is "$(job_field 1 Restarts)" 1
+}
+
+@test "a wiped spool is a node failure, and a wiped database disowns the old runs" {
+  cluster_up
+  sbatch -w n1 --wrap "$UNTIL_GO"
+  wait_until started 1
+  stop_node n1
+  kill -KILL "$(supervisors)"
+  rm -r "$HERE/spool/n1"
+  start_node n1
+  wait_until started 2
+  is "$(job_field 1 Restarts)" 1
+
+  crash controller
+  rm -r "$HERE/state"
+  start_controller
+  is "$(submit -w n1 --wrap 'touch new')" 1
+  wait_until no_supervisors
+  wait_job 1 COMPLETED
+  [[ -e new ]]
+}
+
+@test "a node that cannot record a job is drained, and the job runs elsewhere" {
+  cluster_up
+  rmdir "$HERE/spool/n1/runs"
+  sbatch --wrap true
+  wait_job 1 COMPLETED
+  is "$(job_field 1 NodeList) $(node_field n1 State)" 'n2 IDLE+DRAIN'
+  has "$(sinfo -h -n n1 -o %E)" "cannot create $HERE/spool/n1/runs/"
+}
+
+@test "a node that a restart has removed kills the jobs that are no longer its own" {
+  cluster_up
+  sbatch --wrap "$UNTIL_GO"
+  wait_until started 1
+  stop controller
+  sed -i /NodeName=n1/d "$MUSTER_CONF"
+  start_controller
+  wait_until started 2
+  wait_until is_gone "$(head -n 1 starts | cut -d' ' -f2)"
+  log_has n1 "the controller's configuration has no node n1"
+}
+
+@test "of two agents with one name the second is refused, unless the first is silent" {
+  cluster_up
+  sed 's|spool/%n|spool/twin|' "$MUSTER_CONF" >"$HERE/twin.conf"
+  start twin musterd -D -f "$HERE/twin.conf" -N n1 --report 'CPUs=4 RealMemory=5000'
+  wait_until log_has twin 'is alive under the name n1'
+  is "$(node_field n1 Reported)" cpu=4,mem=4000M
+  kill -STOP "${PIDS[n1]}"
+  wait_until log_has twin 'registered as node n1'
+  is "$(node_field n1 Reported)" cpu=4,mem=5000M
+}
+
+@test "a second daemon on the same folder is refused" {
+  cluster_up
+  run -1 musterctld -D
+  has "$output" "$HERE/state is in use by another daemon (process ${PIDS[controller]})"
+  run -1 musterd -N n1
+  has "$output" "$HERE/spool/n1 is in use by another daemon"
+}
+
+@test "an agent and a command that come before the controller wait for it" {
+  configure 'NodeName=n1' 'PartitionName=main Nodes=n1 Default=YES'
+  start n1 musterd -D -N n1
+  run -1 scontrol ping
+  has "$output" 'is DOWN'
+  MUSTER_RETRY_SECONDS=1 run -1 squeue
+  has "$output" "cannot reach the controller at localhost:$PORT: Connection refused"
+  start early srun echo ran
+  wait_until log_has early 'waiting for the controller'
+  start_controller
+  finish early
+  is "$(tail -n 1 "$HERE/log/early")" ran
+  has "$(musterd -C)" "CPUs=$(node_field n1 CPUTot) "
+  has "$(musterd -C)" "RealMemory=$(node_field n1 RealMemory)"
+}
