@@ -17,7 +17,7 @@ struct client;
 
 /* Reads the configuration: at `path`, or wherever it is found if that is NULL. It connects at the first request. */
 struct client *client_open(const char *program, const char *path, struct error *err);
-void client_close(struct client **client);
+void client_close(struct client **variable);
 const struct config *client_config(const struct client *client);
 struct event_base *client_base(const struct client *client);
 

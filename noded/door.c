@@ -119,8 +119,10 @@ void door_destroy(struct door *door)
 {
     if (!door)
         return;
-    while (door->visitors)
-        dismiss(door->visitors);
+    for (struct visitor *visitor = door->visitors, *next; visitor; visitor = next) {
+        next = visitor->next;
+        dismiss(visitor);
+    }
     acceptor_destroy(door->acceptor);
     free(door->path);
     free(door);

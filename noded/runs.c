@@ -116,8 +116,10 @@ void runs_recover(struct agent *agent)
 
 void runs_release(struct agent *agent)
 {
-    while (agent->runs)
-        run_destroy(agent->runs);
+    for (struct run *run = agent->runs, *next; run; run = next) {
+        next = run->hh.next;
+        run_destroy(run);
+    }
 }
 
 /* The run is on record before the fork, so no crash can leave a job running that the spool does not know. */

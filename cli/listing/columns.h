@@ -34,7 +34,7 @@ struct column {
     unsigned traits;   /* those above, and the table's own below them */
 };
 
-#define VIA(type, pointer) .via = 1 + offsetof(type, pointer)
+#define VIA(type, pointer) .via = (1 + offsetof(type, pointer))
 
 /* For a field of that type. */
 cell_fn cell_string, cell_u32, cell_u64, cell_bit, cell_yes_no, cell_date, cell_user, cell_group, cell_limit,

@@ -81,4 +81,4 @@ const struct node_config *config_find_node(const struct config *config, const ch
 /* One of the agent's paths, with %n and %h filled in. NULL stays NULL. */
 char *config_node_path(const char *path, const struct node_config *node);
 /* Reads "CPUs=8 RealMemory=15947" as the rest of a node line. The strings live in `arena`. */
-int config_parse_node(const char *line, struct node_config *node, struct arena *arena, struct error *err);
+int config_parse_node(const char *text, struct node_config *node, struct arena *arena, struct error *err);

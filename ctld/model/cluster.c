@@ -64,15 +64,8 @@ static struct node **carry_nodes_over(struct cluster *cluster, const struct conf
     return nodes;
 }
 
-int cluster_configure(struct cluster *cluster, const struct config *config, struct error *err)
+static void follow(struct cluster *cluster, const struct config *config)
 {
-    for (size_t i = 0; i < cluster->config->node_count; i++) {
-        const struct node *node = cluster->nodes[i];
-        if (node->shares && !config_find_node(config, node->name))
-            return error_set(err, ERR_CONFIG, "node %s cannot be removed while job %u runs on it; drain it first",
-                             node->name, node->shares->job->id);
-    }
-
     free_partitions(cluster);
     cluster->nodes = carry_nodes_over(cluster, config);
     cluster->config = config;
@@ -87,15 +80,26 @@ int cluster_configure(struct cluster *cluster, const struct config *config, stru
     for (struct job *job = cluster->jobs; job; job = job->hh.next)
         job_sync(cluster, job);
     cluster->needs_review = cluster->is_reconfigured = cluster->needs_pass = true;
+}
+
+int cluster_configure(struct cluster *cluster, const struct config *config, struct error *err)
+{
+    for (size_t i = 0; i < cluster->config->node_count; i++) {
+        const struct node *node = cluster->nodes[i];
+        if (node->shares && !config_find_node(config, node->name))
+            return error_set(err, ERR_CONFIG, "node %s cannot be removed while job %u runs on it; drain it first",
+                             node->name, node->shares->job->id);
+    }
+    follow(cluster, config);
     return 0;
 }
 
 struct cluster *cluster_create(const struct config *config, struct moment now, uint64_t epoch)
 {
-    static const struct config nothing;
+    static const struct config nothing = { .node_count = 0, .partition_count = 0 };
     struct cluster *cluster = xcalloc(1, sizeof *cluster);
     *cluster = (struct cluster){ .config = &nothing, .now = now, .epoch = epoch };
-    cluster_configure(cluster, config, &(struct error){ 0 }); /* it has no node to lose */
+    follow(cluster, config);
     return cluster;
 }
 

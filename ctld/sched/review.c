@@ -9,7 +9,7 @@
 /* Whether larger nodes would have made the difference. */
 static bool is_about_size(const struct cluster *cluster, const struct demand *demand, enum clause clause)
 {
-    if (clause == CLAUSE_MAX_NODES)
+    if (demand->partition && clause == CLAUSE_MAX_NODES)
         return cluster->config->enforce_partition_limits && demand->min_nodes <= demand->partition->config->max_nodes;
     return clause >= CLAUSE_CPUS && clause <= CLAUSE_TASK_COUNT;
 }

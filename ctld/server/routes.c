@@ -62,7 +62,7 @@ static int check_role(const struct link *link, enum role role, struct error *err
     case ROLE_NOBODY:
         break;
     }
-    return error_set(err, ERR_PROTOCOL, "this controller does not know that request; it may be older than the command");
+    return error_set(err, ERR_NOT_ADMIN, "nobody may do that");
 }
 
 void routes_dispatch(struct call *call)
@@ -70,6 +70,10 @@ void routes_dispatch(struct call *call)
     size_t body = call->request->body_case;
     struct route route = body < COUNT_OF(routes) ? routes[body] : (struct route){ 0 };
     struct error err;
+    if (!route.handle) {
+        call_refuse(call, ERR_PROTOCOL, "this controller does not know that request; it may be older than the command");
+        return;
+    }
     if (check_role(call->link, route.role, &err) < 0) {
         log_warning("refused uid %u at %s: %s", call->link->identity.uid, link_origin(call->link), err.text);
         call_fail(call, &err);

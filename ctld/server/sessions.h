@@ -13,4 +13,4 @@ void sessions_answer(struct call *call, const struct job *job);
 /* The link is closing. */
 void sessions_lost(struct link *link);
 /* The job's state has changed. */
-void sessions_wake(struct server *server, uint32_t job);
+void sessions_wake(struct server *server, uint32_t id);

@@ -43,8 +43,8 @@ spreads_tasks() {
   is "$(yes | srun head -n 1)" y
   mkfifo stuck
   exec 7<>stuck
-  start srun sh -c 'exec srun sh -c "head -c 70000 /dev/zero; touch full; exec yes" >stuck'
-  wait_until test -e full
+  start srun sh -c 'exec srun sh -c "head -c 70000 /dev/zero; touch filled; exec yes" >&7'
+  wait_until test -e filled
   kill -TERM "${PIDS[srun]}"
   finishes_with srun 143
   wait_until queue_is_empty
