@@ -5,6 +5,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -DSYSCONFDIR='"$(sysconfdir)"' -DSBI
 # Callbacks ignore some of their parameters, and table rows leave out the fields that do not apply.
 AM_CFLAGS = -std=gnu11 -pthread -fstack-protector-strong -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
+ARFLAGS = cr
 AM_LDFLAGS = -Wl,--as-needed
 
 bin_PROGRAMS = bin/muster
@@ -22,11 +23,11 @@ libcommon_a_SOURCES = \
 	common/base/heap.c common/base/heap.h \
 	common/base/hostlist.c common/base/hostlist.h \
 	common/base/log.c common/base/log.h \
+	common/base/loop.h \
 	common/base/options.c common/base/options.h \
 	common/base/pattern.c common/base/pattern.h \
 	common/base/signals.c common/base/signals.h \
 	common/base/text.c common/base/text.h \
-	common/base/timer.h \
 	common/base/units.c common/base/units.h \
 	common/base/users.c common/base/users.h \
 	common/config/config.c common/config/config.h \

@@ -1,8 +1,8 @@
 /* client.c - retries under one token, so that a restart or a stall of the controller costs only time. */
 #include "cli/client.h"
 
+#include "common/base/loop.h"
 #include "common/base/options.h"
-#include "common/base/timer.h"
 #include "common/base/units.h"
 #include "common/config/locate.h"
 #include "common/wire/dial.h"
@@ -267,7 +267,7 @@ void client_close(struct client **variable)
     event_free(client->retry);
     event_free(client->mention);
     event_free(client->deadline);
-    event_base_free(client->base);
+    loop_destroy(client->base);
     config_destroy(client->config);
     arena_clear(&client->memory);
     bytes_clear(&client->request);

@@ -1,6 +1,7 @@
 /* main.c - musterctld, the controller. */
 #include "common/base/daemon.h"
 #include "common/base/files.h"
+#include "common/base/loop.h"
 #include "common/base/options.h"
 #include "common/base/signals.h"
 #include "common/base/users.h"
@@ -83,7 +84,7 @@ static int serve(struct daemon *daemon, struct config *config, struct error *err
         log_info("musterctld has stopped");
     }
     signals_destroy(signals);
-    event_base_free(base);
+    loop_destroy(base);
     return server ? 0 : -1;
 }
 

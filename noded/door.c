@@ -2,7 +2,7 @@
 #include "noded/door.h"
 
 #include "common/base/files.h"
-#include "common/base/timer.h"
+#include "common/base/loop.h"
 #include "common/wire/greeting.h"
 #include "common/wire/sockets.h"
 #include "noded/runs.h"

@@ -3,6 +3,7 @@
 #include "common/base/daemon.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
+#include "common/base/loop.h"
 #include "common/base/options.h"
 #include "common/base/signals.h"
 #include "common/base/users.h"
@@ -84,7 +85,7 @@ static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, stru
     door_destroy(agent->door);
     runs_release(agent);
     signals_destroy(signals);
-    event_base_free(agent->base);
+    loop_destroy(agent->base);
     *err = agent->fatal;
     return err->code ? -1 : 0;
 }

@@ -2,7 +2,7 @@
 #include "noded/uplink.h"
 
 #include "common/base/log.h"
-#include "common/base/timer.h"
+#include "common/base/loop.h"
 #include "common/wire/dial.h"
 #include "noded/runs.h"
 

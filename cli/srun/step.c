@@ -2,9 +2,9 @@
 #include "cli/srun/step.h"
 
 #include "cli/srun/exits.h"
+#include "common/base/loop.h"
 #include "common/base/options.h"
 #include "common/base/signals.h"
-#include "common/base/timer.h"
 #include "common/wire/dial.h"
 
 #include <errno.h>

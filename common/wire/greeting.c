@@ -1,7 +1,7 @@
 /* greeting.c - one frame on a bare socket, which can then go to TLS or to another process. */
 #include "common/wire/greeting.h"
 
-#include "common/base/timer.h"
+#include "common/base/loop.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

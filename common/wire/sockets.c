@@ -3,7 +3,7 @@
 
 #include "common/base/files.h"
 #include "common/base/log.h"
-#include "common/base/timer.h"
+#include "common/base/loop.h"
 
 #include <errno.h>
 #include <event2/listener.h>

@@ -1,7 +1,7 @@
 /* agents.c - registration, and what happens when two agents claim one name. */
 #include "ctld/server/agents.h"
 
-#include "common/base/timer.h"
+#include "common/base/loop.h"
 #include "ctld/model/node.h"
 #include "ctld/model/reconcile.h"
 #include "ctld/server/orders.h"

@@ -1,7 +1,7 @@
 /* call.c - sends answers through the journal, and keeps receipts for changes. */
 #include "ctld/server/call.h"
 
-#include "common/base/timer.h"
+#include "common/base/loop.h"
 #include "ctld/server/journal.h"
 #include "ctld/server/receipts.h"
 

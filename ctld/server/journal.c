@@ -1,7 +1,7 @@
 /* journal.c - hands batches to the disk's thread, and releases their messages when they come back. */
 #include "ctld/server/journal.h"
 
-#include "common/base/timer.h"
+#include "common/base/loop.h"
 #include "ctld/sched/sched.h"
 #include "ctld/server/link.h"
 #include "ctld/server/workers.h"

@@ -1,7 +1,7 @@
 /* server.c - the rhythm of the controller: events, then settling, then one commit for all of them. */
 #include "ctld/server/server.h"
 
-#include "common/base/timer.h"
+#include "common/base/loop.h"
 #include "common/wire/tls.h"
 #include "ctld/sched/sched.h"
 #include "ctld/server/journal.h"

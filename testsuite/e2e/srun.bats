@@ -52,13 +52,13 @@ spreads_tasks() {
 
 @test "-o names one file for all tasks, or one for each task or node" {
   cluster_up
-  printf '%s\n' '#!/bin/sh' 'echo "out $SLURM_PROCID"; echo "err $SLURM_PROCID" >&2' >talk
-  chmod +x talk
-  is "$(srun -N2 -o all.out talk 2>&1)" ''
+  printf '%s\n' '#!/bin/sh' 'echo "out $SLURM_PROCID"; echo "err $SLURM_PROCID" >&2' >speak
+  chmod +x speak
+  is "$(srun -N2 -o all.out speak 2>&1)" ''
   is "$(sort all.out | xargs)" 'err 0 err 1 out 0 out 1'
-  srun -N2 -o 'task-%t' -e /dev/null talk
+  srun -N2 -o 'task-%t' -e /dev/null speak
   is "$(cat task-0 task-1 | xargs)" 'out 0 out 1'
-  srun -n8 -o 'node-%N' talk
+  srun -n8 -o 'node-%N' speak
   is "$(cat node-n1 node-n2 | wc -l)" 16
 }
 

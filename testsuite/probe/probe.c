@@ -5,6 +5,7 @@
  *   probe run-ended      an agent's message, on a link that has not enlisted
  *   probe nothing        a request with no body
  */
+#include "common/base/loop.h"
 #include "common/config/locate.h"
 #include "common/wire/dial.h"
 
@@ -84,7 +85,7 @@ int main(int argc, char **argv)
         probe.dial = dial_controller(probe.base, config, &handler, &probe);
         event_base_dispatch(probe.base);
         dial_destroy(probe.dial);
-        event_base_free(probe.base);
+        loop_destroy(probe.base);
     } else {
         puts(err.text);
     }

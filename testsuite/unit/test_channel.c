@@ -1,4 +1,5 @@
 /* test_channel.c - TLS on a shared key, over a socket pair. */
+#include "common/base/loop.h"
 #include "common/wire/channel.h"
 #include "common/wire/tls.h"
 #include "testsuite/unit/suites.h"
@@ -60,7 +61,7 @@ static struct end converse(SSL *caller_tls, SSL *callee_tls, const char raw[5])
         event_base_loop(base, EVLOOP_ONCE);
     channel_destroy(caller.channel);
     channel_destroy(callee.channel);
-    event_base_free(base);
+    loop_destroy(base);
     return caller;
 }
 

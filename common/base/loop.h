@@ -1,4 +1,4 @@
-/* timer.h - libevent's timers, in milliseconds. */
+/* loop.h - libevent's timers in milliseconds, and the end of an event or a loop. */
 #pragma once
 
 #include "common/base/alloc.h"
@@ -23,4 +23,11 @@ static inline void event_drop(struct event **event)
 {
     if (*event)
         event_free(TAKE(*event));
+}
+
+/* After all its events are gone. One more turn lets go of connections that a deferred callback still holds. */
+static inline void loop_destroy(struct event_base *base)
+{
+    event_base_loop(base, EVLOOP_NONBLOCK);
+    event_base_free(base);
 }
