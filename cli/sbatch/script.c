@@ -39,6 +39,8 @@ static int scan_word(const char **cursor, struct text *word, struct error *err)
     const char *c = *cursor;
     char quote = '\0';
     for (; *c && (quote || !strchr("#" BLANKS, *c)); c++) {
+        if (!quote && starts_with(c, NO_BREAK_SPACE))
+            return error_set(err, ERR_USAGE, "the line holds a no-break space (U+00A0); type a plain one");
         if (*c == quote)
             quote = '\0';
         else if (!quote && (*c == '"' || *c == '\''))
@@ -77,7 +79,7 @@ int script_directives(const char *script, const char *name, struct arena *arena,
         script += length + (script[length] == '\n');
         if (first && first != '#')
             break;
-        if (starts_with(line, marker) && strchr("-" BLANKS, line[strlen(marker)]) &&
+        if (starts_with(line, marker) && strchr("-" BLANKS NO_BREAK_SPACE, line[strlen(marker)]) &&
             take_line(line + strlen(marker), arena, take, context, err) < 0)
             return error_prefix(err, "%s, line %d", name, number);
     }

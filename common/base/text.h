@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+/* It looks like a space, comes with text pasted from a web page, and would silently join two words. */
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 /* May hold any bytes. A NUL always follows them. */
 struct text {
     char *data;

@@ -113,7 +113,8 @@ static int take_pair(struct loader *loader, const struct pair *pair, const char 
         return error_set(err, ERR_CONFIG, "%s belongs on a NodeName or PartitionName line", pair->key);
     if (!key)
         return error_set(err, ERR_CONFIG, "unknown key '%.80s'", pair->key);
-    if (strcmp(key->name, "SlurmctldHost") == 0 && config->controller_host) {
+    if (strcmp(key->name, "BackupController") == 0 ||
+        (strcmp(key->name, "SlurmctldHost") == 0 && config->controller_host)) {
         strings_add_take(&config->warnings,
                          xasprintf("%s: there is one controller, so the backup %s is not used", origin, pair->value));
         return 0;

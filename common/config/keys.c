@@ -56,6 +56,8 @@ const struct key cluster_keys[] = {
     { .name = "AccountingStorageType" },
     { CLUSTER("AuthInfo", KEY_STRING, auth_info), CONTACT },
     { CLUSTER("AuthType", KEY_CHOICE, auth_type), .choices = auth_types, .fallback = "auth/munge", CONTACT },
+    { .name = "BackupAddr" },
+    { .name = "BackupController" },
     { CLUSTER("ClusterName", KEY_STRING, cluster_name), .fallback = "cluster" },
     { CLUSTER("ControlAddr", KEY_STRING, controller_address), .for_commands = true },
     { CLUSTER("DefMemPerCPU", KEY_MEMORY, memory.per_cpu_mib) },

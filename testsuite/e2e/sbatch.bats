@@ -42,6 +42,7 @@ END
   refused 255 '#!/bin/sh\n\n#SBATCH --no-such\n' "job.sh, line 3: unrecognized option '--no-such'"
   refused 255 '#!/bin/sh\n#SBATCH --mem=lots\n' "job.sh, line 2: 'lots' is not a memory size"
   refused 255 '#!/bin/sh\n#SBATCH -J my job\n' "job.sh, line 2: 'job' is not an option"
+  refused 255 '#!/bin/sh\n#SBATCH\xc2\xa0-p short\n' 'job.sh, line 2: the line holds a no-break space'
   refused 1 '#!/bin/sh\n#SBATCH --mem=1 --mem-per-cpu=1\n' 'mutually exclusive'
   run -1 sbatch /dev/zero
   has "$output" 'larger than the limit of 4194304 bytes'

@@ -58,6 +58,7 @@ static const char *const mistakes[][2] = {
     { "AuthType=auth/none", "slurm.conf:2: AuthType: 'auth/none' is not one of auth/munge, auth/local" },
     { "RealMemory=5", "slurm.conf:2: RealMemory belongs on a NodeName or PartitionName line" },
     { "SelectTypeParameters=CR_CPU_Memroy", "slurm.conf:2: SelectTypeParameters: 'CR_CPU_Memroy' is not one of" },
+    { "NodeName=n1 Features=a" NO_BREAK_SPACE "Weight=2", "slurm.conf:2: the line holds a no-break space" },
     { "just words", "slurm.conf:2: expected KEY=VALUE, not 'just'" },
     { "NodeName=n1 \\\n Memory=5", "slurm.conf:2: unknown key 'Memory' on a node line" },
     { "NodeName=n1 RealMemory=99999999999999999999", "slurm.conf:2: RealMemory: 99999999999999999999 is too large" },
