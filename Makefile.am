@@ -175,5 +175,5 @@ testsuite_unit_unit_LDADD = libcore.a libcommon.a $(CHECK_LIBS) $(SQLITE_LIBS) $
 testsuite_probe_probe_SOURCES = testsuite/probe/probe.c
 testsuite_probe_probe_LDADD = libcommon.a $(WIRE_LIBS)
 
-check-local: all $(check_PROGRAMS)
+check-local:
 	@$(top_srcdir)/testsuite/run .
