@@ -75,14 +75,17 @@ static void on_drained(struct bufferevent *stream, void *self)
         channel->handler->drained(channel->context);
 }
 
-/* A peer that merely hangs up also leaves an error with OpenSSL. */
-static bool tls_has_failed(struct bufferevent *stream)
+/* An alert from the peer, or a certificate. A peer that merely dies also leaves errors, and is worth another try. */
+static bool tls_was_refused(struct bufferevent *stream)
 {
-    bool has_failed = false;
-    for (unsigned long code; (code = bufferevent_get_openssl_error(stream));)
-        has_failed |= ERR_GET_LIB(code) == ERR_LIB_SSL && ERR_GET_REASON(code) != SSL_R_UNEXPECTED_EOF_WHILE_READING;
+    bool was_refused = false;
+    for (unsigned long code; (code = bufferevent_get_openssl_error(stream));) {
+        int reason = ERR_GET_LIB(code) == ERR_LIB_SSL ? ERR_GET_REASON(code) : 0;
+        was_refused |= reason == SSL_R_CERTIFICATE_VERIFY_FAILED ||
+                       (reason > SSL_AD_REASON_OFFSET && reason <= SSL_AD_REASON_OFFSET + UINT8_MAX);
+    }
     ERR_clear_error();
-    return has_failed;
+    return was_refused;
 }
 
 static void on_event(struct bufferevent *stream, short what, void *self)
@@ -98,7 +101,7 @@ static void on_event(struct bufferevent *stream, short what, void *self)
         return;
     }
     struct error why;
-    if (connected || (ssl && tls_has_failed(stream) && !channel->is_open))
+    if (connected || (ssl && tls_was_refused(stream) && !channel->is_open))
         error_set(&why, ERR_AUTHENTICATION, "the other end does not have this connection's key");
     else if (what & BEV_EVENT_TIMEOUT)
         error_set(&why, ERR_UNREACHABLE, "the other end has fallen silent");

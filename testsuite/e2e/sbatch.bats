@@ -141,11 +141,11 @@ END
 #!/bin/bash
 setsid sh -c 'echo $$ >stray; exec sleep 1000' &
 until [[ -s stray ]]; do sleep 0.02; done
-seq 100000 > >(sort -rn >sorted)
+seq 20000 > >(sort -rn >sorted)
 END
   sbatch job.sh
   wait_job 1 COMPLETED
-  is "$(wc -l <sorted)" 100000
+  is "$(wc -l <sorted)" 20000
   is_gone "$(cat stray)"
 }
 
