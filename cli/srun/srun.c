@@ -92,8 +92,8 @@ static int find_enclosing_job(const struct settings *settings, CreateStep *creat
     create->has_attempt = !settings->job && getenv("SLURMD_NODENAME");
     if (create->has_attempt && restarts && parse_u32(restarts, 0, UINT32_MAX, &create->attempt, err) < 0)
         return error_prefix(err, "SLURM_RESTART_COUNT");
-    if (settings->request.minutes)
-        report_lines("srun", "warning", "--time has no effect inside a job, where the job's own limit holds");
+    if (settings->request.minutes || settings->request.hold || settings->request.dependency)
+        report_lines("srun", "warning", "--time, --hold and --dependency have no effect inside a job");
     return 0;
 }
 

@@ -44,6 +44,7 @@ struct step {
     struct exits exits;
     int64_t dial_until_ms, interrupted_ms;
     int abandon_signal;  /* 0 until srun gives the step up */
+    int stopped_by;      /* the signal that made it do so, or 0 */
     size_t reached;      /* peers that have been talked to */
     const char *job_why; /* how the job ended, if the controller has said */
     bool has_failed;
@@ -204,8 +205,9 @@ static void on_closed(void *self, const struct error *why)
         timer_start(peer->redial, clock_jitter(REDIAL_MS));
         return;
     }
-    say("error", "%s %s: %s", peer->phase == DIALLING ? "cannot start the tasks on" : "lost the tasks on",
-        peer->node->name, why->text);
+    if (!step->abandon_signal && !step->job_why)
+        say("error", "%s %s: %s", peer->phase == DIALLING ? "cannot start the tasks on" : "lost the tasks on",
+            peer->node->name, why->text);
     finish_peer(peer);
     fail(step);
 }
@@ -243,7 +245,7 @@ static void on_signal(void *self, int signal, pid_t sender)
         step->interrupted_ms = now_ms;
     } else {
         say(NULL, "sending SIG%s to StepId=%u.%u", sigabbrev_np(signal), run->job, run->step);
-        abandon(step, signal);
+        abandon(step, step->stopped_by = signal);
     }
 }
 
@@ -280,6 +282,8 @@ static int conclude(struct step *step, size_t tasks)
         cancel_job(step->plan);
     if (step->exits.worst_status)
         return (int)step->exits.worst_status;
+    if (step->stopped_by && !is_whole)
+        return 128 + step->stopped_by;
     return step->has_failed || !is_whole ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

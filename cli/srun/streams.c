@@ -41,11 +41,12 @@ static int open_stream(char **pattern, int stream, const Setup *setup, const str
 static int open_all(struct streams *streams, Setup *setup, const char *job_name, const RunName *run, struct error *err)
 {
     char **patterns[] = { &setup->input, &setup->output, &setup->errors };
+    bool has_errors = setup->errors;
     for (int stream = 0; stream < 3; stream++)
         if (*patterns[stream] && strcasecmp(*patterns[stream], "all") == 0)
             *patterns[stream] = NULL;
     /* As in Slurm, errors follow the output unless -e says otherwise. */
-    bool is_joint = setup->output && (!setup->errors || strcmp(setup->errors, setup->output) == 0);
+    bool is_joint = setup->output && (!has_errors || same_string(setup->errors, setup->output));
     AUTO_FREE char *user = setup->input || setup->output || setup->errors ? user_name(geteuid()) : NULL;
     struct brief step = format_number(run->step);
     const struct pattern_facts facts = { .job = run->job, .step = step.text, .job_name = job_name, .user = user };
@@ -83,10 +84,11 @@ struct streams *streams_open(Setup *setup, const char *job_name, const StepGrant
 static bool is_told_to_terminate(void)
 {
     sigset_t pending;
-    return sigpending(&pending) == 0 && sigismember(&pending, SIGTERM) == 1;
+    return sigpending(&pending) == 0 &&
+           (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP) || sigismember(&pending, SIGQUIT));
 }
 
-/* Signals wait while we block. So that SIGTERM still works, a pipe is given only what it is sure to take. */
+/* Signals wait while we block. So that they can still end srun, a pipe is given only what it is sure to take. */
 static int write_patiently(int fd, const char *data, size_t length)
 {
     struct stat file;

@@ -26,8 +26,8 @@ static const struct ending {
                         IN(PENDING) | IN(FAILED) },
     [JOB_TIMED_OUT] = { IN(RUNNING), JOB_STATE__TIMEOUT, END_REASON__OUT_OF_TIME },
     [JOB_LOST_NODE] = { IN(RUNNING), JOB_STATE__NODE_FAIL, END_REASON__NODE_DOWN },
-    /* A script often notices a dead node before the controller does, and fails because of it. */
-    [JOB_LOST_RUN] = { IN(RUNNING), JOB_STATE__NODE_FAIL, END_REASON__NODE_DOWN, IN(FAILED) },
+    /* A script often notices a dead step before the controller does, and ends because of it. */
+    [JOB_LOST_RUN] = { IN(RUNNING), JOB_STATE__NODE_FAIL, END_REASON__NODE_DOWN, IN(FAILED) | IN(COMPLETED) },
     [JOB_IMPOSSIBLE] = { IN(PENDING), JOB_STATE__FAILED, END_REASON__BAD_CONSTRAINTS },
     [JOB_DEPENDENCY_DIED] = { IN(PENDING), JOB_STATE__CANCELLED, END_REASON__DEAD_DEPENDENCY },
 };
@@ -163,6 +163,11 @@ bool job_stop(struct cluster *cluster, struct job *job, enum job_event event, co
     return has_effect;
 }
 
+static void date_end(const struct cluster *cluster, struct job *job, int64_t at_ms)
+{
+    job->end_ms = MAX(job->start_ms, MIN(at_ms, cluster->now.wall_ms));
+}
+
 static void conclude(struct cluster *cluster, struct job *job, const struct step *lead, const RunEnded *last)
 {
     job->exit_code = lead->exit.code;
@@ -178,7 +183,18 @@ static void conclude(struct cluster *cluster, struct job *job, const struct step
         return;
     enum job_event event = exit_status(&lead->exit) ? JOB_FAILED : JOB_SUCCEEDED;
     if (decide(cluster, job, last->trouble ? JOB_UNLAUNCHABLE : event, last->trouble))
-        job->end_ms = MAX(job->start_ms, MIN(last->at_ms, cluster->now.wall_ms));
+        date_end(cluster, job, last->at_ms);
+}
+
+/* Whichever of a loss and the script's success happened first decides, in whatever order the two are reported. */
+static void lose_run(struct cluster *cluster, struct job *job, const RunEnded *end)
+{
+    const int64_t noticing_ms = 1000; /* an agent may notice a loss a little later than the script does */
+    int64_t lost_ms = end->at_ms > noticing_ms ? end->at_ms - noticing_ms : NEVER_MS;
+    bool came_after =
+        job->state == JOB_STATE__COMPLETING && job->outcome == JOB_STATE__COMPLETED && lost_ms > job->end_ms;
+    if (!came_after && decide(cluster, job, JOB_LOST_RUN, end->trouble))
+        date_end(cluster, job, lost_ms);
 }
 
 void job_end_run(struct cluster *cluster, struct share *share, struct step *step, const RunEnded *end)
@@ -193,7 +209,7 @@ void job_end_run(struct cluster *cluster, struct share *share, struct step *step
     }
 
     if (end->outcome >= RUN_OUTCOME__LOST)
-        decide(cluster, job, JOB_LOST_RUN, end->trouble);
+        lose_run(cluster, job, end);
     if (!step->live_count) {
         if (step->leads)
             conclude(cluster, job, step, end);
@@ -232,6 +248,24 @@ int job_signal(struct cluster *cluster, struct job *job, uint32_t signal, Signal
         }
     }
     return 0;
+}
+
+void job_lose_srun(struct cluster *cluster, struct job *job)
+{
+    const struct allocation *allocation = job->allocation;
+    if (!allocation || !allocation->next_step) {
+        job_stop(cluster, job, JOB_CANCELLED, "its srun has gone");
+        return;
+    }
+    /* The supervisors know best: srun may have ended well, or have lost only its link to the controller. */
+    const struct step *lead = step_find(allocation, 0);
+    for (size_t i = 0; lead && i < allocation->share_count; i++)
+        if (lead->runs[i].is_live)
+            cluster_emit(cluster, (struct effect){ .kind = EFFECT_STOP,
+                                                   .node = allocation->shares[i].node,
+                                                   .run = step_name(cluster, job, lead),
+                                                   .cause = STOP_CAUSE__SRUN_GONE });
+    job_set_attended(cluster, job, false);
 }
 
 void job_retire(struct cluster *cluster, struct job *job)

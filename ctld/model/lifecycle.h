@@ -31,6 +31,8 @@ enum job_event {
 void job_start(struct cluster *cluster, struct job *job, struct share *shares, size_t count);
 /* Returns false, and changes nothing, if the event means nothing in the job's state. `why` may be NULL. */
 bool job_stop(struct cluster *cluster, struct job *job, enum job_event event, const char *why);
+/* The srun that owns the job is no longer connected. */
+void job_lose_srun(struct cluster *cluster, struct job *job);
 /* An ended job leaves memory. */
 void job_retire(struct cluster *cluster, struct job *job);
 

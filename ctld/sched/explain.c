@@ -240,10 +240,19 @@ static const struct {
     [CLAUSE_MAX_NODES] = { tell_max_nodes, ERR_NODE_COUNT },
 };
 
+/* "It has no CPUs as far as we know" is the last thing to say of a node whose known memory is too small as well. */
+static struct finding most_telling(const struct cluster *cluster, const struct demand *demand, enum outlook outlook)
+{
+    struct finding finding = verdict_survey(cluster, demand, outlook);
+    struct finding as_written = verdict_survey(cluster, demand, OUTLOOK_AS_WRITTEN);
+    bool blames_gap = finding.clause == CLAUSE_CPUS && !finding.node->sizing.size.cpus;
+    return as_written.clause && (outlook == OUTLOOK_KNOWN || blames_gap) ? as_written : finding;
+}
+
 static struct finding tell(const struct cluster *cluster, const struct demand *demand, enum outlook outlook,
                            struct text *lines)
 {
-    struct story story = { cluster, demand, demand->request, verdict_survey(cluster, demand, outlook), lines };
+    struct story story = { cluster, demand, demand->request, most_telling(cluster, demand, outlook), lines };
     clauses[story.finding.clause].tell(&story);
     return story.finding;
 }

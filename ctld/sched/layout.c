@@ -2,6 +2,7 @@
 #include "ctld/sched/layout.h"
 
 #include "common/base/units.h"
+#include "ctld/model/features.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
@@ -38,6 +39,9 @@ static int check_job(const struct job *job, const CreateStep *request, struct er
 /* The step's memory counts only if it names a size, and if the job was given a share of the node's. */
 static uint32_t room_in(const struct demand *step, const struct share *share)
 {
+    const char *constraint = step->request->constraint;
+    if (constraint && !features_match(constraint, share->node->config->features))
+        return 0;
     struct demand one = *step;
     one.min_node_tasks = 1;
     one.max_node_tasks = step->request->tasks_per_node ? step->request->tasks_per_node : WIRE_MAX_COUNT;
@@ -124,6 +128,8 @@ static int refuse(const struct layout *layout, uint64_t tasks, struct error *err
     if (!step->memory_key && step->terms.memory_mib)
         text_printf(&asked, " with %s per %s", format_memory_roughly(step->terms.memory_mib).text,
                     step->terms.memory_kind == MEMORY_PER_CPU ? "CPU" : "node");
+    if (step->request->constraint)
+        text_printf(&asked, " and --constraint=%.200s", step->request->constraint);
     return error_set(err, ERR_STEP_TOO_LARGE,
                      "%s will not fit on the nodes asked for; job %u has %" PRIu64 " CPU%s and %s on %s", asked.data,
                      layout->job->id, has.cpus, plural(has.cpus), format_memory_roughly(has.memory_mib).text,

@@ -8,9 +8,10 @@ struct capacity verdict_capacity(const struct node *node, enum outlook outlook)
 {
     struct capacity capacity = { .node = node, .size = node->sizing.size };
     bool may_grow = outlook >= (node->is_overdue ? OUTLOOK_OVERDUE : OUTLOOK_AWAITED);
-    if (may_grow && node->sizing.cpus_open)
+    bool fills_gaps = outlook == OUTLOOK_AS_WRITTEN;
+    if (node->sizing.cpus_open && (may_grow || (fills_gaps && !capacity.size.cpus)))
         capacity.size.cpus = UNBOUNDED;
-    if (may_grow && node->sizing.memory_open)
+    if (node->sizing.memory_open && (may_grow || (fills_gaps && !capacity.size.memory_mib)))
         capacity.size.memory_mib = UNBOUNDED;
     return capacity;
 }

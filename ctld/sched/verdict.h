@@ -8,6 +8,7 @@
 enum outlook {
     OUTLOOK_IN_SERVICE, /* only those that take jobs now */
     OUTLOOK_KNOWN,      /* all, at their known sizes or configured minimums */
+    OUTLOOK_AS_WRITTEN, /* the same, but what a line leaves out is as large as need be */
     OUTLOOK_AWAITED,    /* all, with awaited nodes as large as need be */
     OUTLOOK_OVERDUE,    /* the same, and also those that are awaited no longer */
 };

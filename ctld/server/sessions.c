@@ -26,13 +26,8 @@ void sessions_lost(struct link *link)
     struct cluster *cluster = link->server->cluster;
     struct job *job = job_find(cluster, link->job);
     detach(link);
-    if (!job || job_has_ended(job))
-        return;
-    /* Once tasks are under way their supervisors know best: srun may have ended well, or lost only this link. */
-    if (job->allocation && job->allocation->next_step)
-        job_set_attended(cluster, job, false);
-    else
-        job_stop(cluster, job, JOB_CANCELLED, "its srun has gone");
+    if (job)
+        job_lose_srun(cluster, job);
 }
 
 void sessions_attach(struct link *link, struct job *job)

@@ -248,6 +248,11 @@ void relay_accept(struct relay *relay, int fd)
     relay->caller_count++;
 }
 
+bool relay_has_had_srun(const struct relay *relay)
+{
+    return relay->has_had_srun;
+}
+
 void relay_task_ended(struct relay *relay, size_t index, Exit *exit)
 {
     TaskExit message = TASK_EXIT__INIT;

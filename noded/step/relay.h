@@ -20,6 +20,7 @@ struct relay *relay_create(struct event_base *base, const Launch *launch, const 
                            void *context);
 /* Takes a caller's socket. The first caller to prove that it has the step's key is the srun. */
 void relay_accept(struct relay *relay, int fd);
+bool relay_has_had_srun(const struct relay *relay);
 /* Makes a task's three pipes, and gives their far ends. Returns -1 with errno set. */
 int relay_plumb(struct relay *relay, size_t index, int streams[3]);
 

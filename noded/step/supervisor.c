@@ -221,6 +221,11 @@ static void obey(struct supervisor *supervisor, const Order *order)
         deliver(supervisor, (int)order->deliver->signal, order->deliver->whole_tree);
     if (order->body_case != ORDER__BODY_STOP)
         return;
+    if (order->stop->cause == STOP_CAUSE__SRUN_GONE) {
+        if (supervisor->relay && !relay_has_had_srun(supervisor->relay))
+            stop(supervisor, RUN_OUTCOME__ABANDONED, SIGKILL);
+        return;
+    }
     /* A later attempt may be writing to the same file. */
     bool is_stale = order->stop->cause == STOP_CAUSE__STALE;
     if (supervisor->running && !supervisor->is_stopping && !is_stale)

@@ -189,3 +189,22 @@ load cluster
   has "$(musterd -C)" "CPUs=$(node_field n1 CPUTot) "
   has "$(musterd -C)" "RealMemory=$(node_field n1 RealMemory)"
 }
+
+@test "a state of format 1 opens whole" {
+  configure FastSchedule=0 'NodeName=n[1-3] CPUs=4 RealMemory=4000' 'PartitionName=main Nodes=ALL Default=YES'
+  mkdir "$HERE/state"
+  sqlite3 "$HERE/state/muster.db" <"$BATS_TEST_DIRNAME/state-1.sql"
+  start_controller
+  lines_are "$(squeue -h -t all -S i -o '%j %T %r %{exit_code} %N.')" 'failed FAILED NonZeroExitCode 3:0 n1.' \
+    'running RUNNING None 0:0 n2.' 'held PENDING JobHeldUser 0:0 .' 'dependent PENDING Dependency 0:0 .' \
+    'undecided PENDING Resources 0:0 .'
+  lines_are "$(sinfo -h -N -o '%N %m %t %E')" 'n1 8000 idle* none' 'n2 8000 drng* bad fan' 'n3 4000 unk none'
+  is "$(submit -H --wrap true)" 6
+
+  # Its jobs are root's. The held one checks its stored environment.
+  ((EUID == 0)) || return 0
+  start_node n1
+  scontrol release 3
+  wait_job 4 COMPLETED
+  is "$(job_field 3 ExitCode)" 9:0
+}

@@ -56,6 +56,7 @@ spreads_tasks() {
   chmod +x speak
   is "$(srun -N2 -o all.out speak 2>&1)" ''
   is "$(sort all.out | xargs)" 'err 0 err 1 out 0 out 1'
+  is "$(srun -o one.out -e all speak 2>&1)" 'err 0'
   srun -N2 -o 'task-%t' -e /dev/null speak
   is "$(cat task-0 task-1 | xargs)" 'out 0 out 1'
   srun -n8 -o 'node-%N' speak
@@ -163,5 +164,17 @@ END
   wait_job 1 COMPLETING
   kill -CONT "${PIDS[n2]}"
   wait_job 1 CANCELLED
+  started 1
+}
+
+@test "an srun that is killed before it reaches its node does not keep the node" {
+  cluster_up
+  kill -STOP "${PIDS[n2]}"
+  start srun srun -N2 sh -c "$UNTIL_GO"
+  wait_until started 1
+  crash srun
+  kill -CONT "${PIDS[n2]}"
+  # Well before a supervisor would tire of waiting for its srun.
+  PATIENCE=40 wait_job 1 CANCELLED
   started 1
 }

@@ -5,7 +5,7 @@ load cluster
 REFUSAL='sbatch: error: Batch job submission failed: Requested node configuration is not available'
 
 kud13_up() {
-  configure "FastSchedule=$1" 'NodeName=kud13,other CPUs=8 RealMemory=15947' \
+  configure "FastSchedule=$1" "NodeName=kud13,other ${CPUS-CPUs=8} RealMemory=15947" \
     'PartitionName=kud13 Nodes=kud13 Default=YES' 'PartitionName=elsewhere Nodes=other' "${@:2}"
   start_controller
 }
@@ -23,6 +23,7 @@ settled_by_the_first_report() {
   node_is kud13 UNKNOWN
   for size in 99999g 20g; do
     run -0 sbatch --mem=$size -o $size.out --wrap 'echo ran'
+    has "$output" "sbatch: warning: --mem=$size needs"
     has "$output" 'sbatch: warning: the job waits for kud13 to report'
   done
   start srun srun --mem=2000000000 touch ran
@@ -44,8 +45,8 @@ settled_by_the_first_report() {
   settled_by_the_first_report
 }
 
-@test "the same over Unix sockets" {
-  AUTH=local settled_by_the_first_report
+@test "the same over Unix sockets, and with a line that gives only RealMemory" {
+  CPUS='' AUTH=local settled_by_the_first_report
 }
 
 @test "the first submission after kill -9 or a reconfigure is judged by the remembered size" {

@@ -135,6 +135,7 @@ static const struct {
     { { .cpus_per_task = 4 }, "1 1 1" },
     { { .required_nodes = "n3", .tasks = 1 }, "0 0 1" },
     { { .required_nodes = "n2" }, "0 2 0" },
+    { { .constraint = "big", .tasks = 1 }, "0 0 1" },
     { { .excluded_nodes = "n1" }, "0 2 2" },
     { { .tasks = 13 },
       "13 tasks of 1 CPU will not fit on the nodes asked for; job 1 has 12 CPUs and 24000M on n[1-3]" },

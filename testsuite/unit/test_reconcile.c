@@ -216,6 +216,32 @@ START_TEST(a_signal_that_cannot_be_delivered_is_refused)
 }
 END_TEST
 
+/* The first bit of _i says which was first to happen, and the second which is first to be reported. */
+START_TEST(of_a_lost_step_and_a_script_that_exits_well_the_earlier_decides)
+{
+    const uint8_t key[WIRE_KEY_BYTES] = { 0 };
+    bool loss_was_first = _i & 1, loss_is_told_first = _i & 2;
+    start_up("N=2");
+    const struct step *step = layout_step(
+        world.cluster, job(1), &(CreateStep){ .resources = &(Resources){ .required_nodes = "n2" } }, key, &world.err);
+    RunName name = step_name(world.cluster, job(1), step);
+    pass_time(100 * SECOND);
+    int64_t script_ms = world.now.wall_ms - 10 * SECOND;
+    RunEnded loss = { .run = &name,
+                      .outcome = RUN_OUTCOME__LOST,
+                      .exit = &(Exit){ .code = 0 },
+                      .at_ms = script_ms + (loss_was_first ? 5 : 5 * SECOND) };
+    if (!loss_is_told_first)
+        report_script(script_ms, 0);
+    reconcile_run_ended(world.cluster, node("n2"), &loss);
+    if (loss_is_told_first)
+        report_script(script_ms, 0);
+    settle();
+    ck_assert_str_eq(state_of(1), loss_was_first ? "RUNNING None" : "COMPLETED None");
+    ck_assert_uint_eq(job(1)->attempt, loss_was_first);
+}
+END_TEST
+
 void reconcile_cases(TCase *cases)
 {
     tcase_add_test(cases, a_run_that_the_agent_has_is_left_alone);
@@ -234,4 +260,5 @@ void reconcile_cases(TCase *cases)
     tcase_add_test(cases, a_script_that_fails_because_its_steps_were_stopped_has_timed_out);
     tcase_add_test(cases, a_script_that_fails_because_a_step_was_lost_is_requeued);
     tcase_add_test(cases, a_signal_that_cannot_be_delivered_is_refused);
+    tcase_add_loop_test(cases, of_a_lost_step_and_a_script_that_exits_well_the_earlier_decides, 0, 4);
 }

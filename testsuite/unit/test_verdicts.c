@@ -259,6 +259,22 @@ START_TEST(the_verdict_is_that_of_a_full_search_and_what_fits_starts)
 }
 END_TEST
 
+START_TEST(a_line_that_leaves_out_its_cpus_is_still_explained_by_its_memory)
+{
+    const char *numbers =
+        "--mem=99999g needs 97.66T on one node; the largest in partition p has 15947M (n1, as configured)";
+    start("FastSchedule=0\nNodeName=n1 RealMemory=15947\nPartitionName=p Nodes=n1 Default=YES");
+    submit("mem=99999g");
+    assert_contains(world.warnings.data, numbers);
+    submit("mem=100");
+    assert_contains(world.warnings.data,
+                    "needs 1 CPU on one node; no node that it could use in partition p has reported");
+    pass_time(HOUR);
+    ck_assert_uint_eq(submit("mem=99999g"), 0);
+    assert_contains(world.err.text, numbers);
+}
+END_TEST
+
 void verdict_cases(TCase *cases)
 {
     add_table_test(cases, a_refusal_gives_the_numbers_and_makes_no_job, refusals);
@@ -267,4 +283,5 @@ void verdict_cases(TCase *cases)
     tcase_add_test(cases, only_an_unknown_node_that_the_job_could_use_keeps_it_open);
     tcase_add_test(cases, equal_requests_share_a_shape_and_equal_nodes_a_class);
     tcase_add_loop_test(cases, the_verdict_is_that_of_a_full_search_and_what_fits_starts, 0, 8);
+    tcase_add_test(cases, a_line_that_leaves_out_its_cpus_is_still_explained_by_its_memory);
 }
