@@ -13,6 +13,7 @@
 #include "noded/hardware.h"
 #include "noded/runs.h"
 #include "noded/spool.h"
+#include "noded/step/tree.h"
 #include "noded/uplink.h"
 
 #include <signal.h>
@@ -99,8 +100,8 @@ static int start(const struct arguments *arguments, struct config *config, Hardw
     report.hardware = hardware;
     report.started_ms = clock_wall_ms();
     report.version = PACKAGE_VERSION;
-    if (!line || config_find_users(config, err) < 0 || !(report.boot_id = hardware_boot_id(arena, err)) ||
-        daemon_begin(&daemon, arguments->foreground, err) < 0)
+    if (!line || tree_check_kernel(err) < 0 || config_find_users(config, err) < 0 ||
+        !(report.boot_id = hardware_boot_id(arena, err)) || daemon_begin(&daemon, arguments->foreground, err) < 0)
         return -1;
 
     AUTO_FREE char *spool = config_node_path(config->spool_folder, line);

@@ -13,7 +13,7 @@ int log_open(const char *path, bool foreground, struct error *err);
 void log_reopen(void);
 void log_set_level(enum log_level level);
 void log_at(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
-/* The log file's descriptor, or -1, for a forked child that closes all others. */
+/* The log file's descriptor, or -1. */
 int log_descriptor(void);
 
 #define log_error(...) log_at(LEVEL_ERROR, __VA_ARGS__)

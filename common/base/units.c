@@ -32,23 +32,14 @@ static bool scan_digits(const char **cursor, uint64_t *number)
     return *cursor != start;
 }
 
-int parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *number, struct error *err)
+int parse_u32(const char *text, uint32_t min, uint32_t max, uint32_t *number, struct error *err)
 {
     const char *rest = text;
     uint64_t value;
     if (!scan_digits(&rest, &value) || *rest)
         return error_set(err, ERR_INVALID, "'%.80s' is not a whole number", text);
     if (value < min || value > max)
-        return error_set(err, ERR_INVALID, "%.80s is not between %" PRIu64 " and %" PRIu64, text, min, max);
-    *number = value;
-    return 0;
-}
-
-int parse_u32(const char *text, uint32_t min, uint32_t max, uint32_t *number, struct error *err)
-{
-    uint64_t value = 0;
-    if (parse_number(text, min, max, &value, err) < 0)
-        return -1;
+        return error_set(err, ERR_INVALID, "%.80s is not between %u and %u", text, min, max);
     *number = (uint32_t)value;
     return 0;
 }

@@ -9,7 +9,6 @@
 #define MEMORY_MAX_MIB ((uint64_t)INT64_MAX)
 
 /* Digits only, within [min, max]. */
-int parse_number(const char *text, uint64_t min, uint64_t max, uint64_t *number, struct error *err);
 int parse_u32(const char *text, uint32_t min, uint32_t max, uint32_t *number, struct error *err);
 /* A number of megabytes, or one with K, M, G, T or P and perhaps B, in either case. Kilobytes round up. */
 int parse_memory(const char *text, uint64_t *mib, struct error *err);

@@ -253,7 +253,9 @@ int job_signal(struct cluster *cluster, struct job *job, uint32_t signal, Signal
 void job_lose_srun(struct cluster *cluster, struct job *job)
 {
     const struct allocation *allocation = job->allocation;
-    if (!allocation || !allocation->next_step) {
+    if (job_has_ended(job))
+        return;
+    if (job->state == JOB_STATE__PENDING || !allocation->next_step) {
         job_stop(cluster, job, JOB_CANCELLED, "its srun has gone");
         return;
     }

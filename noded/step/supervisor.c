@@ -295,25 +295,26 @@ static void on_srun_gone(void *self)
     stop(supervisor, RUN_OUTCOME__ABANDONED, SIGTERM);
 }
 
-/* Holding any of the agent's sockets would keep them open after the agent's death. */
-static void leave_agent(int listener)
+/* Holding any of the agent's sockets would keep them open after the agent's death. Returns the listener. */
+static int leave_agent(int listener)
 {
-    int log = log_descriptor() < 0 ? listener : log_descriptor();
-    unsigned low = (unsigned)(log < listener ? log : listener), high = (unsigned)(log < listener ? listener : log);
-    close_range(STDERR_FILENO + 1, low - 1, 0);
-    close_range(low + 1, high - 1, 0);
-    closefrom((int)high + 1);
+    const int kept = STDERR_FILENO + 1;
+    log_open(NULL, false, &(struct error){ 0 }); /* to syslog, which needs no reopening however long we run */
+    if (listener != kept && dup3(listener, kept, O_CLOEXEC) < 0)
+        abort();
+    closefrom(kept + 1);
     standard_streams_silence();
     setsid();
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_NAME, "muster-step");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    return kept;
 }
 
 _Noreturn void supervisor_run(const struct site *site, const Launch *launch, int listener)
 {
     static const struct relay_handler handler = { start_tasks, on_srun_signal, on_srun_abandon, on_srun_gone };
-    leave_agent(listener);
+    listener = leave_agent(listener);
     struct supervisor supervisor = {
         .site = site,
         .launch = launch,

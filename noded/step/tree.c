@@ -54,6 +54,13 @@ static void add_children(struct pids *found, pid_t parent)
     free(threads.items);
 }
 
+int tree_check_kernel(struct error *err)
+{
+    if (access("/proc/thread-self/children", R_OK) < 0)
+        return error_errno(err, ERR_SYSTEM, "jobs are tracked through /proc, which needs CONFIG_PROC_CHILDREN");
+    return 0;
+}
+
 static int compare_pids(const void *a, const void *b)
 {
     return *(const pid_t *)a - *(const pid_t *)b;

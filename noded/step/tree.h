@@ -1,11 +1,15 @@
 /* tree.h - the processes of a run. Their supervisor is a subreaper, so none can leave its tree by forking. */
 #pragma once
 
+#include "common/base/error.h"
+
 #include <sys/types.h>
 
 /* Each task has this variable, set to its run's folder. */
 #define TREE_MARK "MUSTER_RUN"
 
+/* Whether this kernel can list the children of a process, without which no job could be stopped. */
+int tree_check_kernel(struct error *err);
 /* Signals every descendant of this process, once. */
 void tree_signal(int signal);
 /* For a run whose supervisor has died, and its tree with it: kills whatever carries the run's mark or is in its
