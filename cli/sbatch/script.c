@@ -40,7 +40,7 @@ static int scan_word(const char **cursor, struct text *word, struct error *err)
     char quote = '\0';
     for (; *c && (quote || !strchr("#" BLANKS, *c)); c++) {
         if (!quote && starts_with(c, NO_BREAK_SPACE))
-            return error_set(err, ERR_USAGE, "the line holds a no-break space (U+00A0); type a plain one");
+            return error_set(err, ERR_USAGE, NO_BREAK_SPACE_ADVICE);
         if (*c == quote)
             quote = '\0';
         else if (!quote && (*c == '"' || *c == '\''))

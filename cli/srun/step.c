@@ -223,7 +223,7 @@ static void on_dial_due(evutil_socket_t fd, short what, void *self)
 /* What the script's supervisor sends to the whole job reaches our tasks through their own supervisors. */
 static bool is_from_supervisor(const struct step *step, pid_t sender)
 {
-    return !step->plan->owns_job && sender == getsid(0) && getenv("MUSTER_RUN") && !getenv("SLURM_STEP_ID");
+    return !step->plan->owns_job && sender == getsid(0) && getenv(RUN_MARK) && !getenv("SLURM_STEP_ID");
 }
 
 static void on_signal(void *self, int signal, pid_t sender)
@@ -260,7 +260,7 @@ static void on_job_over(void *self, Reply *reply, const struct error *err)
     finish_all(step, (job->has_outcome ? job->outcome : job->state) == JOB_STATE__NODE_FAIL ? TALKING : DIALLING);
 }
 
-/* A supervisor that was never reached would hold the allocation until it tired of waiting. */
+/* A node that we never reached may be dead, and waiting for its word would hold the other nodes too. */
 static void cancel_job(const struct step_plan *plan)
 {
     JobFilter filter = JOB_FILTER__INIT;

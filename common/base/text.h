@@ -7,6 +7,7 @@
 
 /* It looks like a space, comes with text pasted from a web page, and would silently join two words. */
 #define NO_BREAK_SPACE "\xc2\xa0"
+#define NO_BREAK_SPACE_ADVICE "the line holds a no-break space (U+00A0); type a plain one"
 
 /* May hold any bytes. A NUL always follows them. */
 struct text {

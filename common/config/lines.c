@@ -54,7 +54,7 @@ int lines_split(const char *text, struct line *line, struct arena *arena, struct
     AUTO_FREE struct pair *pairs = NULL;
     size_t count = 0;
     if (strstr(text, NO_BREAK_SPACE))
-        return error_set(err, ERR_CONFIG, "the line holds a no-break space (U+00A0); type a plain one");
+        return error_set(err, ERR_CONFIG, NO_BREAK_SPACE_ADVICE);
     while (*(text = skip_blanks(text))) {
         size_t length = strcspn(text, "=" BLANKS);
         struct pair pair = { .key = copy(arena, text, length) };

@@ -21,6 +21,9 @@ enum {
 /* The step that runs a batch script. srun's steps count from 0. */
 #define STEP_BATCH UINT32_C(0xfffffffb)
 
+/* Each task has this variable, set to its run's folder in the spool. */
+#define RUN_MARK "MUSTER_RUN"
+
 /* Sets an optional number. */
 #define SET(message, field, value) ((message)->has_##field = 1, (message)->field = (value))
 

@@ -100,6 +100,14 @@ static void finish_if_quiet(struct cluster *cluster, struct job *job)
     enter(cluster, job, job->outcome);
 }
 
+static void order_stop(struct cluster *cluster, const struct share *share, const struct step *step, StopCause cause)
+{
+    cluster_emit(cluster, (struct effect){ .kind = EFFECT_STOP,
+                                           .node = share->node,
+                                           .run = step_name(cluster, share->job, step),
+                                           .cause = cause });
+}
+
 void job_order_stop(struct cluster *cluster, const struct share *share, const struct step *step)
 {
     static const StopCause causes[] = {
@@ -107,11 +115,7 @@ void job_order_stop(struct cluster *cluster, const struct share *share, const st
         [JOB_STATE__COMPLETED] = STOP_CAUSE__JOB_OVER,      [JOB_STATE__FAILED] = STOP_CAUSE__JOB_OVER,
         [JOB_STATE__CANCELLED] = STOP_CAUSE__JOB_CANCELLED, [JOB_STATE__TIMEOUT] = STOP_CAUSE__TIME_LIMIT,
     };
-    const struct job *job = share->job;
-    cluster_emit(cluster, (struct effect){ .kind = EFFECT_STOP,
-                                           .node = share->node,
-                                           .run = step_name(cluster, job, step),
-                                           .cause = causes[job->outcome] });
+    order_stop(cluster, share, step, causes[share->job->outcome]);
 }
 
 static void begin_completing(struct cluster *cluster, struct job *job)
@@ -263,10 +267,7 @@ void job_lose_srun(struct cluster *cluster, struct job *job)
     const struct step *lead = step_find(allocation, 0);
     for (size_t i = 0; lead && i < allocation->share_count; i++)
         if (lead->runs[i].is_live)
-            cluster_emit(cluster, (struct effect){ .kind = EFFECT_STOP,
-                                                   .node = allocation->shares[i].node,
-                                                   .run = step_name(cluster, job, lead),
-                                                   .cause = STOP_CAUSE__SRUN_GONE });
+            order_stop(cluster, &allocation->shares[i], lead, STOP_CAUSE__SRUN_GONE);
     job_set_attended(cluster, job, false);
 }
 

@@ -244,9 +244,11 @@ static const struct {
 static struct finding most_telling(const struct cluster *cluster, const struct demand *demand, enum outlook outlook)
 {
     struct finding finding = verdict_survey(cluster, demand, outlook);
-    struct finding as_written = verdict_survey(cluster, demand, OUTLOOK_AS_WRITTEN);
     bool blames_gap = finding.clause == CLAUSE_CPUS && !finding.node->sizing.size.cpus;
-    return as_written.clause && (outlook == OUTLOOK_KNOWN || blames_gap) ? as_written : finding;
+    if (outlook != OUTLOOK_KNOWN && !blames_gap)
+        return finding;
+    struct finding as_written = verdict_survey(cluster, demand, OUTLOOK_AS_WRITTEN);
+    return as_written.clause ? as_written : finding;
 }
 
 static struct finding tell(const struct cluster *cluster, const struct demand *demand, enum outlook outlook,
@@ -289,7 +291,7 @@ static bool is_overdue(const struct demand *demand, const struct node *node)
 
 static bool is_away(const struct demand *demand, const struct node *node)
 {
-    return !node->in_service && fit(demand, verdict_capacity(node, OUTLOOK_KNOWN)).tasks;
+    return !node->in_service && verdict_tasks_on(demand, node);
 }
 
 enum error_code explain_never(const struct cluster *cluster, const struct demand *demand, struct text *lines)

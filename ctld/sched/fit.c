@@ -22,8 +22,12 @@ static uint64_t tasks_by_memory(const struct demand *demand, struct capacity cap
     return memory_mib / demand->terms.memory_mib / demand->cpus_per_task;
 }
 
-struct fit fit_amounts(const struct demand *demand, struct capacity capacity)
+struct fit fit_in_any_partition(const struct demand *demand, struct capacity capacity)
 {
+    const char *constraint = demand->request->constraint;
+    if (constraint && !features_match(constraint, capacity.node->config->features))
+        return (struct fit){ 0, CLAUSE_FEATURES };
+
     const struct {
         enum clause clause;
         uint64_t tasks;
@@ -43,12 +47,9 @@ struct fit fit_amounts(const struct demand *demand, struct capacity capacity)
 
 struct fit fit(const struct demand *demand, struct capacity capacity)
 {
-    const char *constraint = demand->request->constraint;
     if (!node_in_partition(capacity.node, demand->partition))
         return (struct fit){ 0, CLAUSE_PARTITION };
-    if (constraint && !features_match(constraint, capacity.node->config->features))
-        return (struct fit){ 0, CLAUSE_FEATURES };
-    return fit_amounts(demand, capacity);
+    return fit_in_any_partition(demand, capacity);
 }
 
 bool fit_is_enough(const struct demand *demand, struct tally tally)

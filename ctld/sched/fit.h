@@ -42,8 +42,8 @@ struct fit {
 };
 
 struct fit fit(const struct demand *demand, struct capacity capacity);
-/* Its second half, for a step: the node has been chosen already. */
-struct fit fit_amounts(const struct demand *demand, struct capacity capacity);
+/* The same less its first clause, for a step: its job has the node already. */
+struct fit fit_in_any_partition(const struct demand *demand, struct capacity capacity);
 
 /* Nodes that each hold the same number of tasks. */
 struct offer {

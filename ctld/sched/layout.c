@@ -2,7 +2,6 @@
 #include "ctld/sched/layout.h"
 
 #include "common/base/units.h"
-#include "ctld/model/features.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
@@ -39,16 +38,12 @@ static int check_job(const struct job *job, const CreateStep *request, struct er
 /* The step's memory counts only if it names a size, and if the job was given a share of the node's. */
 static uint32_t room_in(const struct demand *step, const struct share *share)
 {
-    const char *constraint = step->request->constraint;
-    if (constraint && !features_match(constraint, share->node->config->features))
-        return 0;
     struct demand one = *step;
     one.min_node_tasks = 1;
     one.max_node_tasks = step->request->tasks_per_node ? step->request->tasks_per_node : WIRE_MAX_COUNT;
     bool memory_counts = !step->memory_key && share->size.memory_mib;
-    return fit_amounts(&one, (struct capacity){ .size = { share->size.cpus,
-                                                          memory_counts ? share->size.memory_mib : UNBOUNDED } })
-        .tasks;
+    struct size size = { share->size.cpus, memory_counts ? share->size.memory_mib : UNBOUNDED };
+    return fit_in_any_partition(&one, (struct capacity){ .node = share->node, .size = size }).tasks;
 }
 
 static int measure_room(struct layout *layout, struct error *err)

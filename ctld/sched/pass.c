@@ -13,16 +13,12 @@
 #include "ctld/sched/place.h"
 #include "ctld/sched/verdict.h"
 
-static bool suits(const struct demand *demand, const struct node *node)
-{
-    return fit(demand, verdict_capacity(node, OUTLOOK_KNOWN)).tasks;
-}
-
 /* Spares a walk over the nodes, in the usual case of a long queue behind one blocked job. */
 static bool any_class_is_open(const struct cluster *cluster, const struct demand *demand, const struct claims *claims)
 {
     for (size_t i = 0; i < cluster->class_count; i++)
-        if (!claims->classes[i] && cluster->classes[i]->in_service_count && suits(demand, cluster->classes[i]->members))
+        if (!claims->classes[i] && cluster->classes[i]->in_service_count &&
+            verdict_tasks_on(demand, cluster->classes[i]->members))
             return true;
     return false;
 }
@@ -32,7 +28,7 @@ static bool claim_nodes(const struct demand *demand, struct node *const *nodes, 
 {
     bool is_behind = false;
     for (size_t i = 0; i < count; i++) {
-        if (nodes[i]->in_service && !demand_excludes(demand, nodes[i]) && suits(demand, nodes[i])) {
+        if (nodes[i]->in_service && !demand_excludes(demand, nodes[i]) && verdict_tasks_on(demand, nodes[i])) {
             is_behind |= claims_cover(claims, nodes[i]);
             claims->nodes[nodes[i]->index] = true;
         }
@@ -45,7 +41,7 @@ static bool claim_classes(const struct cluster *cluster, const struct demand *de
     bool is_behind = false;
     for (size_t i = 0; i < cluster->class_count; i++) {
         const struct node_class *class = cluster->classes[i];
-        if (!class->in_service_count || !suits(demand, class->members))
+        if (!class->in_service_count || !verdict_tasks_on(demand, class->members))
             continue;
         is_behind |= claims->classes[i];
         for (const struct node *node = class->members; node && !is_behind; node = node->next)
@@ -59,7 +55,7 @@ static bool named_nodes_suffice(const struct demand *demand)
 {
     struct tally tally = { .nodes = demand->required_count };
     for (size_t i = 0; i < demand->required_count; i++)
-        tally.tasks += fit(demand, verdict_capacity(demand->required[i], OUTLOOK_KNOWN)).tasks;
+        tally.tasks += verdict_tasks_on(demand, demand->required[i]);
     return fit_is_enough(demand, tally);
 }
 

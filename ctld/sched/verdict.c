@@ -4,7 +4,8 @@
 #include "ctld/model/class.h"
 #include "ctld/model/node.h"
 
-struct capacity verdict_capacity(const struct node *node, enum outlook outlook)
+/* The whole of a node, as large as the outlook takes it to be. */
+static struct capacity capacity_of(const struct node *node, enum outlook outlook)
 {
     struct capacity capacity = { .node = node, .size = node->sizing.size };
     bool may_grow = outlook >= (node->is_overdue ? OUTLOOK_OVERDUE : OUTLOOK_AWAITED);
@@ -14,6 +15,11 @@ struct capacity verdict_capacity(const struct node *node, enum outlook outlook)
     if (node->sizing.memory_open && (may_grow || (fills_gaps && !capacity.size.memory_mib)))
         capacity.size.memory_mib = UNBOUNDED;
     return capacity;
+}
+
+uint32_t verdict_tasks_on(const struct demand *demand, const struct node *node)
+{
+    return fit(demand, capacity_of(node, OUTLOOK_KNOWN)).tasks;
 }
 
 bool verdict_could_use(const struct demand *demand, const struct node *node)
@@ -68,7 +74,7 @@ static size_t gather_offers(const struct cluster *cluster, const struct demand *
     for (size_t i = 0; i < demand->excluded_count; i++) {
         const struct node *node = demand->excluded[i];
         offers[node->class->index].nodes -= counts(node, outlook);
-        enum clause clause = fit(demand, verdict_capacity(node, outlook)).clause;
+        enum clause clause = fit(demand, capacity_of(node, outlook)).clause;
         if (clause != CLAUSE_PARTITION && clause != CLAUSE_FEATURES)
             note_shortfall(finding, CLAUSE_EXCLUDED, node);
     }
@@ -78,7 +84,7 @@ static size_t gather_offers(const struct cluster *cluster, const struct demand *
         if (!offers[i].nodes)
             continue;
         const struct node *node = unnamed_member(demand, cluster->classes[i]);
-        struct fit held = fit(demand, verdict_capacity(node, outlook));
+        struct fit held = fit(demand, capacity_of(node, outlook));
         note_shortfall(finding, held.clause, node);
         if (held.tasks)
             offers[usable++] = (struct offer){ .tasks = held.tasks, .nodes = offers[i].nodes };
@@ -91,7 +97,7 @@ static struct finding survey_hardware(const struct cluster *cluster, const struc
     struct finding finding = { 0 };
     for (size_t i = 0; i < demand->required_count; i++) {
         const struct node *node = demand->required[i];
-        struct fit held = fit(demand, verdict_capacity(node, outlook));
+        struct fit held = fit(demand, capacity_of(node, outlook));
         if (!held.tasks || !counts(node, outlook))
             return (struct finding){ .clause = held.tasks ? CLAUSE_NODE_COUNT : held.clause,
                                      .node = node,

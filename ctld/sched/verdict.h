@@ -24,7 +24,7 @@ struct finding {
 
 struct finding verdict_survey(const struct cluster *cluster, const struct demand *demand, enum outlook outlook);
 enum verdict verdict_judge(const struct cluster *cluster, const struct demand *demand);
-/* The whole of a node, as large as the outlook takes it to be. */
-struct capacity verdict_capacity(const struct node *node, enum outlook outlook);
+/* How many tasks the whole of a node holds, at its known size. */
+uint32_t verdict_tasks_on(const struct demand *demand, const struct node *node);
 /* Whether the demand could use this node, if only it were large enough. */
 bool verdict_could_use(const struct demand *demand, const struct node *node);

@@ -94,7 +94,6 @@ void call_fail(struct call *call, struct error *err)
     Failure failure = failure_of_error(err);
     call->reply = (Reply)REPLY__INIT;
     call->reply.failure = &failure;
-
     AUTO_BYTES ProtobufCBinaryData sent = send_reply(call);
     call_end(call);
 }

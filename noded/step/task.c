@@ -9,7 +9,6 @@
 #include "common/base/users.h"
 #include "common/wire/sockets.h"
 #include "noded/spool.h"
-#include "noded/step/tree.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -101,7 +100,7 @@ static void set_environment(const struct task_plan *plan, const char *user, cons
         { "SLURM_CONF", plan->site->config_path },
         { "MUSTER_CONF", getenv("MUSTER_CONF") ? plan->site->config_path : NULL },
         { "PWD", folder },
-        { TREE_MARK, plan->site->folder },
+        { RUN_MARK, plan->site->folder },
     };
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         if (variables[i][1])

@@ -2,6 +2,7 @@
 #include "noded/step/tree.h"
 
 #include "common/base/files.h"
+#include "common/wire/message.h"
 
 #include <dirent.h>
 #include <signal.h>
@@ -98,7 +99,7 @@ static bool carries(pid_t pid, const char *entry)
 
 void tree_kill_remains(const char *folder, pid_t session)
 {
-    AUTO_FREE char *entry = xasprintf(TREE_MARK "=%s", folder);
+    AUTO_FREE char *entry = xasprintf(RUN_MARK "=%s", folder);
     bool has_killed = true;
     for (int sweep = 0; has_killed && sweep < MAX_SWEEPS; sweep++) {
         struct pids all = list_numbered("/proc");

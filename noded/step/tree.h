@@ -5,9 +5,6 @@
 
 #include <sys/types.h>
 
-/* Each task has this variable, set to its run's folder. */
-#define TREE_MARK "MUSTER_RUN"
-
 /* Whether this kernel can list the children of a process, without which no job could be stopped. */
 int tree_check_kernel(struct error *err);
 /* Signals every descendant of this process, once. */
