@@ -154,9 +154,10 @@ static _Noreturn void execute(const struct task_plan *plan)
     errno = ENOENT;
     if (arguments.count)
         execvp(program, arguments.items);
-    /* As in Slurm, the working folder is tried after PATH. */
+    /* As in Slurm, the folder that was asked for is tried after PATH; never /tmp in its place, where anyone can write.
+     */
     if (arguments.count && errno == ENOENT && !strchr(program, '/'))
-        execvp(path_join(".", program), arguments.items);
+        execvp(path_join(plan->setup->folder, program), arguments.items);
     int cause = errno;
     if (is_batch)
         error_errno(&err, ERR_SYSTEM, "cannot run %s, or the interpreter that its first line names", program);

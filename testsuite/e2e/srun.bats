@@ -178,3 +178,15 @@ END
   PATIENCE=40 wait_job 1 CANCELLED
   started 1
 }
+
+@test "a task that is sent to /tmp for lack of its folder does not look for its program there" {
+  cluster_up
+  planted=$(mktemp /tmp/muster-planted.XXXXXX)
+  echo "touch '$PWD/ran'" >"$planted"
+  chmod +x "$planted"
+  run srun -D missing "${planted##*/}"
+  rm "$planted"
+  has "$output" 'going to /tmp instead'
+  is "$status" 2
+  [[ ! -e ran ]]
+}
