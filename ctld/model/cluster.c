@@ -140,11 +140,9 @@ const struct partition *cluster_find_partition(const struct cluster *cluster, co
     return NULL;
 }
 
-struct node **cluster_select_nodes(const struct cluster *cluster, const char *list, size_t *count, struct error *err)
+struct node **cluster_name_nodes(const struct cluster *cluster, const char *list, size_t *count, struct error *err)
 {
     AUTO_STRINGS struct strings names = { 0 };
-    if (strcasecmp(list, "ALL") == 0)
-        return xmemdup(cluster->nodes, (*count = cluster->config->node_count) * sizeof(struct node *));
     if (hostlist_expand(list, &names, err) < 0) {
         err->code = ERR_NO_NODE;
         return NULL;
@@ -159,6 +157,13 @@ struct node **cluster_select_nodes(const struct cluster *cluster, const char *li
     }
     *count = names.count;
     return TAKE(nodes);
+}
+
+struct node **cluster_select_nodes(const struct cluster *cluster, const char *list, size_t *count, struct error *err)
+{
+    if (strcasecmp(list, "ALL") != 0)
+        return cluster_name_nodes(cluster, list, count, err);
+    return xmemdup(cluster->nodes, (*count = cluster->config->node_count) * sizeof(struct node *));
 }
 
 void cluster_emit(struct cluster *cluster, struct effect effect)

@@ -88,7 +88,9 @@ int cluster_configure(struct cluster *cluster, const struct config *config, stru
 struct node *cluster_find_node(const struct cluster *cluster, const char *name);
 /* A NULL name finds the default partition. */
 const struct partition *cluster_find_partition(const struct cluster *cluster, const char *name);
-/* The nodes of a host list or ALL, in order of name and without repeats. NULL if any is unknown. */
+/* The nodes of a host list, in order of name and without repeats. NULL if any is unknown. */
+struct node **cluster_name_nodes(const struct cluster *cluster, const char *list, size_t *count, struct error *err);
+/* The same, or every node for ALL, which listings and updates take and a job's request does not. */
 struct node **cluster_select_nodes(const struct cluster *cluster, const char *list, size_t *count, struct error *err);
 
 void cluster_emit(struct cluster *cluster, struct effect effect);

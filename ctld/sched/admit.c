@@ -55,7 +55,7 @@ static int check_excluded(const struct cluster *cluster, const Resources *reques
     size_t count;
     if (!request->excluded_nodes)
         return 0;
-    AUTO_FREE struct node **nodes = cluster_select_nodes(cluster, request->excluded_nodes, &count, err);
+    AUTO_FREE struct node **nodes = cluster_name_nodes(cluster, request->excluded_nodes, &count, err);
     return nodes ? 0 : error_prefix(err, "--exclude");
 }
 

@@ -57,6 +57,7 @@ static const struct {
     { "x=n3 C=amd", ERR_HARDWARE, "--exclude=n3 leaves no suitable node in partition main" },
     { "w=g1", ERR_HARDWARE, "--nodelist names g1, which is not in partition main" },
     { "w=n9", ERR_NO_NODE, "--nodelist names n9, and there is no such node" },
+    { "x=ALL", ERR_NO_NODE, "--exclude: no node is named ALL" },
     { "x=n9", ERR_NO_NODE, "--exclude: no node is named n9" },
     { "w=n1 x=n1", ERR_NO_NODE, "n1 is in both --nodelist and --exclude" },
     { "w=n1,n2 N=1", ERR_NODE_COUNT, "--nodelist names 2 nodes, and --nodes allows 1" },
