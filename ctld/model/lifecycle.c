@@ -197,8 +197,12 @@ static void lose_run(struct cluster *cluster, struct job *job, const RunEnded *e
     int64_t lost_ms = end->at_ms > noticing_ms ? end->at_ms - noticing_ms : NEVER_MS;
     bool came_after =
         job->state == JOB_STATE__COMPLETING && job->outcome == JOB_STATE__COMPLETED && lost_ms > job->end_ms;
-    if (!came_after && decide(cluster, job, JOB_LOST_RUN, end->trouble))
-        date_end(cluster, job, lost_ms);
+    if (came_after || !applies(&endings[JOB_LOST_RUN], job))
+        return;
+    /* Only an agent's own report has a time. A run that was written off with its node is not the job's doing. */
+    job->losses += end->outcome == RUN_OUTCOME__LOST && end->at_ms;
+    decide(cluster, job, JOB_LOST_RUN, end->trouble);
+    date_end(cluster, job, lost_ms);
 }
 
 void job_end_run(struct cluster *cluster, struct share *share, struct step *step, const RunEnded *end)

@@ -103,8 +103,6 @@ void reconcile_run_ended(struct cluster *cluster, struct node *node, const RunEn
     known.trouble = trouble;
     if (!enum_name(&run_outcome__descriptor, end->outcome))
         known.outcome = RUN_OUTCOME__LOST;
-    if (known.outcome == RUN_OUTCOME__LOST && run.share->job->losses <= run.share->job->attempt)
-        run.share->job->losses++;
     /* A node that cannot start one job would otherwise eat the whole queue. */
     if (known.outcome == RUN_OUTCOME__UNSTARTED && !node->is_drained)
         node_apply_action(cluster, node, NODE_ACTION__DRAIN, end->trouble ? end->trouble : "Cannot start jobs",

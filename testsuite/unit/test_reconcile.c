@@ -140,6 +140,24 @@ START_TEST(a_job_that_keeps_losing_its_supervisor_is_not_requeued_for_ever)
 }
 END_TEST
 
+START_TEST(supervisors_that_are_lost_together_count_as_one_loss)
+{
+    const uint8_t key[WIRE_KEY_BYTES] = { 0 };
+    start_up("");
+    end_script(1, RUN_OUTCOME__UNSTARTED, 0);
+    const struct step *step =
+        layout_step(world.cluster, job(1), &(CreateStep){ .resources = &(Resources){ .tasks = 1 } }, key, &world.err);
+    RunName name = step_name(world.cluster, job(1), step);
+    reconcile_run_ended(
+        world.cluster, node("n2"),
+        &(RunEnded){
+            .run = &name, .outcome = RUN_OUTCOME__LOST, .exit = &(Exit){ .code = 0 }, .at_ms = world.now.wall_ms });
+    end_script(1, RUN_OUTCOME__LOST, 0);
+    ck_assert_uint_eq(job(1)->attempt, 2);
+    ck_assert_uint_eq(job(1)->losses, 1);
+}
+END_TEST
+
 START_TEST(a_node_that_cannot_start_a_job_is_drained_and_the_job_moves)
 {
     start_up("");
@@ -254,6 +272,7 @@ void reconcile_cases(TCase *cases)
     tcase_add_test(cases, a_requeue_waits_until_the_surviving_nodes_are_clear);
     tcase_add_test(cases, a_cancel_overtakes_a_requeue);
     tcase_add_test(cases, a_job_that_keeps_losing_its_supervisor_is_not_requeued_for_ever);
+    tcase_add_test(cases, supervisors_that_are_lost_together_count_as_one_loss);
     tcase_add_test(cases, a_node_that_cannot_start_a_job_is_drained_and_the_job_moves);
     tcase_add_test(cases, a_node_with_a_job_cannot_be_reconfigured_away_and_a_restart_requeues);
     tcase_add_test(cases, a_job_that_had_succeeded_before_its_other_node_failed_is_not_run_again);
