@@ -18,19 +18,24 @@ libcommon_a_SOURCES = \
 	common/base/arena.c common/base/arena.h \
 	common/base/clock.c common/base/clock.h \
 	common/base/daemon.c common/base/daemon.h \
+	common/base/dates.c common/base/dates.h \
 	common/base/error.c common/base/error.h \
 	common/base/files.c common/base/files.h \
 	common/base/heap.c common/base/heap.h \
 	common/base/hostlist.c common/base/hostlist.h \
+	common/base/indexes.c common/base/indexes.h \
 	common/base/log.c common/base/log.h \
 	common/base/loop.h \
 	common/base/options.c common/base/options.h \
 	common/base/pattern.c common/base/pattern.h \
+	common/base/rlimits.c common/base/rlimits.h \
 	common/base/signals.c common/base/signals.h \
 	common/base/text.c common/base/text.h \
 	common/base/units.c common/base/units.h \
 	common/base/users.c common/base/users.h \
 	common/config/config.c common/config/config.h \
+	common/config/devices.c common/config/devices.h \
+	common/config/gres.c common/config/gres.h \
 	common/config/inventory.c common/config/inventory.h \
 	common/config/keys.c common/config/keys.h \
 	common/config/lines.c common/config/lines.h \
@@ -47,19 +52,34 @@ nodist_libcommon_a_SOURCES = $(BUILT_SOURCES)
 
 libcore_a_SOURCES = \
 	ctld/model/allocation.c ctld/model/allocation.h \
+	ctld/model/allocation_record.c ctld/model/allocation_record.h \
+	ctld/model/array.c ctld/model/array.h \
+	ctld/model/census.c ctld/model/census.h \
 	ctld/model/class.c ctld/model/class.h \
 	ctld/model/cluster.c ctld/model/cluster.h \
+	ctld/model/cycle.c ctld/model/cycle.h \
 	ctld/model/demand.c ctld/model/demand.h \
 	ctld/model/depend.c ctld/model/depend.h \
+	ctld/model/dependency.c ctld/model/dependency.h \
+	ctld/model/equipment.c ctld/model/equipment.h \
+	ctld/model/fate.c ctld/model/fate.h \
 	ctld/model/features.c ctld/model/features.h \
+	ctld/model/geometry.c ctld/model/geometry.h \
 	ctld/model/job.c ctld/model/job.h \
 	ctld/model/lifecycle.c ctld/model/lifecycle.h \
+	ctld/model/needs.c ctld/model/needs.h \
 	ctld/model/node.c ctld/model/node.h \
+	ctld/model/notice.c ctld/model/notice.h \
+	ctld/model/past.c ctld/model/past.h \
 	ctld/model/reconcile.c ctld/model/reconcile.h \
 	ctld/model/record.c ctld/model/record.h \
 	ctld/model/shape.c ctld/model/shape.h \
 	ctld/model/size.c ctld/model/size.h \
+	ctld/model/stock.c ctld/model/stock.h \
+	ctld/model/timing.c ctld/model/timing.h \
 	ctld/sched/admit.c ctld/sched/admit.h \
+	ctld/sched/alarm.c ctld/sched/alarm.h \
+	ctld/sched/amend.c ctld/sched/amend.h \
 	ctld/sched/explain.c ctld/sched/explain.h \
 	ctld/sched/fit.c ctld/sched/fit.h \
 	ctld/sched/layout.c ctld/sched/layout.h \
@@ -68,8 +88,11 @@ libcore_a_SOURCES = \
 	ctld/sched/reason.c ctld/sched/reason.h \
 	ctld/sched/review.c ctld/sched/review.h \
 	ctld/sched/sched.c ctld/sched/sched.h \
+	ctld/sched/sentence.c ctld/sched/sentence.h \
+	ctld/sched/spread.c ctld/sched/spread.h \
 	ctld/sched/suggest.c ctld/sched/suggest.h \
 	ctld/sched/verdict.c ctld/sched/verdict.h \
+	ctld/sched/vet.c ctld/sched/vet.h \
 	ctld/store/store.c ctld/store/store.h
 
 sbin_musterctld_SOURCES = \
@@ -79,10 +102,12 @@ sbin_musterctld_SOURCES = \
 	ctld/server/call.c ctld/server/call.h \
 	ctld/server/control.c ctld/server/control.h \
 	ctld/server/filter.c ctld/server/filter.h \
+	ctld/server/history.c ctld/server/history.h \
 	ctld/server/journal.c ctld/server/journal.h \
 	ctld/server/link.c ctld/server/link.h \
 	ctld/server/listener.c ctld/server/listener.h \
 	ctld/server/listings.c ctld/server/listings.h \
+	ctld/server/mail.c ctld/server/mail.h \
 	ctld/server/orders.c ctld/server/orders.h \
 	ctld/server/receipts.c ctld/server/receipts.h \
 	ctld/server/routes.c ctld/server/routes.h \
@@ -91,17 +116,21 @@ sbin_musterctld_SOURCES = \
 	ctld/server/sessions.c ctld/server/sessions.h \
 	ctld/server/submit.c ctld/server/submit.h \
 	ctld/server/variables.c ctld/server/variables.h \
+	ctld/server/watch.c ctld/server/watch.h \
 	ctld/server/workers.c ctld/server/workers.h
 sbin_musterctld_LDADD = libcore.a libcommon.a $(SQLITE_LIBS) $(WIRE_LIBS)
 
 sbin_musterd_SOURCES = \
 	noded/agent.h \
+	noded/discover.c noded/discover.h \
 	noded/door.c noded/door.h \
 	noded/hardware.c noded/hardware.h \
 	noded/main.c \
+	noded/nvml.c noded/nvml.h \
 	noded/runs.c noded/runs.h \
 	noded/spool.c noded/spool.h \
 	noded/uplink.c noded/uplink.h \
+	noded/step/environment.c noded/step/environment.h \
 	noded/step/relay.c noded/step/relay.h \
 	noded/step/supervisor.c noded/step/supervisor.h \
 	noded/step/task.c noded/step/task.h \
@@ -112,12 +141,14 @@ bin_muster_SOURCES = \
 	cli/choice.c cli/choice.h \
 	cli/client.c cli/client.h \
 	cli/commands.h \
+	cli/export.c cli/export.h \
 	cli/main.c \
 	cli/personal.c \
 	cli/request.c cli/request.h \
 	cli/scancel.c \
 	cli/sinfo.c \
 	cli/squeue.c \
+	cli/wishes.c cli/wishes.h \
 	cli/listing/cells.c \
 	cli/listing/columns.c cli/listing/columns.h \
 	cli/listing/jobs.c cli/listing/jobs.h \
@@ -128,6 +159,7 @@ bin_muster_SOURCES = \
 	cli/scontrol/change.c \
 	cli/scontrol/scontrol.c cli/scontrol/scontrol.h \
 	cli/scontrol/show.c \
+	cli/scontrol/update_jobs.c \
 	cli/srun/exits.c cli/srun/exits.h \
 	cli/srun/srun.c \
 	cli/srun/step.c cli/srun/step.h \

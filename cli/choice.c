@@ -2,6 +2,7 @@
 #include "cli/choice.h"
 
 #include "cli/listing/jobs.h"
+#include "common/base/indexes.h"
 #include "common/base/units.h"
 #include "common/base/users.h"
 
@@ -9,9 +10,43 @@
 #include <strings.h>
 #include <unistd.h>
 
-static int parse_id(const char *word, uint32_t *id, struct error *err)
+/* Reads "7", "7_3" or "7_[1-3,9]". A listing may have added "%2", which says nothing of which elements are meant. */
+static int parse_id(char *word, uint32_t *id, char **indexes, struct error *err)
 {
-    return parse_u32(word, 1, UINT32_MAX, id, err) < 0 ? error_set(err, ERR_NO_JOB, "Invalid job id %.80s", word) : 0;
+    AUTO_FREE char *whole = xstrdup(word);
+    AUTO_INDEXES struct indexes set = { 0 };
+    char *rest = word;
+    strsep(&rest, "_");
+    bool is_bracketed = rest && *rest == '[' && rest[strlen(rest) - 1] == ']';
+    if (is_bracketed) {
+        rest[strcspn(rest, "%]")] = '\0';
+        rest++;
+    }
+    bool is_all = !rest || strcmp(rest, "*") == 0;
+    *indexes = is_all ? "" : rest;
+    if (parse_u32(word, 1, UINT32_MAX, id, err) < 0 || (!is_all && indexes_parse(rest, INDEXES_LIMIT, &set, err) < 0))
+        return error_set(err, ERR_NO_JOB, "Invalid job id %.80s", whole);
+    return 0;
+}
+
+static int parse_ids(const char *list, JobFilter *filter, struct arena *arena, struct error *err)
+{
+    char *rest = arena_strdup(arena, list ? list : "");
+    filter->ids = arena_alloc(arena, strlen(rest), sizeof *filter->ids);
+    filter->indexes = arena_alloc(arena, strlen(rest), sizeof *filter->indexes);
+    while (*(rest += strspn(rest, ","))) {
+        char *word = rest;
+        rest += strcspn(rest, ",[");
+        rest += *rest == '[' ? strcspn(rest, "]") : 0;
+        rest += strcspn(rest, ",");
+        if (*rest)
+            *rest++ = '\0';
+        char **indexes = &filter->indexes[filter->n_ids];
+        if (parse_id(word, &filter->ids[filter->n_ids++], indexes, err) < 0)
+            return -1;
+    }
+    filter->n_indexes = list && strchr(list, '_') ? filter->n_ids : 0;
+    return 0;
 }
 
 static int parse_state(const char *word, uint32_t *state, struct error *err)
@@ -25,10 +60,9 @@ static int parse_state(const char *word, uint32_t *state, struct error *err)
     }
     /* No job is ever in Slurm's other states, and scripts ask for them all the same. */
     static const char *const others[] = {
-        "BF", "BOOT_FAIL",    "CF", "CONFIGURING",   "DL", "DEADLINE",    "OOM", "OUT_OF_MEMORY",
-        "PR", "PREEMPTED",    "RD", "RESV_DEL_HOLD", "RF", "REQUEUE_FED", "RH",  "REQUEUE_HOLD",
-        "RQ", "REQUEUED",     "RS", "RESIZING",      "RV", "REVOKED",     "SI",  "SIGNALING",
-        "SE", "SPECIAL_EXIT", "SO", "STAGE_OUT",     "ST", "STOPPED",     "S",   "SUSPENDED",
+        "BF", "BOOT_FAIL",   "CF", "CONFIGURING",  "OOM", "OUT_OF_MEMORY", "PR", "PREEMPTED", "RD", "RESV_DEL_HOLD",
+        "RF", "REQUEUE_FED", "RH", "REQUEUE_HOLD", "RQ",  "REQUEUED",      "RS", "RESIZING",  "RV", "REVOKED",
+        "SI", "SIGNALING",   "SE", "SPECIAL_EXIT", "SO",  "STAGE_OUT",     "ST", "STOPPED",
     };
     *state = 0;
     if (is_any_of(word, others, COUNT_OF(others)))
@@ -69,14 +103,16 @@ JobFilter *choice_filter(const struct job_choice *choice, bool any_state, struct
         }
     }
     JobFilter *filter = message_new(&job_filter__descriptor, arena);
-    const char *states = choice->states || any_state ? choice->states : "PD,R,CG";
+    const char *states = choice->states || any_state ? choice->states : CHOICE_UNFINISHED;
     struct brief me = format_number(geteuid());
     filter->names = split_list(choice->names, &filter->n_names, arena);
     filter->partitions = split_list(choice->partitions, &filter->n_partitions, arena);
+    filter->accounts = split_list(choice->accounts, &filter->n_accounts, arena);
+    filter->qos = split_list(choice->qos, &filter->n_qos, arena);
     filter->nodes = (char *)choice->nodes;
     if (states && strcasecmp(states, "all") == 0)
         states = NULL;
-    if (!(filter->ids = parse_list(choice->ids, parse_id, &filter->n_ids, arena, err)) ||
+    if (parse_ids(choice->ids, filter, arena, err) < 0 ||
         !(filter->uids = parse_list(choice->mine ? me.text : choice->users, user_find, &filter->n_uids, arena, err)) ||
         !(filter->states = (JobState *)parse_list(states, parse_state, &filter->n_states, arena, err)))
         return NULL;

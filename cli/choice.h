@@ -3,9 +3,11 @@
 
 #include "common/wire/message.h"
 
+#define CHOICE_UNFINISHED "PD,R,S,CG"
+
 /* Comma-separated lists, as typed. */
 struct job_choice {
-    const char *ids, *users, *states, *names, *partitions, *nodes;
+    const char *ids, *users, *states, *names, *partitions, *nodes, *accounts, *qos;
     bool mine;
 };
 

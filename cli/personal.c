@@ -90,6 +90,7 @@ static int write_config(const struct personal *personal, uint32_t nodes, struct 
                                      "SlurmdLogFile=musterd-%%n.log\n"
                                      "ReturnToService=2\n"
                                      "KillWait=5\n"
+                                     "GresTypes=gpu\n"
                                      "DefMemPerCPU=%lu\n"
                                      "NodeName=n[1-%u]\n"
                                      "PartitionName=main Nodes=ALL Default=YES\n",
@@ -233,7 +234,7 @@ static int bring_up(struct personal *personal, uint32_t nodes, struct error *err
 /* Jobs outlive their daemons, so they are ended first. */
 static int end_jobs(struct personal *personal, struct error *err)
 {
-    JobState live[] = { JOB_STATE__PENDING, JOB_STATE__RUNNING, JOB_STATE__COMPLETING };
+    JobState live[] = { JOB_STATE__PENDING, JOB_STATE__RUNNING, JOB_STATE__SUSPENDED, JOB_STATE__COMPLETING };
     JobFilter filter = JOB_FILTER__INIT;
     ListJobs list = LIST_JOBS__INIT;
     ControlJobs cancel = CONTROL_JOBS__INIT;

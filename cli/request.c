@@ -1,6 +1,7 @@
 /* request.c - one row for each option that describes a job. */
 #include "cli/request.h"
 
+#include "cli/wishes.h"
 #include "common/base/files.h"
 #include "common/base/units.h"
 #include "common/base/users.h"
@@ -8,14 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* Ends with Slurm's own line. */
-static int invalid(const char *option, struct error *err)
-{
-    return error_set(err, ERR_USAGE, "%s\nInvalid --%s specification", err->text, option);
-}
 
 static int set_count(const char *option, uint32_t *field, const char *value, struct error *err)
 {
@@ -40,7 +36,12 @@ static int set_cpus_per_task(void *field, const char *value, struct error *err)
     return set_count("cpus-per-task", field, value, err);
 }
 
-static int set_nodes(void *field, const char *value, struct error *err)
+static int set_cpus_per_gpu(void *field, const char *value, struct error *err)
+{
+    return set_count("cpus-per-gpu", field, value, err);
+}
+
+int request_set_nodes(void *field, const char *value, struct error *err)
 {
     struct node_range *nodes = field;
     const char *dash = strchr(value, '-');
@@ -57,36 +58,54 @@ static int set_time(void *field, const char *value, struct error *err)
     uint32_t *minutes = field;
     *minutes = 0;
     if (*value && parse_minutes(value, minutes, err) < 0)
-        return invalid("time", err);
+        return option_invalid("time", err);
     if (*value && !*minutes)
         *minutes = MINUTES_UNLIMITED;
     return 0;
 }
 
-static int set_memory(struct memory_option *memory, const char *value, bool is_per_cpu, struct error *err)
+static int set_min_time(void *field, const char *value, struct error *err)
 {
+    *(uint32_t *)field = 0;
+    return *value && parse_minutes(value, field, err) < 0 ? option_invalid("time-min", err) : 0;
+}
+
+static int set_memory(struct memory_option *memory, const char *value, enum memory_unit unit, struct error *err)
+{
+    static const char *const names[] = { [PER_NODE] = "mem", [PER_CPU] = "mem-per-cpu", [PER_GPU] = "mem-per-gpu" };
     uint64_t mib = 0;
     if (!*value) {
-        if (memory->is_per_cpu == is_per_cpu)
+        if (memory->unit == unit)
             *memory = (struct memory_option){ 0 };
         return 0;
     }
     if (parse_memory(value, &mib, err) < 0)
-        return invalid(is_per_cpu ? "mem-per-cpu" : "mem", err);
-    if (memory->is_fresh && memory->is_per_cpu != is_per_cpu)
-        return error_set(err, ERR_INVALID, "--mem and --mem-per-cpu are mutually exclusive");
-    *memory = (struct memory_option){ value, mib, is_per_cpu, .is_fresh = true };
+        return option_invalid(names[unit], err);
+    if (memory->is_fresh && memory->unit != unit)
+        return error_set(err, ERR_INVALID, "--%s and --%s are mutually exclusive", names[MIN(unit, memory->unit)],
+                         names[MAX(unit, memory->unit)]);
+    *memory = (struct memory_option){ value, mib, unit, .is_fresh = true };
     return 0;
 }
 
 static int set_memory_per_node(void *field, const char *value, struct error *err)
 {
-    return set_memory(field, value, false, err);
+    return set_memory(field, value, PER_NODE, err);
 }
 
 static int set_memory_per_cpu(void *field, const char *value, struct error *err)
 {
-    return set_memory(field, value, true, err);
+    return set_memory(field, value, PER_CPU, err);
+}
+
+static int set_memory_per_gpu(void *field, const char *value, struct error *err)
+{
+    return set_memory(field, value, PER_GPU, err);
+}
+
+static int set_propagate(void *field, const char *value, struct error *err)
+{
+    return option_string(field, value ? value : "ALL", err);
 }
 
 static int set_open_mode(void *field, const char *value, struct error *err)
@@ -95,27 +114,48 @@ static int set_open_mode(void *field, const char *value, struct error *err)
     if (*(bool *)field || strcasecmp(value, "truncate") == 0)
         return 0;
     error_set(err, ERR_USAGE, "'%.80s' is neither append nor truncate", value);
-    return invalid("open-mode", err);
+    return option_invalid("open-mode", err);
 }
 
 #define AT(field) .offset = offsetof(struct request_options, field)
+#define ASKED(field) AT(resources.field)
 const struct cli_option request_option_rows[] = {
-    { "partition", 'p', "NAME", option_string, AT(partition), "PARTITION", "run in this partition" },
-    { "nodes", 'N', "MIN[-MAX]", set_nodes, AT(nodes), NULL, "use this many nodes" },
-    { "ntasks", 'n', "COUNT", set_tasks, AT(tasks), NULL, "run this many tasks" },
-    { "ntasks-per-node", 0, "COUNT", set_tasks_per_node, AT(tasks_per_node), NULL, "run this many tasks on each node" },
-    { "cpus-per-task", 'c', "COUNT", set_cpus_per_task, AT(cpus_per_task), NULL, "give each task this many CPUs" },
+    { "partition", 'p', "NAMES", option_string, ASKED(partition), "PARTITION", "run in one of these partitions" },
+    { "nodes", 'N', "MIN[-MAX]", request_set_nodes, AT(nodes), NULL, "use this many nodes" },
+    { "ntasks", 'n', "COUNT", set_tasks, ASKED(tasks), NULL, "run this many tasks" },
+    { "ntasks-per-node", 0, "COUNT", set_tasks_per_node, ASKED(tasks_per_node), NULL, "run this many on each node" },
+    { "cpus-per-task", 'c', "COUNT", set_cpus_per_task, ASKED(cpus_per_task), NULL, "give each task this many CPUs" },
     { "mem", 0, "SIZE", set_memory_per_node, AT(memory), "MEM_PER_NODE", "memory on each node; 0 takes all" },
     { "mem-per-cpu", 0, "SIZE", set_memory_per_cpu, AT(memory), "MEM_PER_CPU", "memory for each CPU" },
+    { "mem-per-gpu", 0, "SIZE", set_memory_per_gpu, AT(memory), "MEM_PER_GPU", "memory for each GPU", 1 },
+    { "gres", 0, "NAME[:TYPE]:N", option_string, ASKED(gres), "GRES", "counted resources on each node", 1 },
+    { "gpus", 'G', "[TYPE:]N", option_string, ASKED(gpus), "GPUS", "GPUs on all nodes together", 1 },
+    { "gpus-per-node", 0, "[TYPE:]N", option_string, ASKED(gpus_per_node), "GPUS_PER_NODE", "GPUs on each node", 1 },
+    { "gpus-per-task", 0, "[TYPE:]N", option_string, ASKED(gpus_per_task), "GPUS_PER_TASK", "GPUs for each task", 1 },
+    { "cpus-per-gpu", 0, "COUNT", set_cpus_per_gpu, ASKED(cpus_per_gpu), "CPUS_PER_GPU", "CPUs for each GPU", 1 },
+    { "licenses", 'L', "NAME[:N]", option_string, ASKED(licenses), NULL, "hold these licences", 1 },
     { "exclusive", 0, NULL, option_flag, AT(exclusive), "EXCLUSIVE", "share no node with another job" },
-    { "constraint", 'C', "FEATURES", option_string, AT(constraint), "CONSTRAINT", "use nodes like these: a&b, a|b" },
-    { "nodelist", 'w', "NODES", option_string, AT(required_nodes), NULL, "use at least these nodes" },
-    { "exclude", 'x', "NODES", option_string, AT(excluded_nodes), NULL, "use none of these nodes" },
-    { "time", 't', "LIMIT", set_time, AT(minutes), "TIMELIMIT", "stop after M, H:M:S or D-H:M:S" },
-    { "dependency", 'd', "LIST", option_string, AT(dependency), NULL, "afterok:ID, afternotok:ID, afterany:ID" },
+    { "constraint", 'C', "FEATURES", option_string, ASKED(constraint), "CONSTRAINT", "a&b, a|b, [a|b], [a*2&b*1]" },
+    { "prefer", 0, "FEATURES", option_string, ASKED(prefer), NULL, "try such nodes first", 1 },
+    { "nodelist", 'w', "NODES", option_string, ASKED(required_nodes), NULL, "use at least these nodes" },
+    { "exclude", 'x', "NODES", option_string, ASKED(excluded_nodes), NULL, "use none of these nodes" },
+    { "time", 't', "LIMIT", set_time, ASKED(minutes), "TIMELIMIT", "stop after M, H:M:S or D-H:M:S" },
+    { "time-min", 0, "LIMIT", set_min_time, ASKED(min_minutes), NULL, "make do with this much time", 1 },
+    { "account", 'A', "NAME", option_string, ASKED(account), "ACCOUNT", "charge this account", 1 },
+    { "qos", 'q', "NAME", option_string, ASKED(qos), "QOS", "run with this quality of service", 1 },
+    { "reservation", 0, "NAME", option_string, ASKED(reservation), "RESERVATION", "refused: there are none", 1 },
+    { "dependency", 'd', "LIST", option_string, AT(dependency), NULL, "wait for other jobs, as in afterok:ID" },
+    { "begin", 'b', "WHEN", wishes_set_begin, AT(wishes), NULL, "start no sooner than this", 1 },
+    { "deadline", 0, "WHEN", wishes_set_deadline, AT(wishes), NULL, "give up unless it can end by then", 1 },
+    { "nice", 0, "[=N]", wishes_set_nice, AT(wishes), NULL, "lower the job's priority, by 100 or by N", 1 },
+    { "signal", 0, "[B:]SIG[@S]", wishes_set_signal, AT(wishes), "SIGNAL", "send SIG, S seconds before the limit", 1 },
+    { "mail-type", 0, "EVENTS", wishes_set_mail, AT(wishes), NULL, "send mail at BEGIN, END, FAIL, ... or ALL", 1 },
+    { "mail-user", 0, "ADDRESS", option_string, AT(mail_user), NULL, "send it there", 1 },
     { "hold", 'H', NULL, option_flag, AT(hold), NULL, "wait for `scontrol release`" },
     { "job-name", 'J', "NAME", option_string, AT(name), "JOB_NAME", "name the job" },
     { "comment", 0, "TEXT", option_string, AT(comment), NULL, "keep a note with the job" },
+    { "export", 0, "LIST", option_string, AT(export.variables), "EXPORT", "pass on ALL, NONE or NAME[=VALUE],...", 1 },
+    { "propagate", 0, "[=LIMITS]", set_propagate, AT(export.limits), NULL, "pass on only these resource limits", 1 },
     { "chdir", 'D', "FOLDER", option_string, AT(folder), NULL, "run in this folder" },
     { "input", 'i', "FILE", option_string, AT(input), "INPUT", "read standard input from FILE" },
     { "output", 'o', "FILE", option_string, AT(output), "OUTPUT", "write standard output to FILE" },
@@ -127,30 +167,29 @@ const struct cli_option request_option_rows[] = {
 
 static Resources *build_resources(const char *program, const struct request_options *options, struct arena *arena)
 {
-    Resources *resources = message_new(&resources__descriptor, arena);
+    Resources *resources = arena_memdup(arena, &options->resources, sizeof *resources);
     struct node_range nodes = options->nodes;
-    if (options->tasks && options->tasks < nodes.min) {
-        AUTO_FREE char *line = xasprintf("can't run %u processes on %u nodes, setting nnodes to %u", options->tasks,
-                                         nodes.min, options->tasks);
+    if (resources->tasks && resources->tasks < nodes.min) {
+        AUTO_FREE char *line = xasprintf("can't run %u processes on %u nodes, setting nnodes to %u", resources->tasks,
+                                         nodes.min, resources->tasks);
         report_lines(program, "warning", line);
-        nodes.min = nodes.max = options->tasks;
+        nodes.min = nodes.max = resources->tasks;
     }
-    resources->partition = (char *)options->partition;
-    resources->constraint = (char *)options->constraint;
-    resources->required_nodes = (char *)options->required_nodes;
-    resources->excluded_nodes = (char *)options->excluded_nodes;
-    resources->memory_as_typed = (char *)options->memory.as_typed;
-    resources->has_min_nodes = (resources->min_nodes = nodes.min) != 0;
-    resources->has_max_nodes = (resources->max_nodes = nodes.max) != 0;
-    resources->has_tasks = (resources->tasks = options->tasks) != 0;
-    resources->has_tasks_per_node = (resources->tasks_per_node = options->tasks_per_node) != 0;
-    resources->has_cpus_per_task = (resources->cpus_per_task = options->cpus_per_task) != 0;
-    resources->has_minutes = (resources->minutes = options->minutes) != 0;
-    resources->has_exclusive = resources->exclusive = options->exclusive;
-    if (options->memory.as_typed && options->memory.is_per_cpu)
-        SET(resources, memory_per_cpu_mib, options->memory.mib);
-    else if (options->memory.as_typed)
-        SET(resources, memory_per_node_mib, options->memory.mib);
+    SET(resources, min_nodes, nodes.min);
+    SET(resources, max_nodes, nodes.max);
+    SET(resources, exclusive, options->exclusive);
+    resources->has_tasks = resources->has_tasks_per_node = resources->has_cpus_per_task = true;
+    resources->has_cpus_per_gpu = resources->has_minutes = resources->has_min_minutes = true;
+    message_drop_blanks(resources);
+
+    const struct memory_option *memory = &options->memory;
+    resources->memory_as_typed = (char *)memory->as_typed;
+    if (memory->as_typed && memory->unit == PER_GPU)
+        SET(resources, memory_per_gpu_mib, memory->mib);
+    else if (memory->as_typed && memory->unit == PER_CPU)
+        SET(resources, memory_per_cpu_mib, memory->mib);
+    else if (memory->as_typed)
+        SET(resources, memory_per_node_mib, memory->mib);
     return resources;
 }
 
@@ -177,6 +216,7 @@ Submit *request_build(const char *program, const struct request_options *options
     setup->errors = file_option(options->errors);
     setup->has_append = setup->append = options->append;
     setup->comment = (char *)options->comment;
+    setup->mail_user = (char *)options->mail_user;
     setup->submit_folder = here;
     setup->submit_host = arena_take(arena, host_short_name());
 
@@ -186,13 +226,9 @@ Submit *request_build(const char *program, const struct request_options *options
     submit->setup = setup;
     submit->dependency = (char *)options->dependency;
     submit->has_hold = submit->hold = options->hold;
+    if (!message_is_empty(&options->wishes))
+        submit->wishes = arena_memdup(arena, &options->wishes, sizeof options->wishes);
     return submit;
-}
-
-void request_environment(struct text *block)
-{
-    for (char **entry = environ; entry && *entry; entry++)
-        text_add_bytes(block, *entry, strlen(*entry) + 1);
 }
 
 int request_report(const char *program, const struct error *err)

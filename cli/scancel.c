@@ -19,34 +19,20 @@ struct settings {
 
 static int set_signal(void *field, const char *value, struct error *err)
 {
-    const char *name = strncasecmp(value, "SIG", 3) == 0 ? value + 3 : value;
-    for (int number = 1; number < NSIG; number++) {
-        if (sigabbrev_np(number) && strcasecmp(sigabbrev_np(number), name) == 0) {
-            *(uint32_t *)field = (uint32_t)number;
-            return 0;
-        }
-    }
-    return parse_u32(value, 1, NSIG - 1, field, err) < 0
-               ? error_set(err, ERR_INVALID, "Unknown job signal: %.80s", value)
-               : 0;
+    return parse_signal(value, field, err);
 }
 
-/* Unlike option_string(), this keeps an empty value, which is then refused instead of matching every job. */
-static int set_list(void *field, const char *value, struct error *err)
-{
-    *(const char **)field = value;
-    return 0;
-}
-
+/* An empty list is kept, to be refused instead of matching every job. */
 #define AT(field) .offset = offsetof(struct settings, field)
 static const struct cli_option options[] = {
-    { "user", 'u', "USER", set_list, AT(choice.users), NULL, "only jobs of this user" },
+    { "user", 'u', "USER", option_verbatim, AT(choice.users), NULL, "only jobs of this user" },
     { "me", 0, NULL, option_flag, AT(choice.mine), NULL, "only your own jobs" },
-    { "name", 'n', "NAME", set_list, AT(choice.names), NULL, "only jobs with this name" },
-    { "jobname", 0, "NAME", set_list, AT(choice.names), NULL, "the same" },
-    { "partition", 'p', "NAME", set_list, AT(choice.partitions), NULL, "only jobs in this partition" },
-    { "state", 't', "STATE", set_list, AT(choice.states), NULL, "only jobs that are PENDING, or RUNNING" },
-    { "nodelist", 'w', "NODES", set_list, AT(choice.nodes), NULL, "only jobs on these nodes" },
+    { "name", 'n', "NAME", option_verbatim, AT(choice.names), NULL, "only jobs with this name" },
+    { "jobname", 0, "NAME", option_verbatim, AT(choice.names), NULL, "the same" },
+    { "partition", 'p', "NAME", option_verbatim, AT(choice.partitions), NULL, "only jobs in this partition" },
+    { "state", 't', "STATE", option_verbatim, AT(choice.states), NULL,
+      "only jobs that are PENDING, RUNNING or SUSPENDED" },
+    { "nodelist", 'w', "NODES", option_verbatim, AT(choice.nodes), NULL, "only jobs on these nodes" },
     { "signal", 's', "SIGNAL", set_signal, AT(signal), NULL, "send this to the job's steps instead" },
     { "batch", 'b', NULL, option_flag, AT(batch_only), NULL, "send it to the script alone" },
     { "full", 'f', NULL, option_flag, AT(full), NULL, "send it to every process of the job" },
@@ -58,7 +44,7 @@ static const struct cli_option options[] = {
 static const struct cli_syntax syntax = {
     .program = "scancel",
     .summary = "Cancels jobs, or sends them a signal.",
-    .operands = "[ID...]",
+    .operands = "[ID[_INDEXES]...]",
     .version = SLURM_VERSION_LINE,
     .tables = { { options } },
 };
@@ -79,7 +65,7 @@ static int prepare(int argc, char **argv, struct settings *settings, ControlJobs
         return error_set(err, ERR_INVALID, "No job identification provided");
     bool is_signal = settings->signal && (settings->signal != SIGKILL || settings->batch_only);
     if (!choice->ids && !choice->states)
-        choice->states = is_signal ? "R" : "PD,R,CG";
+        choice->states = is_signal ? "R" : CHOICE_UNFINISHED;
     request->action = is_signal ? JOB_ACTION__SIGNAL : JOB_ACTION__CANCEL;
     SET(request, signal, settings->signal);
     SET(request, reach, settings->batch_only ? SIGNAL_REACH__BATCH_SHELL : SIGNAL_REACH__STEPS);
@@ -109,7 +95,8 @@ int scancel_main(int argc, char **argv)
         if (!is_gone)
             report_lines("scancel", "error", failed->failure->text);
         if (!is_harmless || (settings.verbose && !settings.quiet))
-            fprintf(stderr, "scancel: error: Kill job error on job id %u: %s\n", failed->job,
+            fprintf(stderr, "scancel: error: Kill job error on job id %s: %s\n",
+                    failed->label ? failed->label : format_number(failed->job).text,
                     error_phrase(failed->failure->code));
         if (!is_harmless)
             status = EXIT_FAILURE;

@@ -4,13 +4,15 @@
 #include "cli/commands.h"
 #include "cli/listing/jobs.h"
 #include "cli/listing/style.h"
+#include "common/base/indexes.h"
+#include "common/base/units.h"
 
 #include <stdlib.h>
 
 struct settings {
     struct job_choice choice;
     struct style style;
-    bool all;
+    bool all, unfolds;
 };
 
 #define AT(field) .offset = offsetof(struct settings, field)
@@ -22,6 +24,9 @@ static const struct cli_option options[] = {
     { "name", 'n', "NAMES", option_string, AT(choice.names), "NAMES", "only jobs with these names" },
     { "partition", 'p', "NAMES", option_string, AT(choice.partitions), "PARTITION", "only jobs in these partitions" },
     { "nodelist", 'w', "NODES", option_string, AT(choice.nodes), NULL, "only jobs on these nodes" },
+    { "account", 'A', "NAMES", option_string, AT(choice.accounts), "ACCOUNT", "only jobs of these accounts", 1 },
+    { "qos", 'q', "NAMES", option_string, AT(choice.qos), "QOS", "only jobs with these qualities of service", 1 },
+    { "array", 'r', NULL, option_flag, AT(unfolds), "ARRAY", "give each element of an array a row", 1 },
     { "all", 'a', NULL, option_flag, AT(all), NULL, "no effect: no partition is hidden" },
     { 0 },
 };
@@ -54,6 +59,27 @@ static int prepare(int argc, char **argv, struct settings *settings, struct form
     return 0;
 }
 
+static void unfold(Reply *reply, struct arena *arena)
+{
+    AUTO_FREE JobRow **rows = NULL;
+    size_t count = 0;
+    for (JobRow **job = reply->jobs; job < reply->jobs + reply->n_jobs; job++) {
+        AUTO_INDEXES struct indexes set = { 0 };
+        if (!(*job)->array || indexes_parse((*job)->array->indexes, INDEXES_LIMIT, &set, &(struct error){ 0 }) < 0)
+            ARRAY_PUSH(rows, count, *job);
+        for (const struct index_range *range = set.ranges; range && range < set.ranges + set.range_count; range++) {
+            for (uint32_t index = range->first; index <= range->last; index += range->step) {
+                JobRow *row = arena_memdup(arena, *job, sizeof *row);
+                row->array = arena_memdup(arena, row->array, sizeof *row->array);
+                row->array->indexes = arena_strdup(arena, format_number(index).text);
+                row->array->is_folded = false;
+                ARRAY_PUSH(rows, count, row);
+            }
+        }
+    }
+    reply->jobs = arena_memdup(arena, rows, (reply->n_jobs = count) * sizeof(JobRow *));
+}
+
 int squeue_main(int argc, char **argv)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -68,7 +94,9 @@ int squeue_main(int argc, char **argv)
     Reply *reply = client_call(client, REQUEST__BODY_LIST_JOBS, &request, &err);
     if (!reply)
         return client_report("squeue", &err, "slurm_load_jobs error");
-    if (style_print(&settings.style, job_columns, "P,t,-Q", &format, (void **)reply->jobs, reply->n_jobs, &err) < 0)
+    if (settings.unfolds)
+        unfold(reply, &arena);
+    if (style_print(&settings.style, job_columns, "P,t,-Q,i", &format, (void **)reply->jobs, reply->n_jobs, &err) < 0)
         return client_report("squeue", &err, NULL);
     return EXIT_SUCCESS;
 }

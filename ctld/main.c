@@ -5,6 +5,7 @@
 #include "common/base/options.h"
 #include "common/base/signals.h"
 #include "common/base/users.h"
+#include "common/config/devices.h"
 #include "common/config/locate.h"
 #include "ctld/model/job.h"
 #include "ctld/server/admin.h"
@@ -88,8 +89,12 @@ static int serve(struct daemon *daemon, struct config *config, struct error *err
     return server ? 0 : -1;
 }
 
-static int check(const struct config *config)
+static int check(const struct config *config, struct error *err)
 {
+    AUTO_ARENA struct arena arena = { 0 };
+    struct devices devices;
+    if (devices_load(config, NULL, &devices, &arena, err) < 0)
+        return -1;
     for (size_t i = 0; i < config->warnings.count; i++)
         fprintf(stderr, "musterctld: warning: %s\n", config->warnings.items[i]);
     printf("%s: %zu node%s in %zu partition%s\n", config->path, config->node_count, plural(config->node_count),
@@ -120,7 +125,7 @@ int main(int argc, char **argv)
     if (rc >= 0)
         rc = (config = config_locate(arguments.config_path, CONFIG_WHOLE, &err)) ? 0 : -1;
     if (rc >= 0)
-        rc = arguments.check ? check(config) : start(&arguments, &config, &err);
+        rc = arguments.check ? check(config, &err) : start(&arguments, &config, &err);
     config_destroy(config);
     if (rc < 0)
         report_lines("musterctld", "error", err.text);

@@ -12,7 +12,7 @@ struct agent {
     const struct config *config;
     const char *name, *spool;
     Report *report;
-    struct rlimit job_files; /* the limit on descriptors that jobs get */
+    struct rlimit job_files; /* the limit on descriptors that a job gets unless it brings its own */
 
     struct run *runs;
     struct uplink *uplink;

@@ -9,6 +9,7 @@
 #include "common/base/users.h"
 #include "common/config/locate.h"
 #include "common/wire/tls.h"
+#include "noded/discover.h"
 #include "noded/door.h"
 #include "noded/hardware.h"
 #include "noded/runs.h"
@@ -97,11 +98,14 @@ static int start(const struct arguments *arguments, struct config *config, Hardw
     const struct node_config *line = find_own_line(config, arguments->name, err);
     Report report = REPORT__INIT;
     struct daemon daemon;
+    struct devices devices;
+    AUTO_STRINGS struct strings warnings = { 0 };
     report.hardware = hardware;
     report.started_ms = clock_wall_ms();
     report.version = PACKAGE_VERSION;
-    if (!line || tree_check_kernel(err) < 0 || config_find_users(config, err) < 0 ||
-        !(report.boot_id = hardware_boot_id(arena, err)) || daemon_begin(&daemon, arguments->foreground, err) < 0)
+    if (!line || devices_load(config, line->name, &devices, arena, err) < 0 || tree_check_kernel(err) < 0 ||
+        config_find_users(config, err) < 0 || !(report.boot_id = hardware_boot_id(arena, err)) ||
+        daemon_begin(&daemon, arguments->foreground, err) < 0)
         return -1;
 
     AUTO_FREE char *spool = config_node_path(config->spool_folder, line);
@@ -111,6 +115,9 @@ static int start(const struct arguments *arguments, struct config *config, Hardw
     log_set_level(config->agent_log_level);
     if (lock < 0 || log_open(log_file, arguments->foreground, err) < 0 || daemon_write_pid(&daemon, pid_file, err) < 0)
         return -1;
+    discover_gres(hardware, &devices, &warnings, arena);
+    for (size_t i = 0; i < warnings.count; i++)
+        log_warning("%s", warnings.items[i]);
     struct agent agent = {
         .config = config,
         .name = line->name,
@@ -130,6 +137,7 @@ static int run(const struct arguments *arguments, struct error *err)
     if (!hardware)
         return -1;
     if (arguments->describe) {
+        discover_gres(hardware, &(struct devices){ 0 }, &(struct strings){ 0 }, &arena);
         AUTO_FREE char *host = host_short_name();
         AUTO_FREE char *line = hardware_node_line(arguments->name ? arguments->name : host, hardware);
         puts(line);

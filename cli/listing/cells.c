@@ -3,6 +3,7 @@
 
 #include "common/base/units.h"
 #include "common/base/users.h"
+#include "common/config/gres.h"
 
 #include <protobuf-c/protobuf-c.h>
 #include <uthash.h>
@@ -17,6 +18,19 @@ void cell_set(struct cell *cell, const char *text, uint64_t rank)
 void cell_set_number(struct cell *cell, uint64_t number)
 {
     cell_set(cell, format_number(number).text, number);
+}
+
+void cell_add_tres(struct cell *cell, const char *gres)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct gres_list list;
+    gres_parse(gres, NULL, &list, &arena, &(struct error){ 0 });
+    for (size_t i = 0; i < list.count; i++) {
+        const char *name = list.items[i].name;
+        uint64_t count = gres_count(list, name, NULL);
+        if (count && !gres_mentions((struct gres_list){ list.items, i }, name))
+            text_printf(&cell->text, "%sgres/%s=%s", cell->text.length ? "," : "", name, format_number(count).text);
+    }
 }
 
 void cell_string(struct cell *cell, const void *field)

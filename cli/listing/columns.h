@@ -40,6 +40,8 @@ struct column {
 cell_fn cell_string, cell_u32, cell_u64, cell_bit, cell_yes_no, cell_date, cell_user, cell_group, cell_limit,
     cell_limit_short;
 void cell_set_number(struct cell *cell, uint64_t number);
+/* Adds ",gres/gpu=3" for a list such as "gpu:a:1,gpu:b:2", which may be NULL. */
+void cell_add_tres(struct cell *cell, const char *gres);
 /* Adds text, with a rank to sort by. */
 void cell_set(struct cell *cell, const char *text, uint64_t rank);
 

@@ -1,18 +1,22 @@
 /* jobs.c - one row for each thing that can be shown of a job. */
 #include "cli/listing/jobs.h"
 
+#include "cli/wishes.h"
 #include "common/base/files.h"
 #include "common/base/pattern.h"
 #include "common/base/units.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 static const char *const state_codes[] = {
     [JOB_STATE__PENDING] = "PD",   [JOB_STATE__RUNNING] = "R",    [JOB_STATE__COMPLETING] = "CG",
     [JOB_STATE__COMPLETED] = "CD", [JOB_STATE__FAILED] = "F",     [JOB_STATE__CANCELLED] = "CA",
-    [JOB_STATE__TIMEOUT] = "TO",   [JOB_STATE__NODE_FAIL] = "NF",
+    [JOB_STATE__TIMEOUT] = "TO",   [JOB_STATE__NODE_FAIL] = "NF", [JOB_STATE__SUSPENDED] = "S",
+    [JOB_STATE__DEADLINE] = "DL",
 };
 
 static void state_long(struct cell *cell, const void *field)
@@ -30,6 +34,53 @@ static void state_short(struct cell *cell, const void *field)
 {
     const char *code = job_state_code(*(const JobState *)field);
     text_add(&cell->text, code ? code : "?");
+}
+
+static void array_indexes(struct cell *cell, const ArrayPart *part)
+{
+    text_add(&cell->text, part->indexes);
+    if (part->is_folded && part->throttle)
+        text_printf(&cell->text, "%%%u", part->throttle);
+}
+
+/* Sorts as the array's id, and then as its first index. */
+static void full_id(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    const ArrayPart *part = job->array;
+    uint64_t id = part ? part->id : job->id;
+    cell_set(cell, format_number(id).text, id << 32 | (part ? strtoul(part->indexes, NULL, 10) : 0));
+    if (!part)
+        return;
+    text_add(&cell->text, part->is_folded ? "_[" : "_");
+    array_indexes(cell, part);
+    text_add(&cell->text, part->is_folded ? "]" : "");
+}
+
+static void array_id(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    cell_set_number(cell, job->array ? job->array->id : job->id);
+}
+
+static void task_id(struct cell *cell, const void *row)
+{
+    const ArrayPart *part = ((const JobRow *)row)->array;
+    cell_set(cell, "", part ? strtoul(part->indexes, NULL, 10) : UINT64_MAX);
+    if (part)
+        array_indexes(cell, part);
+}
+
+static void array_keys(struct cell *cell, const void *row)
+{
+    const ArrayPart *part = ((const JobRow *)row)->array;
+    if (!part)
+        return;
+    text_printf(&cell->text, "ArrayJobId=%u ArrayTaskId=", part->id);
+    array_indexes(cell, part);
+    if (part->throttle)
+        text_printf(&cell->text, " ArrayTaskThrottle=%u", part->throttle);
+    text_add(&cell->text, " ");
 }
 
 static void nodes_or_reason(struct cell *cell, const void *row)
@@ -64,13 +115,85 @@ static void time_left(struct cell *cell, const void *row)
              (uint64_t)seconds);
 }
 
+static const Wishes *wishes_of(const JobRow *job)
+{
+    static const Wishes none = WISHES__INIT;
+    return job->wishes ? job->wishes : &none;
+}
+
+/* Or when it may, at the earliest. */
+static void start_time(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    bool is_deferred = job->state == JOB_STATE__PENDING && !job->eligible_ms;
+    cell_date(cell, is_deferred ? &wishes_of(job)->begin_ms : &job->start_ms);
+}
+
+static void eligible_time(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    cell_date(cell, job->eligible_ms ? &job->eligible_ms : &wishes_of(job)->begin_ms);
+}
+
+static void deadline(struct cell *cell, const void *row)
+{
+    cell_date(cell, &wishes_of(row)->deadline_ms);
+}
+
+static void niceness(struct cell *cell, const void *row)
+{
+    int32_t amount = wishes_of(row)->nice;
+    cell_set(cell, "", (uint64_t)((int64_t)amount - INT32_MIN));
+    text_printf(&cell->text, "%d", amount);
+}
+
+static void least_time(struct cell *cell, const void *field)
+{
+    if (*(const uint32_t *)field)
+        cell_limit(cell, field);
+}
+
+/* Slurm writes each item of such a list as "gres:gpu:2". */
+static void add_gres(struct cell *cell, const char *list, const char *prefix)
+{
+    AUTO_STRINGS struct strings items = { 0 };
+    strings_split(&items, list && strcasecmp(list, "none") != 0 ? list : "", ",");
+    for (size_t i = 0; i < items.count; i++)
+        text_printf(&cell->text, "%s%s%s", cell->text.length ? "," : "",
+                    starts_with(items.items[i], "gres") ? "" : prefix, items.items[i]);
+}
+
+static void gpu_list(struct cell *cell, const void *field)
+{
+    add_gres(cell, *(const char *const *)field, "gres:gpu:");
+}
+
+static void gres_per_node(struct cell *cell, const void *field)
+{
+    const Resources *resources = field;
+    gpu_list(cell, &resources->gpus_per_node);
+    add_gres(cell, resources->gres, "gres:");
+}
+
+static void cpus_per_gpu(struct cell *cell, const void *field)
+{
+    if (*(const uint32_t *)field)
+        text_printf(&cell->text, "gres:gpu:%u", *(const uint32_t *)field);
+}
+
+static void memory_per_gpu(struct cell *cell, const void *field)
+{
+    if (*(const uint64_t *)field)
+        text_printf(&cell->text, "gres:gpu:%" PRIu64, *(const uint64_t *)field);
+}
+
 /* Or when it will end, at the latest. */
 static void end_time(struct cell *cell, const void *row)
 {
     const JobRow *job = row;
     int64_t end_ms = job->end_ms;
     if (!end_ms && job->start_ms && job->resources->minutes != MINUTES_UNLIMITED)
-        end_ms = job->start_ms + job->resources->minutes * INT64_C(60000);
+        end_ms = job->start_ms + job->suspended_for_ms + job->resources->minutes * INT64_C(60000);
     cell_date(cell, &end_ms);
 }
 
@@ -117,6 +240,7 @@ static void tres(struct cell *cell, const void *row)
     if (job->memory_mib)
         text_printf(&cell->text, ",mem=%s", format_memory(job->memory_mib).text);
     text_printf(&cell->text, ",node=%u,billing=%" PRIu64, job->nodes, job->cpus);
+    cell_add_tres(cell, job->gres);
 }
 
 static void why(struct cell *cell, const void *field)
@@ -144,6 +268,21 @@ SETUP_STRING(folder, folder)
 SETUP_STRING(comment, comment)
 SETUP_STRING(submit_host, submit_host)
 
+static void mail_keys(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_TEXT struct text events = { 0 };
+    wishes_describe_mail(wishes_of(job)->mail, &events);
+    if (!events.length)
+        return;
+    const char *address = setup_of(job, &arena)->mail_user;
+    text_printf(&cell->text, "MailUser=%s", address ? address : "");
+    if (!address)
+        cell_user(cell, &job->uid);
+    text_printf(&cell->text, " MailType=%s", events.data);
+}
+
 static void command(struct cell *cell, const void *row)
 {
     const JobRow *job = row;
@@ -162,18 +301,21 @@ static void stream_file(struct cell *cell, const JobRow *job, int stream)
     const Setup *setup = setup_of(job, &arena);
     if (!job->batch || !setup->folder)
         return;
-    const char *output = setup->output ? setup->output : PATTERN_DEFAULT_OUTPUT;
-    const char *patterns[] = { setup->input ? setup->input : "/dev/null", output,
-                               setup->errors ? setup->errors : output };
     struct cell user = { 0 };
     cell_user(&user, &job->uid);
     const struct pattern_facts facts = {
         .job = job->id,
+        .array = job->array ? job->array->id : 0,
+        .index =
+            job->array && !job->array->is_folded ? (uint32_t)strtoul(job->array->indexes, NULL, 10) : PATTERN_NO_INDEX,
         .step = "batch",
         .job_name = job->name,
         .user = arena_take(&arena, text_take(&user.text)),
         .node = job->batch_host,
     };
+    const char *output = setup->output ? setup->output : pattern_default_output(&facts);
+    const char *patterns[] = { setup->input ? setup->input : "/dev/null", output,
+                               setup->errors ? setup->errors : output };
     text_add(&cell->text, arena_take(&arena, pattern_expand(patterns[stream], setup->folder, &facts)));
 }
 
@@ -196,9 +338,11 @@ static void error_file(struct cell *cell, const void *row)
 #define ASKED(member) VIA(JobRow, resources), .offset = offsetof(Resources, member)
 
 const struct column job_columns[] = {
-    { 'i', "JobArrayID", "JOBID", cell_u32, JOB(id) },
+    { 'i', "JobArrayID", "JOBID", full_id },
     { 'A', "JobID", "JOBID", cell_u32, JOB(id) },
-    { 'F', "ArrayJobID", "ARRAY_JOB_ID", cell_u32, JOB(id) },
+    { 'F', "ArrayJobID", "ARRAY_JOB_ID", array_id },
+    { 'K', "ArrayTaskID", "ARRAY_TASK_ID", task_id, .fixed = "N/A" },
+    { 0, "ArrayKeys", "ARRAY_KEYS", array_keys },
     { 'j', "Name", "NAME", cell_string, JOB(name) },
     { 'u', "UserName", "USER", cell_user, JOB(uid) },
     { 'U', "UserID", "UID", cell_u32, JOB(uid) },
@@ -224,6 +368,15 @@ const struct column job_columns[] = {
     { 0, "MemoryPer", "MEMORY_PER", memory_unit, VIA(JobRow, resources) },
     { 0, "tres-alloc", "TRES_ALLOC", tres },
     { 'f', "Feature", "FEATURES", cell_string, ASKED(constraint), "(null)" },
+    { 0, "Prefer", "PREFER", cell_string, ASKED(prefer), "(null)" },
+    { 'a', "Account", "ACCOUNT", cell_string, ASKED(account), "(null)" },
+    { 'q', "QOS", "QOS", cell_string, ASKED(qos), "(null)" },
+    { 'W', "Licenses", "LICENSES", cell_string, ASKED(licenses), "(null)" },
+    { 'b', "tres-per-node", "TRES_PER_NODE", gres_per_node, VIA(JobRow, resources), .fixed = "N/A" },
+    { 0, "tres-per-job", "TRES_PER_JOB", gpu_list, ASKED(gpus), "N/A" },
+    { 0, "tres-per-task", "TRES_PER_TASK", gpu_list, ASKED(gpus_per_task), "N/A" },
+    { 0, "cpus-per-tres", "CPUS_PER_TRES", cpus_per_gpu, ASKED(cpus_per_gpu), "N/A" },
+    { 0, "mem-per-tres", "MEM_PER_TRES", memory_per_gpu, ASKED(memory_per_gpu_mib), "N/A" },
     { 'n', "ReqNodes", "REQ_NODES", cell_string, ASKED(required_nodes) },
     { 'x', "ExcNodes", "EXC_NODES", cell_string, ASKED(excluded_nodes) },
     { 0, "ReqNodeList", "REQ_NODES", cell_string, ASKED(required_nodes), "(null)" },
@@ -235,11 +388,16 @@ const struct column job_columns[] = {
     { 0, "TimeLimitLong", "TIME_LIMIT", cell_limit, ASKED(minutes) },
     { 'L', "TimeLeft", "TIME_LEFT", time_left, .traits = NEVER_CUT },
     { 'V', "SubmitTime", "SUBMIT_TIME", cell_date, JOB(submit_ms) },
-    { 0, "EligibleTime", "ELIGIBLE_TIME", cell_date, JOB(eligible_ms), "Unknown" },
-    { 'S', "StartTime", "START_TIME", cell_date, JOB(start_ms), "N/A" },
-    { 0, "StartTimeLong", "START_TIME", cell_date, JOB(start_ms), "Unknown" },
+    { 0, "EligibleTime", "ELIGIBLE_TIME", eligible_time, .fixed = "Unknown" },
+    { 'S', "StartTime", "START_TIME", start_time, .fixed = "N/A" },
+    { 0, "StartTimeLong", "START_TIME", start_time, .fixed = "Unknown" },
     { 'e', "EndTime", "END_TIME", end_time, .fixed = "N/A" },
     { 0, "EndTimeLong", "END_TIME", end_time, .fixed = "Unknown" },
+    { 0, "TimeMin", "TIME_MIN", least_time, ASKED(min_minutes), "N/A" },
+    { 0, "Deadline", "DEADLINE", deadline, .fixed = "N/A" },
+    { 0, "SuspendTime", "SUSPEND_TIME", cell_date, JOB(suspend_ms), "None" },
+    { 'y', "Nice", "NICE", niceness },
+    { 0, "MailKeys", "MAIL_KEYS", mail_keys, .traits = NEEDS_SETUP },
     { 0, "exit_code", "EXIT_CODE", exit_pair, VIA(JobRow, exit) },
     { 0, "Requeue", "REQUEUE", cell_bit, JOB(requeue) },
     { 0, "RestartCnt", "RESTART_COUNT", cell_u32, JOB(attempt) },
@@ -252,13 +410,7 @@ const struct column job_columns[] = {
     { 0, "StdOut", "STDOUT", output_file, .fixed = "N/A", .traits = NEEDS_SETUP },
     { 0, "StdErr", "STDERR", error_file, .fixed = "N/A", .traits = NEEDS_SETUP },
     /* No job can ask for these, so they read as Slurm's do for a job that has not. */
-    { 'a', "Account", "ACCOUNT", .fixed = "(null)" },
-    { 'q', "QOS", "QOS", .fixed = "(null)" },
     { 'v', "Reservation", "RESERVATION", .fixed = "(null)" },
-    { 'W', "Licenses", "LICENSES", .fixed = "(null)" },
-    { 'b', "tres-per-node", "TRES_PER_NODE", .fixed = "N/A" },
-    { 'K', "ArrayTaskID", "ARRAY_TASK_ID", .fixed = "N/A" },
     { 'd', "MinTmpDisk", "MIN_TMP_DISK", .fixed = "0" },
-    { 'y', "Nice", "NICE", .fixed = "0" },
     { 0 },
 };

@@ -152,6 +152,7 @@ static void node_tres(struct cell *cell, const void *field)
 {
     const Hardware *size = field;
     text_printf(&cell->text, "cpu=%u,mem=%s,billing=%u", size->cpus, format_memory(size->memory_mib).text, size->cpus);
+    cell_add_tres(cell, size->gres);
 }
 
 static void used_tres(struct cell *cell, const void *field)
@@ -161,12 +162,14 @@ static void used_tres(struct cell *cell, const void *field)
         text_printf(&cell->text, "cpu=%" PRIu64, node->used_cpus);
     if (node->used_memory_mib)
         text_printf(&cell->text, ",mem=%s", format_memory(node->used_memory_mib).text);
+    cell_add_tres(cell, node->used_gres);
 }
 
 static void reported_size(struct cell *cell, const void *field)
 {
     const Hardware *hardware = ((const Report *)field)->hardware;
     text_printf(&cell->text, "cpu=%u,mem=%" PRIu64 "M", hardware->cpus, hardware->memory_mib);
+    cell_add_tres(cell, hardware->gres);
 }
 
 static void starred_name(struct cell *cell, const void *field)
@@ -267,6 +270,7 @@ const struct column node_columns[] = {
     { 0, "SizeFrom", "SIZE_FROM", cell_string, NODE_HAS(size_from) },
     { 0, "Partitions", "PARTITIONS", cell_string, NODE_HAS(partitions) },
     { 'G', "Gres", "GRES", cell_string, SIZE_HAS(gres), "(null)" },
+    { 0, "GresUsed", "GRES_USED", cell_string, NODE_HAS(used_gres), "(null)" },
     { 'X', "Sockets", "SOCKETS", cell_u32, SIZE_HAS(sockets) },
     { 'Y', "Cores", "CORES", cell_u32, SIZE_HAS(cores_per_socket) },
     { 'Z', "Threads", "THREADS", cell_u32, SIZE_HAS(threads_per_core) },

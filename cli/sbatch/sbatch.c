@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/request.h"
 #include "cli/sbatch/script.h"
+#include "cli/wishes.h"
 #include "common/base/files.h"
 
 #include <fcntl.h>
@@ -14,8 +15,8 @@ enum requeue_wish { REQUEUE_AS_CONFIGURED, REQUEUE_YES, REQUEUE_NO };
 
 struct settings {
     struct request_options request;
-    const char *wrap;
-    bool parsable;
+    const char *wrap, *array;
+    bool parsable, waits, logs_in;
     enum requeue_wish requeue;
 };
 
@@ -31,17 +32,17 @@ static int set_no_requeue(void *field, const char *value, struct error *err)
     return 0;
 }
 
-static int set_wrap(void *field, const char *value, struct error *err)
-{
-    *(const char **)field = value;
-    return 0;
-}
-
 #define AT(field) .offset = offsetof(struct settings, field)
 static const struct cli_option options[] = {
-    { "wrap", 0, "COMMAND", set_wrap, AT(wrap), NULL, "run this shell command instead of a script" },
+    { "wrap", 0, "COMMAND", option_verbatim, AT(wrap), NULL, "run this shell command instead of a script" },
+    { "array", 'a', "INDEXES[%N]", option_string, AT(array), "ARRAY_INX", "run once for each index, N at a time", 1 },
+    { "kill-on-invalid-dep", 0, "yes|no", wishes_set_kill_on_invalid_dependency, AT(request.wishes), NULL,
+      "no keeps a job whose dependency has failed", 1 },
+    { "export-file", 0, "FILE", option_string, AT(request.export.file), NULL, "take the variables from FILE", 1 },
+    { "get-user-env", 0, "[=ANY]", option_flag, AT(logs_in), "GET_USER_ENV", "start from the login's variables", 1 },
+    { "wait", 'W', NULL, option_flag, AT(waits), "WAIT", "return when the job has ended, with its status", 1 },
     { "parsable", 0, NULL, option_flag, AT(parsable), NULL, "print only the job's id" },
-    { "requeue", 0, NULL, set_requeue, AT(requeue), "REQUEUE", "run the job again if its node fails" },
+    { "requeue", 0, NULL, set_requeue, AT(requeue), "REQUEUE", "let a node failure or scontrol run the job again" },
     { "no-requeue", 0, NULL, set_no_requeue, AT(requeue), "NO_REQUEUE", "do not" },
     { 0 },
 };
@@ -87,7 +88,7 @@ static int take_directive(void *settings, int argc, char **argv, struct error *e
 static int gather(int argc, char **argv, struct settings *settings, struct text *script, struct arena *arena,
                   struct error *err)
 {
-    struct settings first_look = { 0 };
+    struct settings first_look = { REQUEST_OPTIONS_INIT };
     int operand = options_parse(&syntax, argc, argv, &first_look, err);
     if (operand < 0 || read_script(argv[operand], first_look.wrap, script, err) < 0)
         return -1;
@@ -103,11 +104,23 @@ static int gather(int argc, char **argv, struct settings *settings, struct text 
     return options_parse(&syntax, argc, argv, settings, err);
 }
 
+static int wait_for_end(struct client *client, uint32_t job)
+{
+    Watch watch = WATCH__INIT;
+    struct error err;
+    watch.job = job;
+    fflush(stdout);
+    const Reply *reply = client_call_with(client, PATIENCE_ENDLESS, REQUEST__BODY_WATCH, &watch, &err);
+    if (!reply || !reply->ending)
+        return client_report("sbatch", &err, NULL);
+    return reply->ending->code ? (int)reply->ending->code : !reply->ending->succeeded;
+}
+
 int sbatch_main(int argc, char **argv)
 {
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_TEXT struct text script = { 0 }, environment = { 0 };
-    struct settings settings = { 0 };
+    struct settings settings = { REQUEST_OPTIONS_INIT };
     struct error err;
     int operand = gather(argc, argv, &settings, &script, &arena, &err);
     if (settings.wrap && !settings.request.name)
@@ -116,20 +129,23 @@ int sbatch_main(int argc, char **argv)
                                  : request_build("sbatch", &settings.request, argv + operand, (size_t)(argc - operand),
                                                  &arena, &err);
     AUTO_CLIENT struct client *client = submit ? client_open("sbatch", NULL, &err) : NULL;
-    if (!client)
+    if (!client || export_environment(&settings.request.export, client_config(client), &environment, &err) < 0)
         return request_report("sbatch", &err);
 
-    request_environment(&environment);
+    submit->array = (char *)settings.array;
+    if (settings.logs_in || export_needs_login(&settings.request.export))
+        SET(submit->setup, login_environment, true);
     SET(submit, script, bytes_of_text(&script));
     SET(submit, environment, bytes_of_text(&environment));
     if (settings.requeue != REQUEUE_AS_CONFIGURED)
         SET(submit, requeue, settings.requeue == REQUEUE_YES);
     const Reply *reply = client_call(client, REQUEST__BODY_SUBMIT, submit, &err);
-    if (!reply)
-        return client_report("sbatch", &err, "sbatch: error: Batch job submission failed");
+    if (!reply) /* Slurm's sbatch finds a fault in --gres by itself, and so words it differently */
+        return client_report("sbatch", &err,
+                             err.code == ERR_GRES ? "sbatch: error" : "sbatch: error: Batch job submission failed");
     if (settings.parsable)
         printf("%u\n", reply->job);
     else if (!settings.request.quiet)
         printf("Submitted batch job %u\n", reply->job);
-    return EXIT_SUCCESS;
+    return settings.waits ? wait_for_end(client, reply->job) : EXIT_SUCCESS;
 }

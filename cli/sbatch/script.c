@@ -6,11 +6,6 @@
 #define BLANKS " \t\r"
 static const char marker[] = "#SBATCH";
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 int script_check(const struct text *script, struct error *err)
 {
     const char *text = text_get(script);

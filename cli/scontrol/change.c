@@ -1,7 +1,7 @@
 /* change.c - the subcommands of scontrol that change something. */
-#include "cli/choice.h"
 #include "cli/scontrol/scontrol.h"
 #include "common/base/options.h"
+#include "common/base/units.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,7 +40,8 @@ static int parse_update(const struct invocation *invocation, UpdateNodes *update
         else if (strcasecmp(key, "Reason") == 0)
             update->reason = value;
         else if (strcasecmp(key, "State") != 0)
-            return error_set(err, ERR_USAGE, "cannot update %.80s: only a node's State and Reason can be changed", key);
+            return error_set(err, ERR_USAGE,
+                             "cannot update %.80s: only jobs, and a node's State and Reason, can be changed", key);
         else if (parse_node_state(value, &update->action, err) < 0)
             return -1;
     }
@@ -49,8 +50,20 @@ static int parse_update(const struct invocation *invocation, UpdateNodes *update
     return 0;
 }
 
+static bool names_jobs(const struct invocation *invocation)
+{
+    for (size_t i = 0; i < invocation->count; i++) {
+        const char *word = invocation->words[i];
+        if ((!i || strchr(word, '=')) && (strncasecmp(word, "job", 3) == 0 || strncasecmp(word, "name=", 5) == 0))
+            return true;
+    }
+    return false;
+}
+
 int scontrol_update(struct invocation *invocation)
 {
+    if (names_jobs(invocation))
+        return scontrol_update_jobs(invocation);
     UpdateNodes update = UPDATE_NODES__INIT;
     struct error err;
     if (parse_update(invocation, &update, &err) < 0)
@@ -60,30 +73,43 @@ int scontrol_update(struct invocation *invocation)
     return EXIT_SUCCESS;
 }
 
-static int control(struct invocation *invocation, JobAction action)
+int scontrol_control(struct invocation *invocation, const struct job_choice *choice, ControlJobs *request)
 {
-    AUTO_TEXT struct text ids = { 0 };
-    ControlJobs request = CONTROL_JOBS__INIT;
     struct error err;
-    for (size_t i = 0; i < invocation->count; i++) {
-        const char *word = invocation->words[i];
-        text_add_item(&ids, ",", strncasecmp(word, "job", 3) == 0 && strchr(word, '=') ? strchr(word, '=') + 1 : word);
-    }
-    request.action = action;
-    if (!ids.length)
-        error_set(&err, ERR_USAGE, "expected the ids of jobs");
-    else
-        request.filter = choice_filter(&(struct job_choice){ .ids = ids.data }, true, &invocation->arena, &err);
+    request->filter = choice_filter(choice, true, &invocation->arena, &err);
     const Reply *reply =
-        request.filter ? client_call(invocation->client, REQUEST__BODY_CONTROL_JOBS, &request, &err) : NULL;
+        request->filter ? client_call(invocation->client, REQUEST__BODY_CONTROL_JOBS, request, &err) : NULL;
     if (!reply)
         return client_report("scontrol", &err, NULL);
     for (size_t i = 0; i < reply->n_job_failures; i++) {
         const JobFailure *failed = reply->job_failures[i];
         report_lines("scontrol", "error", failed->failure->text);
-        fprintf(stderr, "%s for job %u\n", error_phrase(failed->failure->code), failed->job);
+        fprintf(stderr, "%s for job %s\n", error_phrase(failed->failure->code),
+                failed->label ? failed->label : format_number(failed->job).text);
     }
     return reply->n_job_failures ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+/* The words are ids, JobId=IDS or JobName=NAME. */
+static int control(struct invocation *invocation, JobAction action)
+{
+    AUTO_TEXT struct text ids = { 0 };
+    struct job_choice choice = { 0 };
+    ControlJobs request = CONTROL_JOBS__INIT;
+    struct error err;
+    for (size_t i = 0; i < invocation->count; i++) {
+        const char *word = invocation->words[i], *equals = strchr(word, '=');
+        if (strncasecmp(word, "jobname=", 8) == 0 || strncasecmp(word, "name=", 5) == 0)
+            choice = (struct job_choice){ .names = equals + 1, .states = CHOICE_UNFINISHED };
+        else
+            text_add_item(&ids, ",", strncasecmp(word, "job", 3) == 0 && equals ? equals + 1 : word);
+    }
+    choice.ids = ids.length ? ids.data : NULL;
+    request.action = action;
+    if (choice.ids || choice.names)
+        return scontrol_control(invocation, &choice, &request);
+    error_set(&err, ERR_USAGE, "expected the ids of jobs");
+    return client_report("scontrol", &err, NULL);
 }
 
 int scontrol_hold(struct invocation *invocation)
@@ -99,6 +125,26 @@ int scontrol_user_hold(struct invocation *invocation)
 int scontrol_release(struct invocation *invocation)
 {
     return control(invocation, JOB_ACTION__RELEASE);
+}
+
+int scontrol_requeue(struct invocation *invocation)
+{
+    return control(invocation, JOB_ACTION__REQUEUE);
+}
+
+int scontrol_requeue_hold(struct invocation *invocation)
+{
+    return control(invocation, JOB_ACTION__REQUEUE_HOLD);
+}
+
+int scontrol_suspend(struct invocation *invocation)
+{
+    return control(invocation, JOB_ACTION__SUSPEND);
+}
+
+int scontrol_resume(struct invocation *invocation)
+{
+    return control(invocation, JOB_ACTION__CONTINUE);
 }
 
 int scontrol_reconfigure(struct invocation *invocation)

@@ -26,10 +26,11 @@ static const struct cli_syntax syntax = {
     .version = SLURM_VERSION_LINE,
     .epilogue = "Commands:\n"
                 "  ping\n"
-                "  show job [ID] | node [NODES] | partition [NAME] | config\n"
+                "  show job [ID] | node [NODES] | partition [NAME] | licenses [NAME] | config\n"
                 "  show hostnames [NODES] | hostlist NODES | hostlistsorted NODES\n"
                 "  update NodeName=NODES State=DRAIN|DOWN|RESUME|UNDRAIN [Reason=TEXT]\n"
-                "  hold IDS | uhold IDS | release IDS\n"
+                "  update JobId=IDS KEY=VALUE...\n"
+                "  hold | uhold | release | requeue | requeuehold | suspend | resume IDS\n"
                 "  reconfigure\n",
     .tables = { { options } },
 };
@@ -65,6 +66,10 @@ int scontrol_main(int argc, char **argv)
         { "hold", 4, scontrol_hold, true },
         { "uhold", 5, scontrol_user_hold, true },
         { "release", 3, scontrol_release, true },
+        { "requeue", 3, scontrol_requeue, true },
+        { "requeuehold", 8, scontrol_requeue_hold, true },
+        { "suspend", 3, scontrol_suspend, true },
+        { "resume", 3, scontrol_resume, true },
         { "reconfigure", 3, scontrol_reconfigure, true },
         { 0 },
     };

@@ -1,6 +1,7 @@
 /* scontrol.h - what scontrol's subcommands share. */
 #pragma once
 
+#include "cli/choice.h"
 #include "cli/client.h"
 
 struct invocation {
@@ -24,5 +25,10 @@ struct subcommand {
 /* Runs the row that the first word names, with the words after it. The table ends with a NULL word. */
 int scontrol_dispatch(const struct subcommand *table, const char *kind, struct invocation *invocation);
 
+/* Sends the request for the chosen jobs, and reports each for which it failed. Returns the exit status. */
+int scontrol_control(struct invocation *invocation, const struct job_choice *choice, ControlJobs *request);
+
 subcommand_fn scontrol_show, scontrol_ping;
-subcommand_fn scontrol_update, scontrol_hold, scontrol_user_hold, scontrol_release, scontrol_reconfigure;
+subcommand_fn scontrol_update, scontrol_update_jobs, scontrol_reconfigure;
+subcommand_fn scontrol_hold, scontrol_user_hold, scontrol_release, scontrol_requeue, scontrol_requeue_hold,
+    scontrol_suspend, scontrol_resume;

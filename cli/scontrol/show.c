@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 struct record_line {
     const char *format;
@@ -18,14 +19,15 @@ struct record_line {
 
 /* Scripts parse these, so the keys stand on the same lines and in the same order as in Slurm. */
 static const struct record_line job_lines[] = {
-    { "JobId=%i JobName=%j" },
+    { "JobId=%A %{ArrayKeys}JobName=%j" },
     { "UserId=%u(%U) GroupId=%g(%G)" },
     { "Priority=%Q Nice=%y Account=%a QOS=%q" },
     { "JobState=%T Reason=%r Dependency=%E" },
     { "Requeue=%{Requeue} Restarts=%{RestartCnt} BatchFlag=%{BatchFlag} ExitCode=%{exit_code}" },
-    { "RunTime=%{RunTime} TimeLimit=%{TimeLimitLong}" },
+    { "RunTime=%{RunTime} TimeLimit=%{TimeLimitLong} TimeMin=%{TimeMin}" },
     { "SubmitTime=%V EligibleTime=%{EligibleTime}" },
-    { "StartTime=%{StartTimeLong} EndTime=%{EndTimeLong}" },
+    { "StartTime=%{StartTimeLong} EndTime=%{EndTimeLong} Deadline=%{Deadline}" },
+    { "SuspendTime=%{SuspendTime}", "None" },
     { "Partition=%P AllocNode:Sid=%{AllocNodes}:0" },
     { "ReqNodeList=%{ReqNodeList} ExcNodeList=%{ExcNodeList}" },
     { "NodeList=%N" },
@@ -34,6 +36,7 @@ static const struct record_line job_lines[] = {
     { "TRES=%{tres-alloc}" },
     { "MinCPUsNode=%c MinMemory%{MemoryPer}=%m MinTmpDiskNode=%d" },
     { "Features=%f" },
+    { "Prefer=%{Prefer}", "(null)" },
     { "OverSubscribe=%h Licenses=%W" },
     { "Command=%o" },
     { "WorkDir=%Z" },
@@ -41,6 +44,12 @@ static const struct record_line job_lines[] = {
     { "StdErr=%{StdErr}", "N/A" },
     { "StdIn=%{StdIn}", "N/A" },
     { "StdOut=%{StdOut}", "N/A" },
+    { "CpusPerTres=%{cpus-per-tres}", "N/A" },
+    { "MemPerTres=%{mem-per-tres}", "N/A" },
+    { "TresPerJob=%{tres-per-job}", "N/A" },
+    { "TresPerNode=%b", "N/A" },
+    { "TresPerTask=%{tres-per-task}", "N/A" },
+    { "%{MailKeys}", "" },
     { "Why=%{Why}", "" },
     { 0 },
 };
@@ -51,6 +60,7 @@ static const struct record_line node_lines[] = {
     { "AvailableFeatures=%f" },
     { "ActiveFeatures=%b" },
     { "Gres=%G" },
+    { "GresUsed=%{GresUsed}", "(null)" },
     { "NodeAddr=%o NodeHostName=%n Port=%{Port} Version=%v" },
     { "RealMemory=%m AllocMem=%{AllocMem} Sockets=%X" },
     { "SizeFrom=%{SizeFrom} Reported=%{Reported} ReportTime=%{ReportTime}" },
@@ -74,6 +84,26 @@ static const struct record_line partition_lines[] = {
     { "State=%{PartitionState} TotalCPUs=%{TotalCPUs} TotalNodes=%{TotalNodes}" },
     { "%{DefaultMemory}" },
     { "TRES=%{TRES}" },
+    { 0 },
+};
+
+static void free_licenses(struct cell *cell, const void *row)
+{
+    const LicenseRow *license = row;
+    cell_set_number(cell, license->total - MIN(license->used, license->total));
+}
+
+static const struct column license_columns[] = {
+    { 'n', "Name", "NAME", cell_string, .offset = offsetof(LicenseRow, name) },
+    { 't', "Total", "TOTAL", cell_u64, .offset = offsetof(LicenseRow, total) },
+    { 'u', "Used", "USED", cell_u64, .offset = offsetof(LicenseRow, used) },
+    { 'f', "Free", "FREE", free_licenses },
+    { 0 },
+};
+
+static const struct record_line license_lines[] = {
+    { "LicenseName=%n" },
+    { "Total=%t Used=%u Free=%f Reserved=0 Remote=no" },
     { 0 },
 };
 
@@ -105,6 +135,14 @@ static void print_record(const struct record_line *lines, const struct format *f
     printf("%s\n%s", record.data, one_line ? "" : "\n");
 }
 
+static int not_found(const char *kind, const char *name)
+{
+    AUTO_TEXT struct text printable = { 0 };
+    text_add_printable(&printable, name);
+    printf("%s %s not found\n", kind, printable.data);
+    return EXIT_FAILURE;
+}
+
 static int show_jobs(struct invocation *invocation)
 {
     struct error err;
@@ -119,17 +157,11 @@ static int show_jobs(struct invocation *invocation)
     const struct format *formats = parse_lines(job_lines, job_columns, &invocation->arena);
     for (size_t i = 0; i < reply->n_jobs; i++)
         print_record(job_lines, formats, reply->jobs[i], invocation->one_line);
+    if (!reply->n_jobs && request.filter->n_indexes)
+        return not_found("Job", invocation->words[0]);
     if (!reply->n_jobs)
         puts("No jobs in the system");
     return EXIT_SUCCESS;
-}
-
-static int not_found(const char *kind, const char *name)
-{
-    AUTO_TEXT struct text printable = { 0 };
-    text_add_printable(&printable, name);
-    printf("%s %s not found\n", kind, printable.data);
-    return EXIT_FAILURE;
 }
 
 static int show_nodes(struct invocation *invocation)
@@ -171,6 +203,26 @@ static int show_partitions(struct invocation *invocation)
         is_found = true;
     }
     return name && !is_found ? not_found("Partition", name) : EXIT_SUCCESS;
+}
+
+static int show_licenses(struct invocation *invocation)
+{
+    const char *name = invocation->words[0];
+    struct error err;
+    const Reply *reply = client_call(invocation->client, REQUEST__BODY_LIST_LICENSES, NULL, &err);
+    if (!reply)
+        return client_report("scontrol", &err, "slurm_load_licenses error");
+    const struct format *formats = parse_lines(license_lines, license_columns, &invocation->arena);
+    bool is_found = false;
+    for (size_t i = 0; i < reply->n_licenses; i++) {
+        if (name && strcmp(name, reply->licenses[i]->name) != 0)
+            continue;
+        print_record(license_lines, formats, reply->licenses[i], invocation->one_line);
+        is_found = true;
+    }
+    if (!name && !is_found)
+        puts("No licenses configured in Slurm.");
+    return name && !is_found ? not_found("License", name) : EXIT_SUCCESS;
 }
 
 int scontrol_ping(struct invocation *invocation)
@@ -245,6 +297,7 @@ int scontrol_show(struct invocation *invocation)
         { "nodename", 5, show_nodes, true },
         { "partitions", 1, show_partitions, true },
         { "partitionname", 10, show_partitions, true },
+        { "licenses", 1, show_licenses, true },
         { "config", 1, show_config, true },
         { "hostnames", 5, show_hostnames, false },
         { "hostlist", 5, show_hostlist, false },

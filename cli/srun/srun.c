@@ -65,7 +65,7 @@ static int allocate(struct client *client, Submit *submit, bool quiet, uint32_t 
         return client_report("srun", &err, failed);
 
     const JobRow *job = reply->jobs[0];
-    if (job->state == JOB_STATE__RUNNING) {
+    if (job->state == JOB_STATE__RUNNING || job->state == JOB_STATE__SUSPENDED) {
         if (has_waited && !quiet)
             fprintf(stderr, "srun: job %u has been allocated resources\n", job->id);
         return EXIT_SUCCESS;
@@ -92,12 +92,16 @@ static int find_enclosing_job(const struct settings *settings, CreateStep *creat
     create->has_attempt = !settings->job && getenv("SLURMD_NODENAME");
     if (create->has_attempt && restarts && parse_u32(restarts, 0, UINT32_MAX, &create->attempt, err) < 0)
         return error_prefix(err, "SLURM_RESTART_COUNT");
-    if (settings->request.minutes || settings->request.hold || settings->request.dependency)
+    if (settings->request.resources.minutes || settings->request.hold || settings->request.dependency)
         report_lines("srun", "warning", "--time, --hold and --dependency have no effect inside a job");
+    if (!message_is_empty(&settings->request.wishes))
+        report_lines("srun", "warning",
+                     "--begin, --deadline, --nice, --signal and --mail-type have no effect inside a job");
     return 0;
 }
 
-static int run_step(struct client *client, const struct settings *settings, Submit *submit, CreateStep *create)
+static int run_step(struct client *client, const struct settings *settings, Submit *submit, CreateStep *create,
+                    const struct text *environment)
 {
     struct error err;
     const Reply *reply = client_call(client, REQUEST__BODY_CREATE_STEP, create, &err);
@@ -105,13 +109,11 @@ static int run_step(struct client *client, const struct settings *settings, Subm
         AUTO_FREE char *ending = xasprintf("srun: error: Unable to create step for job %u", create->job);
         return client_report("srun", &err, ending);
     }
-    AUTO_TEXT struct text environment = { 0 };
-    request_environment(&environment);
     StartTasks start = START_TASKS__INIT;
     start.setup = submit->setup;
     if (!create->leads && getenv("SLURM_SUBMIT_DIR")) /* the job's own stay in force */
         start.setup->submit_folder = start.setup->submit_host = NULL;
-    start.environment = bytes_of_text(&environment);
+    start.environment = bytes_of_text(environment);
     const char *name = create->leads ? NULL : getenv("SLURM_JOB_NAME");
     struct streams *streams = streams_open(start.setup, name ? name : submit->name, reply->step, settings->labels,
                                            settings->unbuffered, &err);
@@ -125,7 +127,9 @@ static int run_step(struct client *client, const struct settings *settings, Subm
 int srun_main(int argc, char **argv)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct settings settings = { 0 };
+    struct settings settings = { REQUEST_OPTIONS_INIT };
+    const char *export = getenv("SLURM_EXPORT_ENV");
+    settings.request.export.variables = export && *export ? export : NULL;
     CreateStep create = CREATE_STEP__INIT;
     struct error err;
     int operand = options_parse(&syntax, argc, argv, &settings, &err);
@@ -135,7 +139,8 @@ int srun_main(int argc, char **argv)
         return request_report("srun", &err);
     Submit *submit = request_build("srun", &settings.request, argv + operand, (size_t)(argc - operand), &arena, &err);
     AUTO_CLIENT struct client *client = submit ? client_open("srun", NULL, &err) : NULL;
-    if (!client)
+    AUTO_TEXT struct text environment = { 0 };
+    if (!client || export_environment(&settings.request.export, client_config(client), &environment, &err) < 0)
         return request_report("srun", &err);
 
     descriptor_limit_raise(); /* there is a connection for each node */
@@ -143,5 +148,5 @@ int srun_main(int argc, char **argv)
     create.has_leads = create.leads = !create.job;
     if (create.leads && allocate(client, submit, settings.request.quiet, &create.job) != EXIT_SUCCESS)
         return EXIT_FAILURE;
-    return run_step(client, &settings, submit, &create);
+    return run_step(client, &settings, submit, &create, &environment);
 }

@@ -38,8 +38,10 @@ static int open_stream(char **pattern, int stream, const Setup *setup, const str
     return stream == STDIN_FILENO ? file_open_input(path, err) : file_open_output(path, setup->append, err);
 }
 
-static int open_all(struct streams *streams, Setup *setup, const char *job_name, const RunName *run, struct error *err)
+static int open_all(struct streams *streams, Setup *setup, const char *job_name, const StepGrant *grant,
+                    struct error *err)
 {
+    const RunName *run = grant->run;
     char **patterns[] = { &setup->input, &setup->output, &setup->errors };
     bool has_errors = setup->errors;
     for (int stream = 0; stream < 3; stream++)
@@ -49,7 +51,14 @@ static int open_all(struct streams *streams, Setup *setup, const char *job_name,
     bool is_joint = setup->output && (!has_errors || same_string(setup->errors, setup->output));
     AUTO_FREE char *user = setup->input || setup->output || setup->errors ? user_name(geteuid()) : NULL;
     struct brief step = format_number(run->step);
-    const struct pattern_facts facts = { .job = run->job, .step = step.text, .job_name = job_name, .user = user };
+    const struct pattern_facts facts = {
+        .job = run->job,
+        .array = grant->element ? grant->element->array : 0,
+        .index = grant->element ? grant->element->index : 0,
+        .step = step.text,
+        .job_name = job_name,
+        .user = user,
+    };
 
     for (int stream = 0; stream < 3; stream++) {
         if (stream == STDERR_FILENO && is_joint) {
@@ -75,7 +84,7 @@ struct streams *streams_open(Setup *setup, const char *job_name, const StepGrant
     streams->unfinished = xcalloc(2 * (size_t)streams->task_count, sizeof *streams->unfinished);
     streams->label_width = labels ? (int)strlen(format_number(streams->task_count - 1).text) : 0;
     streams->by_lines = labels || (streams->task_count > 1 && !unbuffered);
-    if (open_all(streams, setup, job_name, grant->run, err) == 0)
+    if (open_all(streams, setup, job_name, grant, err) == 0)
         return streams;
     streams_close(streams);
     return NULL;

@@ -30,6 +30,19 @@ static const char *const phrases[] = {
     [ERR_QUEUE_FULL] = "Resource temporarily unavailable",
     [ERR_NODE_AWAY] = "Required node not available (down, drained or reserved)",
     [ERR_CONFIG] = "Invalid configuration",
+    [ERR_ARRAY] = "Invalid job array specification",
+    [ERR_GRES] = "Invalid generic resource (gres) specification",
+    [ERR_LICENSE] = "Invalid license specification",
+    [ERR_PREFER] = "Invalid preferred feature specification",
+    [ERR_TIME_MIN] = "Invalid time-min specification (exceeds job's time or other limits)",
+    [ERR_NICE] = "Invalid --nice value",
+    [ERR_ACCOUNT] = "Invalid account or account/partition combination specified",
+    [ERR_QOS] = "Invalid qos specification",
+    [ERR_RESERVATION] = "Requested reservation is invalid",
+    [ERR_CIRCULAR] = "Circular job dependency",
+    [ERR_JOB_STARTED] = "Job is no longer pending execution",
+    [ERR_NOT_SUSPENDED] = "Job is not suspended",
+    [ERR_NO_REQUEUE] = "Requested operation is presently disabled",
 };
 
 const char *error_phrase(enum error_code code)

@@ -32,6 +32,19 @@ enum error_code {
     ERR_CONFIG = 24,
     ERR_USAGE = 25,
     ERR_NODE_AWAY = 26,
+    ERR_ARRAY = 27,
+    ERR_GRES = 28,
+    ERR_LICENSE = 29,
+    ERR_PREFER = 30,
+    ERR_TIME_MIN = 31,
+    ERR_NICE = 32,
+    ERR_ACCOUNT = 33,
+    ERR_QOS = 34,
+    ERR_RESERVATION = 35,
+    ERR_CIRCULAR = 36,
+    ERR_JOB_STARTED = 37,
+    ERR_NOT_SUSPENDED = 38,
+    ERR_NO_REQUEUE = 39,
 };
 
 struct error {

@@ -90,6 +90,36 @@ static int explain_misuse(const struct cli_syntax *syntax, const struct catalogu
     return error_set(err, ERR_USAGE, "unrecognized option '%.*s'; see `%s --help`", length, word, syntax->program);
 }
 
+/* Of the options that begin so, the one of the oldest generation; or -1 if there is not just one. */
+static int first_holder(const struct catalogue *catalogue, const char *name)
+{
+    int oldest = -1, rivals = 0;
+    for (size_t i = 0; *name && i < catalogue->count; i++) {
+        const struct cli_option *row = catalogue->rows[i];
+        if (!starts_with(row->name, name) || (oldest >= 0 && row->generation > catalogue->rows[oldest]->generation))
+            continue;
+        rivals = oldest >= 0 && row->generation == catalogue->rows[oldest]->generation ? rivals + 1 : 0;
+        oldest = (int)i;
+    }
+    return rivals ? -1 : oldest;
+}
+
+static int next_option(const struct catalogue *catalogue, int argc, char **argv, const char *shorts,
+                       struct option *longs)
+{
+    int code = getopt_long(argc, argv, shorts, longs, NULL);
+    if (code != '?' || optopt)
+        return code;
+    const char *word = argv[optind - 1] + strlen("--");
+    AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+    int holder = first_holder(catalogue, name);
+    if (holder < 0)
+        return code;
+    struct option once[2] = { longs[holder] };
+    optind--;
+    return getopt_long(argc, argv, shorts, once, NULL);
+}
+
 int options_parse(const struct cli_syntax *syntax, int argc, char **argv, void *settings, struct error *err)
 {
     struct catalogue catalogue;
@@ -107,7 +137,7 @@ int options_parse(const struct cli_syntax *syntax, int argc, char **argv, void *
     }
 
     optind = 0; /* starts afresh */
-    for (int code; (code = getopt_long(argc, argv, shorts.data, longs, NULL)) != -1;) {
+    for (int code; (code = next_option(&catalogue, argc, argv, shorts.data, longs)) != -1;) {
         if (code == '?' || code == ':')
             return explain_misuse(syntax, &catalogue, code, argv[optind - 1], err);
         if (apply(syntax, &catalogue, code >= FIRST_CODE ? (size_t)code - FIRST_CODE : by_letter[code], settings, err) <
@@ -143,6 +173,17 @@ int option_string(void *field, const char *value, struct error *err)
 {
     *(const char **)field = *value ? value : NULL;
     return 0;
+}
+
+int option_verbatim(void *field, const char *value, struct error *err)
+{
+    *(const char **)field = value;
+    return 0;
+}
+
+int option_invalid(const char *name, struct error *err)
+{
+    return error_set(err, ERR_USAGE, "%s\nInvalid --%s specification", err->text, name);
 }
 
 void report_lines(const char *program, const char *kind, const char *lines)

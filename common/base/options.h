@@ -17,6 +17,7 @@ struct cli_option {
     size_t offset;
     const char *variable; /* the environment variable that also sets it, less the program's prefix */
     const char *help;
+    int generation; /* from 0, by release: an abbreviation stays with the option that had it first */
 };
 
 struct cli_syntax {
@@ -41,6 +42,10 @@ int options_from_environment(const struct cli_syntax *syntax, const char *prefix
 
 /* For a bool, and for a const char *. An empty string clears the setting. */
 option_fn option_flag, option_string;
+/* For a const char *, which keeps an empty string. */
+option_fn option_verbatim;
+/* Adds Slurm's own line for a bad value, and returns -1. */
+int option_invalid(const char *name, struct error *err);
 
 /* Prints each line to standard error as "PROGRAM: KIND: LINE". `kind` may be NULL. */
 void report_lines(const char *program, const char *kind, const char *lines);

@@ -21,8 +21,10 @@ static bool add_fact(struct text *name, char letter, int width, const struct pat
     const struct {
         char letter;
         uint32_t number;
-    } numbers[] = { { 'j', facts->job },  { 'J', facts->job },        { 'A', facts->job },
-                    { 't', facts->task }, { 'n', facts->node_index }, { 'a', UINT32_MAX - 1 } };
+    } numbers[] = {
+        { 'j', facts->job },  { 'J', facts->job },        { 'A', facts->array ? facts->array : facts->job },
+        { 't', facts->task }, { 'n', facts->node_index }, { 'a', facts->array ? facts->index : PATTERN_NO_INDEX },
+    };
     const struct {
         char letter;
         const char *word;
@@ -45,6 +47,11 @@ static bool add_fact(struct text *name, char letter, int width, const struct pat
         }
     }
     return false;
+}
+
+const char *pattern_default_output(const struct pattern_facts *facts)
+{
+    return facts->array ? "slurm-%A_%a.out" : "slurm-%j.out";
 }
 
 char *pattern_expand(const char *pattern, const char *folder, const struct pattern_facts *facts)

@@ -105,6 +105,13 @@ void strings_split(struct strings *list, const char *text, const char *separator
     }
 }
 
+void strings_split_block(struct strings *list, const void *block, size_t length)
+{
+    for (size_t at = 0, size; at < length; at += size + 1)
+        if ((size = strnlen((const char *)block + at, length - at)))
+            strings_add_take(list, xstrndup((const char *)block + at, size));
+}
+
 bool strings_contain(char *const *items, size_t count, const char *string)
 {
     for (size_t i = 0; i < count; i++)
@@ -135,6 +142,11 @@ bool is_any_of(const char *word, const char *const *words, size_t count)
 bool same_string(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 const char *plural(unsigned long long count)

@@ -41,6 +41,8 @@ void strings_add(struct strings *list, const char *string);
 void strings_add_take(struct strings *list, char *string);
 /* Adds each non-empty piece of `text` between any of `separators`. */
 void strings_split(struct strings *list, const char *text, const char *separators);
+/* Adds each non-empty string of a block in which NULs part them. */
+void strings_split_block(struct strings *list, const void *block, size_t length);
 bool strings_contain(char *const *items, size_t count, const char *string);
 
 /* Whether the comma-separated `list`, which may be NULL, holds the first `length` bytes of `word` as an item. */
@@ -49,5 +51,6 @@ bool list_contains(const char *list, const char *word, size_t length);
 bool is_any_of(const char *word, const char *const *words, size_t count);
 /* Like strcmp() == 0, where NULL equals only NULL. */
 bool same_string(const char *a, const char *b);
+bool starts_with(const char *text, const char *prefix);
 /* "s" unless count is one. */
 const char *plural(unsigned long long count);

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +22,11 @@ uint64_t saturating_multiply(uint64_t a, uint64_t b)
 {
     uint64_t product;
     return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+int compare_u32(const void *a, const void *b)
+{
+    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
 /* Reads the digits at *cursor, if there are any. */
@@ -99,7 +105,21 @@ int parse_minutes(const char *text, uint32_t *minutes, struct error *err)
     return 0;
 }
 
-PRINTF_LIKE(1, 2) static struct brief briefly(const char *format, ...)
+int parse_signal(const char *text, uint32_t *signal, struct error *err)
+{
+    const char *name = strncasecmp(text, "SIG", 3) == 0 ? text + 3 : text;
+    for (int number = 1; number < NSIG; number++) {
+        if (sigabbrev_np(number) && strcasecmp(sigabbrev_np(number), name) == 0) {
+            *signal = (uint32_t)number;
+            return 0;
+        }
+    }
+    if (parse_u32(text, 1, NSIG - 1, signal, err) < 0)
+        return error_set(err, ERR_INVALID, "Unknown job signal: %.80s", text);
+    return 0;
+}
+
+struct brief briefly(const char *format, ...)
 {
     struct brief brief;
     va_list arguments;

@@ -14,16 +14,21 @@ int parse_u32(const char *text, uint32_t min, uint32_t max, uint32_t *number, st
 int parse_memory(const char *text, uint64_t *mib, struct error *err);
 /* M, M:S, H:M:S, D-H, D-H:M, D-H:M:S, UNLIMITED or INFINITE. Seconds round up. */
 int parse_minutes(const char *text, uint32_t *minutes, struct error *err);
+/* USR1, SIGUSR1 or 10. */
+int parse_signal(const char *text, uint32_t *signal, struct error *err);
 
 /* These stop at UINT64_MAX instead of wrapping. */
 uint64_t saturating_add(uint64_t a, uint64_t b);
 uint64_t saturating_multiply(uint64_t a, uint64_t b);
+/* For qsort() and bsearch(). */
+int compare_u32(const void *a, const void *b);
 
 /* Returned by value, so that `format_memory(mib).text` can be an argument with nothing to free. */
 struct brief {
     char text[48];
 };
 
+struct brief briefly(const char *format, ...) PRINTF_LIKE(1, 2);
 struct brief format_number(uint64_t number);
 /* Exact, in the largest unit that divides it: 1500M, 2G. */
 struct brief format_memory(uint64_t mib);

@@ -2,6 +2,7 @@
 #include "common/config/config.h"
 
 #include "common/base/files.h"
+#include "common/base/rlimits.h"
 #include "common/base/units.h"
 #include "common/base/users.h"
 #include "common/config/inventory.h"
@@ -88,10 +89,56 @@ static int check_default_memory(struct loader *loader, struct error *err)
     return 0;
 }
 
+static int read_gres_types(struct loader *loader, struct error *err)
+{
+    struct config *config = loader->config;
+    if (gres_parse(config->gres_types, NULL, &config->gres_type_list, &config->arena, err) < 0)
+        return error_prefix(err, "GresTypes");
+    return 0;
+}
+
+static int read_licenses(struct loader *loader, struct error *err)
+{
+    struct config *config = loader->config;
+    if (gres_parse_licenses(config->licenses, &config->license_list, &config->arena, err) < 0)
+        return error_prefix(err, "Licenses");
+    return 0;
+}
+
+static int read_propagated_limits(struct loader *loader, struct error *err)
+{
+    struct config *config = loader->config;
+    unsigned chosen, spared;
+    if (rlimits_parse(config->propagate ? config->propagate : "ALL", &chosen, err) < 0 ||
+        rlimits_parse(config->propagate_except ? config->propagate_except : "NONE", &spared, err) < 0)
+        return error_prefix(err, "PropagateResourceLimits");
+    config->propagated_limits = chosen & ~spared;
+    return 0;
+}
+
+static int read_enforcement(struct loader *loader, struct error *err)
+{
+    static const char strict[] = "associations,limits,qos,safe,wckeys,all,1,2", lax[] = "none,0,nojobs,nosteps";
+    struct config *config = loader->config;
+    AUTO_STRINGS struct strings words = { 0 };
+    strings_split(&words, config->accounting_enforce ? config->accounting_enforce : "", ",");
+    config->enforces_accounts = false;
+    for (size_t i = 0; i < words.count; i++) {
+        if (parameter(config, lax, words.items[i]))
+            continue;
+        if (!parameter(config, strict, words.items[i]))
+            return error_set(err, ERR_CONFIG, "AccountingStorageEnforce: '%.80s' is not one of %s,%s", words.items[i],
+                             strict, lax);
+        config->enforces_accounts = true;
+    }
+    return 0;
+}
+
 /* Values with a structure of their own. They are read at once, so that an error can name its line. */
 static const struct {
     const char *key;
     int (*read)(struct loader *loader, struct error *err);
+    bool reads_nothing_too; /* so that an empty value undoes an earlier one */
 } structured[] = {
     { "SlurmctldHost", read_controller_host },
     { "SelectTypeParameters", check_select_parameters },
@@ -99,6 +146,11 @@ static const struct {
     { "SlurmdParameters", read_agent_parameters },
     { "DefMemPerCPU", check_default_memory },
     { "DefMemPerNode", check_default_memory },
+    { "GresTypes", read_gres_types, true },
+    { "Licenses", read_licenses, true },
+    { "PropagateResourceLimits", read_propagated_limits, true },
+    { "PropagateResourceLimitsExcept", read_propagated_limits, true },
+    { "AccountingStorageEnforce", read_enforcement, true },
 };
 
 static int take_pair(struct loader *loader, const struct pair *pair, const char *origin, struct error *err)
@@ -121,8 +173,8 @@ static int take_pair(struct loader *loader, const struct pair *pair, const char 
     }
     if (key_set(key, config, pair->value, err) < 0)
         return -1;
-    for (size_t i = 0; *pair->value && i < COUNT_OF(structured); i++)
-        if (strcmp(structured[i].key, key->name) == 0)
+    for (size_t i = 0; i < COUNT_OF(structured); i++)
+        if (strcmp(structured[i].key, key->name) == 0 && (*pair->value || structured[i].reads_nothing_too))
             return structured[i].read(loader, err);
     return 0;
 }
@@ -188,6 +240,9 @@ static int derive(struct loader *loader, struct error *err)
     config->memory_is_consumed = mentions(parameters, "_MEMORY");
     if (mentions(config->proctrack_type, "cgroup") || mentions(config->task_plugin, "cgroup"))
         strings_add(&config->warnings, "cgroups are not used: jobs are not held to the CPUs and memory they ask for");
+    if (config->enforces_accounts)
+        strings_add(&config->warnings, "AccountingStorageEnforce: no accounts can be defined, so a job that names one "
+                                       "is refused, and any user's job that names none is accepted");
     return 0;
 }
 
@@ -199,6 +254,7 @@ struct config *config_load(const char *path, enum config_scope scope, struct err
     AUTO_FREE char *here = path[0] == '/' ? NULL : get_current_dir_name();
     config->path = arena_take(&config->arena, path_join(here ? here : ".", path));
     config->min_memory_percent = 99;
+    config->propagated_limits = RLIMITS_ALL;
     key_set_defaults(cluster_keys, config);
     inventory_begin(&loader.inventory, config);
 

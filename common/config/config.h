@@ -4,6 +4,7 @@
 #include "common/base/arena.h"
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "common/config/gres.h"
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -14,6 +15,7 @@ enum auth_type { AUTH_MUNGE, AUTH_LOCAL };
 enum size_rule { SIZE_AS_REPORTED, SIZE_AT_LEAST_CONFIGURED, SIZE_AS_CONFIGURED }; /* FastSchedule 0, 1 and 2 */
 enum return_rule { RETURN_NEVER, RETURN_AFTER_SILENCE, RETURN_ALWAYS };            /* ReturnToService 0, 1 and 2 */
 enum select_type { SELECT_CONS_TRES, SELECT_CONS_RES, SELECT_LINEAR };
+enum limit_rule { LIMITS_NONE, LIMITS_OF_ALL, LIMITS_OF_ANY }; /* EnforcePartLimits */
 enum first_state { FIRST_IN_SERVICE, FIRST_DRAINED, FIRST_DOWN };
 enum partition_state { PARTITION_UP, PARTITION_DOWN, PARTITION_DRAIN, PARTITION_INACTIVE };
 
@@ -24,10 +26,17 @@ struct node_config {
     uint32_t port, cpus, boards, sockets, sockets_per_board, cores_per_socket, threads_per_core, weight;
     uint32_t first_state; /* enum first_state */
     uint64_t memory_mib, tmp_disk_mib;
+    struct gres_list gres_list;
 };
 
 struct memory_default {
     uint64_t per_cpu_mib, per_node_mib;
+};
+
+/* For a job that has GPUs. */
+struct gpu_default {
+    uint64_t memory_mib;
+    uint32_t cpus;
 };
 
 struct partition_config {
@@ -36,6 +45,7 @@ struct partition_config {
     uint32_t state; /* enum partition_state */
     uint32_t max_minutes, default_minutes, max_nodes;
     struct memory_default memory;
+    struct gpu_default per_gpu;
     uint32_t *members; /* ascending indexes into config->nodes */
     size_t member_count;
 };
@@ -48,12 +58,16 @@ struct config {
     const char *spool_folder, *agent_pid_file, *agent_log_file; /* for config_node_path() */
     const char *controller_parameters, *agent_parameters, *select_parameters, *proctrack_type, *task_plugin,
         *gres_types, *licenses;
+    const char *mail_program, *mail_domain, *accounting_enforce, *propagate, *propagate_except;
     uint32_t auth_type, size_rule, return_rule, select_type, controller_log_level, agent_log_level; /* enums */
     uint32_t controller_port, agent_port, first_job_id, max_job_count, max_array_size;
     uint32_t kill_wait_s, min_job_age_s, agent_timeout_s, registration_timeout_s, infeasible_timeout_s;
     uint32_t min_memory_percent, enforce_partition_limits;
-    bool job_requeue, memory_is_consumed;
+    bool job_requeue, memory_is_consumed, enforces_accounts;
     struct memory_default memory;
+    struct gpu_default per_gpu;
+    struct gres_list gres_type_list, license_list;
+    unsigned propagated_limits; /* see rlimits.h */
 
     uid_t controller_uid, agent_uid; /* set by config_find_users() */
 
@@ -67,7 +81,7 @@ struct config {
 
 enum config_scope {
     CONFIG_WHOLE,
-    CONFIG_FOR_COMMAND, /* only how to reach the controller: errors elsewhere in the file do not matter */
+    CONFIG_FOR_COMMAND, /* only what a command needs: errors elsewhere in the file do not matter */
 };
 
 /* Resolves no user and no host. An error names the file, the line and the cause. */

@@ -20,22 +20,6 @@ void inventory_begin(struct inventory *inventory, struct config *config)
     key_set_defaults(partition_keys, &inventory->partition_default);
 }
 
-static int set_all(const struct key *table, const char *kind, void *target, const struct pair *pairs, size_t count,
-                   struct error *err)
-{
-    for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
-        const struct key *key = key_find(table, pair->key);
-        if (!pair->value)
-            return error_set(err, ERR_CONFIG, "expected KEY=VALUE, not '%.80s'; a value with spaces needs quotes",
-                             pair->key);
-        if (!key)
-            return error_set(err, ERR_CONFIG, "unknown key '%.80s' on a %s line", pair->key, kind);
-        if (key_set(key, target, pair->value, err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
 /* Names end up in paths, lists and listings. */
 static int check_name(const char *name, const char *kind, struct error *err)
 {
@@ -68,13 +52,21 @@ static int complete_topology(struct node_config *node, struct error *err)
     return 0;
 }
 
+static int complete_line(struct node_config *node, struct arena *arena, struct error *err)
+{
+    if (gres_parse_node(node->gres, &node->gres_list, arena, err) < 0)
+        return error_prefix(err, "Gres");
+    return complete_topology(node, err);
+}
+
 int config_parse_node(const char *text, struct node_config *node, struct arena *arena, struct error *err)
 {
     struct line line = { 0 };
     *node = (struct node_config){ 0 };
-    if (lines_split(text, &line, arena, err) < 0 || set_all(node_keys, "node", node, line.pairs, line.count, err) < 0)
+    if (lines_split(text, &line, arena, err) < 0 ||
+        key_set_all(node_keys, "node", node, line.pairs, line.count, err) < 0)
         return -1;
-    return complete_topology(node, err);
+    return complete_line(node, arena, err);
 }
 
 /* NodeAddr, NodeHostname and Port give one value for all the nodes of a line, or one for each. */
@@ -124,14 +116,16 @@ static int add_each(struct config *config, const char *list, struct node_config 
 int inventory_add_nodes(struct inventory *inventory, const struct line *line, struct error *err)
 {
     struct node_config node = inventory->node_default;
-    if (set_all(node_keys, "node", &node, line->pairs + 1, line->count - 1, err) < 0)
+    if (key_set_all(node_keys, "node", &node, line->pairs + 1, line->count - 1, err) < 0)
         return -1;
     if (strcasecmp(line->pairs[0].value, "DEFAULT") == 0) {
         inventory->node_default = node;
         return 0;
     }
     node.origin = line->origin;
-    return complete_topology(&node, err) < 0 ? -1 : add_each(inventory->config, line->pairs[0].value, node, err);
+    if (complete_line(&node, &inventory->config->arena, err) < 0)
+        return -1;
+    return add_each(inventory->config, line->pairs[0].value, node, err);
 }
 
 int inventory_add_partition(struct inventory *inventory, const struct line *line, struct error *err)
@@ -139,7 +133,7 @@ int inventory_add_partition(struct inventory *inventory, const struct line *line
     struct config *config = inventory->config;
     struct partition_config partition = inventory->partition_default;
     partition.memory = (struct memory_default){ 0 };
-    if (set_all(partition_keys, "partition", &partition, line->pairs + 1, line->count - 1, err) < 0)
+    if (key_set_all(partition_keys, "partition", &partition, line->pairs + 1, line->count - 1, err) < 0)
         return -1;
     if (partition.memory.per_cpu_mib && partition.memory.per_node_mib)
         return error_set(err, ERR_CONFIG, "DefMemPerCPU and DefMemPerNode exclude each other");

@@ -41,7 +41,9 @@ const struct choice partition_states[] = {
     { 0 },
 };
 
-static const struct choice enforcements[] = { { "ALL", 1 }, { "ANY", 1 }, { "YES", 1 }, { "NO", 0 }, { 0 } };
+static const struct choice enforcements[] = {
+    { "ALL", LIMITS_OF_ALL }, { "ANY", LIMITS_OF_ANY }, { "YES", LIMITS_OF_ALL }, { "NO", LIMITS_NONE }, { 0 },
+};
 
 #define CLUSTER(key, kind, field) .name = (key), .type = (kind), .offset = offsetof(struct config, field)
 #define NODE(key, kind, field) .name = (key), .type = (kind), .offset = offsetof(struct node_config, field)
@@ -51,6 +53,7 @@ static const struct choice enforcements[] = { { "ALL", 1 }, { "ANY", 1 }, { "YES
 enum { MAX_CPUS = 1 << 20 };
 
 const struct key cluster_keys[] = {
+    { CLUSTER("AccountingStorageEnforce", KEY_STRING, accounting_enforce) },
     { .name = "AccountingStorageHost" },
     { .name = "AccountingStoragePass" },
     { .name = "AccountingStorageType" },
@@ -60,9 +63,11 @@ const struct key cluster_keys[] = {
     { .name = "BackupController" },
     { CLUSTER("ClusterName", KEY_STRING, cluster_name), .fallback = "cluster" },
     { CLUSTER("ControlAddr", KEY_STRING, controller_address), .for_commands = true },
+    { CLUSTER("DefCpuPerGPU", KEY_NUMBER, per_gpu.cpus), .max = MAX_CPUS },
     { CLUSTER("DefMemPerCPU", KEY_MEMORY, memory.per_cpu_mib) },
+    { CLUSTER("DefMemPerGPU", KEY_MEMORY, per_gpu.memory_mib) },
     { CLUSTER("DefMemPerNode", KEY_MEMORY, memory.per_node_mib) },
-    { CLUSTER("EnforcePartLimits", KEY_CHOICE, enforce_partition_limits), .choices = enforcements, .fallback = "ALL" },
+    { CLUSTER("EnforcePartLimits", KEY_CHOICE, enforce_partition_limits), .choices = enforcements, .fallback = "ANY" },
     { CLUSTER("FastSchedule", KEY_NUMBER, size_rule), .max = 2, .fallback = "1" },
     { CLUSTER("FirstJobId", KEY_NUMBER, first_job_id), .min = 1, .max = INT32_MAX, .fallback = "1" },
     { CLUSTER("GresTypes", KEY_STRING, gres_types) },
@@ -71,6 +76,8 @@ const struct key cluster_keys[] = {
     { CLUSTER("JobRequeue", KEY_BOOL, job_requeue), .fallback = "1" },
     { CLUSTER("KillWait", KEY_SECONDS, kill_wait_s), .max = 65533, .fallback = "30" },
     { CLUSTER("Licenses", KEY_STRING, licenses) },
+    { CLUSTER("MailDomain", KEY_STRING, mail_domain) },
+    { CLUSTER("MailProg", KEY_PATH, mail_program), .fallback = "/usr/bin/mail" },
     { CLUSTER("MaxArraySize", KEY_NUMBER, max_array_size), .fallback = "1000001" },
     { CLUSTER("MaxJobCount", KEY_NUMBER, max_job_count), .min = 1, .fallback = "2000000" },
     { .name = "MessageTimeout" },
@@ -78,6 +85,8 @@ const struct key cluster_keys[] = {
     { .name = "MpiDefault" },
     { .name = "PluginDir" },
     { CLUSTER("ProctrackType", KEY_STRING, proctrack_type) },
+    { CLUSTER("PropagateResourceLimits", KEY_STRING, propagate), .for_commands = true },
+    { CLUSTER("PropagateResourceLimitsExcept", KEY_STRING, propagate_except), .for_commands = true },
     { CLUSTER("RegistrationTimeout", KEY_SECONDS, registration_timeout_s), .fallback = "600" },
     { CLUSTER("ReturnToService", KEY_NUMBER, return_rule), .max = 2, .fallback = "0" },
     { .name = "SchedulerParameters" },
@@ -128,7 +137,9 @@ const struct key node_keys[] = {
 
 const struct key partition_keys[] = {
     { PARTITION("AdmitInfeasible", KEY_BOOL, admit_infeasible) },
+    { PARTITION("DefCpuPerGPU", KEY_NUMBER, per_gpu.cpus), .max = MAX_CPUS },
     { PARTITION("DefMemPerCPU", KEY_MEMORY, memory.per_cpu_mib) },
+    { PARTITION("DefMemPerGPU", KEY_MEMORY, per_gpu.memory_mib) },
     { PARTITION("DefMemPerNode", KEY_MEMORY, memory.per_node_mib) },
     { PARTITION("Default", KEY_BOOL, is_default) },
     { PARTITION("DefaultTime", KEY_MINUTES, default_minutes) },

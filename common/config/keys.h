@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/config/config.h"
+#include "common/config/lines.h"
 
 enum key_type {
     KEY_IGNORED, /* Slurm needs it, and Muster does not */
@@ -28,7 +29,7 @@ struct key {
     const struct choice *choices; /* ends with a NULL word; the first word for a value is the one shown */
     enum key_type type;
     uint32_t min, max; /* a max of 0 means no bound; seconds with no bound may be INFINITE */
-    bool for_commands; /* needed to reach the controller */
+    bool for_commands; /* read by commands too */
     bool needs_restart;
 };
 
@@ -40,6 +41,9 @@ extern const struct choice partition_states[];
 const struct key *key_find(const struct key *table, const char *name);
 /* Stores a value in `target`, the table's struct. Strings are borrowed. An empty value restores the default. */
 int key_set(const struct key *key, void *target, const char *value, struct error *err);
+/* The same for each pair of a line. `kind` names the line in an error. */
+int key_set_all(const struct key *table, const char *kind, void *target, const struct pair *pairs, size_t count,
+                struct error *err);
 void key_set_defaults(const struct key *table, void *target);
 /* The value as `scontrol show config` prints it. */
 NEVER_NULL char *key_show(const struct key *key, const void *target);

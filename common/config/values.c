@@ -91,6 +91,22 @@ int key_set(const struct key *key, void *target, const char *value, struct error
     }
 }
 
+int key_set_all(const struct key *table, const char *kind, void *target, const struct pair *pairs, size_t count,
+                struct error *err)
+{
+    for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
+        const struct key *key = key_find(table, pair->key);
+        if (!pair->value)
+            return error_set(err, ERR_CONFIG, "expected KEY=VALUE, not '%.80s'; a value with spaces needs quotes",
+                             pair->key);
+        if (!key)
+            return error_set(err, ERR_CONFIG, "unknown key '%.80s' on a %s line", pair->key, kind);
+        if (key_set(key, target, pair->value, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 void key_set_defaults(const struct key *table, void *target)
 {
     for (struct error err; table->name; table++) {

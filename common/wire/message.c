@@ -39,6 +39,37 @@ void *message_copy(const void *message, struct arena *arena)
     return must(message_unpack(((const ProtobufCMessage *)message)->descriptor, bytes, arena));
 }
 
+bool message_is_empty(const void *message)
+{
+    return !protobuf_c_message_get_packed_size(message);
+}
+
+/* Packed messages merge when they are joined. */
+void *message_merge(const void *message, const void *changes, struct arena *arena)
+{
+    AUTO_BYTES ProtobufCBinaryData before = message_pack(message), after = message_pack(changes);
+    AUTO_TEXT struct text both = { 0 };
+    text_add_bytes(&both, before.data, before.len);
+    text_add_bytes(&both, after.data, after.len);
+    return must(message_unpack(((const ProtobufCMessage *)message)->descriptor, bytes_of_text(&both), arena));
+}
+
+void message_drop_blanks(void *message)
+{
+    const ProtobufCMessageDescriptor *type = ((ProtobufCMessage *)message)->descriptor;
+    for (const ProtobufCFieldDescriptor *field = type->fields; field < type->fields + type->n_fields; field++) {
+        void *value = (char *)message + field->offset;
+        bool is_small = field->type == PROTOBUF_C_TYPE_UINT32 || field->type == PROTOBUF_C_TYPE_SINT32 ||
+                        field->type == PROTOBUF_C_TYPE_BOOL;
+        if (field->label != PROTOBUF_C_LABEL_OPTIONAL)
+            continue;
+        if (field->type == PROTOBUF_C_TYPE_STRING && same_string(*(char **)value, ""))
+            *(char **)value = NULL;
+        else if (is_small && !*(uint32_t *)value)
+            *(protobuf_c_boolean *)(void *)((char *)message + field->quantifier_offset) = false;
+    }
+}
+
 void bytes_clear(ProtobufCBinaryData *bytes)
 {
     free(bytes->data);

@@ -34,6 +34,11 @@ void *message_unpack(const ProtobufCMessageDescriptor *type, ProtobufCBinaryData
 /* An empty message, with its defaults, in `arena`. */
 NEVER_NULL void *message_new(const ProtobufCMessageDescriptor *type, struct arena *arena);
 NEVER_NULL void *message_copy(const void *message, struct arena *arena);
+bool message_is_empty(const void *message);
+/* A copy of `message`, in which each field that `changes` has is replaced. */
+NEVER_NULL void *message_merge(const void *message, const void *changes, struct arena *arena);
+/* Leaves out each optional string that is empty, and each optional number of 32 bits that is 0. */
+void message_drop_blanks(void *message);
 
 #define AUTO_BYTES __attribute__((cleanup(bytes_clear)))
 void bytes_clear(ProtobufCBinaryData *bytes);

@@ -7,31 +7,68 @@
 
 #include <utlist.h>
 
-struct allocation *allocation_create(struct job *job, struct share *shares, size_t count, const char *node_list)
+/* `sign` is 1 or -1. */
+static void count_share(const struct allocation *allocation, const struct share *share, int sign)
+{
+    struct node *node = share->node;
+    if (!allocation->suspend_ms) {
+        node->used.cpus += (uint64_t)sign * share->size.cpus;
+        node->exclusive_count += (uint32_t)sign * allocation->terms.is_exclusive;
+    }
+    node->used.memory_mib += (uint64_t)sign * share->size.memory_mib;
+    node->all_memory_count += (uint32_t)sign * (allocation->terms.memory_kind == MEMORY_ALL && share->size.memory_mib);
+}
+
+static void count_shares(const struct allocation *allocation, int sign)
+{
+    for (size_t i = 0; i < allocation->share_count; i++)
+        if (allocation->shares[i].node)
+            count_share(allocation, &allocation->shares[i], sign);
+}
+
+struct allocation *allocation_create(struct job *job, struct share *shares, size_t count, const char *node_list,
+                                     struct terms terms)
 {
     struct allocation *allocation = xcalloc(1, sizeof *allocation);
-    *allocation =
-        (struct allocation){ .job = job, .node_list = xstrdup(node_list), .shares = shares, .share_count = count };
+    *allocation = (struct allocation){
+        .job = job,
+        .node_list = xstrdup(node_list),
+        .shares = shares,
+        .share_count = count,
+        .terms = terms,
+    };
     for (struct share *share = shares; share < shares + count; share++) {
         share->job = job;
-        if (!share->node)
-            continue;
-        share->node->used.cpus += share->size.cpus;
-        share->node->used.memory_mib += share->size.memory_mib;
-        DL_APPEND(share->node->shares, share);
+        if (share->node)
+            DL_APPEND(share->node->shares, share);
     }
+    count_shares(allocation, 1);
     return allocation;
 }
 
-static void release(struct cluster *cluster, struct share *share)
+void allocation_set_suspended(struct cluster *cluster, struct allocation *allocation, int64_t suspend_ms)
 {
-    struct node *node = TAKE(share->node);
-    if (!node)
-        return;
-    node->used.cpus -= share->size.cpus;
-    node->used.memory_mib -= share->size.memory_mib;
-    DL_DELETE(node->shares, share);
+    count_shares(allocation, -1);
+    allocation->suspend_ms = suspend_ms;
+    count_shares(allocation, 1);
     cluster->needs_pass = true;
+}
+
+static void release(struct cluster *cluster, const struct allocation *allocation, struct share *share)
+{
+    if (!share->node)
+        return;
+    count_share(allocation, share, -1);
+    DL_DELETE(share->node->shares, share);
+    share->node = NULL;
+    cluster->needs_pass = true;
+}
+
+static void free_stock(struct stock *stock)
+{
+    if (stock)
+        stock_clear(stock);
+    free(stock);
 }
 
 void allocation_destroy(struct cluster *cluster, struct allocation *allocation)
@@ -40,9 +77,11 @@ void allocation_destroy(struct cluster *cluster, struct allocation *allocation)
         return;
     while (allocation->steps)
         step_destroy(allocation, allocation->steps);
-    for (size_t i = 0; i < allocation->share_count; i++)
-        release(cluster, &allocation->shares[i]);
-    heap_remove(&cluster->time_limits, &allocation->time_limit);
+    for (size_t i = 0; i < allocation->share_count; i++) {
+        release(cluster, allocation, &allocation->shares[i]);
+        free_stock(allocation->shares[i].stock);
+    }
+    free(allocation->partition);
     free(allocation->shares);
     free(allocation->node_list);
     free(allocation);
@@ -53,7 +92,7 @@ void allocation_release_if_idle(struct cluster *cluster, struct share *share)
     for (const struct step *step = share->job->allocation->steps; step; step = step->next)
         if (step_run(step, share)->is_live)
             return;
-    release(cluster, share);
+    release(cluster, share->job->allocation, share);
 }
 
 struct share *allocation_share_on(const struct allocation *allocation, const struct node *node)
@@ -79,6 +118,15 @@ struct share allocation_total(const struct allocation *allocation)
     return total;
 }
 
+char *allocation_describe_gres(const struct allocation *allocation)
+{
+    AUTO_STOCK struct stock total = { 0 };
+    for (size_t i = 0; i < allocation->share_count; i++)
+        if (allocation->shares[i].stock)
+            stock_add_counts(&total, allocation->shares[i].stock->list);
+    return gres_format_list(total.list);
+}
+
 struct step *step_create(struct allocation *allocation, uint32_t id, struct run *runs)
 {
     struct step *step = xcalloc(1, sizeof *step);
@@ -92,6 +140,8 @@ struct step *step_create(struct allocation *allocation, uint32_t id, struct run 
 void step_destroy(struct allocation *allocation, struct step *step)
 {
     DL_DELETE(allocation->steps, step);
+    for (size_t i = 0; i < allocation->share_count; i++)
+        free_stock(step->runs[i].stock);
     free(step->runs);
     free(step);
 }

@@ -3,25 +3,28 @@
 
 #include "ctld/model/demand.h"
 #include "ctld/model/size.h"
+#include "ctld/model/stock.h"
 
 struct share {
     struct job *job;
     struct node *node; /* NULL once it has been given back */
     uint32_t tasks;
     struct size size;
+    struct stock *stock;       /* its GPUs and the like, or NULL */
     struct share *prev, *next; /* on its node */
 };
 
 /* A step on one node. */
 struct run {
-    uint32_t tasks; /* 0 where the step does not run */
-    bool is_live;   /* ordered, and not known to have ended */
+    uint32_t tasks;      /* 0 where the step does not run */
+    bool is_live;        /* ordered, and not known to have ended */
+    struct stock *stock; /* those of the share's that the step asked for, or NULL if it sees them all */
 };
 
 struct step {
     uint32_t id;
     bool leads; /* the job ends with it: the batch script, or the tasks of the srun that made the job */
-    uint32_t cpus_per_task;
+    uint32_t cpus_per_task, gpus_per_task;
     uint8_t key[WIRE_KEY_BYTES];
     struct run *runs; /* beside the allocation's shares */
     uint32_t live_count;
@@ -33,16 +36,23 @@ struct step {
 struct allocation {
     struct job *job;
     char *node_list;
+    char *partition;      /* NULL if the request names only one */
     struct share *shares; /* in the order of node_list */
     size_t share_count;
     struct terms terms;
-    struct heap_item time_limit;
-    struct step *steps; /* those with a live run */
+    int64_t suspend_ms;       /* wall time, or 0 unless it is suspended */
+    int64_t suspended_for_ms; /* in stretches that are over; not 0 if there was one */
+    unsigned warnings_given;  /* see timing.h */
+    int64_t warn_again_ms;    /* a signal could not be sent, and is tried again then */
+    struct step *steps;       /* those with a live run */
     uint32_t next_step;
 };
 
-/* Takes `shares`, in which node, tasks and size are filled in, and counts them as used on their nodes. */
-struct allocation *allocation_create(struct job *job, struct share *shares, size_t count, const char *node_list);
+/* Takes `shares`, in which node, tasks, size and stock are filled in, and counts them as used on their nodes. */
+struct allocation *allocation_create(struct job *job, struct share *shares, size_t count, const char *node_list,
+                                     struct terms terms);
+/* From that moment, or no longer if it is 0, its CPUs are free for others. It keeps its memory and its GPUs. */
+void allocation_set_suspended(struct cluster *cluster, struct allocation *allocation, int64_t suspend_ms);
 /* Gives back what it still holds. Accepts NULL. */
 void allocation_destroy(struct cluster *cluster, struct allocation *allocation);
 /* Gives the share back unless a run is live on it. */
@@ -50,6 +60,8 @@ void allocation_release_if_idle(struct cluster *cluster, struct share *share);
 struct share *allocation_share_on(const struct allocation *allocation, const struct node *node);
 /* The sum of its shares. */
 struct share allocation_total(const struct allocation *allocation);
+/* Its counted resources on all nodes together, or NULL if it has none. */
+char *allocation_describe_gres(const struct allocation *allocation);
 
 /* `runs` has one entry for each share, and is taken. */
 struct step *step_create(struct allocation *allocation, uint32_t id, struct run *runs);

@@ -10,8 +10,11 @@ static char *key_of(const struct node *node)
 {
     const struct sizing *sizing = &node->sizing;
     AUTO_FREE char *partitions = node_partition_names(node);
-    return xasprintf("%" PRIu64 " %" PRIu64 " %d%d%d %s %s", sizing->size.cpus, sizing->size.memory_mib,
-                     sizing->cpus_open, sizing->memory_open, node->is_overdue, partitions,
+    const struct equipment *equipment = &node->equipment;
+    AUTO_FREE char *gres = gres_format_list(equipment->stock.list);
+    return xasprintf("%" PRIu64 " %" PRIu64 " %d%d%d%d %s %s %s %s", sizing->size.cpus, sizing->size.memory_mib,
+                     sizing->cpus_open, sizing->memory_open, equipment->has_open_types, node->is_overdue, partitions,
+                     gres ? gres : "", equipment->open_names ? equipment->open_names : "",
                      node->config->features ? node->config->features : "");
 }
 

@@ -1,4 +1,4 @@
-/* class.h - nodes that no verdict can tell apart: the same size, features and partitions. */
+/* class.h - nodes that no verdict can tell apart: the same size, counted resources, features and partitions. */
 #pragma once
 
 #include "ctld/model/cluster.h"

@@ -2,6 +2,8 @@
 #include "ctld/model/cluster.h"
 
 #include "common/base/hostlist.h"
+#include "ctld/model/array.h"
+#include "ctld/model/census.h"
 #include "ctld/model/job.h"
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
@@ -77,6 +79,7 @@ static void follow(struct cluster *cluster, const struct config *config)
         node_sync(cluster, cluster->nodes[i]);
     for (struct shape *shape = cluster->shapes; shape; shape = shape->hh.next)
         shape_compile(cluster, shape);
+    census_recount_licenses(cluster);
     for (struct job *job = cluster->jobs; job; job = job->hh.next)
         job_sync(cluster, job);
     cluster->needs_review = cluster->is_reconfigured = cluster->needs_pass = true;
@@ -109,16 +112,21 @@ void cluster_destroy(struct cluster *cluster)
         return;
     while (cluster->jobs)
         job_destroy(cluster, cluster->jobs);
+    while (cluster->arrays) /* of a state that could not be loaded whole */
+        array_destroy(cluster, cluster->arrays);
     for (size_t i = 0; i < cluster->config->node_count; i++)
         node_destroy(cluster, cluster->nodes[i]);
     free_partitions(cluster);
     cluster_clear_effects(cluster);
     heap_clear(&cluster->node_timers);
     heap_clear(&cluster->job_timers);
-    heap_clear(&cluster->time_limits);
+    heap_clear(&cluster->alarms);
     strings_clear(&cluster->changes.nodes);
     free(cluster->changes.jobs);
-    free(cluster->ended_jobs);
+    free(cluster->changes.arrays);
+    free(cluster->news);
+    free(cluster->singletons);
+    free(cluster->licenses_used);
     free(cluster->classes);
     free(cluster->nodes);
     free(cluster);

@@ -29,7 +29,9 @@ enum effect_kind {
     EFFECT_LAUNCH, /* `run` on `node`, or on all of its nodes if that is NULL */
     EFFECT_STOP,
     EFFECT_SIGNAL,
-    EFFECT_WAKE, /* the state of run.job has changed, and an srun may be waiting for that */
+    EFFECT_SUSPEND, /* or resume, as `signal` says */
+    EFFECT_MAIL,    /* about run.job, with `text` as its subject */
+    EFFECT_WAKE,    /* the state of run.job has changed, and a command may be waiting for that */
     EFFECT_LOG,
 };
 
@@ -40,13 +42,14 @@ struct effect {
     StopCause cause;
     uint32_t signal;
     bool whole_tree;
+    const char *occasion; /* of a mail */
     enum log_level level;
     char *text;
 };
 
 struct changes {
-    uint32_t *jobs; /* a job that is no longer there has left memory */
-    size_t job_count;
+    uint32_t *jobs, *arrays; /* one that is no longer there has left memory */
+    size_t job_count, array_count;
     struct strings nodes; /* a node that is no longer there has left the configuration */
     struct effect *effects;
     size_t effect_count;
@@ -65,11 +68,16 @@ struct cluster {
     struct shape *shapes;        /* by request */
     struct shape *queued_shapes; /* those with a job that could start now */
     struct job *jobs;            /* by id, and in that order */
+    struct array *arrays;        /* by id */
+    uint64_t promised_ids;       /* that the arrays' elements may yet take */
+    struct namesakes *namesakes; /* by user and name */
+    uint64_t *licenses_used;     /* beside config->license_list */
 
     struct heap node_timers, job_timers; /* in service time */
-    struct heap time_limits;             /* in wall time */
-    uint32_t *ended_jobs;                /* whose dependents have not heard yet */
-    size_t ended_count;
+    struct heap alarms;                  /* of jobs, in wall time */
+    uint32_t *news;                      /* jobs that have started or ended, whose dependents have not heard yet */
+    uint32_t *singletons;                /* jobs whose turn among their namesakes may have come */
+    size_t news_count, singleton_count;
     bool needs_review;    /* a verdict may have changed */
     bool is_reconfigured; /* so may what follows from one */
     bool needs_pass;      /* a job may be able to start */

@@ -1,16 +1,16 @@
-/* demand.c - what -N, -n, -c, -w, --mem and the configured defaults mean together. */
+/* demand.c - checks a request, fills in the configured defaults, and lists the ways to meet it. */
 #include "ctld/model/demand.h"
 
 #include "common/base/hostlist.h"
 #include "common/base/units.h"
-#include "ctld/model/features.h"
+#include "ctld/model/geometry.h"
 #include "ctld/model/node.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-enum { MAX_NAME_LIST_BYTES = 1 << 20, MAX_AMOUNT_BYTES = 40 };
+enum { MAX_NAME_LIST_BYTES = 1 << 20, MAX_AMOUNT_BYTES = 40, MAX_WORD_BYTES = 1024 };
 
 static int expand_sorted(const char *option, const char *list, struct strings *names, struct error *err)
 {
@@ -24,147 +24,203 @@ static int expand_sorted(const char *option, const char *list, struct strings *n
 
 static int check_amounts(const Resources *request, struct error *err)
 {
-    const uint32_t counts[] = { request->min_nodes, request->max_nodes, request->tasks, request->tasks_per_node,
-                                request->cpus_per_task };
+    const uint32_t counts[] = { request->min_nodes,      request->max_nodes,     request->tasks,
+                                request->tasks_per_node, request->cpus_per_task, request->cpus_per_gpu };
+    const char *const words[] = { request->account, request->qos, request->reservation };
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         if (counts[i] > WIRE_MAX_COUNT)
             return error_set(err, ERR_INVALID, "counts of nodes, tasks and CPUs end at %d", WIRE_MAX_COUNT);
-    if (request->memory_per_node_mib > MEMORY_MAX_MIB || request->memory_per_cpu_mib > MEMORY_MAX_MIB)
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (words[i] && strlen(words[i]) > MAX_WORD_BYTES)
+            return error_set(err, ERR_INVALID, "the name %.40s... is longer than %d bytes", words[i], MAX_WORD_BYTES);
+    if ((request->memory_per_node_mib | request->memory_per_cpu_mib | request->memory_per_gpu_mib) > MEMORY_MAX_MIB)
         return error_set(err, ERR_INVALID, "the memory size is too large");
     if (request->memory_as_typed && strlen(request->memory_as_typed) > MAX_AMOUNT_BYTES)
         return error_set(err, ERR_INVALID, "the memory size is longer than %d characters", MAX_AMOUNT_BYTES);
-    if (request->has_memory_per_node_mib && request->has_memory_per_cpu_mib)
-        return error_set(err, ERR_INVALID, "--mem and --mem-per-cpu exclude each other");
+    if (request->has_memory_per_node_mib + request->has_memory_per_cpu_mib + request->has_memory_per_gpu_mib > 1)
+        return error_set(err, ERR_INVALID, "--mem, --mem-per-cpu and --mem-per-gpu exclude each other");
+    if (request->cpus_per_gpu && request->cpus_per_task)
+        return error_set(err, ERR_GRES, "--cpus-per-gpu and --cpus-per-task exclude each other");
+    if (request->minutes && request->min_minutes > request->minutes)
+        return error_set(err, ERR_TIME_MIN, "--time-min=%s is more than --time=%s",
+                         format_limit(request->min_minutes).text, format_limit(request->minutes).text);
     if (request->base.n_unknown_fields)
         return error_set(err, ERR_PROTOCOL, "the job asks for something that this controller is too old to know");
     return 0;
 }
 
-static int check_node_count(const Resources *request, size_t named, struct error *err)
+/* Adds a demand for each alternative of --prefer, or of --constraint, in each partition. */
+static int add_ways(struct demand way, const struct strings *partitions, struct demand **ways, size_t *count,
+                    struct error *err)
 {
-    uint32_t most = request->max_nodes, per_node = request->tasks_per_node;
-    size_t least = MAX(request->min_nodes, named);
-    if (most && request->min_nodes > most)
-        return error_set(err, ERR_NODE_COUNT, "--nodes=%u-%u runs backwards", request->min_nodes, most);
-    if (most && named > most)
-        return error_set(err, ERR_NODE_COUNT, "--nodelist names %zu nodes, and --nodes allows %u", named, most);
-    if (request->tasks && request->tasks < least)
-        return error_set(err, ERR_NODE_COUNT, "--ntasks=%u is too few for %zu nodes", request->tasks, least);
-    if (most && per_node && request->tasks > (uint64_t)most * per_node)
-        return error_set(err, ERR_NODE_COUNT, "--ntasks=%u is more than --nodes=%u with --ntasks-per-node=%u",
-                         request->tasks, most, per_node);
+    const char *text = way.is_preferred ? way.request->prefer : way.request->constraint;
+    for (size_t i = 0; i < MAX(partitions->count, 1); i++) {
+        way.partition_name = partitions->count ? partitions->items[i] : NULL;
+        for (uint32_t alternative = 0; !alternative || alternative < way.features.alternative_count; alternative++) {
+            if (features_read(text, alternative, &way.features, err) < 0)
+                return error_set(err, way.is_preferred ? ERR_PREFER : ERR_FEATURE, "--%s=%.200s: %s",
+                                 way.is_preferred ? "prefer" : "constraint", text, err->text);
+            if (*count == DEMAND_MAX_WAYS)
+                return error_set(err, ERR_INVALID, "its partitions and features make more than %d ways to run it",
+                                 DEMAND_MAX_WAYS);
+            ARRAY_PUSH(*ways, *count, way);
+        }
+    }
+    return 0;
+}
+
+/* They borrow the names of their partitions from `partitions`. */
+static int list_ways(struct demand way, struct strings *partitions, struct demand **ways, size_t *count,
+                     struct error *err)
+{
+    strings_split(partitions, way.request->partition ? way.request->partition : "", ",");
+    way.is_preferred = way.request->prefer;
+    if (way.is_preferred && add_ways(way, partitions, ways, count, err) < 0)
+        return -1;
+    way.is_preferred = false;
+    return add_ways(way, partitions, ways, count, err);
+}
+
+static int read_amounts(struct demand *demand, struct arena *arena, struct error *err)
+{
+    const Resources *request = demand->request;
+    if (needs_read(request, &demand->needs, arena, err) < 0 || geometry_derive(demand, err) < 0)
+        return -1;
+    if (request->has_memory_per_gpu_mib && !needs_gpus(&demand->needs, 1))
+        return error_set(err, ERR_GRES, "--mem-per-gpu is given, and the job asks for no GPU");
     return 0;
 }
 
 int demand_check(const Resources *request, struct error *err)
 {
-    AUTO_STRINGS struct strings required = { 0 }, excluded = { 0 };
-    if (check_amounts(request, err) < 0 || (request->constraint && features_check(request->constraint, err) < 0) ||
-        expand_sorted("--nodelist", request->required_nodes, &required, err) < 0 ||
+    AUTO_STRINGS struct strings required = { 0 }, excluded = { 0 }, partitions = { 0 };
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_FREE struct demand *ways = NULL;
+    struct demand way = { .request = request };
+    size_t count = 0;
+    if (check_amounts(request, err) < 0 || expand_sorted("--nodelist", request->required_nodes, &required, err) < 0 ||
         expand_sorted("--exclude", request->excluded_nodes, &excluded, err) < 0)
         return -1;
     for (size_t i = 0; i < required.count; i++)
         if (hostlist_contains(&excluded, required.items[i]))
             return error_set(err, ERR_NO_NODE, "%s is in both --nodelist and --exclude", required.items[i]);
-    return check_node_count(request, required.count, err);
-}
-
-static void size_geometry(struct demand *demand)
-{
-    const Resources *request = demand->request;
-    uint32_t per_node = request->tasks_per_node;
-    demand->cpus_per_task = MAX(request->cpus_per_task, 1);
-    demand->min_nodes = MAX(MAX(request->min_nodes, demand->named_count), 1);
-    if (request->tasks && per_node)
-        demand->min_nodes = MAX(demand->min_nodes, howmany(request->tasks, per_node));
-
-    if (request->max_nodes)
-        demand->max_nodes = request->tasks ? MIN(request->max_nodes, request->tasks) : request->max_nodes;
-    else
-        demand->max_nodes = request->tasks && !per_node ? request->tasks : demand->min_nodes;
-    demand->wants_most_nodes = request->max_nodes > demand->min_nodes;
-
-    if (request->tasks) {
-        demand->tasks = request->tasks;
-        demand->min_node_tasks = demand->max_nodes == 1 ? request->tasks : 1;
-        demand->max_node_tasks = per_node ? per_node : request->tasks;
-    } else {
-        demand->min_node_tasks = demand->max_node_tasks = MAX(per_node, 1);
-        demand->tasks = (uint64_t)demand->min_nodes * demand->min_node_tasks;
-    }
+    if (gres_parse_licenses(request->licenses, &way.licenses, &arena, err) < 0)
+        return error_set(err, ERR_LICENSE, "--licenses: %s", err->text);
+    way.named_count = (uint32_t)required.count;
+    int rc = list_ways(way, &partitions, &ways, &count, err);
+    for (size_t i = 0; rc == 0 && i < count; i++)
+        rc = read_amounts(&ways[i], &arena, err);
+    return rc;
 }
 
 /* As in Slurm, a job that names no size and has no default takes all of a node's memory. */
 static void size_memory(struct demand *demand, const struct config *config)
 {
+    static const struct partition_config no_defaults;
+    const struct partition_config *partition = demand->partition ? demand->partition->config : &no_defaults;
     const Resources *request = demand->request;
-    struct memory_default memory = { request->memory_per_cpu_mib, request->memory_per_node_mib };
-    demand->memory_key = NULL;
-    if (!request->has_memory_per_cpu_mib && !request->has_memory_per_node_mib) {
-        if (demand->partition)
-            memory = demand->partition->config->memory;
-        if (!memory.per_cpu_mib && !memory.per_node_mib)
-            memory = config->memory;
-        demand->memory_key = memory.per_cpu_mib ? "DefMemPerCPU" : "DefMemPerNode";
-    }
-    demand->terms.memory_mib = memory.per_cpu_mib ? memory.per_cpu_mib : memory.per_node_mib;
-    if (!demand->terms.memory_mib)
-        demand->terms.memory_kind = MEMORY_ALL;
-    else
-        demand->terms.memory_kind = memory.per_cpu_mib ? MEMORY_PER_CPU : MEMORY_PER_NODE;
+    bool has_gpus = needs_gpus(&demand->needs, 1);
+    const struct {
+        bool applies;
+        enum memory_kind kind;
+        uint64_t mib;
+        const char *key;
+    } sizes[] = {
+        { request->has_memory_per_node_mib, MEMORY_PER_NODE, request->memory_per_node_mib },
+        { request->has_memory_per_cpu_mib, MEMORY_PER_CPU, request->memory_per_cpu_mib },
+        { request->has_memory_per_gpu_mib, MEMORY_PER_GPU, request->memory_per_gpu_mib },
+        { has_gpus && partition->per_gpu.memory_mib, MEMORY_PER_GPU, partition->per_gpu.memory_mib, "DefMemPerGPU" },
+        { partition->memory.per_cpu_mib, MEMORY_PER_CPU, partition->memory.per_cpu_mib, "DefMemPerCPU" },
+        { partition->memory.per_node_mib, MEMORY_PER_NODE, partition->memory.per_node_mib, "DefMemPerNode" },
+        { has_gpus && config->per_gpu.memory_mib, MEMORY_PER_GPU, config->per_gpu.memory_mib, "DefMemPerGPU" },
+        { config->memory.per_cpu_mib, MEMORY_PER_CPU, config->memory.per_cpu_mib, "DefMemPerCPU" },
+        { true, MEMORY_PER_NODE, config->memory.per_node_mib, "DefMemPerNode" },
+    };
+    size_t first = 0;
+    while (!sizes[first].applies)
+        first++;
+    demand->terms.memory_kind = sizes[first].mib ? sizes[first].kind : MEMORY_ALL;
+    demand->terms.memory_mib = sizes[first].mib;
+    demand->memory_key = sizes[first].key;
+}
+
+static uint32_t cpus_per_gpu_of(const struct demand *demand, const struct config *config)
+{
+    const Resources *request = demand->request;
+    if (!needs_gpus(&demand->needs, 1) || request->cpus_per_task)
+        return 0;
+    if (request->cpus_per_gpu)
+        return request->cpus_per_gpu;
+    uint32_t own = demand->partition ? demand->partition->config->per_gpu.cpus : 0;
+    return own ? own : config->per_gpu.cpus;
 }
 
 static uint32_t minutes_of(const struct demand *demand)
 {
-    if (demand->request->minutes)
-        return demand->request->minutes;
-    if (!demand->partition)
-        return MINUTES_UNLIMITED;
-    const struct partition_config *partition = demand->partition->config;
-    return partition->default_minutes ? MIN(partition->default_minutes, partition->max_minutes)
-                                      : partition->max_minutes;
+    const Resources *request = demand->request;
+    uint32_t most = demand->partition ? demand->partition->config->max_minutes : MINUTES_UNLIMITED;
+    uint32_t usual = demand->partition ? demand->partition->config->default_minutes : 0;
+    if (request->minutes && !request->min_minutes)
+        return request->minutes;
+    uint32_t wanted = request->minutes ? request->minutes : usual;
+    return MAX(wanted ? MIN(wanted, most) : most, request->min_minutes);
 }
 
-void demand_resize(struct demand *demand, const struct config *config, const Resources *request)
+int demand_resize(struct demand *demand, const struct config *config, const Resources *request, struct arena *arena,
+                  struct error *err)
 {
     demand->request = request;
-    demand->is_exclusive = request->exclusive || config->select_type == SELECT_LINEAR;
+    if (read_amounts(demand, arena, err) < 0)
+        return -1;
+    demand->cpus_per_gpu = cpus_per_gpu_of(demand, config);
+    demand->terms.is_exclusive = request->exclusive || config->select_type == SELECT_LINEAR;
     demand->terms.minutes = minutes_of(demand);
-    size_geometry(demand);
     size_memory(demand, config);
+    return 0;
 }
 
-void demand_compile(struct demand *demand, const struct cluster *cluster, const Resources *request)
+static struct demand look_up_names(const struct cluster *cluster, const Resources *request, struct arena *arena)
 {
     AUTO_STRINGS struct strings required = { 0 }, excluded = { 0 };
     struct error checked_before;
     expand_sorted("", request->required_nodes, &required, &checked_before);
     expand_sorted("", request->excluded_nodes, &excluded, &checked_before);
-    *demand = (struct demand){
-        .partition = cluster_find_partition(cluster, request->partition),
+    struct demand demand = {
+        .request = request,
+        .required = arena_alloc(arena, required.count, sizeof(struct node *)),
+        .excluded = arena_alloc(arena, excluded.count, sizeof(struct node *)),
         .named_count = (uint32_t)required.count,
     };
     for (size_t i = 0; i < required.count; i++) {
         struct node *node = cluster_find_node(cluster, required.items[i]);
         if (node)
-            ARRAY_PUSH(demand->required, demand->required_count, node);
-        else if (!demand->missing_node)
-            demand->missing_node = xstrdup(required.items[i]);
+            demand.required[demand.required_count++] = node;
+        else if (!demand.missing_node)
+            demand.missing_node = arena_strdup(arena, required.items[i]);
     }
     for (size_t i = 0; i < excluded.count; i++) {
         struct node *node = cluster_find_node(cluster, excluded.items[i]);
         if (node)
-            ARRAY_PUSH(demand->excluded, demand->excluded_count, node);
+            demand.excluded[demand.excluded_count++] = node;
     }
-    demand_resize(demand, cluster->config, request);
+    gres_parse_licenses(request->licenses, &demand.licenses, arena, &checked_before);
+    return demand;
 }
 
-void demand_clear(struct demand *demand)
+struct demand *demand_compile(const struct cluster *cluster, const Resources *request, size_t *count,
+                              struct arena *arena)
 {
-    free(demand->required);
-    free(demand->excluded);
-    free(demand->missing_node);
-    *demand = (struct demand){ 0 };
+    AUTO_STRINGS struct strings partitions = { 0 };
+    AUTO_FREE struct demand *ways = NULL;
+    struct error checked_before;
+    *count = 0;
+    list_ways(look_up_names(cluster, request, arena), &partitions, &ways, count, &checked_before);
+    for (size_t i = 0; i < *count; i++) {
+        ways[i].partition_name = arena_strdup(arena, ways[i].partition_name);
+        ways[i].partition = cluster_find_partition(cluster, ways[i].partition_name);
+        demand_resize(&ways[i], cluster->config, request, arena, &checked_before);
+    }
+    return arena_memdup(arena, ways, *count * sizeof *ways);
 }
 
 static int compare_indexes(const void *left, const void *right)
@@ -188,9 +244,23 @@ bool demand_excludes(const struct demand *demand, const struct node *node)
     return is_among(demand->excluded, demand->excluded_count, node);
 }
 
-uint64_t demand_memory_mib(const struct demand *demand, uint64_t tasks, uint64_t nodes)
+uint64_t demand_gpus(const struct demand *demand, uint64_t tasks, uint64_t nodes)
 {
-    uint64_t units =
-        demand->terms.memory_kind == MEMORY_PER_CPU ? saturating_multiply(tasks, demand->cpus_per_task) : nodes;
-    return saturating_multiply(demand->terms.memory_mib, units);
+    uint64_t of_node = needs_gpus(&demand->needs, 0), of_task = needs_gpus(&demand->needs, 1) - of_node;
+    return saturating_add(saturating_multiply(of_node, nodes), saturating_multiply(of_task, tasks));
+}
+
+uint64_t demand_cpus(const struct demand *demand, uint64_t tasks, uint64_t gpus)
+{
+    return MAX(saturating_multiply(tasks, demand->cpus_per_task), saturating_multiply(gpus, demand->cpus_per_gpu));
+}
+
+uint64_t demand_memory_mib(const struct demand *demand, uint64_t tasks, uint64_t gpus, uint64_t nodes)
+{
+    const uint64_t units[] = {
+        [MEMORY_PER_NODE] = nodes,
+        [MEMORY_PER_CPU] = demand_cpus(demand, tasks, gpus),
+        [MEMORY_PER_GPU] = gpus,
+    };
+    return saturating_multiply(demand->terms.memory_mib, units[demand->terms.memory_kind]);
 }

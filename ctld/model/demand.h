@@ -1,43 +1,65 @@
-/* demand.h - a request as the scheduler reads it: defaults filled in, names looked up, options reduced to bounds. */
+/*
+ * demand.h - a request as the scheduler reads it: defaults filled in, names looked up, options reduced to bounds.
+ *
+ * A request that names several partitions, has --prefer or has [a|b] can be met in several ways. Each is a demand.
+ */
 #pragma once
 
 #include "ctld/model/cluster.h"
+#include "ctld/model/features.h"
+#include "ctld/model/needs.h"
 
-enum memory_kind { MEMORY_ALL, MEMORY_PER_NODE, MEMORY_PER_CPU };
+enum { DEMAND_MAX_WAYS = 256 };
+enum memory_kind { MEMORY_ALL, MEMORY_PER_NODE, MEMORY_PER_CPU, MEMORY_PER_GPU };
 
 /* What may come from the configuration's defaults. A job keeps the terms that it started on. */
 struct terms {
     enum memory_kind memory_kind;
     uint64_t memory_mib;
     uint32_t minutes;
+    bool is_exclusive;
 };
 
 struct demand {
     const Resources *request;
-    const struct partition *partition;  /* NULL if it is gone */
+    const char *partition_name;
+    const struct partition *partition; /* NULL if it is gone */
+    struct feature_rule features;
+    bool is_preferred;                  /* the features are those of --prefer */
     struct node **required, **excluded; /* in order of index */
     size_t required_count, excluded_count;
-    char *missing_node;   /* one that --nodelist names and the cluster lacks */
-    uint32_t named_count; /* of --nodelist, missing or not */
+    const char *missing_node; /* one that --nodelist names and the cluster lacks */
+    uint32_t named_count;     /* of --nodelist, missing or not */
+    struct needs needs;
+    struct gres_list licenses;
 
+    struct counts {
+        uint32_t min_nodes, max_nodes, tasks, tasks_per_node;
+    } counts; /* as typed or as the GPU options imply; 0 if neither */
     uint32_t min_nodes, max_nodes;
     bool wants_most_nodes; /* -N gave a range */
     uint64_t tasks;        /* on all nodes together, at least */
-    uint32_t min_node_tasks, max_node_tasks, cpus_per_task;
-    bool is_exclusive;
+    uint32_t min_node_tasks, max_node_tasks, cpus_per_task, cpus_per_gpu;
     struct terms terms;
     const char *memory_key; /* the configuration key that set its memory, or NULL if the user did */
 };
 
 /* Whether the request is well formed. It says nothing of whether it fits. */
 int demand_check(const Resources *request, struct error *err);
-/* For a request that has passed the check, which it borrows. It holds until the configuration changes. */
-void demand_compile(struct demand *demand, const struct cluster *cluster, const Resources *request);
-/* Works out the amounts again, for another request with the same partition and names. */
-void demand_resize(struct demand *demand, const struct config *config, const Resources *request);
-void demand_clear(struct demand *demand);
+/*
+ * The ways to meet a request that has passed the check, in the order in which to try them. They borrow the request,
+ * live in `arena`, and hold until the configuration changes.
+ */
+struct demand *demand_compile(const struct cluster *cluster, const Resources *request, size_t *count,
+                              struct arena *arena);
+/* Works out the amounts again, for another request with the same partition, features and names. */
+int demand_resize(struct demand *demand, const struct config *config, const Resources *request, struct arena *arena,
+                  struct error *err);
 
 bool demand_requires(const struct demand *demand, const struct node *node);
 bool demand_excludes(const struct demand *demand, const struct node *node);
-/* The least memory that it takes with that many tasks, on that many nodes. 0 if it takes all there is. */
-uint64_t demand_memory_mib(const struct demand *demand, uint64_t tasks, uint64_t nodes);
+/* The least that it has with that many tasks, on that many nodes. */
+uint64_t demand_gpus(const struct demand *demand, uint64_t tasks, uint64_t nodes);
+/* What that many tasks and GPUs take. The memory is 0 if it takes all there is. */
+uint64_t demand_cpus(const struct demand *demand, uint64_t tasks, uint64_t gpus);
+uint64_t demand_memory_mib(const struct demand *demand, uint64_t tasks, uint64_t gpus, uint64_t nodes);

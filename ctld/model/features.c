@@ -1,13 +1,20 @@
 /* features.c - evaluates an expression straight from its text. */
 #include "ctld/model/features.h"
 
+#include "common/wire/message.h"
+
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define PUNCTUATION "&,|()[]* \t"
 
 struct scan {
+    struct feature_rule rule;
     const char *rest, *features;
     int depth;
+    bool has_brackets, is_bracketed, is_passed_over; /* the last: within an alternative that is not the rule's */
+    unsigned groups;
     const char *fault;
 };
 
@@ -20,61 +27,144 @@ static bool accept(struct scan *scan, char wanted)
     return true;
 }
 
-static bool expression_holds(struct scan *scan);
+static bool fail(struct scan *scan, const char *fault)
+{
+    if (!scan->fault)
+        scan->fault = fault;
+    return false;
+}
 
-static bool term_holds(struct scan *scan)
+static bool expression_holds(struct scan *scan);
+static bool brackets_hold(struct scan *scan);
+
+static bool factor_holds(struct scan *scan)
 {
     if (accept(scan, '(')) {
-        if (++scan->depth > FEATURES_MAX_DEPTH) {
-            scan->fault = "parentheses are nested too deeply";
-            return false;
-        }
+        if (++scan->depth > FEATURES_MAX_DEPTH)
+            return fail(scan, "parentheses are nested too deeply");
         bool holds = expression_holds(scan);
         scan->depth--;
-        if (!scan->fault && !accept(scan, ')'))
-            scan->fault = "a ( is not closed";
-        return holds;
+        return accept(scan, ')') ? holds : fail(scan, "a ( is not closed");
     }
     size_t length = strcspn(scan->rest, PUNCTUATION);
-    if (!length)
-        scan->fault = "a feature's name is missing";
     scan->rest += length;
-    return list_contains(scan->features, scan->rest - length, length);
+    return length ? list_contains(scan->features, scan->rest - length, length)
+                  : fail(scan, "a feature's name is missing");
+}
+
+/* A term with a count asks nothing of any one node, and so holds. */
+static bool term_holds(struct scan *scan)
+{
+    if (accept(scan, '['))
+        return brackets_hold(scan);
+    struct feature_rule *rule = &scan->rule;
+    const char *start = scan->rest;
+    bool holds = factor_holds(scan);
+    struct feature_group group = { .start = (uint16_t)(start - rule->text), .length = (uint16_t)(scan->rest - start) };
+    if (!accept(scan, '*'))
+        return holds;
+    unsigned long count = strtoul(scan->rest, (char **)&scan->rest, 10);
+    if (!count || count > WIRE_MAX_COUNT)
+        return fail(scan, "a * takes a count of nodes");
+    if (scan->depth)
+        return fail(scan, "a count cannot stand within parentheses");
+    if (scan->is_passed_over)
+        return true;
+    if (rule->group_count == FEATURES_MAX_GROUPS)
+        return fail(scan, "it has more than 6 counts");
+    group.count = (uint32_t)count;
+    scan->groups |= (unsigned)holds << rule->group_count;
+    rule->apart |= (unsigned)scan->is_bracketed << rule->group_count;
+    rule->groups[rule->group_count++] = group;
+    return true;
+}
+
+static bool accept_and(struct scan *scan)
+{
+    return !scan->fault && (accept(scan, '&') || accept(scan, ','));
+}
+
+static bool brackets_hold(struct scan *scan)
+{
+    if (scan->depth || scan->has_brackets)
+        return fail(scan, "it can have one pair of brackets, outside any parentheses");
+    bool holds = true;
+    scan->has_brackets = scan->is_bracketed = true;
+    scan->rule.alternative_count = 0;
+    do {
+        scan->is_passed_over = scan->rule.alternative_count++ != scan->rule.alternative;
+        do
+            holds &= term_holds(scan) || scan->is_passed_over;
+        while (accept_and(scan));
+    } while (!scan->fault && accept(scan, '|'));
+    scan->is_bracketed = scan->is_passed_over = false;
+    return accept(scan, ']') ? holds : fail(scan, "a [ is not closed");
 }
 
 static bool expression_holds(struct scan *scan)
 {
     bool holds = term_holds(scan);
     while (!scan->fault) {
-        if (accept(scan, '&') || accept(scan, ','))
+        unsigned counts = scan->rule.group_count;
+        if (accept_and(scan)) {
             holds &= term_holds(scan);
-        else if (accept(scan, '|'))
+        } else if (accept(scan, '|')) {
             holds |= term_holds(scan);
-        else
+            if (scan->rule.group_count > (scan->depth ? counts : 0))
+                fail(scan, "counts are joined by | only within brackets");
+        } else {
             break;
+        }
     }
     return holds;
 }
 
-int features_check(const char *expression, struct error *err)
+static struct scan scan_of(const char *text, uint32_t alternative, const char *features)
 {
-    struct scan scan = { .rest = expression };
-    if (strlen(expression) > FEATURES_MAX_BYTES)
-        return error_set(err, ERR_FEATURE, "--constraint is longer than %d bytes", FEATURES_MAX_BYTES);
-    if (strpbrk(expression, "[]*"))
-        return error_set(err, ERR_FEATURE, "--constraint=%.200s: brackets and counts are not supported", expression);
-    expression_holds(&scan);
-    if (!scan.fault && !accept(&scan, '\0'))
-        scan.fault = "expected & or | between features";
-    return scan.fault ? error_set(err, ERR_FEATURE, "--constraint=%.200s: %s", expression, scan.fault) : 0;
+    return (struct scan){ { text, alternative, .alternative_count = 1 }, text, features };
 }
 
-bool features_match(const char *expression, const char *features)
+int features_read(const char *text, uint32_t alternative, struct feature_rule *rule, struct error *err)
 {
-    return expression_holds(&(struct scan){ .rest = expression, .features = features });
+    struct scan scan = scan_of(text, alternative, NULL);
+    if (text && strlen(text) > FEATURES_MAX_BYTES)
+        fail(&scan, "it is longer than 4096 bytes");
+    else if (text)
+        expression_holds(&scan);
+    if (text && !accept(&scan, '\0'))
+        fail(&scan, "expected & or | between features");
+    *rule = scan.rule;
+    return scan.fault ? error_set(err, ERR_FEATURE, "%s", scan.fault) : 0;
 }
 
-void features_names(const char *expression, struct strings *names)
+bool features_match(const struct feature_rule *rule, const char *features, unsigned *groups)
 {
-    strings_split(names, expression, PUNCTUATION);
+    *groups = 0;
+    if (!rule->text)
+        return true;
+    struct scan scan = scan_of(rule->text, rule->alternative, features);
+    bool holds = expression_holds(&scan);
+    *groups = scan.groups;
+    return holds;
+}
+
+uint32_t features_nodes_for(const struct feature_rule *rule, unsigned groups)
+{
+    uint32_t apart = 0, largest = 0;
+    for (unsigned i = 0; i < rule->group_count; i++) {
+        uint32_t count = groups & 1U << i ? rule->groups[i].count : 0;
+        apart += rule->apart & 1U << i ? count : 0;
+        largest = MAX(largest, count);
+    }
+    return MAX(apart, largest);
+}
+
+void features_names(const char *text, struct strings *names)
+{
+    for (size_t length; *(text += strspn(text, PUNCTUATION)); text += length) {
+        strings_add_take(names, xstrndup(text, length = strcspn(text, PUNCTUATION)));
+        const char *after = text + length + strspn(text + length, ") \t");
+        if (*after == '*')
+            length = (size_t)(after - text) + strspn(after, "* 0123456789");
+    }
 }

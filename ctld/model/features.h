@@ -1,13 +1,40 @@
-/* features.h - the expressions of --constraint: names, & (or a comma), | and parentheses, read from left to right. */
+/*
+ * features.h - the expressions of --constraint and --prefer.
+ *
+ *   a&b  a,b  a|b  (a|b)&c   each node, read from left to right
+ *   [a|b]                    all nodes the same one: each is an alternative
+ *   a*2&b*1                  at least that many nodes, where one node may count for both
+ *   [a*2&b*1]                the same, where it may not
+ */
 #pragma once
 
 #include "common/base/error.h"
 #include "common/base/text.h"
 
-enum { FEATURES_MAX_BYTES = 4096, FEATURES_MAX_DEPTH = 16 };
+#include <stdint.h>
 
-int features_check(const char *expression, struct error *err);
-/* For an expression that has passed the check. `features` is a node's comma-separated list, or NULL. */
-bool features_match(const char *expression, const char *features);
-/* Adds the names that it mentions. */
-void features_names(const char *expression, struct strings *names);
+enum { FEATURES_MAX_BYTES = 4096, FEATURES_MAX_DEPTH = 16, FEATURES_MAX_GROUPS = 6 };
+
+/* A term with a count. */
+struct feature_group {
+    uint32_t count;
+    uint16_t start, length; /* in the text, less the count */
+};
+
+/* One alternative of an expression. With no text, any node will do. */
+struct feature_rule {
+    const char *text;
+    uint32_t alternative, alternative_count;
+    struct feature_group groups[FEATURES_MAX_GROUPS];
+    unsigned group_count;
+    unsigned apart; /* a bit for each group within the brackets */
+};
+
+/* Borrows the text, which may be NULL. `alternative` counts from 0. */
+int features_read(const char *text, uint32_t alternative, struct feature_rule *rule, struct error *err);
+/* `features` is a node's comma-separated list, or NULL. `groups` gets a bit for each that the node counts for. */
+bool features_match(const struct feature_rule *rule, const char *features, unsigned *groups);
+/* How many nodes must count for one or another of these groups. */
+uint32_t features_nodes_for(const struct feature_rule *rule, unsigned groups);
+/* Adds the names that the text mentions. */
+void features_names(const char *text, struct strings *names);

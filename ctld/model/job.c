@@ -2,16 +2,23 @@
 #include "ctld/model/job.h"
 
 #include "common/base/units.h"
+#include "ctld/model/array.h"
+#include "ctld/model/census.h"
+#include "ctld/model/depend.h"
 #include "ctld/model/shape.h"
+#include "ctld/model/timing.h"
 
 #include <sys/param.h>
 #include <utlist.h>
+
+static const Wishes no_wishes = WISHES__INIT;
 
 struct job *job_create(struct cluster *cluster, uint32_t id, struct shape *shape)
 {
     struct job *job = xcalloc(1, sizeof *job);
     job->id = id;
     job->shape = shape;
+    job->wishes = &no_wishes;
     job->state = JOB_STATE__PENDING;
     job->infeasible_since_ms = job->orphan_since_ms = job->ended_since_ms = NEVER_MS;
     HASH_ADD(hh, cluster->jobs, id, sizeof job->id, job);
@@ -28,13 +35,73 @@ static void set_pending(struct job *job, bool is_pending)
     }
 }
 
-void job_destroy(struct cluster *cluster, struct job *job)
+static void leave_shape(struct cluster *cluster, struct job *job)
 {
+    census_count(cluster, job, PHASE_UNCOUNTED);
     set_pending(job, false);
     shape_set_queued(cluster, job, false);
-    heap_remove(&cluster->job_timers, &job->timer);
-    allocation_destroy(cluster, job->allocation);
     shape_release(cluster, job->shape);
+}
+
+void job_set_shape(struct cluster *cluster, struct job *job, struct shape *shape)
+{
+    leave_shape(cluster, job);
+    job->shape = shape;
+}
+
+void job_set_name(struct cluster *cluster, struct job *job, const char *name)
+{
+    census_count(cluster, job, PHASE_UNCOUNTED);
+    xstrset(&job->name, name);
+}
+
+void job_set_wishes(struct job *job, const Wishes *wishes)
+{
+    Wishes *copy = wishes && !message_is_empty(wishes) ? xmemdup(wishes, sizeof *wishes) : NULL;
+    if (copy)
+        copy->base = no_wishes.base; /* all else in it is a number */
+    if (job->wishes != &no_wishes)
+        free((Wishes *)job->wishes);
+    job->wishes = copy ? copy : &no_wishes;
+}
+
+struct job *job_copy(struct cluster *cluster, const struct job *job)
+{
+    struct job *copy = job_create(cluster, cluster->next_job_id++, shape_acquire(cluster, job->shape->request));
+    copy->uid = job->uid;
+    copy->gid = job->gid;
+    copy->attempt = job->attempt;
+    copy->state = job->state;
+    copy->end_reason = job->end_reason;
+    copy->hold = job->hold;
+    copy->exit_code = job->exit_code;
+    copy->is_batch = job->is_batch;
+    copy->may_requeue = job->may_requeue;
+    copy->has_fitted = job->has_fitted;
+    copy->needs_one_dependency = job->needs_one_dependency;
+    copy->name = xstrdup(job->name);
+    copy->why = xstrdup(job->why);
+    copy->setup = bytes_copy(job->setup);
+    copy->submit_ms = job->submit_ms;
+    copy->eligible_ms = job->eligible_ms;
+    copy->end_ms = job->end_ms;
+    copy->infeasible_ms = job->infeasible_ms;
+    copy->infeasible_since_ms = job->infeasible_since_ms;
+    copy->ended_since_ms = job->ended_since_ms;
+    job_set_wishes(copy, job->wishes);
+    for (uint32_t i = 0; i < job->dependency_count; i++)
+        ARRAY_PUSH(copy->dependencies, copy->dependency_count, job->dependencies[i]);
+    return copy;
+}
+
+void job_destroy(struct cluster *cluster, struct job *job)
+{
+    leave_shape(cluster, job);
+    array_leave(cluster, job);
+    job_set_wishes(job, NULL);
+    heap_remove(&cluster->job_timers, &job->timer);
+    heap_remove(&cluster->alarms, &job->alarm);
+    allocation_destroy(cluster, job->allocation);
     HASH_DEL(cluster->jobs, job);
     bytes_clear(&job->setup);
     free(job->dependencies);
@@ -61,13 +128,14 @@ static void mark_changed(struct cluster *cluster, struct job *job)
 static void sync_queue(struct cluster *cluster, struct job *job)
 {
     bool is_pending = job->state == JOB_STATE__PENDING;
-    bool is_eligible = is_pending && !job->hold && !job->dependency_count;
+    bool is_eligible =
+        is_pending && !job->hold && !job->dependency_count && job->wishes->begin_ms <= cluster->now.wall_ms;
     if (is_eligible && !job->eligible_ms) {
         job->eligible_ms = cluster->now.wall_ms;
         mark_changed(cluster, job);
     }
     set_pending(job, is_pending);
-    shape_set_queued(cluster, job, is_eligible && job->shape->verdict == VERDICT_FITS);
+    shape_set_queued(cluster, job, is_eligible && job->shape->verdict == VERDICT_FITS && !array_holds_back(job));
 }
 
 /* The time spent as `never` adds up over stretches, and stands still while the job is held. */
@@ -96,21 +164,21 @@ static void sync_timers(struct cluster *cluster, struct job *job)
         deadline_ms = age_s ? deadline_after(job->ended_since_ms, age_s) : NEVER_MS;
     }
     deadline_set(&cluster->job_timers, &job->timer, deadline_ms);
-
-    struct allocation *allocation = job->allocation;
-    if (!allocation)
-        return;
-    bool is_timed = job->state == JOB_STATE__RUNNING && allocation->terms.minutes != MINUTES_UNLIMITED;
-    deadline_set(&cluster->time_limits, &allocation->time_limit,
-                 is_timed ? job->start_ms + allocation->terms.minutes * INT64_C(60000) : NEVER_MS);
+    deadline_set(&cluster->alarms, &job->alarm, timing_next_alarm(cluster, job));
 }
 
 void job_sync(struct cluster *cluster, struct job *job)
 {
+    if (job_has_ended(job))
+        census_count(cluster, job, PHASE_OVER);
+    else
+        census_count(cluster, job, job->state == JOB_STATE__PENDING ? PHASE_WAITING : PHASE_ACTIVE);
     sync_queue(cluster, job);
     if (job->shape->verdict != VERDICT_UNJUDGED)
         sync_verdict(cluster, job);
     sync_timers(cluster, job);
+    if (job->member)
+        array_sync(cluster, job->member->array);
 }
 
 void job_changed(struct cluster *cluster, struct job *job)
@@ -122,9 +190,10 @@ void job_changed(struct cluster *cluster, struct job *job)
 int job_set_hold(struct cluster *cluster, struct job *job, Hold hold, bool by_admin, struct error *err)
 {
     if (job_has_ended(job))
-        return error_set(err, ERR_JOB_ENDED, "job %u has ended as %s", job->id, job_state_name(job->state));
+        return error_set(err, ERR_JOB_ENDED, "job %s has ended as %s", job_label(job).text, job_state_name(job->state));
     if (job->hold == HOLD__BY_ADMIN && !by_admin)
-        return error_set(err, ERR_NOT_OWNER, "an administrator has held job %u, and only one can release it", job->id);
+        return error_set(err, ERR_NOT_OWNER, "an administrator has held job %s, and only one can release it",
+                         job_label(job).text);
     job->hold = hold;
     job_changed(cluster, job);
     return 0;
@@ -141,9 +210,50 @@ bool job_has_ended(const struct job *job)
     return job->state != JOB_STATE__PENDING && job->state != JOB_STATE__RUNNING && job->state != JOB_STATE__COMPLETING;
 }
 
+bool job_is_suspended(const struct job *job)
+{
+    return job->allocation && job->allocation->suspend_ms;
+}
+
+JobState job_shown_state(const struct job *job)
+{
+    return job_is_suspended(job) ? JOB_STATE__SUSPENDED : job->state;
+}
+
+const char *job_partition(const struct job *job)
+{
+    return job->allocation && job->allocation->partition ? job->allocation->partition : job->shape->request->partition;
+}
+
+uint32_t job_seniority(const struct job *job)
+{
+    return job->member ? job->member->array->id : job->id;
+}
+
+static int64_t unbounded_priority(const struct job *job)
+{
+    const Wishes *wishes = job->wishes;
+    return wishes->priority ? wishes->priority : (int64_t)JOB_TOP_PRIORITY - job_seniority(job) - wishes->nice;
+}
+
 uint32_t job_priority(const struct job *job)
 {
-    return job->hold ? 0 : UINT32_MAX - job->id;
+    return job->hold ? 0 : job_priority_if_released(job);
+}
+
+uint32_t job_priority_if_released(const struct job *job)
+{
+    return (uint32_t)MIN(MAX(unbounded_priority(job), 1), UINT32_MAX);
+}
+
+int64_t job_place_in_line(const struct job *job)
+{
+    return -unbounded_priority(job) * INDEXES_LIMIT + (job->member ? array_first_index(job) : 0);
+}
+
+struct brief job_label(const struct job *job)
+{
+    return job->member ? array_label(job->member->array->id, &job->member->indexes) : format_number(job->id);
 }
 
 int64_t job_infeasible_deadline(const struct cluster *cluster, const struct job *job)

@@ -1,6 +1,7 @@
 /* job.h - one job, and the queues and timers that follow from its state. lifecycle.h changes that state. */
 #pragma once
 
+#include "common/base/units.h"
 #include "ctld/model/allocation.h"
 
 #include <uthash.h>
@@ -11,10 +12,10 @@ enum {
 };
 #define JOB_MAX_ID UINT32_C(0xfffffff0)
 
-struct dependency {
-    Condition condition;
-    uint32_t job;
-};
+#define JOB_TOP_PRIORITY UINT32_C(0xffff0000) /* as in Slurm; it leaves room for a negative --nice */
+
+/* The part of its life in which the counts of census.h have a job. */
+enum phase { PHASE_UNCOUNTED, PHASE_WAITING, PHASE_ACTIVE, PHASE_OVER };
 
 struct job {
     uint32_t id, uid, gid;
@@ -26,11 +27,16 @@ struct job {
     Hold hold;
     uint32_t exit_code, exit_signal;
     bool is_batch, may_requeue;
-    bool has_fitted; /* its verdict has been `fits` at some time */
-    bool is_changed;
+    bool has_fitted;           /* its verdict has been `fits` at some time */
+    bool needs_one_dependency; /* and not all of them */
+    bool is_changed, is_visited;
+    uint8_t phase;
 
     char *name;
-    char *why; /* how it ended, where its state does not say enough */
+    char *why;                   /* how it ended or why it never can start, where its state does not say enough */
+    const Wishes *wishes;        /* never NULL */
+    struct member *member;       /* NULL unless it is part of an array */
+    struct namesakes *namesakes; /* NULL once it has ended */
     struct shape *shape;
     ProtobufCBinaryData setup;     /* a packed Setup */
     struct allocation *allocation; /* of the current or the last attempt; NULL while pending */
@@ -45,7 +51,7 @@ struct job {
     uint32_t dependency_count, dependent_count;
 
     struct job *prev, *next; /* among its shape's pending jobs; prev is NULL otherwise */
-    struct heap_item place_in_queue, timer;
+    struct heap_item place_in_queue, place_among_namesakes, timer, alarm;
     UT_hash_handle hh;
 };
 
@@ -53,6 +59,14 @@ struct job {
 struct job *job_create(struct cluster *cluster, uint32_t id, struct shape *shape);
 void job_destroy(struct cluster *cluster, struct job *job);
 struct job *job_find(const struct cluster *cluster, uint32_t id);
+/* A copy under the next id, of a job that has never started. It is in no array yet, and no job knows it as a dependent.
+ */
+struct job *job_copy(struct cluster *cluster, const struct job *job);
+
+/* Call job_changed() after these. The first takes the reference to `shape`, and `wishes` may be NULL. */
+void job_set_shape(struct cluster *cluster, struct job *job, struct shape *shape);
+void job_set_name(struct cluster *cluster, struct job *job, const char *name);
+void job_set_wishes(struct job *job, const Wishes *wishes);
 
 /* Brings its queue, timers and clocks in line with its state and its shape's verdict. */
 void job_sync(struct cluster *cluster, struct job *job);
@@ -65,8 +79,20 @@ int job_set_hold(struct cluster *cluster, struct job *job, Hold hold, bool by_ad
 void job_set_attended(struct cluster *cluster, struct job *job, bool is_attended);
 
 bool job_has_ended(const struct job *job);
+bool job_is_suspended(const struct job *job);
+/* Its state, or SUSPENDED. */
+JobState job_shown_state(const struct job *job);
+/* The one that it runs in, or all that it asks for. */
+const char *job_partition(const struct job *job);
+/* Its array's id, or its own: what counts as the order of submission. */
+uint32_t job_seniority(const struct job *job);
 /* Larger goes first; 0 while held. */
 uint32_t job_priority(const struct job *job);
+uint32_t job_priority_if_released(const struct job *job);
+/* The same order, smallest first, with an array's elements by index. */
+int64_t job_place_in_line(const struct job *job);
+/* "7", or as array_label() has it. */
+struct brief job_label(const struct job *job);
 /* In service time, or NEVER_MS. */
 int64_t job_infeasible_deadline(const struct cluster *cluster, const struct job *job);
 int64_t job_orphan_deadline(const struct job *job);

@@ -3,10 +3,14 @@
 
 #include "common/base/hostlist.h"
 #include "common/base/units.h"
+#include "ctld/model/array.h"
 #include "ctld/model/node.h"
+#include "ctld/model/notice.h"
 #include "ctld/model/shape.h"
+#include "ctld/model/timing.h"
 
 #include <assert.h>
+#include <signal.h>
 #include <sys/param.h>
 
 #define IN(state) (1U << JOB_STATE__##state)
@@ -30,6 +34,9 @@ static const struct ending {
     [JOB_LOST_RUN] = { IN(RUNNING), JOB_STATE__NODE_FAIL, END_REASON__NODE_DOWN, IN(FAILED) | IN(COMPLETED) },
     [JOB_IMPOSSIBLE] = { IN(PENDING), JOB_STATE__FAILED, END_REASON__BAD_CONSTRAINTS },
     [JOB_DEPENDENCY_DIED] = { IN(PENDING), JOB_STATE__CANCELLED, END_REASON__DEAD_DEPENDENCY },
+    [JOB_MISSED_DEADLINE] = { IN(PENDING), JOB_STATE__DEADLINE, END_REASON__MISSED_DEADLINE },
+    /* A script may ask for this from its trap, as it is being ended for any other reason. */
+    [JOB_REQUEUED] = { IN(RUNNING), JOB_STATE__PENDING, END_REASON__REQUEUE_ASKED, ~0U },
 };
 
 static void enter(struct cluster *cluster, struct job *job, JobState state)
@@ -37,14 +44,56 @@ static void enter(struct cluster *cluster, struct job *job, JobState state)
     job->state = state;
     if (job_has_ended(job)) {
         job->ended_since_ms = cluster->now.service_ms;
-        if (job->dependent_count)
-            ARRAY_PUSH(cluster->ended_jobs, cluster->ended_count, job->id);
-        cluster_log(cluster, LEVEL_INFO, "job %u ended as %s, ExitCode=%u:%u%s%.*s", job->id, job_state_name(state),
-                    job->exit_code, job->exit_signal, job->why ? ": " : "", job->why ? (int)strcspn(job->why, "\n") : 0,
-                    job->why ? job->why : "");
+        array_note_end(cluster, job);
+        cluster_log(cluster, LEVEL_INFO, "job %s ended as %s, ExitCode=%u:%u%s%.*s", job_label(job).text,
+                    job_state_name(state), job->exit_code, job->exit_signal, job->why ? ": " : "",
+                    job->why ? (int)strcspn(job->why, "\n") : 0, job->why ? job->why : "");
     }
-    if (!job->is_batch)
+    if (job->dependent_count || job->member)
+        ARRAY_PUSH(cluster->news, cluster->news_count, job->id);
+    if (!job->is_batch || job_has_ended(job))
         cluster_emit(cluster, (struct effect){ .kind = EFFECT_WAKE, .run.job = job->id });
+    job_changed(cluster, job);
+    if (job_has_ended(job))
+        notice_end(cluster, job);
+}
+
+void job_order_suspension(struct cluster *cluster, const struct share *share, const struct step *step)
+{
+    const struct allocation *allocation = share->job->allocation;
+    if (step_run(step, share)->is_live && (allocation->suspend_ms || allocation->suspended_for_ms))
+        cluster_emit(cluster, (struct effect){ .kind = EFFECT_SUSPEND,
+                                               .node = share->node,
+                                               .run = step_name(cluster, share->job, step),
+                                               .signal = allocation->suspend_ms ? SIGSTOP : SIGCONT });
+}
+
+static void order_suspension(struct cluster *cluster, const struct allocation *allocation, const struct step *step)
+{
+    for (size_t i = 0; i < allocation->share_count; i++)
+        job_order_suspension(cluster, &allocation->shares[i], step);
+}
+
+static void end_suspension(struct cluster *cluster, struct allocation *allocation)
+{
+    if (!allocation->suspend_ms)
+        return;
+    allocation->suspended_for_ms += MAX(cluster->now.wall_ms - allocation->suspend_ms, 1);
+    allocation_set_suspended(cluster, allocation, 0);
+}
+
+void job_suspend(struct cluster *cluster, struct job *job, bool suspends)
+{
+    assert(job->state == JOB_STATE__RUNNING);
+    if (suspends == job_is_suspended(job))
+        return;
+    if (suspends)
+        allocation_set_suspended(cluster, job->allocation, cluster->now.wall_ms);
+    else
+        end_suspension(cluster, job->allocation);
+    for (const struct step *step = job->allocation->steps; step; step = step->next)
+        order_suspension(cluster, job->allocation, step);
+    cluster_log(cluster, LEVEL_INFO, "job %s is %s", job_label(job).text, suspends ? "suspended" : "resumed");
     job_changed(cluster, job);
 }
 
@@ -55,22 +104,28 @@ struct step *job_add_step(struct cluster *cluster, struct job *job, uint32_t id,
         runs[i].is_live = runs[i].tasks;
     struct step *step = step_create(job->allocation, id, runs);
     cluster_emit(cluster, (struct effect){ .kind = EFFECT_LAUNCH, .run = step_name(cluster, job, step) });
+    if (job_is_suspended(job))
+        order_suspension(cluster, job->allocation, step);
     job_changed(cluster, job);
     return step;
 }
 
-void job_start(struct cluster *cluster, struct job *job, struct share *shares, size_t count)
+void job_start(struct cluster *cluster, struct job *job, const struct demand *way, struct share *shares, size_t count)
 {
     assert(job->state == JOB_STATE__PENDING);
     AUTO_FREE char **names = xcalloc(count, sizeof *names);
     for (size_t i = 0; i < count; i++)
         names[i] = shares[i].node->name;
     AUTO_FREE char *node_list = hostlist_fold(names, count);
-    job->allocation = allocation_create(job, shares, count, node_list);
-    job->allocation->terms = job->shape->demand.terms;
+    job->allocation = allocation_create(job, shares, count, node_list, way->terms);
+    job->allocation->terms.minutes = timing_minutes_granted(cluster, job, way->terms.minutes);
+    if (strchr(job->shape->request->partition, ','))
+        job->allocation->partition = xstrdup(way->partition_name);
     job->start_ms = cluster->now.wall_ms;
-    cluster_log(cluster, LEVEL_INFO, "job %u started on %s", job->id, node_list);
+    cluster_log(cluster, LEVEL_INFO, "job %s started on %s", job_label(job).text, node_list);
     enter(cluster, job, JOB_STATE__RUNNING);
+    notice_start(cluster, job);
+    array_note_start(cluster, job);
     job->infeasible_ms = 0;
     if (!job->is_batch)
         return;
@@ -81,7 +136,9 @@ void job_start(struct cluster *cluster, struct job *job, struct share *shares, s
 
 static void requeue(struct cluster *cluster, struct job *job)
 {
-    cluster_log(cluster, LEVEL_INFO, "job %u is requeued: %s", job->id, job->why ? job->why : "its node failed");
+    cluster_log(cluster, LEVEL_INFO, "job %s is requeued: %s", job_label(job).text,
+                job->why ? job->why : "its node failed");
+    notice_send(cluster, job, MAIL_EVENT__ON_REQUEUE);
     allocation_destroy(cluster, TAKE(job->allocation));
     xstrset(&job->why, NULL);
     job->attempt++;
@@ -89,6 +146,18 @@ static void requeue(struct cluster *cluster, struct job *job)
     job->end_reason = END_REASON__NO_REASON;
     job->exit_code = job->exit_signal = 0;
     job->eligible_ms = job->start_ms = job->end_ms = 0;
+}
+
+void job_revive(struct cluster *cluster, struct job *job, const char *why)
+{
+    assert(job_has_ended(job));
+    xstrset(&job->why, why);
+    array_note_revival(cluster, job);
+    requeue(cluster, job);
+    job->losses = 0;
+    job->infeasible_ms = 0;
+    job->ended_since_ms = NEVER_MS;
+    enter(cluster, job, JOB_STATE__PENDING);
 }
 
 static void finish_if_quiet(struct cluster *cluster, struct job *job)
@@ -115,12 +184,15 @@ void job_order_stop(struct cluster *cluster, const struct share *share, const st
         [JOB_STATE__COMPLETED] = STOP_CAUSE__JOB_OVER,      [JOB_STATE__FAILED] = STOP_CAUSE__JOB_OVER,
         [JOB_STATE__CANCELLED] = STOP_CAUSE__JOB_CANCELLED, [JOB_STATE__TIMEOUT] = STOP_CAUSE__TIME_LIMIT,
     };
-    order_stop(cluster, share, step, causes[share->job->outcome]);
+    const struct job *job = share->job;
+    order_stop(cluster, share, step,
+               job->end_reason == END_REASON__REQUEUE_ASKED ? STOP_CAUSE__JOB_REQUEUED : causes[job->outcome]);
 }
 
 static void begin_completing(struct cluster *cluster, struct job *job)
 {
     struct allocation *allocation = job->allocation;
+    end_suspension(cluster, allocation);
     enter(cluster, job, JOB_STATE__COMPLETING);
     for (struct share *share = allocation->shares; share < allocation->shares + allocation->share_count; share++) {
         for (const struct step *step = allocation->steps; step; step = step->next)
@@ -132,6 +204,8 @@ static void begin_completing(struct cluster *cluster, struct job *job)
 
 static bool applies(const struct ending *ending, const struct job *job)
 {
+    if (job->end_reason == END_REASON__REQUEUE_ASKED && ending->outcome != JOB_STATE__CANCELLED)
+        return false; /* however the script ends, as it may right after asking */
     return job->state == JOB_STATE__COMPLETING ? ending->overrides & 1U << job->outcome
                                                : ending->from & 1U << job->state;
 }
@@ -232,8 +306,8 @@ void job_end_run(struct cluster *cluster, struct share *share, struct step *step
 int job_signal(struct cluster *cluster, struct job *job, uint32_t signal, SignalReach reach, struct error *err)
 {
     if (job->state != JOB_STATE__RUNNING)
-        return error_set(err, job->state == JOB_STATE__PENDING ? ERR_JOB_PENDING : ERR_JOB_ENDED, "job %u is %s",
-                         job->id, job_state_name(job->state));
+        return error_set(err, job->state == JOB_STATE__PENDING ? ERR_JOB_PENDING : ERR_JOB_ENDED, "job %s is %s",
+                         job_label(job).text, job_state_name(job->state));
     const struct allocation *allocation = job->allocation;
     /* A signal is not stored, so it cannot wait for an agent. */
     for (size_t i = 0; i < allocation->share_count; i++)

@@ -2,9 +2,10 @@
  * lifecycle.h - the one place where a job's state changes.
  *
  *   PENDING -> RUNNING -> COMPLETING -> COMPLETED, FAILED, CANCELLED, TIMEOUT, NODE_FAIL, or PENDING again
- *   PENDING -> CANCELLED or FAILED
+ *   PENDING -> CANCELLED, FAILED or DEADLINE
+ *   any end -> PENDING, by `scontrol requeue`
  *
- * A job is COMPLETING from when its outcome is known until the last of its runs has ended.
+ * A suspended job is RUNNING. A job is COMPLETING from when its outcome is known until the last of its runs has ended.
  */
 #pragma once
 
@@ -25,12 +26,18 @@ enum job_event {
     JOB_LOST_RUN,  /* its processes on a node are gone, with no status */
     JOB_IMPOSSIBLE,
     JOB_DEPENDENCY_DIED,
+    JOB_MISSED_DEADLINE,
+    JOB_REQUEUED,
 };
 
 /* Takes `shares`, which are in order of node. A batch job's script is launched. */
-void job_start(struct cluster *cluster, struct job *job, struct share *shares, size_t count);
+void job_start(struct cluster *cluster, struct job *job, const struct demand *way, struct share *shares, size_t count);
 /* Returns false, and changes nothing, if the event means nothing in the job's state. `why` may be NULL. */
 bool job_stop(struct cluster *cluster, struct job *job, enum job_event event, const char *why);
+/* A job that has ended waits again. */
+void job_revive(struct cluster *cluster, struct job *job, const char *why);
+/* For a running job. While it is suspended, its processes are stopped and its time does not run. */
+void job_suspend(struct cluster *cluster, struct job *job, bool suspends);
 /* The srun that owns the job is no longer connected. */
 void job_lose_srun(struct cluster *cluster, struct job *job);
 /* An ended job leaves memory. */
@@ -43,3 +50,5 @@ void job_end_run(struct cluster *cluster, struct share *share, struct step *step
 int job_signal(struct cluster *cluster, struct job *job, uint32_t signal, SignalReach reach, struct error *err);
 /* Repeats the order to stop, for a run of a job that is completing. */
 void job_order_stop(struct cluster *cluster, const struct share *share, const struct step *step);
+/* Repeats the order to suspend or to resume, for a run of a job that has ever been suspended. */
+void job_order_suspension(struct cluster *cluster, const struct share *share, const struct step *step);

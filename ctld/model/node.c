@@ -1,6 +1,7 @@
 /* node.c - a node's changes of state. Each ends in node_sync(), so that nothing derived can be left behind. */
 #include "ctld/model/node.h"
 
+#include "ctld/model/allocation.h"
 #include "ctld/model/class.h"
 #include "ctld/model/reconcile.h"
 
@@ -36,8 +37,11 @@ struct node *node_create(struct cluster *cluster, const struct node_config *conf
 
 void node_note_line(struct cluster *cluster, struct node *node)
 {
-    if (node->configured.cpus == node->config->cpus && node->configured.memory_mib == node->config->memory_mib)
+    AUTO_FREE char *gres = gres_format_list(node->config->gres_list);
+    if (node->configured.cpus == node->config->cpus && node->configured.memory_mib == node->config->memory_mib &&
+        same_string(node->configured_gres, gres))
         return;
+    xstrset(&node->configured_gres, gres);
     node->configured = (struct size){ node->config->cpus, node->config->memory_mib };
     if (!node->is_linked) {
         node->size_is_stale = node->report;
@@ -60,6 +64,8 @@ void node_destroy(struct cluster *cluster, struct node *node)
     class_leave(cluster, node);
     heap_remove(&cluster->node_timers, &node->timer);
     arena_clear(&node->report_memory);
+    stock_clear(&node->equipment.stock);
+    free(node->configured_gres);
     free(node->partitions);
     free(node->reason);
     free(node->name);
@@ -69,6 +75,19 @@ void node_destroy(struct cluster *cluster, struct node *node)
 static struct size reported_size(const struct node *node)
 {
     return (struct size){ node->report->hardware->cpus, node->report->hardware->memory_mib };
+}
+
+/* NULL unless it has reported less than its line promises. */
+static char *shortfall_of(const struct cluster *cluster, const struct node *node)
+{
+    struct text text = { 0 };
+    if (node->sizing.is_undersized) {
+        AUTO_FREE char *size = size_describe_shortfall(cluster->config, node->configured, reported_size(node));
+        text_add(&text, size);
+    }
+    if (node->equipment.shortfall)
+        text_add_item(&text, ", ", node->equipment.shortfall);
+    return text.data;
 }
 
 /* A node that has never been seen is not missed: it joins whenever it comes up. */
@@ -85,14 +104,16 @@ void node_sync(struct cluster *cluster, struct node *node)
     bool has_size = node->report && !node->size_is_stale;
     struct size reported = has_size ? reported_size(node) : (struct size){ 0 };
     node->sizing = size_judge(cluster->config, node->configured, has_size ? &reported : NULL);
+    equipment_judge(&node->equipment, cluster->config, node->config->gres_list,
+                    has_size ? node->report->hardware : NULL);
 
     int64_t awaited_until_ms = deadline_after(node->awaited_since_ms, cluster->config->registration_timeout_s);
-    node->is_overdue = node_size_is_open(node) && awaited_until_ms <= cluster->now.service_ms;
+    node->is_overdue = node_open_aspects(node) && awaited_until_ms <= cluster->now.service_ms;
     class_place(cluster, node,
                 node->is_linked && !node->down && !node->is_drained && !node_drains_itself(cluster, node));
 
     int64_t deadline_ms = silence_deadline(cluster, node);
-    if (node_size_is_open(node) && !node->is_overdue && awaited_until_ms < deadline_ms)
+    if (node_open_aspects(node) && !node->is_overdue && awaited_until_ms < deadline_ms)
         deadline_ms = awaited_until_ms;
     deadline_set(&cluster->node_timers, &node->timer, deadline_ms);
 }
@@ -108,7 +129,7 @@ static bool returns_to_service(const struct cluster *cluster, const struct node 
 
 void node_link(struct cluster *cluster, struct node *node, const Report *report)
 {
-    node->is_newcomer |= node_size_is_open(node);
+    node->newly_known |= node_open_aspects(node);
     if (returns_to_service(cluster, node, report)) {
         node->down = DOWN_CAUSE__NOT_DOWN;
         if (!node->is_drained)
@@ -121,12 +142,14 @@ void node_link(struct cluster *cluster, struct node *node, const Report *report)
     node->is_linked = true;
     mark_changed(cluster, node);
     node_sync(cluster, node);
-    node->class->has_newcomer |= node->is_newcomer;
+    node->class->has_newcomer |= node->newly_known != 0;
 
-    cluster_log(cluster, LEVEL_INFO, "node %s registered with CPUs=%u RealMemory=%" PRIu64, node->name,
-                report->hardware->cpus, report->hardware->memory_mib);
-    if (node->sizing.is_undersized) {
-        AUTO_FREE char *shortfall = size_describe_shortfall(cluster->config, node->configured, reported_size(node));
+    const Hardware *hardware = report->hardware;
+    AUTO_FREE char *shortfall = shortfall_of(cluster, node);
+    cluster_log(cluster, LEVEL_INFO, "node %s registered with CPUs=%u RealMemory=%" PRIu64 "%s%.200s", node->name,
+                hardware->cpus, hardware->memory_mib, hardware->gres ? " Gres=" : "",
+                hardware->gres ? hardware->gres : "");
+    if (shortfall) {
         cluster_log(cluster, LEVEL_WARNING, "node %s: %s; it %s", node->name, shortfall,
                     node_drains_itself(cluster, node) ? "is drained until it reports enough"
                                                       : "stays in service at the smaller size");
@@ -197,12 +220,22 @@ void node_apply_action(struct cluster *cluster, struct node *node, NodeAction ac
 
 bool node_drains_itself(const struct cluster *cluster, const struct node *node)
 {
-    return node->sizing.is_undersized && cluster->config->size_rule == SIZE_AT_LEAST_CONFIGURED;
+    return (node->sizing.is_undersized || node->equipment.shortfall) &&
+           cluster->config->size_rule == SIZE_AT_LEAST_CONFIGURED;
 }
 
-bool node_size_is_open(const struct node *node)
+unsigned node_open_aspects(const struct node *node)
 {
-    return node->sizing.cpus_open || node->sizing.memory_open;
+    return (node->sizing.cpus_open || node->sizing.memory_open ? ASPECT_SIZE : 0) |
+           (node->equipment.open_names || node->equipment.has_open_types ? ASPECT_GRES : 0);
+}
+
+void node_spare_stock(const struct node *node, struct stock *spare)
+{
+    stock_add(spare, &node->equipment.stock);
+    for (const struct share *share = node->shares; share; share = share->next)
+        if (share->stock)
+            stock_subtract(spare, share->stock);
 }
 
 bool node_in_partition(const struct node *node, const struct partition *partition)
@@ -223,15 +256,15 @@ char *node_partition_names(const struct node *node)
 
 const char *node_size_source(const struct node *node)
 {
-    if (node->sizing.uses_report)
+    if (node->sizing.uses_report || node->equipment.uses_report)
         return node->is_linked ? "reported" : "remembered";
     return node->configured.cpus && node->configured.memory_mib ? "configured" : "unknown";
 }
 
 char *node_reason(const struct cluster *cluster, const struct node *node)
 {
-    if (!node->sizing.is_undersized)
+    AUTO_FREE char *shortfall = shortfall_of(cluster, node);
+    if (!shortfall)
         return xstrdup(node->reason);
-    AUTO_FREE char *shortfall = size_describe_shortfall(cluster->config, node->configured, reported_size(node));
     return node->reason ? xasprintf("%s; %s", node->reason, shortfall) : TAKE(shortfall);
 }

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "ctld/model/cluster.h"
+#include "ctld/model/equipment.h"
 #include "ctld/model/size.h"
+
+enum aspect { ASPECT_SIZE = 1, ASPECT_GRES = 2 };
 
 struct node {
     char *name;
@@ -13,6 +16,7 @@ struct node {
 
     /* Stored. */
     struct size configured;
+    char *configured_gres;
     Report *report; /* the latest, or NULL */
     struct arena report_memory;
     bool size_is_stale;                        /* the line was edited after the report, so its sizes do not count */
@@ -26,14 +30,16 @@ struct node {
     /* Worked out from those. */
     bool is_linked; /* its agent is connected */
     struct sizing sizing;
-    bool is_overdue;  /* its size is still open, and RegistrationTimeout has passed */
-    bool is_newcomer; /* it was awaited, and has reported since the last review */
+    struct equipment equipment;
+    bool is_overdue;      /* its size is still open, and RegistrationTimeout has passed */
+    unsigned newly_known; /* the aspects that were open, if it has reported since the last review */
     bool in_service;
     struct node_class *class;
     struct node *prev, *next; /* in its class */
 
     struct share *shares; /* of the jobs that hold part of it */
     struct size used;
+    uint32_t exclusive_count, all_memory_count; /* of the shares that have all of its CPUs, or of its memory */
     struct heap_item timer;
     bool is_changed;
 };
@@ -60,7 +66,10 @@ void node_apply_action(struct cluster *cluster, struct node *node, NodeAction ac
 
 /* Whether the node keeps itself drained, for being smaller than configured. */
 bool node_drains_itself(const struct cluster *cluster, const struct node *node);
-bool node_size_is_open(const struct node *node);
+/* The aspects in which it may turn out to have more than is known. */
+unsigned node_open_aspects(const struct node *node);
+/* Adds the counted resources that no job holds. */
+void node_spare_stock(const struct node *node, struct stock *spare);
 bool node_in_partition(const struct node *node, const struct partition *partition);
 NEVER_NULL char *node_partition_names(const struct node *node);
 /* "reported", "remembered", "configured" or "unknown". */

@@ -40,6 +40,12 @@ static void write_off(struct cluster *cluster, struct expected run, RunOutcome o
     job_end_run(cluster, run.share, run.step, &(RunEnded){ .outcome = outcome, .exit = &exit, .trouble = trouble });
 }
 
+static void launch_again(struct cluster *cluster, struct expected run, const RunName *name)
+{
+    cluster_emit(cluster, (struct effect){ .kind = EFFECT_LAUNCH, .node = run.share->node, .run = *name });
+    job_order_suspension(cluster, run.share, run.step);
+}
+
 static int compare_names(const void *left, const void *right)
 {
     const RunName *a = left, *b = right;
@@ -72,6 +78,8 @@ void reconcile_enlist(struct cluster *cluster, struct node *node, const Enlist *
                          (struct effect){ .kind = EFFECT_STOP, .node = node, .run = name, .cause = STOP_CAUSE__STALE });
         else if (run.share->job->state == JOB_STATE__COMPLETING)
             job_order_stop(cluster, run.share, run.step);
+        else
+            job_order_suspension(cluster, run.share, run.step);
         if (run.step)
             present[present_count++] = name;
     }
@@ -89,7 +97,7 @@ void reconcile_enlist(struct cluster *cluster, struct node *node, const Enlist *
         else if (run.share->job->state == JOB_STATE__COMPLETING)
             write_off(cluster, run, RUN_OUTCOME__STOPPED, NULL);
         else
-            cluster_emit(cluster, (struct effect){ .kind = EFFECT_LAUNCH, .node = node, .run = *name });
+            launch_again(cluster, run, name);
     }
 }
 

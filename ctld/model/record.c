@@ -1,7 +1,8 @@
-/* record.c - writes nodes and jobs as protobuf records, and rebuilds them at start-up. */
+/* record.c - writes nodes, arrays and jobs as protobuf records, and rebuilds them at start-up. */
 #include "ctld/model/record.h"
 
 #include "common/base/hostlist.h"
+#include "ctld/model/allocation_record.h"
 #include "ctld/model/depend.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
@@ -13,6 +14,7 @@ static ProtobufCBinaryData pack_node(const struct node *node)
     record.name = node->name;
     record.configured_cpus = node->configured.cpus;
     record.configured_memory_mib = node->configured.memory_mib;
+    record.configured_gres = node->configured_gres ? node->configured_gres : "";
     record.report = node->report;
     record.size_is_stale = node->size_is_stale;
     record.awaited_since_ms = node->awaited_since_ms;
@@ -38,6 +40,8 @@ int record_restore_node(struct cluster *cluster, ProtobufCBinaryData bytes, stru
         return 0;
     }
     node->configured = (struct size){ record->configured_cpus, record->configured_memory_mib };
+    if (record->configured_gres) /* format 1 lacks it, and the line is then taken as unedited */
+        xstrset(&node->configured_gres, *record->configured_gres ? record->configured_gres : NULL);
     node->report = record->report ? message_copy(record->report, &node->report_memory) : NULL;
     node->size_is_stale = record->size_is_stale;
     node->awaited_since_ms = record->awaited_since_ms;
@@ -53,49 +57,93 @@ int record_restore_node(struct cluster *cluster, ProtobufCBinaryData bytes, stru
     return 0;
 }
 
-static StepRecord *describe_step(struct step *step, size_t shares, struct arena *arena)
+enum { NUMBERS_PER_RANGE = sizeof(struct index_range) / sizeof(uint32_t) };
+
+static uint32_t *describe_indexes(const struct indexes *set, size_t *count, struct arena *arena)
 {
-    StepRecord *record = message_new(&step_record__descriptor, arena);
-    record->id = step->id;
-    record->leads = step->leads;
-    record->cpus_per_task = step->cpus_per_task;
-    record->key = (ProtobufCBinaryData){ step->id == STEP_BATCH ? 0 : sizeof step->key, step->key };
-    record->outcome = step->outcome;
-    record->exit = &step->exit;
-    record->tasks = arena_alloc(arena, record->n_tasks = shares, sizeof *record->tasks);
-    record->live = arena_alloc(arena, record->n_live = shares, sizeof *record->live);
-    for (size_t i = 0; i < shares; i++) {
-        record->tasks[i] = step->runs[i].tasks;
-        record->live[i] = step->runs[i].is_live;
+    *count = (size_t)set->range_count * NUMBERS_PER_RANGE;
+    return arena_memdup(arena, set->ranges, *count * sizeof(uint32_t));
+}
+
+/* Returns whether they are sound. */
+static bool restore_indexes(const uint32_t *numbers, size_t count, struct indexes *set)
+{
+    for (size_t i = 0; i + NUMBERS_PER_RANGE <= count; i += NUMBERS_PER_RANGE) {
+        struct index_range range = { numbers[i], numbers[i + 1], numbers[i + 2] };
+        if (!range.step || range.last < range.first || range.last >= INDEXES_LIMIT || range.step > INT32_MAX ||
+            (range.last - range.first) % range.step || (i && range.first <= indexes_span(set).last))
+            return false;
+        indexes_append(set, range);
+    }
+    return count % NUMBERS_PER_RANGE == 0;
+}
+
+static ProtobufCBinaryData pack_array(const struct array *array)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    ArrayRecord record = ARRAY_RECORD__INIT;
+    record.id = array->id;
+    record.indexes = describe_indexes(&array->all, &record.n_indexes, &arena);
+    record.failed = describe_indexes(&array->failed, &record.n_failed, &arena);
+    record.throttle = array->throttle;
+    record.first_failure = array->first_failure;
+    record.lowest_code = array->lowest_code;
+    record.highest_code = array->highest_code;
+    record.has_begun = array->has_begun;
+    return message_pack(&record);
+}
+
+struct array *record_restore_array(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_INDEXES struct indexes all = { 0 }, failed = { 0 };
+    const ArrayRecord *record = message_unpack(&array_record__descriptor, bytes, &arena);
+    if (!record || !restore_indexes(record->indexes, record->n_indexes, &all) || !all.count ||
+        !restore_indexes(record->failed, record->n_failed, &failed)) {
+        error_set(err, ERR_STORAGE, "an array's record is damaged");
+        return NULL;
+    }
+    struct array *array = array_create(cluster, record->id, &all);
+    array->failed = indexes_copy(&failed);
+    array->throttle = record->throttle;
+    array->first_failure = xstrdup(record->first_failure);
+    array->lowest_code = record->lowest_code;
+    array->highest_code = record->highest_code;
+    array->has_begun = record->has_begun;
+    return array;
+}
+
+static DependencyRecord *describe_dependency(const struct dependency *dependency, struct arena *arena)
+{
+    DependencyRecord *record = message_new(&dependency_record__descriptor, arena);
+    record->condition = dependency->condition;
+    record->job = dependency->job;
+    record->has_is_array = record->is_array = dependency->is_array;
+    record->has_is_dead = record->is_dead = dependency->is_dead;
+    if (dependency->array) {
+        record->element = message_new(&element__descriptor, arena);
+        record->element->array = dependency->array;
+        record->element->index = dependency->index;
+    }
+    if (dependency->delay_minutes) {
+        SET(record, delay_minutes, dependency->delay_minutes);
+        SET(record, due_ms, dependency->due_ms);
     }
     return record;
 }
 
-static AllocationRecord *describe_allocation(const struct allocation *allocation, struct arena *arena)
+static struct dependency restore_dependency(const DependencyRecord *record)
 {
-    AllocationRecord *record = message_new(&allocation_record__descriptor, arena);
-    size_t count = allocation->share_count, steps = 0;
-    record->node_list = allocation->node_list;
-    record->minutes = allocation->terms.minutes;
-    record->asked_memory_mib = allocation->terms.memory_mib;
-    record->asked_per_cpu = allocation->terms.memory_kind == MEMORY_PER_CPU;
-    record->next_step = allocation->next_step;
-    record->tasks = arena_alloc(arena, record->n_tasks = count, sizeof *record->tasks);
-    record->cpus = arena_alloc(arena, record->n_cpus = count, sizeof *record->cpus);
-    record->memory_mib = arena_alloc(arena, record->n_memory_mib = count, sizeof *record->memory_mib);
-    record->held = arena_alloc(arena, record->n_held = count, sizeof *record->held);
-    for (size_t i = 0; i < count; i++) {
-        record->tasks[i] = allocation->shares[i].tasks;
-        record->cpus[i] = allocation->shares[i].size.cpus;
-        record->memory_mib[i] = allocation->shares[i].size.memory_mib;
-        record->held[i] = allocation->shares[i].node != NULL;
-    }
-    for (const struct step *step = allocation->steps; step; step = step->next)
-        steps++;
-    record->steps = arena_alloc(arena, steps, sizeof(StepRecord *));
-    for (struct step *step = allocation->steps; step; step = step->next)
-        record->steps[record->n_steps++] = describe_step(step, count, arena);
-    return record;
+    return (struct dependency){
+        .condition = record->condition,
+        .job = record->job,
+        .array = record->element ? record->element->array : 0,
+        .index = record->element ? record->element->index : 0,
+        .delay_minutes = record->delay_minutes,
+        .is_array = record->is_array,
+        .is_dead = record->is_dead,
+        .due_ms = record->due_ms,
+    };
 }
 
 static ProtobufCBinaryData pack_job(const struct job *job)
@@ -132,24 +180,16 @@ static ProtobufCBinaryData pack_job(const struct job *job)
     record.why = job->why;
     record.n_dependencies = job->dependency_count;
     record.dependencies = arena_alloc(&arena, job->dependency_count, sizeof(DependencyRecord *));
-    for (uint32_t i = 0; i < job->dependency_count; i++) {
-        record.dependencies[i] = message_new(&dependency_record__descriptor, &arena);
-        record.dependencies[i]->condition = job->dependencies[i].condition;
-        record.dependencies[i]->job = job->dependencies[i].job;
+    for (uint32_t i = 0; i < job->dependency_count; i++)
+        record.dependencies[i] = describe_dependency(&job->dependencies[i], &arena);
+    record.has_needs_one_dependency = record.needs_one_dependency = job->needs_one_dependency;
+    record.wishes = message_is_empty(job->wishes) ? NULL : (Wishes *)job->wishes;
+    if (job->member) {
+        SET(&record, array, job->member->array->id);
+        record.indexes = describe_indexes(&job->member->indexes, &record.n_indexes, &arena);
     }
-    record.allocation = job->allocation ? describe_allocation(job->allocation, &arena) : NULL;
+    record.allocation = job->allocation ? allocation_record_describe(job->allocation, &arena) : NULL;
     return message_pack(&record);
-}
-
-static bool allocation_is_sound(const AllocationRecord *record, size_t nodes)
-{
-    for (size_t i = 0; i < record->n_steps; i++) {
-        const StepRecord *step = record->steps[i];
-        if (step->n_tasks != nodes || step->n_live != nodes || step->key.len > WIRE_KEY_BYTES)
-            return false;
-    }
-    return nodes && record->n_tasks == nodes && record->n_cpus == nodes && record->n_memory_mib == nodes &&
-           record->n_held == nodes;
 }
 
 /* Also expands the names of its nodes. */
@@ -165,48 +205,7 @@ static bool job_is_sound(const JobRecord *record, struct strings *nodes)
     if (!record->allocation)
         return record->state != JOB_STATE__RUNNING && record->state != JOB_STATE__COMPLETING;
     return hostlist_expand(record->allocation->node_list, nodes, &err) == 0 &&
-           allocation_is_sound(record->allocation, nodes->count);
-}
-
-static void restore_step(struct allocation *allocation, const StepRecord *record)
-{
-    struct run *runs = xcalloc(allocation->share_count, sizeof *runs);
-    for (size_t i = 0; i < allocation->share_count; i++)
-        runs[i] = (struct run){ record->tasks[i], record->live[i] && allocation->shares[i].node };
-    struct step *step = step_create(allocation, record->id, runs);
-    step->leads = record->leads;
-    step->cpus_per_task = record->cpus_per_task;
-    if (record->key.len)
-        memcpy(step->key, record->key.data, record->key.len);
-    step->outcome = record->outcome;
-    step->exit.code = record->exit->code;
-    step->exit.signal = record->exit->signal;
-    if (!step->live_count)
-        step_destroy(allocation, step);
-}
-
-/* Returns the name of a node that the job held and the configuration no longer has, or NULL. */
-static const char *restore_allocation(struct cluster *cluster, struct job *job, const AllocationRecord *record,
-                                      const struct strings *nodes)
-{
-    const char *gone = NULL;
-    struct share *shares = xcalloc(nodes->count, sizeof *shares);
-    for (size_t i = 0; i < nodes->count; i++) {
-        shares[i] = (struct share){ .tasks = record->tasks[i], .size = { record->cpus[i], record->memory_mib[i] } };
-        if (record->held[i] && !(shares[i].node = cluster_find_node(cluster, nodes->items[i])))
-            gone = nodes->items[i];
-    }
-    job->allocation = allocation_create(job, shares, nodes->count, record->node_list);
-    enum memory_kind kind = record->asked_per_cpu ? MEMORY_PER_CPU : MEMORY_PER_NODE;
-    job->allocation->terms =
-        (struct terms){ record->asked_memory_mib ? kind : MEMORY_ALL, record->asked_memory_mib, record->minutes };
-    job->allocation->next_step = record->next_step;
-    for (size_t i = 0; i < record->n_steps; i++)
-        restore_step(job->allocation, record->steps[i]);
-    for (size_t i = 0; i < nodes->count; i++)
-        if (shares[i].node && shares[i].node->down)
-            node_sync(cluster, shares[i].node); /* it is missed again, now that it has a job */
-    return gone;
+           allocation_record_is_sound(record->allocation, nodes->count);
 }
 
 static void restore_fields(const struct cluster *cluster, struct job *job, const JobRecord *record)
@@ -236,8 +235,11 @@ static void restore_fields(const struct cluster *cluster, struct job *job, const
     job->end_reason = record->end_reason;
     job->why = xstrdup(record->why);
     for (size_t i = 0; i < record->n_dependencies; i++)
-        ARRAY_PUSH(job->dependencies, job->dependency_count,
-                   (struct dependency){ record->dependencies[i]->condition, record->dependencies[i]->job });
+        ARRAY_PUSH(job->dependencies, job->dependency_count, restore_dependency(record->dependencies[i]));
+    if (job->end_reason == END_REASON__DEAD_DEPENDENCY && job->dependency_count == 1)
+        job->dependencies->is_dead = true; /* format 1 kept only the dead one, unmarked */
+    job->needs_one_dependency = record->needs_one_dependency;
+    job_set_wishes(job, record->wishes);
 }
 
 int record_restore_job(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err)
@@ -246,33 +248,56 @@ int record_restore_job(struct cluster *cluster, ProtobufCBinaryData bytes, struc
     AUTO_STRINGS struct strings nodes = { 0 };
     const JobRecord *record = message_unpack(&job_record__descriptor, bytes, &arena);
     const Resources *request = record ? message_unpack(&resources__descriptor, record->resources, &arena) : NULL;
-    if (!request || !job_is_sound(record, &nodes))
+    AUTO_INDEXES struct indexes indexes = { 0 };
+    struct array *array = record ? array_find(cluster, record->array) : NULL;
+    if (!request || !job_is_sound(record, &nodes) || !restore_indexes(record->indexes, record->n_indexes, &indexes) ||
+        (record->array && (!array || !indexes.count)))
         return error_set(err, ERR_STORAGE, "a job's record is damaged");
 
     struct job *job = job_create(cluster, record->id, shape_acquire(cluster, request));
     restore_fields(cluster, job, record);
-    const char *gone = record->allocation ? restore_allocation(cluster, job, record->allocation, &nodes) : NULL;
+    if (array)
+        array_join(array, job, &indexes);
+    const char *gone = record->allocation ? allocation_record_restore(cluster, job, record->allocation, &nodes) : NULL;
+    if (gone && job->state == JOB_STATE__RUNNING)
+        job->why = xasprintf("node %s was removed from the configuration", gone);
     job_sync(cluster, job);
-    depend_attach(cluster, job);
-    if (gone) {
-        AUTO_FREE char *why = xasprintf("node %s was removed from the configuration", gone);
-        job_stop(cluster, job, JOB_LOST_NODE, why);
-    }
     return 0;
+}
+
+void record_restore_done(struct cluster *cluster)
+{
+    for (const struct job *job = cluster->jobs; job; job = job->hh.next)
+        depend_enter(cluster, job);
+    /* Only a node that has gone gives a running job a `why`, or leaves a completing one with no step to wait for. */
+    for (struct job *job = cluster->jobs; job; job = job->hh.next) {
+        AUTO_FREE char *why = job->state == JOB_STATE__RUNNING ? TAKE(job->why) : NULL;
+        if (why || job->state == JOB_STATE__COMPLETING)
+            job_stop(cluster, job, JOB_LOST_NODE, why);
+    }
 }
 
 bool record_any_changed(const struct cluster *cluster)
 {
-    return cluster->changes.job_count || cluster->changes.nodes.count;
+    return cluster->changes.job_count || cluster->changes.array_count || cluster->changes.nodes.count;
 }
 
 struct record *record_collect(struct cluster *cluster, size_t *count)
 {
     struct changes *changes = &cluster->changes;
-    struct record *records = xcalloc(*count = changes->job_count + changes->nodes.count, sizeof *records);
+    struct record *records =
+        xcalloc(*count = changes->array_count + changes->job_count + changes->nodes.count, sizeof *records);
     struct record *record = records;
+    for (size_t i = 0; i < changes->array_count; i++, record++) {
+        struct array *array = array_find(cluster, record->id = changes->arrays[i]);
+        record->is_array = true;
+        if (array) {
+            record->bytes = pack_array(array);
+            array->is_changed = false;
+        }
+    }
     for (size_t i = 0; i < changes->job_count; i++, record++) {
-        struct job *job = job_find(cluster, record->job = changes->jobs[i]);
+        struct job *job = job_find(cluster, record->id = changes->jobs[i]);
         if (job) {
             record->bytes = pack_job(job);
             job->is_changed = false;
@@ -285,7 +310,7 @@ struct record *record_collect(struct cluster *cluster, size_t *count)
             node->is_changed = false;
         }
     }
-    changes->job_count = 0;
+    changes->job_count = changes->array_count = 0;
     strings_clear(&changes->nodes);
     return records;
 }

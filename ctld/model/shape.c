@@ -13,7 +13,8 @@ struct shape *shape_acquire(struct cluster *cluster, const Resources *request)
     if (!shape) {
         shape = xcalloc(1, sizeof *shape);
         shape->key = bytes_copy(key);
-        demand_compile(&shape->demand, cluster, message_copy(request, &shape->memory));
+        shape->request = message_copy(request, &shape->memory);
+        shape_compile(cluster, shape);
         HASH_ADD_KEYPTR(hh, cluster->shapes, shape->key.data, shape->key.len, shape);
     }
     shape->references++;
@@ -25,7 +26,7 @@ void shape_release(struct cluster *cluster, struct shape *shape)
     if (--shape->references)
         return;
     HASH_DEL(cluster->shapes, shape);
-    demand_clear(&shape->demand);
+    arena_clear(&shape->way_memory);
     heap_clear(&shape->queue);
     arena_clear(&shape->memory);
     bytes_clear(&shape->key);
@@ -34,20 +35,38 @@ void shape_release(struct cluster *cluster, struct shape *shape)
 
 void shape_compile(struct cluster *cluster, struct shape *shape)
 {
-    const Resources *request = shape->demand.request;
-    demand_clear(&shape->demand);
-    demand_compile(&shape->demand, cluster, request);
+    arena_clear(&shape->way_memory);
+    shape->ways = demand_compile(cluster, shape->request, &shape->way_count, &shape->way_memory);
+    shape->way_verdicts = arena_alloc(&shape->way_memory, shape->way_count, sizeof *shape->way_verdicts);
+}
+
+const struct demand *shape_usual_way(const struct shape *shape)
+{
+    size_t best = shape->way_count - 1;
+    for (size_t i = best; i-- && !shape->ways[i].is_preferred;)
+        if (shape->way_verdicts[i] <= shape->way_verdicts[best])
+            best = i;
+    return &shape->ways[best];
+}
+
+bool shape_may_be_infeasible(const struct shape *shape)
+{
+    for (size_t i = 0; i < shape->way_count; i++)
+        if (shape->ways[i].partition && shape->ways[i].partition->config->admit_infeasible)
+            return true;
+    return false;
 }
 
 void shape_set_queued(struct cluster *cluster, struct job *job, bool is_queued)
 {
     struct shape *shape = job->shape;
     const struct job *first = shape_first(shape);
+    int64_t first_place = first ? first->place_in_queue.key : 0;
     if (is_queued)
-        heap_set(&shape->queue, &job->place_in_queue, -(int64_t)job_priority(job));
+        heap_set(&shape->queue, &job->place_in_queue, job_place_in_line(job));
     else
         heap_remove(&shape->queue, &job->place_in_queue);
-    if (shape_first(shape) == first)
+    if (shape_first(shape) == first && (!first || first->place_in_queue.key == first_place))
         return;
     if (!first)
         DL_APPEND(cluster->queued_shapes, shape);

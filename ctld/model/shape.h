@@ -7,13 +7,15 @@
 
 enum verdict { VERDICT_UNJUDGED, VERDICT_FITS, VERDICT_UNDECIDED, VERDICT_NEVER };
 
-/* Why the first job of the shape's queue did not start in the latest pass. */
-enum wait { WAIT_BUSY, WAIT_PRIORITY, WAIT_UNAVAILABLE, WAIT_PARTITION_DOWN, WAIT_PARTITION_INACTIVE };
+/* Why the first job of the shape's queue did not start in the latest pass; the most hopeful first. */
+enum wait { WAIT_BUSY, WAIT_PRIORITY, WAIT_LICENSES, WAIT_UNAVAILABLE, WAIT_PARTITION_DOWN, WAIT_PARTITION_INACTIVE };
 
 struct shape {
     ProtobufCBinaryData key; /* the packed request */
-    struct arena memory;
-    struct demand demand;
+    const Resources *request;
+    struct demand *ways;
+    size_t way_count;
+    struct arena memory, way_memory;
     size_t references;
 
     struct job *pending;       /* all of its pending jobs */
@@ -21,7 +23,7 @@ struct shape {
     struct shape *prev, *next; /* among the cluster's queued shapes */
 
     /* sched/ writes these. */
-    enum verdict verdict;
+    enum verdict verdict, *way_verdicts; /* the first is the best of the others */
     enum wait wait;
     struct heap_item turn;
     UT_hash_handle hh;
@@ -32,6 +34,10 @@ struct shape *shape_acquire(struct cluster *cluster, const Resources *request);
 void shape_release(struct cluster *cluster, struct shape *shape);
 /* After the configuration has changed. */
 void shape_compile(struct cluster *cluster, struct shape *shape);
+/* The way that stands for all in a listing: the best that is not merely preferred. */
+const struct demand *shape_usual_way(const struct shape *shape);
+/* Whether one of its partitions has AdmitInfeasible. */
+bool shape_may_be_infeasible(const struct shape *shape);
 /* Puts a job into the queue of its shape, or takes it out. */
 void shape_set_queued(struct cluster *cluster, struct job *job, bool is_queued);
 /* The job that is next in line, or NULL. */

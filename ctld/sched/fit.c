@@ -1,46 +1,102 @@
 /* fit.c - the arithmetic of fitting. It divides and never multiplies, so that no request can wrap around. */
 #include "ctld/sched/fit.h"
 
-#include "ctld/model/features.h"
+#include "common/base/units.h"
 #include "ctld/model/node.h"
 
-#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
-static uint64_t tasks_by_cpus(const struct demand *demand, struct capacity capacity)
+/* The most tasks and GPUs that one resource allows. */
+struct bound {
+    enum clause clause;
+    uint64_t tasks, gpus;
+};
+
+static uint64_t divided(uint64_t room, uint64_t each)
 {
-    return demand->is_exclusive && capacity.cpus_in_use ? 0 : capacity.size.cpus / demand->cpus_per_task;
+    return each && room != UNBOUNDED ? room / each : UNBOUNDED;
 }
 
-static uint64_t tasks_by_memory(const struct demand *demand, struct capacity capacity)
+static struct bound bound_by_cpus(const struct demand *demand, enum clause clause, uint64_t cpus)
 {
-    uint64_t memory_mib = capacity.size.memory_mib;
-    if (demand->terms.memory_kind == MEMORY_ALL)
-        return capacity.memory_in_use ? 0 : UNBOUNDED;
-    if (demand->terms.memory_kind == MEMORY_PER_NODE || memory_mib == UNBOUNDED)
-        return memory_mib >= demand->terms.memory_mib ? UNBOUNDED : 0;
-    return memory_mib / demand->terms.memory_mib / demand->cpus_per_task;
+    return (struct bound){ clause, divided(cpus, demand->cpus_per_task), divided(cpus, demand->cpus_per_gpu) };
+}
+
+static struct bound bound_by_memory(const struct demand *demand, struct capacity capacity)
+{
+    uint64_t units = divided(capacity.size.memory_mib, demand->terms.memory_mib);
+    switch (demand->terms.memory_kind) {
+    case MEMORY_PER_CPU:
+        return bound_by_cpus(demand, CLAUSE_MEMORY, units);
+    case MEMORY_PER_GPU:
+        return (struct bound){ CLAUSE_MEMORY, UNBOUNDED, units };
+    case MEMORY_PER_NODE:
+        return (struct bound){ CLAUSE_MEMORY, units ? UNBOUNDED : 0, UNBOUNDED };
+    default:
+        return (struct bound){ CLAUSE_MEMORY, capacity.memory_in_use ? 0 : UNBOUNDED, UNBOUNDED };
+    }
+}
+
+static uint64_t tasks_within(uint64_t room, uint64_t for_node, uint64_t for_task)
+{
+    if (room == UNBOUNDED)
+        return UNBOUNDED;
+    return room < for_node ? 0 : divided(room - for_node, for_task);
+}
+
+static uint64_t available(const struct need *need, struct capacity capacity)
+{
+    const struct equipment *equipment = &capacity.node->equipment;
+    bool is_open = capacity.gres_view && list_contains(equipment->open_names, need->name, strlen(need->name));
+    bool is_gap = !gres_mentions(capacity.gres, need->name);
+    if (capacity.gres_view == GRES_UNBOUNDED || (is_open && (is_gap || capacity.gres_view == GRES_GROWN)))
+        return UNBOUNDED;
+    uint64_t count = gres_count(capacity.gres, need->name, need->type);
+    for (size_t i = 0; need->type && capacity.gres_view && equipment->has_open_types && i < capacity.gres.count; i++)
+        if (gres_is(&capacity.gres.items[i], need->name, NULL) && !capacity.gres.items[i].type)
+            count = saturating_add(count, capacity.gres.items[i].count);
+    return count;
+}
+
+/* Returns whether any task is left. */
+static bool narrow(const struct demand *demand, struct fit *result, struct bound bound, const struct need *need)
+{
+    result->gpus = (uint32_t)MIN(result->gpus, bound.gpus);
+    if (bound.tasks < result->tasks) {
+        result->tasks = bound.tasks < demand->min_node_tasks ? 0 : (uint32_t)bound.tasks;
+        result->clause = bound.clause;
+        result->need = need;
+    }
+    return result->tasks;
 }
 
 struct fit fit_in_any_partition(const struct demand *demand, struct capacity capacity)
 {
-    const char *constraint = demand->request->constraint;
-    if (constraint && !features_match(constraint, capacity.node->config->features))
+    const struct needs *needs = &demand->needs;
+    struct fit result = { demand->max_node_tasks, CLAUSE_NONE, .gpus = (uint32_t)needs->total_gpus };
+    if (!features_match(&demand->features, capacity.node->config->features, &result.groups))
         return (struct fit){ 0, CLAUSE_FEATURES };
 
-    const struct {
-        enum clause clause;
-        uint64_t tasks;
-    } bounds[] = {
-        { CLAUSE_CPUS, tasks_by_cpus(demand, capacity) },
-        { CLAUSE_MEMORY, tasks_by_memory(demand, capacity) },
+    for (size_t i = 0; i < needs->count; i++) {
+        const struct need *need = &needs->items[i];
+        uint64_t room = available(need, capacity), for_task = need->per_node ? 0 : need->per_task;
+        struct bound bound = { CLAUSE_GRES, tasks_within(room, need->per_node, for_task),
+                               need == needs->spread ? room : UNBOUNDED };
+        if (!narrow(demand, &result, bound, need))
+            return result;
+    }
+
+    uint64_t gpus_of_node = needs_gpus(needs, 0), gpus_of_task = needs_gpus(needs, 1) - gpus_of_node;
+    bool is_shared = demand->terms.is_exclusive && capacity.cpus_in_use;
+    struct bound bounds[] = {
+        bound_by_cpus(demand, CLAUSE_CPUS, is_shared ? 0 : capacity.size.cpus),
+        bound_by_memory(demand, capacity),
     };
-    struct fit result = { demand->max_node_tasks, CLAUSE_NONE };
     for (size_t i = 0; i < COUNT_OF(bounds); i++) {
-        if (bounds[i].tasks < demand->min_node_tasks)
-            return (struct fit){ 0, bounds[i].clause };
-        if (bounds[i].tasks < result.tasks)
-            result = (struct fit){ (uint32_t)bounds[i].tasks, bounds[i].clause };
+        bounds[i].tasks = MIN(bounds[i].tasks, tasks_within(bounds[i].gpus, gpus_of_node, gpus_of_task));
+        if (!narrow(demand, &result, bounds[i], NULL))
+            break;
     }
     return result;
 }
@@ -50,32 +106,4 @@ struct fit fit(const struct demand *demand, struct capacity capacity)
     if (!node_in_partition(capacity.node, demand->partition))
         return (struct fit){ 0, CLAUSE_PARTITION };
     return fit_in_any_partition(demand, capacity);
-}
-
-bool fit_is_enough(const struct demand *demand, struct tally tally)
-{
-    return tally.nodes >= demand->min_nodes && tally.tasks >= demand->tasks;
-}
-
-static int compare_offers(const void *left, const void *right)
-{
-    const struct offer *a = left, *b = right;
-    if (a->tasks != b->tasks)
-        return a->tasks > b->tasks ? -1 : 1;
-    return (a->rank > b->rank) - (a->rank < b->rank);
-}
-
-struct tally fit_spread(const struct demand *demand, struct tally tally, struct offer *offers, size_t count,
-                        uint32_t wanted_nodes, uint32_t most_nodes)
-{
-    if (count)
-        qsort(offers, count, sizeof *offers, compare_offers);
-    for (size_t i = 0; i < count && tally.nodes < most_nodes; i++) {
-        uint64_t for_tasks = tally.tasks < demand->tasks ? howmany(demand->tasks - tally.tasks, offers[i].tasks) : 0;
-        uint64_t for_nodes = tally.nodes < wanted_nodes ? wanted_nodes - tally.nodes : 0;
-        uint64_t taken = MIN(MAX(for_tasks, for_nodes), MIN(offers[i].nodes, most_nodes - tally.nodes));
-        tally.nodes += taken;
-        tally.tasks += taken * offers[i].tasks;
-    }
-    return tally;
 }

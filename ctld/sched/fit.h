@@ -17,49 +17,44 @@ enum clause {
     CLAUSE_PARTITION,
     CLAUSE_FEATURES,
     CLAUSE_EXCLUDED,
+    CLAUSE_GRES,
     CLAUSE_CPUS,
     CLAUSE_MEMORY,
     /* Of all nodes together. */
     CLAUSE_NODE_COUNT,
     CLAUSE_TASK_COUNT,
+    CLAUSE_GPU_COUNT,
+    CLAUSE_FEATURE_COUNT,
+    CLAUSE_PACKING, /* each of those counts can be had, but not all at once */
+    CLAUSE_TOO_COMPLEX,
     /* Of the configuration. */
     CLAUSE_NO_PARTITION,
     CLAUSE_NO_NODE,
+    CLAUSE_LICENSES,
     CLAUSE_MAX_TIME,
     CLAUSE_MAX_NODES,
     CLAUSE_COUNT,
 };
 
+/* How much more than its list a node is taken to have. */
+enum gres_view { GRES_AS_LISTED, GRES_GAPS_FILLED, GRES_GROWN, GRES_UNBOUNDED };
+
 struct capacity {
     const struct node *node; /* for its partitions and features */
     struct size size;        /* either part may be UNBOUNDED */
     bool cpus_in_use, memory_in_use;
+    struct gres_list gres;
+    enum gres_view gres_view;
 };
 
 struct fit {
-    uint32_t tasks;     /* 0, or between the demand's bounds for one node */
-    enum clause clause; /* what keeps it from holding more, or CLAUSE_NONE at the upper bound */
+    uint32_t tasks;          /* 0, or between the demand's bounds for one node */
+    enum clause clause;      /* what keeps it from holding more, or CLAUSE_NONE at the upper bound */
+    const struct need *need; /* the one behind CLAUSE_GRES */
+    uint32_t gpus;           /* the most that it holds of those that are spread */
+    unsigned groups;         /* of counted features, that it counts for */
 };
 
 struct fit fit(const struct demand *demand, struct capacity capacity);
 /* The same less its first clause, for a step: its job has the node already. */
 struct fit fit_in_any_partition(const struct demand *demand, struct capacity capacity);
-
-/* Nodes that each hold the same number of tasks. */
-struct offer {
-    uint32_t tasks, nodes;
-    struct node *node; /* placement's offers are single nodes */
-    size_t rank;       /* breaks ties */
-};
-
-struct tally {
-    uint64_t nodes, tasks;
-};
-
-/*
- * Adds the largest offers to `tally` until it is enough and has `wanted_nodes`, or has `most_nodes`. No other choice
- * holds more tasks on as few nodes. It sorts the offers, and takes from the front.
- */
-struct tally fit_spread(const struct demand *demand, struct tally tally, struct offer *offers, size_t count,
-                        uint32_t wanted_nodes, uint32_t most_nodes);
-bool fit_is_enough(const struct demand *demand, struct tally tally);

@@ -1,11 +1,10 @@
 /* place.c - the lowest weights that will do; among those, the fewest nodes; among those, the first by name. */
 #include "ctld/sched/place.h"
 
+#include "common/base/units.h"
 #include "ctld/model/class.h"
-#include "ctld/model/job.h"
 #include "ctld/model/node.h"
-#include "ctld/model/shape.h"
-#include "ctld/sched/fit.h"
+#include "ctld/sched/spread.h"
 
 #include <sys/param.h>
 
@@ -14,7 +13,7 @@ struct search {
     const struct demand *demand;
     const struct claims *claims;
     uint32_t wanted_nodes, most_nodes;
-    struct offer *offers; /* the required nodes first */
+    struct offer *offers;
     size_t count;
     struct tally required, all;
 };
@@ -28,47 +27,52 @@ bool claims_cover(const struct claims *claims, const struct node *node)
 static struct size used_of(const struct search *search, const struct node *node)
 {
     struct size used = node->used;
-    const struct job *first = node->shares ? node->shares->job : NULL; /* such a job is alone there */
-    if (first && first->shape->demand.is_exclusive)
+    if (node->exclusive_count)
         used.cpus = UNBOUNDED;
-    if (first && first->allocation->terms.memory_kind == MEMORY_ALL && used.memory_mib)
+    if (node->all_memory_count)
         used.memory_mib = UNBOUNDED;
     if (!search->cluster->config->memory_is_consumed)
         used.memory_mib = 0;
     return used;
 }
 
-/* Returns how many tasks the node can take now, and lists it if that is any. */
-static uint32_t ask(struct search *search, struct node *node)
+/* Returns what the node can take now, and lists it if that is anything. */
+static struct fit ask(struct search *search, struct node *node, bool is_named)
 {
     struct size size = node->sizing.size, used = used_of(search, node);
+    AUTO_STOCK struct stock stock = { 0 };
     /* A node that has shrunk below what it holds has nothing free. */
     if (used.cpus >= size.cpus || used.memory_mib > size.memory_mib || !node->in_service ||
         claims_cover(search->claims, node))
-        return 0;
+        return (struct fit){ 0 };
+    if (search->demand->needs.count)
+        node_spare_stock(node, &stock);
     struct capacity spare = {
-        node, { size.cpus - used.cpus, size.memory_mib - used.memory_mib }, used.cpus, used.memory_mib
+        node, { size.cpus - used.cpus, size.memory_mib - used.memory_mib }, used.cpus, used.memory_mib, stock.list
     };
-    uint32_t tasks = fit(search->demand, spare).tasks;
-    if (tasks) {
-        ARRAY_PUSH(search->offers, search->count, (struct offer){ tasks, 1, node, search->count });
-        search->all.nodes++;
-        search->all.tasks += tasks;
+    struct fit held = fit(search->demand, spare);
+    if (held.tasks) {
+        struct offer offer = spread_offer(held, 1);
+        offer.is_named = is_named;
+        offer.node = node;
+        offer.rank = search->count;
+        ARRAY_PUSH(search->offers, search->count, offer);
+        search->all =
+            (struct tally){ search->all.nodes + 1, search->all.tasks + held.tasks, search->all.gpus + held.gpus };
     }
-    return tasks;
+    return held;
 }
 
-static struct tally choose(struct search *search)
+static bool choose(struct search *search)
 {
-    size_t fixed = search->required.nodes;
-    return fit_spread(search->demand, search->required, search->count ? search->offers + fixed : NULL,
-                      search->count - fixed, search->wanted_nodes, search->most_nodes);
+    return !spread_choose(search->demand, search->offers, search->count, search->wanted_nodes, search->most_nodes)
+                .clause;
 }
 
 static bool is_satisfied(struct search *search)
 {
-    return search->all.nodes >= search->wanted_nodes && fit_is_enough(search->demand, search->all) &&
-           fit_is_enough(search->demand, choose(search));
+    return search->all.nodes >= search->wanted_nodes && search->all.tasks >= search->demand->tasks &&
+           search->all.gpus >= search->demand->needs.total_gpus && choose(search);
 }
 
 /* Walks the partition only until enough nodes have turned up that each take their even part of what is missing. */
@@ -77,33 +81,46 @@ static void gather(struct search *search)
     const struct demand *demand = search->demand;
     const struct partition *partition = demand->partition;
     uint64_t missing_tasks = demand->tasks - MIN(demand->tasks, search->required.tasks);
-    uint64_t missing_nodes = MAX(search->wanted_nodes - search->required.nodes, missing_tasks > 0);
+    uint64_t missing_gpus = demand->needs.total_gpus - MIN(demand->needs.total_gpus, search->required.gpus);
+    uint64_t missing_nodes = MAX(search->wanted_nodes - search->required.nodes, missing_tasks || missing_gpus);
+    bool any_will_do = !demand->features.group_count;
     if (search->required.nodes == search->most_nodes)
         return;
-    for (size_t i = 0, ample = 0; i < partition->node_count && ample < missing_nodes; i++) {
+    for (size_t i = 0, ample = 0; i < partition->node_count && (ample < missing_nodes || !any_will_do); i++) {
         struct node *node = partition->nodes[i];
         if (i && node->config->weight != partition->nodes[i - 1]->config->weight && is_satisfied(search))
             return;
         if (demand_requires(demand, node) || demand_excludes(demand, node))
             continue;
-        uint32_t tasks = ask(search, node);
-        ample += tasks && tasks * missing_nodes >= missing_tasks;
+        struct fit held = ask(search, node, false);
+        ample += held.tasks && held.tasks * missing_nodes >= missing_tasks && held.gpus * missing_nodes >= missing_gpus;
     }
 }
 
-static struct size size_of_share(const struct search *search, const struct node *node, uint32_t tasks)
+/* As in Slurm, an exclusive job has all of a node's CPUs and GPUs, and only the memory that it asks for. */
+static struct share share_of(const struct search *search, struct node *node, uint32_t tasks, uint32_t spread_gpus)
 {
     const struct demand *demand = search->demand;
     struct size whole = node->sizing.size;
-    struct size size = { demand->is_exclusive ? whole.cpus : (uint64_t)tasks * demand->cpus_per_task,
-                         whole.memory_mib };
+    uint64_t gpus = spread_gpus ? spread_gpus : needs_gpus(&demand->needs, tasks);
+    struct share share = { .node = node, .tasks = tasks };
+    share.size.cpus = demand->terms.is_exclusive ? whole.cpus : demand_cpus(demand, tasks, gpus);
+    share.size.memory_mib = demand->terms.memory_kind == MEMORY_PER_CPU
+                                ? saturating_multiply(share.size.cpus, demand->terms.memory_mib)
+                                : demand_memory_mib(demand, tasks, gpus, 1);
+    if (!share.size.memory_mib || share.size.memory_mib > whole.memory_mib)
+        share.size.memory_mib = whole.memory_mib;
     if (!search->cluster->config->memory_is_consumed)
-        size.memory_mib = 0;
-    else if (demand->terms.memory_kind == MEMORY_PER_NODE)
-        size.memory_mib = demand->terms.memory_mib;
-    else if (demand->terms.memory_kind == MEMORY_PER_CPU && size.cpus <= whole.memory_mib / demand->terms.memory_mib)
-        size.memory_mib = size.cpus * demand->terms.memory_mib;
-    return size;
+        share.size.memory_mib = 0;
+
+    if (demand->needs.count || (demand->terms.is_exclusive && node->equipment.stock.list.count)) {
+        AUTO_STOCK struct stock spare = { 0 };
+        node_spare_stock(node, &spare);
+        share.stock = needs_take(&demand->needs, tasks, spread_gpus, &spare);
+        for (size_t i = 0; demand->terms.is_exclusive && i < spare.list.count; i++)
+            stock_move(&spare, spare.list.items[i], share.stock, NULL);
+    }
+    return share;
 }
 
 static int compare_nodes(const void *left, const void *right)
@@ -112,19 +129,24 @@ static int compare_nodes(const void *left, const void *right)
     return a->node->index < b->node->index ? -1 : 1;
 }
 
-/* As in Slurm's block layout, each node gets the least it must, and the rest fills the nodes in order. */
-static struct share *deal(struct search *search, size_t count)
+/* As in Slurm's block layout, each node gets the least tasks it must, and the rest fill the nodes in order. */
+static struct share *deal(struct search *search, size_t *count)
 {
     const struct demand *demand = search->demand;
-    struct share *shares = xcalloc(count, sizeof *shares);
-    uint64_t left = demand->tasks - MIN(demand->tasks, count * demand->min_node_tasks);
-    qsort(search->offers, count, sizeof *search->offers, compare_nodes);
-    for (size_t i = 0; i < count; i++) {
-        struct node *node = search->offers[i].node;
-        uint32_t extra = (uint32_t)MIN(left, search->offers[i].tasks - demand->min_node_tasks);
-        uint32_t tasks = demand->min_node_tasks + extra;
+    struct offer *offers = search->offers;
+    *count = 0;
+    for (size_t i = 0; i < search->count; i++)
+        if (offers[i].taken)
+            offers[(*count)++] = offers[i];
+    qsort(offers, *count, sizeof *offers, compare_nodes);
+    spread_gpus(offers, *count, demand->needs.total_gpus);
+
+    struct share *shares = xcalloc(*count, sizeof *shares);
+    uint64_t left = demand->tasks - MIN(demand->tasks, *count * demand->min_node_tasks);
+    for (size_t i = 0; i < *count; i++) {
+        uint32_t extra = (uint32_t)MIN(left, offers[i].tasks - demand->min_node_tasks);
         left -= extra;
-        shares[i] = (struct share){ .node = node, .tasks = tasks, .size = size_of_share(search, node, tasks) };
+        shares[i] = share_of(search, offers[i].node, demand->min_node_tasks + extra, offers[i].gpus);
     }
     return shares;
 }
@@ -132,14 +154,11 @@ static struct share *deal(struct search *search, size_t count)
 static struct share *run_search(struct search *search, size_t *count)
 {
     for (size_t i = 0; i < search->demand->required_count; i++)
-        if (!ask(search, search->demand->required[i]))
+        if (!ask(search, search->demand->required[i], true).tasks)
             return NULL;
     search->required = search->all;
     gather(search);
-    struct tally chosen = choose(search);
-    if (!search->count || !fit_is_enough(search->demand, chosen))
-        return NULL;
-    return deal(search, *count = chosen.nodes);
+    return search->count && choose(search) ? deal(search, count) : NULL;
 }
 
 struct share *place(const struct cluster *cluster, const struct demand *demand, const struct claims *claims,

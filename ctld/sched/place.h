@@ -4,9 +4,10 @@
 #include "ctld/model/allocation.h"
 #include "ctld/model/demand.h"
 
-/* The nodes that jobs further ahead are waiting for. Each array is indexed as the cluster's own. */
+/* What jobs further ahead are waiting for. Each array is indexed as the cluster's own. */
 struct claims {
     bool *nodes, *classes;
+    uint64_t *licenses;
 };
 
 bool claims_cover(const struct claims *claims, const struct node *node);

@@ -4,6 +4,6 @@
 #include "ctld/model/job.h"
 
 /* The cluster is settled. This is Slurm's word, as squeue prints it. */
-const char *reason_word(const struct job *job);
+const char *reason_word(const struct cluster *cluster, const struct job *job);
 /* The same in sentences, one on each line. NULL for a job that runs, or that simply ended. */
 char *reason_sentences(const struct cluster *cluster, const struct job *job);

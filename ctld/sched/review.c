@@ -11,39 +11,47 @@ static bool is_about_size(const struct cluster *cluster, const struct demand *de
 {
     if (demand->partition && clause == CLAUSE_MAX_NODES)
         return cluster->config->enforce_partition_limits && demand->min_nodes <= demand->partition->config->max_nodes;
-    return clause >= CLAUSE_CPUS && clause <= CLAUSE_TASK_COUNT;
+    return clause >= CLAUSE_GRES && clause <= CLAUSE_PACKING;
 }
 
-/* Whether the last node that the demand was waiting for has just reported, and is too small. */
-static bool last_hope_has_gone(const struct cluster *cluster, const struct demand *demand, enum verdict before)
+static bool has_just_heard_from(const struct cluster *cluster, const struct demand *demand)
 {
-    /* A demand that was `never` already has been waiting for the overdue nodes. */
-    enum outlook outlook = before == VERDICT_UNDECIDED ? OUTLOOK_AWAITED : OUTLOOK_OVERDUE;
-    if (!is_about_size(cluster, demand, verdict_survey(cluster, demand, outlook).clause))
-        return false;
     for (size_t i = 0; i < cluster->class_count; i++) {
         const struct node_class *class = cluster->classes[i];
         for (const struct node *node = class->members; node && class->has_newcomer; node = node->next)
-            if (node->is_newcomer && verdict_could_use(demand, node))
+            if (verdict_minds(demand, node->newly_known) && verdict_could_use(demand, node))
                 return true;
     }
     return false;
 }
 
+/* Whether the last node that the shape was waiting for has just reported, and is too small. */
+static bool last_hope_has_gone(const struct cluster *cluster, const struct shape *shape, enum verdict before)
+{
+    /* A shape that was `never` already has been waiting for the overdue nodes. */
+    enum outlook outlook = before == VERDICT_UNDECIDED ? OUTLOOK_AWAITED : OUTLOOK_OVERDUE;
+    bool has_gone = false;
+    for (const struct demand *way = shape->ways; way < shape->ways + shape->way_count; way++) {
+        enum clause clause = verdict_survey(cluster, way, outlook).clause;
+        if (!clause)
+            return false;
+        has_gone |= is_about_size(cluster, way, clause) && has_just_heard_from(cluster, way);
+    }
+    return has_gone;
+}
+
 static void review_shape(struct cluster *cluster, struct shape *shape)
 {
-    const struct demand *demand = &shape->demand;
     enum verdict before = shape->verdict;
-    shape->verdict = verdict_judge(cluster, demand);
-    bool is_admitted = demand->partition && demand->partition->config->admit_infeasible;
-    bool is_harsh = shape->verdict == VERDICT_NEVER && !is_admitted;
-    bool is_hopeless = is_harsh && last_hope_has_gone(cluster, demand, before);
+    verdict_judge(cluster, shape);
+    bool is_harsh = shape->verdict == VERDICT_NEVER && !shape_may_be_infeasible(shape);
+    bool is_hopeless = is_harsh && last_hope_has_gone(cluster, shape, before);
     if (shape->verdict == before && !is_hopeless && !(is_harsh && cluster->is_reconfigured))
         return;
 
     AUTO_TEXT struct text why = { 0 };
     if (is_harsh)
-        explain_never(cluster, demand, &why);
+        explain_never(cluster, shape, &why);
     for (struct job *job = shape->pending, *next; job; job = next) {
         next = job->next;
         if (is_harsh && (!job->is_batch || (is_hopeless && !job->has_fitted)))
@@ -67,7 +75,7 @@ void review_run(struct cluster *cluster)
     for (size_t i = 0; i < cluster->class_count; i++) {
         struct node_class *class = cluster->classes[i];
         for (struct node *node = class->members; node && class->has_newcomer; node = node->next)
-            node->is_newcomer = false;
+            node->newly_known = 0;
         class->has_newcomer = false;
     }
     cluster->needs_review = cluster->is_reconfigured = false;
@@ -76,7 +84,7 @@ void review_run(struct cluster *cluster)
 void review_give_up(struct cluster *cluster, struct job *job)
 {
     AUTO_TEXT struct text why = { 0 };
-    explain_never(cluster, &job->shape->demand, &why);
+    explain_never(cluster, job->shape, &why);
     text_printf(&why, "\nit stayed impossible for InfeasibleTimeout=%u", cluster->config->infeasible_timeout_s);
     job_stop(cluster, job, JOB_IMPOSSIBLE, text_get(&why));
 }

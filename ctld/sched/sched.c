@@ -1,10 +1,10 @@
 /* sched.c - the order in which consequences follow each other. */
 #include "ctld/sched/sched.h"
 
-#include "common/base/units.h"
 #include "ctld/model/depend.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
+#include "ctld/sched/alarm.h"
 #include "ctld/sched/pass.h"
 #include "ctld/sched/review.h"
 
@@ -26,12 +26,6 @@ static void expire_job(struct cluster *cluster, struct job *job)
         review_give_up(cluster, job);
 }
 
-static void expire_allocation(struct cluster *cluster, struct allocation *allocation)
-{
-    AUTO_FREE char *why = xasprintf("it reached its time limit of %s", format_limit(allocation->terms.minutes).text);
-    job_stop(cluster, allocation->job, JOB_TIMED_OUT, why);
-}
-
 void sched_settle(struct cluster *cluster, struct moment now)
 {
     struct heap_item *timer;
@@ -40,13 +34,16 @@ void sched_settle(struct cluster *cluster, struct moment now)
         node_expire(cluster, CONTAINER_OF(timer, struct node, timer));
     if (cluster->needs_review)
         review_run(cluster);
-    while (!cluster->is_paused && (timer = due(&cluster->time_limits, now.wall_ms)))
-        expire_allocation(cluster, CONTAINER_OF(timer, struct allocation, time_limit));
+    while (!cluster->is_paused && (timer = due(&cluster->alarms, now.wall_ms)))
+        alarm_ring(cluster, CONTAINER_OF(timer, struct job, alarm));
     while ((timer = due(&cluster->job_timers, now.service_ms)))
         expire_job(cluster, CONTAINER_OF(timer, struct job, timer));
     depend_propagate(cluster);
-    if (cluster->needs_pass && !cluster->is_paused)
+    /* A start can release jobs too, through `after`. */
+    while (cluster->needs_pass && !cluster->is_paused) {
         pass_run(cluster);
+        depend_propagate(cluster);
+    }
 }
 
 void sched_pause(struct cluster *cluster)
@@ -75,6 +72,6 @@ int64_t sched_idle_ms(const struct cluster *cluster)
 {
     int64_t nodes_ms = wait_for(&cluster->node_timers, cluster->now.service_ms);
     int64_t jobs_ms = wait_for(&cluster->job_timers, cluster->now.service_ms);
-    int64_t limits_ms = cluster->is_paused ? NEVER_MS : wait_for(&cluster->time_limits, cluster->now.wall_ms);
+    int64_t limits_ms = cluster->is_paused ? NEVER_MS : wait_for(&cluster->alarms, cluster->now.wall_ms);
     return MIN(MIN(nodes_ms, jobs_ms), limits_ms);
 }

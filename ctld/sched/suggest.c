@@ -5,12 +5,25 @@
 
 #include <inttypes.h>
 
-enum knob { KNOB_NONE, KNOB_MEMORY, KNOB_CPUS_PER_TASK, KNOB_TASKS, KNOB_TASKS_PER_NODE, KNOB_NODES, KNOB_MINUTES };
+enum knob {
+    KNOB_NONE,
+    KNOB_MEMORY,
+    KNOB_CPUS_PER_TASK,
+    KNOB_TASKS,
+    KNOB_TASKS_PER_NODE,
+    KNOB_NODES,
+    KNOB_MINUTES,
+    KNOB_GRES,
+    KNOB_CPUS_PER_GPU,
+};
 
 /* What to try for each clause, in turn. */
-static const enum knob knobs[CLAUSE_COUNT][3] = {
+static const enum knob knobs[CLAUSE_COUNT][4] = {
     [CLAUSE_MEMORY] = { KNOB_MEMORY },
-    [CLAUSE_CPUS] = { KNOB_CPUS_PER_TASK, KNOB_TASKS, KNOB_TASKS_PER_NODE },
+    [CLAUSE_GRES] = { KNOB_GRES, KNOB_TASKS, KNOB_TASKS_PER_NODE },
+    [CLAUSE_CPUS] = { KNOB_CPUS_PER_TASK, KNOB_CPUS_PER_GPU, KNOB_TASKS, KNOB_TASKS_PER_NODE },
+    [CLAUSE_GPU_COUNT] = { KNOB_GRES },
+    [CLAUSE_PACKING] = { KNOB_TASKS, KNOB_GRES },
     [CLAUSE_NODE_COUNT] = { KNOB_NODES, KNOB_TASKS },
     [CLAUSE_TASK_COUNT] = { KNOB_TASKS },
     [CLAUSE_MAX_NODES] = { KNOB_NODES, KNOB_TASKS },
@@ -18,12 +31,13 @@ static const enum knob knobs[CLAUSE_COUNT][3] = {
 };
 
 /* Where it stands now: 0 if the request does not have that option. */
-static uint64_t setting(const struct demand *demand, enum knob knob)
+static uint64_t setting(const struct demand *demand, const struct need *need, enum knob knob)
 {
     const uint64_t settings[] = {
-        [KNOB_MEMORY] = demand->terms.memory_mib,  [KNOB_CPUS_PER_TASK] = demand->request->cpus_per_task,
-        [KNOB_TASKS] = demand->request->tasks,     [KNOB_TASKS_PER_NODE] = demand->request->tasks_per_node,
-        [KNOB_NODES] = demand->request->min_nodes, [KNOB_MINUTES] = demand->terms.minutes,
+        [KNOB_MEMORY] = demand->terms.memory_mib,   [KNOB_CPUS_PER_TASK] = demand->request->cpus_per_task,
+        [KNOB_TASKS] = demand->request->tasks,      [KNOB_TASKS_PER_NODE] = demand->request->tasks_per_node,
+        [KNOB_NODES] = demand->request->min_nodes,  [KNOB_MINUTES] = demand->terms.minutes,
+        [KNOB_GRES] = need ? need->typed_count : 0, [KNOB_CPUS_PER_GPU] = demand->cpus_per_gpu,
     };
     return settings[knob];
 }
@@ -34,9 +48,13 @@ static char *turn(Resources *request, const struct demand *demand, enum knob kno
     uint32_t count = (uint32_t)value;
     switch (knob) {
     case KNOB_MEMORY:
+        if (demand->terms.memory_kind == MEMORY_PER_GPU)
+            return xasprintf("--mem-per-gpu=%" PRIu64 "M", SET(request, memory_per_gpu_mib, value));
         if (demand->terms.memory_kind == MEMORY_PER_CPU)
             return xasprintf("--mem-per-cpu=%" PRIu64 "M", SET(request, memory_per_cpu_mib, value));
         return xasprintf("--mem=%" PRIu64 "M", SET(request, memory_per_node_mib, value));
+    case KNOB_CPUS_PER_GPU:
+        return xasprintf("--cpus-per-gpu=%u", SET(request, cpus_per_gpu, count));
     case KNOB_CPUS_PER_TASK:
         return xasprintf("--cpus-per-task=%u", SET(request, cpus_per_task, count));
     case KNOB_TASKS:
@@ -50,26 +68,22 @@ static char *turn(Resources *request, const struct demand *demand, enum knob kno
     }
 }
 
-/* The least value at which the options do not contradict each other. */
-static uint64_t lowest(const struct demand *demand, enum knob knob)
+static char *largest_that_fits(const struct cluster *cluster, const struct demand *demand, const struct need *need,
+                               enum knob knob)
 {
-    uint32_t floor = knob == KNOB_NODES || knob == KNOB_TASKS ? demand->named_count : 0;
-    if (knob == KNOB_TASKS && demand->request->min_nodes > floor)
-        floor = demand->request->min_nodes;
-    return floor ? floor : 1;
-}
-
-static char *largest_that_fits(const struct cluster *cluster, const struct demand *demand, enum knob knob)
-{
+    AUTO_ARENA struct arena arena = { 0 };
     AUTO_FREE char *best = NULL;
     Resources best_request = *demand->request;
-    for (uint64_t low = lowest(demand, knob), high = setting(demand, knob); low < high;) {
+    struct error err;
+    for (uint64_t low = 1, high = setting(demand, need, knob); low < high;) {
         uint64_t value = low + (high - low) / 2;
         Resources request = *demand->request;
         struct demand trial = *demand;
-        AUTO_FREE char *option = turn(&request, demand, knob, value);
-        demand_resize(&trial, cluster->config, &request);
-        if (verdict_survey(cluster, &trial, OUTLOOK_KNOWN).clause) {
+        AUTO_FREE char *option =
+            knob == KNOB_GRES ? need_retype(need, value, &request, &arena) : turn(&request, demand, knob, value);
+        if (demand_resize(&trial, cluster->config, &request, &arena, &err) < 0) {
+            low = value + 1; /* too little for the other options */
+        } else if (verdict_survey(cluster, &trial, OUTLOOK_KNOWN).clause) {
             high = value;
         } else {
             xstrset(&best, option);
@@ -77,13 +91,14 @@ static char *largest_that_fits(const struct cluster *cluster, const struct deman
             low = value + 1;
         }
     }
-    return best && demand_check(&best_request, &(struct error){ 0 }) == 0 ? TAKE(best) : NULL;
+    return best && demand_check(&best_request, &err) == 0 ? TAKE(best) : NULL;
 }
 
 char *suggest_smaller(const struct cluster *cluster, const struct demand *demand, const struct finding *finding)
 {
+    const struct need *need = finding->clause == CLAUSE_GRES ? finding->need : demand->needs.spread;
     char *option = NULL;
     for (size_t i = 0; !option && i < COUNT_OF(knobs[0]); i++)
-        option = largest_that_fits(cluster, demand, knobs[finding->clause][i]);
+        option = largest_that_fits(cluster, demand, need, knobs[finding->clause][i]);
     return option;
 }

@@ -1,19 +1,24 @@
 /* verdict.c - fits a demand to each class of nodes, and adds up. */
 #include "ctld/sched/verdict.h"
 
+#include "ctld/model/census.h"
 #include "ctld/model/class.h"
 #include "ctld/model/node.h"
+
+#include <sys/param.h>
 
 /* The whole of a node, as large as the outlook takes it to be. */
 static struct capacity capacity_of(const struct node *node, enum outlook outlook)
 {
-    struct capacity capacity = { .node = node, .size = node->sizing.size };
+    struct capacity capacity = { .node = node, .size = node->sizing.size, .gres = node->equipment.stock.list };
     bool may_grow = outlook >= (node->is_overdue ? OUTLOOK_OVERDUE : OUTLOOK_AWAITED);
     bool fills_gaps = outlook == OUTLOOK_AS_WRITTEN;
     if (node->sizing.cpus_open && (may_grow || (fills_gaps && !capacity.size.cpus)))
         capacity.size.cpus = UNBOUNDED;
     if (node->sizing.memory_open && (may_grow || (fills_gaps && !capacity.size.memory_mib)))
         capacity.size.memory_mib = UNBOUNDED;
+    if (may_grow || fills_gaps)
+        capacity.gres_view = may_grow ? GRES_GROWN : GRES_GAPS_FILLED;
     return capacity;
 }
 
@@ -25,25 +30,35 @@ uint32_t verdict_tasks_on(const struct demand *demand, const struct node *node)
 bool verdict_could_use(const struct demand *demand, const struct node *node)
 {
     bool has_room = demand->required_count < demand->max_nodes || demand_requires(demand, node);
-    struct capacity any_size = { .node = node, .size = { UNBOUNDED, UNBOUNDED } };
+    struct capacity any_size = { .node = node, .size = { UNBOUNDED, UNBOUNDED }, .gres_view = GRES_UNBOUNDED };
     return has_room && !demand_excludes(demand, node) && fit(demand, any_size).tasks;
 }
 
-static uint64_t amount_for(enum clause clause, const struct node *node)
+bool verdict_minds(const struct demand *demand, unsigned aspects)
 {
-    return clause == CLAUSE_CPUS ? node->sizing.size.cpus : node->sizing.size.memory_mib;
+    return aspects & ASPECT_SIZE || (aspects & ASPECT_GRES && demand->needs.count);
+}
+
+static uint64_t amount_for(const struct fit *held, const struct node *node)
+{
+    if (held->need)
+        return gres_count(node->equipment.stock.list, held->need->name, held->need->type);
+    return held->clause == CLAUSE_CPUS ? node->sizing.size.cpus : node->sizing.size.memory_mib;
 }
 
 /* Of the nodes that fall short, remembers the one that got furthest, and then the largest. */
-static void note_shortfall(struct finding *finding, enum clause clause, const struct node *node)
+static void note_shortfall(struct finding *finding, struct fit held, const struct node *node)
 {
-    if (clause == CLAUSE_NONE)
+    if (held.clause == CLAUSE_NONE)
         return;
-    if (clause != finding->node_clause && clause > CLAUSE_PARTITION && finding->node_clause > CLAUSE_PARTITION)
+    bool is_same = held.clause == finding->node_clause && held.need == finding->need;
+    bool is_further = held.clause == finding->node_clause ? !is_same && held.need > finding->need
+                                                          : held.clause > finding->node_clause;
+    if (!is_same && held.clause > CLAUSE_PARTITION && finding->node_clause > CLAUSE_PARTITION)
         finding->is_narrowed = true;
-    if (clause > finding->node_clause ||
-        (clause == finding->node_clause && amount_for(clause, node) > amount_for(clause, finding->node))) {
-        finding->node_clause = clause;
+    if (is_further || (is_same && amount_for(&held, node) > amount_for(&held, finding->node))) {
+        finding->node_clause = held.clause;
+        finding->need = held.need;
         finding->node = node;
     }
 }
@@ -76,7 +91,7 @@ static size_t gather_offers(const struct cluster *cluster, const struct demand *
         offers[node->class->index].nodes -= counts(node, outlook);
         enum clause clause = fit(demand, capacity_of(node, outlook)).clause;
         if (clause != CLAUSE_PARTITION && clause != CLAUSE_FEATURES)
-            note_shortfall(finding, CLAUSE_EXCLUDED, node);
+            note_shortfall(finding, (struct fit){ 0, CLAUSE_EXCLUDED }, node);
     }
 
     size_t usable = 0;
@@ -85,9 +100,9 @@ static size_t gather_offers(const struct cluster *cluster, const struct demand *
             continue;
         const struct node *node = unnamed_member(demand, cluster->classes[i]);
         struct fit held = fit(demand, capacity_of(node, outlook));
-        note_shortfall(finding, held.clause, node);
+        note_shortfall(finding, held, node);
         if (held.tasks)
-            offers[usable++] = (struct offer){ .tasks = held.tasks, .nodes = offers[i].nodes };
+            offers[usable++] = spread_offer(held, offers[i].nodes);
     }
     return usable;
 }
@@ -95,27 +110,30 @@ static size_t gather_offers(const struct cluster *cluster, const struct demand *
 static struct finding survey_hardware(const struct cluster *cluster, const struct demand *demand, enum outlook outlook)
 {
     struct finding finding = { 0 };
-    for (size_t i = 0; i < demand->required_count; i++) {
+    size_t named = demand->required_count;
+    AUTO_FREE struct offer *offers = xcalloc(named + cluster->class_count, sizeof *offers);
+    for (size_t i = 0; i < named; i++) {
         const struct node *node = demand->required[i];
         struct fit held = fit(demand, capacity_of(node, outlook));
         if (!held.tasks || !counts(node, outlook))
-            return (struct finding){ .clause = held.tasks ? CLAUSE_NODE_COUNT : held.clause,
-                                     .node = node,
-                                     .is_named = true };
-        note_shortfall(&finding, held.clause, node);
-        finding.tally.nodes++;
-        finding.tally.tasks += held.tasks;
+            return (struct finding){
+                .clause = held.tasks ? CLAUSE_NODE_COUNT : held.clause,
+                .node = node,
+                .need = held.need,
+                .is_named = true,
+            };
+        note_shortfall(&finding, held, node);
+        offers[i] = spread_offer(held, 1);
+        offers[i].is_named = true;
     }
 
-    AUTO_FREE struct offer *offers = xcalloc(cluster->class_count, sizeof *offers);
-    size_t count = gather_offers(cluster, demand, outlook, offers, &finding);
-    finding.tally = fit_spread(demand, finding.tally, offers, count, demand->min_nodes, demand->max_nodes);
-    if (!finding.tally.nodes)
+    size_t count = named + gather_offers(cluster, demand, outlook, offers + named, &finding);
+    struct spread spread = spread_choose(demand, offers, count, demand->min_nodes, demand->max_nodes);
+    finding.tally = spread.tally;
+    finding.groups = spread.groups;
+    finding.clause = spread.clause;
+    if (!count)
         finding.clause = finding.node_clause ? finding.node_clause : CLAUSE_PARTITION;
-    else if (finding.tally.nodes < demand->min_nodes)
-        finding.clause = CLAUSE_NODE_COUNT;
-    else if (finding.tally.tasks < demand->tasks)
-        finding.clause = CLAUSE_TASK_COUNT;
     return finding;
 }
 
@@ -126,6 +144,12 @@ struct finding verdict_survey(const struct cluster *cluster, const struct demand
         return (struct finding){ .clause = CLAUSE_NO_PARTITION };
     if (demand->missing_node)
         return (struct finding){ .clause = CLAUSE_NO_NODE };
+    for (size_t i = 0; i < demand->licenses.count; i++) {
+        const struct gres *asked = &demand->licenses.items[i];
+        if (census_license(cluster, asked->name) < 0 ||
+            asked->count > gres_count(cluster->config->license_list, asked->name, NULL))
+            return (struct finding){ .clause = CLAUSE_LICENSES, .license = asked };
+    }
     struct finding finding = survey_hardware(cluster, demand, outlook);
     const struct partition_config *limits = demand->partition->config;
     if (!finding.clause && demand->terms.minutes > limits->max_minutes)
@@ -135,9 +159,18 @@ struct finding verdict_survey(const struct cluster *cluster, const struct demand
     return finding;
 }
 
-enum verdict verdict_judge(const struct cluster *cluster, const struct demand *demand)
+static enum verdict judge_way(const struct cluster *cluster, const struct demand *demand)
 {
     if (!verdict_survey(cluster, demand, OUTLOOK_KNOWN).clause)
         return VERDICT_FITS;
     return verdict_survey(cluster, demand, OUTLOOK_AWAITED).clause ? VERDICT_NEVER : VERDICT_UNDECIDED;
+}
+
+void verdict_judge(const struct cluster *cluster, struct shape *shape)
+{
+    shape->verdict = VERDICT_NEVER;
+    for (size_t i = 0; i < shape->way_count; i++) {
+        shape->way_verdicts[i] = judge_way(cluster, &shape->ways[i]);
+        shape->verdict = MIN(shape->verdict, shape->way_verdicts[i]);
+    }
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ctld/model/shape.h"
-#include "ctld/sched/fit.h"
+#include "ctld/sched/spread.h"
 
 /* Which nodes count, and how large they are taken to be. */
 enum outlook {
@@ -14,16 +14,22 @@ enum outlook {
 };
 
 struct finding {
-    enum clause clause;      /* CLAUSE_NONE if it can run */
-    enum clause node_clause; /* behind too few nodes or tasks: what held single nodes back, if anything did */
-    const struct node *node; /* the one that came closest, or the named one that fails */
+    enum clause clause;         /* CLAUSE_NONE if it can run */
+    enum clause node_clause;    /* behind too few nodes or tasks: what held single nodes back, if anything did */
+    const struct node *node;    /* the one that came closest, or the named one that fails */
+    const struct need *need;    /* behind CLAUSE_GRES, as either of those */
+    const struct gres *license; /* behind CLAUSE_LICENSES */
+    unsigned groups;            /* behind CLAUSE_FEATURE_COUNT */
     bool is_named;
     bool is_narrowed; /* some of the partition's nodes were ruled out by an earlier clause */
     struct tally tally;
 };
 
 struct finding verdict_survey(const struct cluster *cluster, const struct demand *demand, enum outlook outlook);
-enum verdict verdict_judge(const struct cluster *cluster, const struct demand *demand);
+/* Judges each way of the shape, and so the shape. */
+void verdict_judge(const struct cluster *cluster, struct shape *shape);
+/* Whether the node may turn out to have more of something that the demand asks for, given those open aspects. */
+bool verdict_minds(const struct demand *demand, unsigned aspects);
 /* How many tasks the whole of a node holds, at its known size. */
 uint32_t verdict_tasks_on(const struct demand *demand, const struct node *node);
 /* Whether the demand could use this node, if only it were large enough. */

@@ -4,6 +4,7 @@
 #include "common/base/loop.h"
 #include "ctld/server/journal.h"
 #include "ctld/server/receipts.h"
+#include "ctld/server/watch.h"
 
 struct call *call_create(struct link *link, const Request *request, struct arena *memory)
 {
@@ -13,8 +14,16 @@ struct call *call_create(struct link *link, const Request *request, struct arena
     return call;
 }
 
+struct petition call_petition(struct call *call)
+{
+    struct identity who = call->link->identity;
+    return (struct petition){ who.uid, who.gid, link_is_admin(call->link), &call->past, &call->warnings };
+}
+
 void call_end(struct call *call)
 {
+    watch_forget(call);
+    past_clear(&call->past);
     if (call->link)
         call->link->call = NULL;
     event_drop(&call->timer);

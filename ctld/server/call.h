@@ -1,6 +1,7 @@
 /* call.h - one request, from its arrival to its answer. Its handler ends it, at once or later, in one of three ways. */
 #pragma once
 
+#include "ctld/sched/vet.h"
 #include "ctld/server/link.h"
 #include "ctld/store/store.h"
 
@@ -17,13 +18,17 @@ struct call {
 
     /* For a handler that answers later. */
     void *state;
-    bool is_with_worker; /* it outlives its link */
+    struct past past;         /* see history.h */
+    struct call *prev, *next; /* among the watchers of a job; prev is NULL otherwise */
+    bool is_with_worker;      /* it outlives its link */
     struct event *timer;
     void (*on_drained)(struct call *call);
 };
 
 /* Adopts the request's memory. */
 struct call *call_create(struct link *link, const Request *request, struct arena *memory);
+
+struct petition call_petition(struct call *call);
 
 void call_succeed(struct call *call);
 void call_fail(struct call *call, struct error *err);

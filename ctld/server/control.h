@@ -1,4 +1,4 @@
-/* control.h - cancel, signal, hold and release. */
+/* control.h - cancel, signal, hold, release, update, requeue, suspend and resume. */
 #pragma once
 
 #include "ctld/server/call.h"

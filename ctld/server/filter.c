@@ -5,19 +5,19 @@
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
 
-enum { MAX_LIST_ITEMS = 1024 };
+enum { MAX_LIST_ITEMS = 1024, MAX_LISTED_INDEXES = 4 * INDEXES_LIMIT };
 
-struct selection {
+struct sieve {
     const JobFilter *filter;
     bool *nodes; /* by index, or NULL for any */
-    uint32_t *ids;
+    struct pick *picks;
     size_t count;
 };
 
 bool filter_wants_state(const JobFilter *filter, const struct job *job)
 {
     for (size_t i = 0; i < filter->n_states; i++)
-        if (filter->states[i] == job->state)
+        if (filter->states[i] == job_shown_state(job))
             return true;
     return !filter->n_states;
 }
@@ -38,19 +38,92 @@ static bool wants_nodes(const bool *nodes, const struct job *job)
     return !nodes;
 }
 
-static void consider(struct selection *selection, const struct job *job)
+static bool wants_partition(const JobFilter *filter, const struct job *job)
 {
-    const JobFilter *filter = selection->filter;
-    if (job && filter_wants_state(filter, job) && wants_user(filter, job) && wants_nodes(selection->nodes, job) &&
-        (!filter->n_names || strings_contain(filter->names, filter->n_names, job->name)) &&
-        (!filter->n_partitions ||
-         strings_contain(filter->partitions, filter->n_partitions, job->shape->demand.request->partition)))
-        ARRAY_PUSH(selection->ids, selection->count, job->id);
+    for (size_t i = 0; i < filter->n_partitions; i++)
+        if (list_contains(job_partition(job), filter->partitions[i], strlen(filter->partitions[i])))
+            return true;
+    return !filter->n_partitions;
 }
 
-static int compare_ids(const void *a, const void *b)
+static bool wants_word(char *const *words, size_t count, const char *word)
 {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+    return !count || (word && strings_contain(words, count, word));
+}
+
+struct indexes filter_elements(struct pick pick, const struct job *job)
+{
+    const struct indexes *own = &job->member->indexes;
+    return pick.target && pick.target->only.count ? indexes_common(own, &pick.target->only) : indexes_copy(own);
+}
+
+static void consider(struct sieve *sieve, const struct job *job, struct target *target)
+{
+    const JobFilter *filter = sieve->filter;
+    const Resources *request = job->shape->request;
+    struct pick pick = { job->id, target };
+    if (target && target->only.count) {
+        AUTO_INDEXES struct indexes meant = job->member ? filter_elements(pick, job) : (struct indexes){ 0 };
+        if (!meant.count)
+            return;
+    }
+    if (target)
+        target->is_found = true;
+    if (filter_wants_state(filter, job) && wants_user(filter, job) && wants_nodes(sieve->nodes, job) &&
+        wants_partition(filter, job) && wants_word(filter->names, filter->n_names, job->name) &&
+        wants_word(filter->accounts, filter->n_accounts, request->account) &&
+        wants_word(filter->qos, filter->n_qos, request->qos))
+        ARRAY_PUSH(sieve->picks, sieve->count, pick);
+}
+
+static void consider_target(struct sieve *sieve, const struct cluster *cluster, struct target *target)
+{
+    const struct array *array = array_find(cluster, target->id);
+    const struct job *job = job_find(cluster, target->id);
+    if (!array) {
+        if (job && !target->only.count)
+            consider(sieve, job, target);
+        return;
+    }
+    const struct member *const lists[] = { array->waiting, array->active, array->over };
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const struct member *member = lists[i]; member; member = member->next)
+            consider(sieve, member->job, target);
+}
+
+struct naming {
+    uint32_t id; /* first, for compare_u32() */
+    const char *indexes;
+};
+
+/* One target for each id, however often it is named. */
+static int list_targets(const JobFilter *filter, struct selection *selection, struct arena *arena, struct error *err)
+{
+    AUTO_FREE struct naming *namings = xcalloc(filter->n_ids, sizeof *namings);
+    for (size_t i = 0; i < filter->n_ids; i++)
+        namings[i] = (struct naming){ filter->ids[i], i < filter->n_indexes ? filter->indexes[i] : "" };
+    qsort(namings, filter->n_ids, sizeof *namings, compare_u32);
+    selection->targets = arena_alloc(arena, filter->n_ids, sizeof *selection->targets);
+    for (size_t i = 0, bytes = 0, work = 0; i < filter->n_ids;) {
+        AUTO_TEXT struct text list = { 0 };
+        AUTO_INDEXES struct indexes only = { 0 };
+        struct target *target = &selection->targets[selection->target_count++];
+        bool is_whole = false;
+        for (target->id = namings[i].id; i < filter->n_ids && namings[i].id == target->id; i++) {
+            is_whole |= !*namings[i].indexes;
+            text_add_item(&list, ",", namings[i].indexes);
+        }
+        if (is_whole)
+            continue;
+        if ((bytes += list.length) > INDEXES_MAX_BYTES || work > MAX_LISTED_INDEXES)
+            return error_set(err, ERR_INVALID, "too many elements are listed; name them in several commands");
+        if (indexes_parse(text_get(&list), INDEXES_LIMIT, &only, err) < 0)
+            return -1;
+        work += only.count;
+        target->only = only;
+        target->only.ranges = arena_memdup(arena, only.ranges, only.range_count * sizeof *only.ranges);
+    }
+    return 0;
 }
 
 static bool *mark_nodes(const struct cluster *cluster, const char *list, struct arena *arena, struct error *err)
@@ -63,26 +136,42 @@ static bool *mark_nodes(const struct cluster *cluster, const char *list, struct 
     return marks;
 }
 
-uint32_t *filter_select(const struct cluster *cluster, const JobFilter *filter, size_t *count, struct arena *arena,
-                        struct error *err)
+/* A job may be named by its own id and by its array's. The wider naming counts. */
+static size_t drop_repeats(struct pick *picks, size_t count)
 {
-    struct selection selection = { .filter = filter };
-    if (filter->n_uids + filter->n_states + filter->n_names + filter->n_partitions > MAX_LIST_ITEMS) {
-        error_set(err, ERR_INVALID, "a filter holds at most %d users, states, names and partitions", MAX_LIST_ITEMS);
-        return NULL;
+    size_t kept = 0;
+    if (count)
+        qsort(picks, count, sizeof *picks, compare_u32);
+    for (size_t i = 0; i < count; i++) {
+        if (!kept || picks[kept - 1].job != picks[i].job)
+            picks[kept++] = picks[i];
+        else if (!picks[i].target->only.count)
+            picks[kept - 1] = picks[i];
     }
-    if (filter->nodes && !(selection.nodes = mark_nodes(cluster, filter->nodes, arena, err)))
-        return NULL;
+    return kept;
+}
 
-    AUTO_FREE uint32_t *named = xmemdup(filter->ids, filter->n_ids * sizeof *named);
-    qsort(named, filter->n_ids, sizeof *named, compare_ids);
-    for (size_t i = 0; i < filter->n_ids; i++)
-        if (!i || named[i] != named[i - 1])
-            consider(&selection, job_find(cluster, named[i]));
+int filter_select(const struct cluster *cluster, const JobFilter *filter, struct selection *selection,
+                  struct arena *arena, struct error *err)
+{
+    struct sieve sieve = { .filter = filter };
+    *selection = (struct selection){ 0 };
+    if (filter->base.n_unknown_fields)
+        return error_set(err, ERR_PROTOCOL, "this controller is too old to choose jobs in that way");
+    if (filter->n_uids + filter->n_states + filter->n_names + filter->n_partitions + filter->n_accounts +
+            filter->n_qos >
+        MAX_LIST_ITEMS)
+        return error_set(err, ERR_INVALID, "a filter holds at most %d users, states and names", MAX_LIST_ITEMS);
+    if ((filter->nodes && !(sieve.nodes = mark_nodes(cluster, filter->nodes, arena, err))) ||
+        list_targets(filter, selection, arena, err) < 0)
+        return -1;
+
+    for (size_t i = 0; i < selection->target_count; i++)
+        consider_target(&sieve, cluster, &selection->targets[i]);
     for (const struct job *job = filter->n_ids ? NULL : cluster->jobs; job; job = job->hh.next)
-        consider(&selection, job);
-
-    AUTO_FREE uint32_t *ids = selection.ids;
-    *count = selection.count;
-    return arena_memdup(arena, ids, selection.count * sizeof *ids);
+        consider(&sieve, job, NULL);
+    selection->count = filter->n_ids ? drop_repeats(sieve.picks, sieve.count) : sieve.count;
+    selection->picks = arena_memdup(arena, sieve.picks, selection->count * sizeof *sieve.picks);
+    free(sieve.picks);
+    return 0;
 }

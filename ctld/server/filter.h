@@ -1,10 +1,31 @@
 /* filter.h - picks the jobs that a listing or a scancel is about. */
 #pragma once
 
-#include "ctld/model/job.h"
+#include "ctld/model/array.h"
 
-/* Their ids, ascending and without repeats, in `arena`. NULL if the filter is malformed. */
-uint32_t *filter_select(const struct cluster *cluster, const JobFilter *filter, size_t *count, struct arena *arena,
-                        struct error *err);
-/* Whether a job that was selected earlier is still in one of the states asked for. */
+/* An id that the filter names. */
+struct target {
+    uint32_t id;
+    struct indexes only; /* which of that array's elements; empty for all */
+    bool is_found;
+};
+
+struct pick {
+    uint32_t job;          /* first, for compare_u32() */
+    struct target *target; /* NULL if the filter names no ids */
+};
+
+/* It lives in an arena. */
+struct selection {
+    struct target *targets;
+    size_t target_count;
+    struct pick *picks; /* in order of id, without repeats */
+    size_t count;
+};
+
+int filter_select(const struct cluster *cluster, const JobFilter *filter, struct selection *selection,
+                  struct arena *arena, struct error *err);
+/* Whether a job that was picked earlier is still in one of the states asked for. */
 bool filter_wants_state(const JobFilter *filter, const struct job *job);
+/* The elements of a picked member that are meant. */
+struct indexes filter_elements(struct pick pick, const struct job *job);

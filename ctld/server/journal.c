@@ -13,6 +13,7 @@ struct letter {
     ProtobufCBinaryData reply;
     bool may_be_early;
     struct payload payload; /* to fetch and enclose, unless its job is 0 */
+    struct mail *mail;      /* in place of all that */
 };
 
 struct batch {
@@ -50,6 +51,7 @@ static void batch_destroy(struct batch *batch)
     for (size_t i = 0; i < batch->letter_count; i++) {
         bytes_clear(&batch->letters[i].reply);
         payload_clear(&batch->letters[i].payload);
+        mail_destroy(batch->letters[i].mail);
     }
     transaction_clear(&batch->transaction);
     free(batch->letters);
@@ -68,9 +70,11 @@ static void send_with_payload(struct link *link, const struct letter *letter)
 static void release(struct batch *batch)
 {
     for (size_t i = 0; i < batch->letter_count; i++) {
-        const struct letter *letter = &batch->letters[i];
+        struct letter *letter = &batch->letters[i];
         struct link *link = link_find(batch->journal->server, letter->link);
-        if (link && letter->payload.job)
+        if (letter->mail)
+            mail_send(batch->journal->server->mailer, TAKE(letter->mail));
+        else if (link && letter->payload.job)
             send_with_payload(link, letter);
         else if (link)
             channel_send_packed(link->channel, letter->reply);
@@ -195,6 +199,11 @@ void journal_send_reading(struct journal *journal, uint64_t link, ProtobufCBinar
     post(journal, (struct letter){ link, reply, .may_be_early = true });
     if (journal->failure)
         release_early(journal->filling);
+}
+
+void journal_send_mail(struct journal *journal, struct mail *mail)
+{
+    post(journal, (struct letter){ .mail = mail });
 }
 
 void journal_add_payload(struct journal *journal, const struct payload *payload)

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "ctld/server/server.h"
+#include "ctld/server/mail.h"
 #include "ctld/store/store.h"
 
 struct journal *journal_create(struct server *server);
@@ -19,6 +19,8 @@ void journal_send(struct journal *journal, uint64_t link, ProtobufCBinaryData re
 void journal_send_launch(struct journal *journal, uint64_t link, ProtobufCBinaryData reply, uint32_t job);
 /* The same for an answer that promises nothing. While the disk refuses it goes at once, with a warning. */
 void journal_send_reading(struct journal *journal, uint64_t link, ProtobufCBinaryData reply);
+/* Takes a mail, which may be NULL. */
+void journal_send_mail(struct journal *journal, struct mail *mail);
 /* These copy, and store with the next commit. */
 void journal_add_payload(struct journal *journal, const struct payload *payload);
 void journal_add_receipt(struct journal *journal, const struct receipt *receipt);

@@ -89,10 +89,11 @@ void link_destroy(struct link *link)
 
 void link_set_timeouts(struct link *link)
 {
+    bool is_waiting = link->job || (link->call && link->call->prev);
     if (link->node)
         channel_set_timeouts(link->channel, agents_silence_ms(link->server), 0);
     else
-        channel_set_timeouts(link->channel, link->job ? 0 : IDLE_TIMEOUT_MS, IDLE_TIMEOUT_MS);
+        channel_set_timeouts(link->channel, is_waiting ? 0 : IDLE_TIMEOUT_MS, IDLE_TIMEOUT_MS);
 }
 
 bool link_is_admin(const struct link *link)

@@ -9,8 +9,8 @@
 enum { CHUNK_ROWS = 2000, CHUNK_BYTES = 1 << 20 };
 
 struct cursor {
-    const uint32_t *ids;
-    size_t count, next;
+    struct selection selection;
+    size_t next;
 };
 
 static void send_jobs(struct call *call)
@@ -21,16 +21,22 @@ static void send_jobs(struct call *call)
     unsigned extras = (request->with_setup ? ROW_WITH_SETUP : 0) | (request->with_why ? ROW_WITH_WHY : 0);
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_FREE JobRow **rows = NULL;
-    for (size_t bytes = 0; cursor->next < cursor->count && call->reply.n_jobs < CHUNK_ROWS && bytes < CHUNK_BYTES;) {
-        const struct job *job = job_find(cluster, cursor->ids[cursor->next++]);
+    for (size_t bytes = 0;
+         cursor->next < cursor->selection.count && call->reply.n_jobs < CHUNK_ROWS && bytes < CHUNK_BYTES;) {
+        struct pick pick = cursor->selection.picks[cursor->next++];
+        const struct job *job = job_find(cluster, pick.job);
         if (!job || !filter_wants_state(request->filter, job))
             continue;
+        AUTO_INDEXES struct indexes meant = job->member ? filter_elements(pick, job) : (struct indexes){ 0 };
+        if (job->member && !meant.count)
+            continue;
         JobRow *row = rows_job(cluster, job, extras, &arena);
+        row->array = job->member ? rows_array_part(job, &meant, &arena) : NULL;
         ARRAY_PUSH(rows, call->reply.n_jobs, row);
         bytes += job_row__get_packed_size(row);
     }
     call->reply.jobs = rows;
-    if (cursor->next < cursor->count)
+    if (cursor->next < cursor->selection.count)
         call_send_part(call);
     else
         call_succeed(call);
@@ -41,10 +47,11 @@ void listings_jobs(struct call *call)
     const JobFilter *filter = call->request->list_jobs->filter;
     struct cursor *cursor = call->state = arena_alloc(&call->memory, 1, sizeof *cursor);
     struct error err;
-    if (filter->n_ids == 1 && !job_find(call->server->cluster, filter->ids[0])) {
-        call_refuse(call, ERR_NO_JOB, "there is no job %u", filter->ids[0]);
-    } else if (!(cursor->ids = filter_select(call->server->cluster, filter, &cursor->count, &call->memory, &err))) {
+    if (filter_select(call->server->cluster, filter, &cursor->selection, &call->memory, &err) < 0) {
         call_fail(call, &err);
+    } else if (filter->n_ids == 1 && !cursor->selection.targets->is_found &&
+               !array_find(call->server->cluster, filter->ids[0])) {
+        call_refuse(call, ERR_NO_JOB, "there is no job %u", filter->ids[0]);
     } else {
         call->on_drained = send_jobs;
         send_jobs(call);
@@ -80,6 +87,21 @@ void listings_partitions(struct call *call)
     reply->partitions = arena_alloc(&call->memory, reply->n_partitions, sizeof(PartitionRow *));
     for (size_t i = 0; i < reply->n_partitions; i++)
         reply->partitions[i] = rows_partition(cluster, &cluster->partitions[i], &call->memory);
+    call_succeed(call);
+}
+
+void listings_licenses(struct call *call)
+{
+    const struct cluster *cluster = call->server->cluster;
+    Reply *reply = &call->reply;
+    reply->n_licenses = cluster->config->license_list.count;
+    reply->licenses = arena_alloc(&call->memory, reply->n_licenses, sizeof(LicenseRow *));
+    for (size_t i = 0; i < reply->n_licenses; i++) {
+        LicenseRow *row = reply->licenses[i] = message_new(&license_row__descriptor, &call->memory);
+        row->name = (char *)cluster->config->license_list.items[i].name;
+        row->total = cluster->config->license_list.items[i].count;
+        row->used = cluster->licenses_used[i];
+    }
     call_succeed(call);
 }
 

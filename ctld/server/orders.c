@@ -1,4 +1,4 @@
-/* orders.c - launches, stops and signals for agents; wake-ups for srun; lines for the log. */
+/* orders.c - launches, stops and signals for agents; wake-ups for commands; mail; lines for the log. */
 #include "ctld/server/orders.h"
 
 #include "ctld/model/node.h"
@@ -6,6 +6,9 @@
 #include "ctld/server/journal.h"
 #include "ctld/server/sessions.h"
 #include "ctld/server/variables.h"
+#include "ctld/server/watch.h"
+
+#include <signal.h>
 
 static ProtobufCBinaryData pack_order(Order__BodyCase kind, void *body)
 {
@@ -22,8 +25,8 @@ void orders_send(struct link *link, Order__BodyCase kind, void *body)
     journal_send(link->server->journal, link->id, pack_order(kind, body));
 }
 
-static void send_launch(struct link *link, Launch launch, const struct share *share, uint32_t first_task,
-                        const struct strings *shared)
+static void send_launch(struct link *link, Launch launch, const struct share *share, const struct step *step,
+                        uint32_t first_task, const struct strings *shared)
 {
     AUTO_FREE uint32_t *tasks = launch.tasks = xcalloc(launch.n_tasks, sizeof *tasks);
     for (size_t i = 0; i < launch.n_tasks; i++)
@@ -31,11 +34,13 @@ static void send_launch(struct link *link, Launch launch, const struct share *sh
     AUTO_STRINGS struct strings variables = { 0 };
     for (size_t i = 0; i < shared->count; i++)
         strings_add(&variables, shared->items[i]);
-    variables_of_node(&variables, share, &launch);
+    AUTO_ARENA struct arena arena = { 0 };
+    variables_of_node(&variables, share, step, &launch);
+    variables_of_tasks(&launch, share, step, &arena);
     launch.variables = variables.items;
     launch.n_variables = variables.count;
     journal_send_launch(link->server->journal, link->id, pack_order(ORDER__BODY_LAUNCH, &launch),
-                        launch.run->step == STEP_BATCH ? launch.run->job : 0);
+                        launch.run->step == STEP_BATCH ? job_seniority(share->job) : 0);
 }
 
 static void launch_step(struct server *server, struct effect *effect)
@@ -47,7 +52,9 @@ static void launch_step(struct server *server, struct effect *effect)
         return;
     AUTO_STRINGS struct strings variables = { 0 };
     variables_of_step(&variables, server->config, job, step);
+    AUTO_ARENA struct arena arena = { 0 };
     Launch launch = LAUNCH__INIT;
+    launch.element = array_describe_element(job, &arena);
     launch.run = &effect->run;
     launch.uid = job->uid;
     launch.gid = job->gid;
@@ -65,7 +72,7 @@ static void launch_step(struct server *server, struct effect *effect)
         struct link *link = is_meant ? agents_find(server, share->node->name) : NULL;
         launch.n_tasks = step->runs[i].tasks;
         if (link)
-            send_launch(link, launch, share, first_task, &variables);
+            send_launch(link, launch, share, step, first_task, &variables);
         first_task += step->runs[i].tasks;
         launch.node_index += step->runs[i].tasks > 0;
     }
@@ -87,14 +94,22 @@ static void signal_run(struct server *server, struct effect *effect)
     Deliver deliver = DELIVER__INIT;
     deliver.run = &effect->run;
     deliver.signal = effect->signal;
-    deliver.whole_tree = effect->whole_tree;
+    deliver.whole_tree = effect->whole_tree || effect->kind == EFFECT_SUSPEND;
+    if (effect->kind == EFFECT_SUSPEND)
+        SET(&deliver, suspends, effect->signal == SIGSTOP);
     if (link)
         orders_send(link, ORDER__BODY_DELIVER, &deliver);
 }
 
-static void wake_session(struct server *server, struct effect *effect)
+static void send_mail(struct server *server, struct effect *effect)
+{
+    journal_send_mail(server->journal, mail_compose(server->cluster, effect));
+}
+
+static void wake_commands(struct server *server, struct effect *effect)
 {
     sessions_wake(server, effect->run.job);
+    watch_wake(server, effect->run.job);
 }
 
 static void write_log(struct server *server, struct effect *effect)
@@ -105,8 +120,9 @@ static void write_log(struct server *server, struct effect *effect)
 void orders_issue(struct server *server)
 {
     static void (*const carry_out[])(struct server *, struct effect *) = {
-        [EFFECT_LAUNCH] = launch_step, [EFFECT_STOP] = stop_run, [EFFECT_SIGNAL] = signal_run,
-        [EFFECT_WAKE] = wake_session,  [EFFECT_LOG] = write_log,
+        [EFFECT_LAUNCH] = launch_step, [EFFECT_STOP] = stop_run,  [EFFECT_SIGNAL] = signal_run,
+        [EFFECT_SUSPEND] = signal_run, [EFFECT_MAIL] = send_mail, [EFFECT_WAKE] = wake_commands,
+        [EFFECT_LOG] = write_log,
     };
     struct changes *changes = &server->cluster->changes;
     for (size_t i = 0; i < changes->effect_count; i++)

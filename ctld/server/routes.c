@@ -8,6 +8,7 @@
 #include "ctld/server/listings.h"
 #include "ctld/server/sessions.h"
 #include "ctld/server/submit.h"
+#include "ctld/server/watch.h"
 
 enum role {
     ROLE_NOBODY,
@@ -32,11 +33,13 @@ static const struct route {
     [REQUEST__BODY_LIST_JOBS] = { ROLE_USER, READS, listings_jobs },
     [REQUEST__BODY_LIST_NODES] = { ROLE_USER, READS, listings_nodes },
     [REQUEST__BODY_LIST_PARTITIONS] = { ROLE_USER, READS, listings_partitions },
+    [REQUEST__BODY_LIST_LICENSES] = { ROLE_USER, READS, listings_licenses },
     [REQUEST__BODY_LIST_SETTINGS] = { ROLE_USER, READS, listings_settings },
     [REQUEST__BODY_SUBMIT] = { ROLE_USER, CHANGES, submit_job },
     [REQUEST__BODY_CONTROL_JOBS] = { ROLE_USER, CHANGES, control_jobs },
     [REQUEST__BODY_CREATE_STEP] = { ROLE_USER, CHANGES, sessions_create_step },
     [REQUEST__BODY_AWAIT] = { ROLE_USER, REPORTS, sessions_await },
+    [REQUEST__BODY_WATCH] = { ROLE_USER, REPORTS, watch_job },
     [REQUEST__BODY_UPDATE_NODES] = { ROLE_ADMIN, CHANGES, admin_update_nodes },
     [REQUEST__BODY_RECONFIGURE] = { ROLE_ADMIN, CHANGES, admin_reconfigure },
     [REQUEST__BODY_ENLIST] = { ROLE_AGENT_USER, REPORTS, agents_enlist },

@@ -7,33 +7,39 @@
 #include "ctld/model/depend.h"
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
+#include "ctld/model/timing.h"
 #include "ctld/sched/reason.h"
 
 #include <sys/param.h>
 
 static Resources *effective_resources(const struct job *job, struct arena *arena)
 {
-    const struct demand *demand = &job->shape->demand;
+    const struct demand *demand = shape_usual_way(job->shape);
     struct terms terms = job->allocation ? job->allocation->terms : demand->terms;
     Resources *resources = arena_memdup(arena, demand->request, sizeof *resources);
     resources->memory_as_typed = NULL;
+    resources->partition = (char *)job_partition(job);
     SET(resources, minutes, terms.minutes);
     SET(resources, cpus_per_task, demand->cpus_per_task);
     resources->has_memory_per_cpu_mib = terms.memory_kind == MEMORY_PER_CPU;
     resources->has_memory_per_node_mib = terms.memory_kind != MEMORY_PER_CPU;
-    resources->memory_per_cpu_mib = resources->memory_per_node_mib = terms.memory_mib;
+    resources->has_memory_per_gpu_mib = terms.memory_kind == MEMORY_PER_GPU;
+    resources->memory_per_cpu_mib = resources->memory_per_gpu_mib = terms.memory_mib;
+    resources->memory_per_node_mib = resources->has_memory_per_gpu_mib ? 0 : terms.memory_mib;
     return resources;
 }
 
 static void fill_amounts(JobRow *row, const struct job *job, struct arena *arena)
 {
-    const struct demand *demand = &job->shape->demand;
+    const struct demand *demand = shape_usual_way(job->shape);
     const struct allocation *allocation = job->allocation;
     if (!allocation) {
         row->nodes = demand->min_nodes;
         row->tasks = demand->tasks;
-        row->cpus = saturating_multiply(demand->tasks, demand->cpus_per_task);
-        row->memory_mib = demand_memory_mib(demand, demand->tasks, demand->min_nodes);
+        uint64_t gpus = MAX(demand_gpus(demand, demand->tasks, demand->min_nodes), demand->needs.total_gpus);
+        row->cpus = demand_cpus(demand, demand->tasks, gpus);
+        row->memory_mib = demand_memory_mib(demand, demand->tasks, gpus, demand->min_nodes);
+        row->gres = gpus ? arena_strdup(arena, briefly(GRES_GPU ":%s", format_number(gpus).text).text) : NULL;
         return;
     }
     struct share total = allocation_total(allocation);
@@ -41,6 +47,9 @@ static void fill_amounts(JobRow *row, const struct job *job, struct arena *arena
     row->tasks = total.tasks;
     row->cpus = total.size.cpus;
     row->memory_mib = total.size.memory_mib;
+    row->gres = arena_take(arena, allocation_describe_gres(allocation));
+    row->has_suspend_ms = (row->suspend_ms = allocation->suspend_ms) != 0;
+    row->has_suspended_for_ms = (row->suspended_for_ms = allocation->suspended_for_ms) != 0;
     row->node_list = allocation->node_list;
     row->batch_host = arena_take(arena, hostlist_first(allocation->node_list));
 }
@@ -52,10 +61,10 @@ JobRow *rows_job(const struct cluster *cluster, const struct job *job, unsigned 
     row->name = job->name;
     row->uid = job->uid;
     row->gid = job->gid;
-    row->state = job->state;
+    row->state = job_shown_state(job);
     if (job->state == JOB_STATE__COMPLETING)
         SET(row, outcome, job->outcome);
-    row->reason = (char *)reason_word(job);
+    row->reason = (char *)reason_word(cluster, job);
     row->priority = job_priority(job);
     row->resources = effective_resources(job, arena);
     fill_amounts(row, job, arena);
@@ -70,13 +79,39 @@ JobRow *rows_job(const struct cluster *cluster, const struct job *job, unsigned 
     row->eligible_ms = job->eligible_ms;
     row->start_ms = job->start_ms;
     row->end_ms = job->end_ms;
-    if (job->start_ms)
-        row->elapsed_ms = MAX((job->end_ms ? job->end_ms : cluster->now.wall_ms) - job->start_ms, 0);
+    row->elapsed_ms = timing_elapsed_ms(cluster, job);
+    row->wishes = message_is_empty(job->wishes) ? NULL : (Wishes *)job->wishes;
     if (extras & ROW_WITH_SETUP)
         SET(row, setup, job->setup);
     if (extras & ROW_WITH_WHY)
         row->why = arena_take(arena, reason_sentences(cluster, job));
     return row;
+}
+
+ArrayPart *rows_array_part(const struct job *job, const struct indexes *shown, struct arena *arena)
+{
+    const struct array *array = job->member->array;
+    ArrayPart *part = message_new(&array_part__descriptor, arena);
+    part->id = array->id;
+    part->throttle = array->throttle;
+    part->indexes = arena_take(arena, indexes_format(shown));
+    /* As in Slurm, what is left of the array as it was submitted stays in brackets, down to its last element. */
+    bool is_whole = shown->count == job->member->indexes.count;
+    part->is_folded = shown->count > 1 || (is_whole && job->id == array->id && !job->start_ms && !job->attempt);
+    return part;
+}
+
+static char *used_gres(const struct node *node, struct arena *arena)
+{
+    AUTO_STOCK struct stock used = { 0 };
+    for (size_t i = 0; i < node->equipment.stock.list.count; i++) {
+        struct gres none = node->equipment.stock.list.items[i];
+        stock_add_counts(&used, (struct gres_list){ &(struct gres){ none.name, none.type }, 1 });
+    }
+    for (const struct share *share = node->shares; share; share = share->next)
+        if (share->stock)
+            stock_add_counts(&used, share->stock->list);
+    return arena_take(arena, gres_format_list(used.list));
 }
 
 static NodeState state_of(const struct node *node)
@@ -85,7 +120,7 @@ static NodeState state_of(const struct node *node)
         return NODE_STATE__IS_DOWN;
     if (!node->report)
         return NODE_STATE__UNKNOWN;
-    if (!node->shares)
+    if (!node->used.cpus)
         return NODE_STATE__IDLE;
     return node->used.cpus >= node->sizing.size.cpus ? NODE_STATE__ALLOCATED : NODE_STATE__MIXED;
 }
@@ -104,7 +139,7 @@ static Hardware *scheduled_hardware(const struct node *node, struct arena *arena
     }
     size->cpus = (uint32_t)node->sizing.size.cpus;
     size->memory_mib = node->sizing.size.memory_mib;
-    size->gres = (char *)line->gres;
+    size->gres = arena_take(arena, gres_format_list(node->equipment.stock.list));
     return size;
 }
 
@@ -122,6 +157,7 @@ NodeRow *rows_node(const struct cluster *cluster, const struct node *node, struc
     row->configured_memory_mib = node->configured.memory_mib;
     row->used_cpus = node->used.cpus;
     row->used_memory_mib = node->used.memory_mib;
+    row->used_gres = used_gres(node, arena);
     row->weight = line->weight;
     row->tmp_disk_mib = line->tmp_disk_mib;
     row->partitions = arena_take(arena, node_partition_names(node));

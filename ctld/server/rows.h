@@ -1,10 +1,12 @@
 /* rows.h - jobs, nodes and partitions as the commands see them. Rows borrow from the cluster: send them at once. */
 #pragma once
 
-#include "ctld/model/job.h"
+#include "ctld/model/array.h"
 
 enum { ROW_WITH_SETUP = 1, ROW_WITH_WHY = 2 };
 
 JobRow *rows_job(const struct cluster *cluster, const struct job *job, unsigned extras, struct arena *arena);
+/* For the row of a member of an array, which shows those of its elements. */
+ArrayPart *rows_array_part(const struct job *job, const struct indexes *shown, struct arena *arena);
 NodeRow *rows_node(const struct cluster *cluster, const struct node *node, struct arena *arena);
 PartitionRow *rows_partition(const struct cluster *cluster, const struct partition *partition, struct arena *arena);

@@ -7,6 +7,7 @@
 #include "ctld/server/journal.h"
 #include "ctld/server/link.h"
 #include "ctld/server/listener.h"
+#include "ctld/server/mail.h"
 #include "ctld/server/orders.h"
 #include "ctld/server/receipts.h"
 #include "ctld/server/workers.h"
@@ -67,6 +68,7 @@ struct server *server_create(struct event_base *base, struct config *config, str
         .disk = workers_create(base, 1),
         .munge = workers_create(base, MUNGE_THREADS),
         .lookups = workers_create(base, 1),
+        .mailer = mailer_create(base),
         .receipts = receipts_create(),
         .turn = timer_new(base, on_turn, server),
         .alarm = timer_new(base, on_turn, server),
@@ -95,6 +97,7 @@ void server_destroy(struct server *server)
         journal_flush(server->journal);
     }
     workers_destroy(server->disk);
+    mailer_destroy(server->mailer);
     /* Not link_close(): the agents have not failed and the sruns have not gone. It is we who leave. */
     while (server->links)
         link_destroy(server->links);

@@ -14,6 +14,8 @@ struct server {
     struct journal *journal;
     struct receipts *receipts;
     struct listener *listener;
+    struct mailer *mailer;
+    struct watch *watches; /* by job */
 
     struct link *links, *agents, *sessions; /* by id; those of agents by node; those of sruns by job */
     uint64_t last_link_id;

@@ -113,6 +113,7 @@ static StepGrant *describe_grant(struct call *call, const struct job *job, struc
     RunName name = step_name(call->server->cluster, job, step);
     StepGrant *grant = message_new(&step_grant__descriptor, arena);
     grant->run = arena_memdup(arena, &name, sizeof name);
+    grant->element = array_describe_element(job, arena);
     grant->key = (ProtobufCBinaryData){ sizeof step->key, step->key };
     grant->nodes = arena_alloc(arena, allocation->share_count, sizeof(StepNode *));
     uint32_t rank = 0;

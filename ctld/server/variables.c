@@ -3,9 +3,13 @@
 
 #include "common/base/hostlist.h"
 #include "common/base/units.h"
+#include "ctld/model/array.h"
+#include "ctld/model/node.h"
 #include "ctld/model/shape.h"
+#include "ctld/model/timing.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 struct variable {
     const char *name;
@@ -40,14 +44,12 @@ static const char *number_if(bool is_set, uint64_t number, struct arena *arena)
     return is_set ? arena_strdup(arena, format_number(number).text) : NULL;
 }
 
-static void add_job(struct strings *list, const struct config *config, const struct job *job, struct arena *arena)
+/* What holds whether or not the job has started. */
+static void add_identity(struct strings *list, const struct config *config, const struct job *job, struct arena *arena)
 {
-    const struct allocation *allocation = job->allocation;
-    const struct demand *demand = &job->shape->demand;
-    uint64_t *cpus = arena_alloc(arena, allocation->share_count, sizeof *cpus);
-    for (size_t i = 0; i < allocation->share_count; i++)
-        cpus[i] = allocation->shares[i].size.cpus;
-    struct terms terms = allocation->terms;
+    const Resources *request = job->shape->request;
+    const struct array *array = job->member ? job->member->array : NULL;
+    struct index_range span = array ? indexes_span(&array->all) : (struct index_range){ 0 };
     const char *id = number_if(true, job->id, arena);
     const struct variable variables[] = {
         { "SLURM_CLUSTER_NAME", config->cluster_name },
@@ -56,15 +58,44 @@ static void add_job(struct strings *list, const struct config *config, const str
         { "SLURM_JOB_NAME", job->name },
         { "SLURM_JOB_UID", number_if(true, job->uid, arena) },
         { "SLURM_JOB_GID", number_if(true, job->gid, arena) },
-        { "SLURM_JOB_PARTITION", demand->request->partition },
-        { "SLURM_JOB_NODELIST", allocation->node_list },
+        { "SLURM_JOB_PARTITION", job_partition(job) },
+        { "SLURM_JOB_ACCOUNT", request->account },
+        { "SLURM_JOB_QOS", request->qos },
+        { "SLURM_JOB_LICENSES", request->licenses },
+        { "SLURM_JOB_CONSTRAINTS", request->constraint },
+        { "SLURM_JOB_NODELIST", job->allocation ? job->allocation->node_list : NULL },
+        { "SLURM_ARRAY_JOB_ID", number_if(array, job_seniority(job), arena) },
+        { "SLURM_ARRAY_TASK_ID", number_if(array, array ? array_first_index(job) : 0, arena) },
+        { "SLURM_ARRAY_TASK_COUNT", number_if(array, array ? array->all.count : 0, arena) },
+        { "SLURM_ARRAY_TASK_MIN", number_if(array, span.first, arena) },
+        { "SLURM_ARRAY_TASK_MAX", number_if(array, span.last, arena) },
+        { "SLURM_ARRAY_TASK_STEP", number_if(array, span.step, arena) },
+    };
+    add_all(list, variables, COUNT_OF(variables));
+}
+
+static void add_allocation(struct strings *list, const struct job *job, struct arena *arena)
+{
+    const struct allocation *allocation = job->allocation;
+    const Resources *request = job->shape->request;
+    uint64_t *cpus = arena_alloc(arena, allocation->share_count, sizeof *cpus);
+    for (size_t i = 0; i < allocation->share_count; i++)
+        cpus[i] = allocation->shares[i].size.cpus;
+    struct terms terms = allocation->terms;
+    const struct variable variables[] = {
         { "SLURM_NODELIST", allocation->node_list },
         { "SLURM_JOB_NUM_NODES", number_if(true, allocation->share_count, arena) },
         { "SLURM_JOB_CPUS_PER_NODE", fold_counts(cpus, allocation->share_count, arena) },
-        { "SLURM_NTASKS_PER_NODE", number_if(demand->request->tasks_per_node, demand->request->tasks_per_node, arena) },
+        { "SLURM_NTASKS_PER_NODE", number_if(request->tasks_per_node, request->tasks_per_node, arena) },
         { "SLURM_MEM_PER_NODE", number_if(terms.memory_kind == MEMORY_PER_NODE, terms.memory_mib, arena) },
         { "SLURM_MEM_PER_CPU", number_if(terms.memory_kind == MEMORY_PER_CPU, terms.memory_mib, arena) },
+        { "SLURM_MEM_PER_GPU", number_if(terms.memory_kind == MEMORY_PER_GPU, terms.memory_mib, arena) },
+        { "SLURM_CPUS_PER_GPU", number_if(request->cpus_per_gpu, request->cpus_per_gpu, arena) },
+        { "SLURM_GPUS", request->gpus },
+        { "SLURM_GPUS_PER_NODE", request->gpus_per_node },
+        { "SLURM_GPUS_PER_TASK", request->gpus_per_task },
         { "SLURM_RESTART_COUNT", number_if(job->attempt, job->attempt, arena) },
+        { "SLURM_NODE_ALIASES", "(null)" },
     };
     add_all(list, variables, COUNT_OF(variables));
 }
@@ -84,7 +115,8 @@ void variables_of_step(struct strings *list, const struct config *config, const 
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct allocation *allocation = job->allocation;
-    const Resources *request = job->shape->demand.request;
+    const Resources *request = job->shape->request;
+    const struct counts *asked = &job->shape->ways->counts;
     bool is_srun = step->id != STEP_BATCH;
     /* The script is told of the whole job, and an srun's tasks of their step. */
     uint64_t *counts = arena_alloc(&arena, allocation->share_count, sizeof *counts), tasks = 0, nodes = 0;
@@ -93,7 +125,7 @@ void variables_of_step(struct strings *list, const struct config *config, const 
         nodes += counts[i] > 0;
     }
     const char *layout = fold_counts(counts, allocation->share_count, &arena);
-    const char *task_count = number_if(is_srun || request->tasks || request->tasks_per_node, tasks, &arena);
+    const char *task_count = number_if(is_srun || asked->tasks || asked->tasks_per_node, tasks, &arena);
     const char *id = number_if(is_srun, step->id, &arena);
     uint32_t cpus_per_task = step->cpus_per_task ? step->cpus_per_task : request->cpus_per_task;
     const struct variable variables[] = {
@@ -109,11 +141,66 @@ void variables_of_step(struct strings *list, const struct config *config, const 
         { "SLURM_STEP_NUM_TASKS", is_srun ? task_count : NULL },
         { "SLURM_STEP_TASKS_PER_NODE", is_srun ? layout : NULL },
     };
-    add_job(list, config, job, &arena);
+    add_identity(list, config, job, &arena);
+    add_allocation(list, job, &arena);
+    if (!is_srun)
+        strings_add(list, "ENVIRONMENT=BATCH");
     add_all(list, variables, COUNT_OF(variables));
 }
 
-void variables_of_node(struct strings *list, const struct share *share, const Launch *launch)
+/* Those that the step asked for, or else all of the job's on that node. */
+static const struct stock *gpus_of_step(const struct share *share, const struct step *step)
+{
+    const struct stock *own = step_run(step, share)->stock;
+    const struct stock *stock = own && own->gpu_count ? own : share->stock;
+    return stock && stock->gpu_count ? stock : NULL;
+}
+
+/* `count` of them from `first` on, and round again at the end. NULL for no stock. */
+static const char *list_gpus(const struct stock *stock, size_t first, size_t count, struct arena *arena)
+{
+    if (!stock || !stock->gpu_count)
+        return NULL;
+    AUTO_TEXT struct text text = { 0 };
+    uint32_t *numbers = arena_alloc(arena, count = MIN(count, stock->gpu_count), sizeof *numbers);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = stock->gpus[(first + i) % stock->gpu_count].number;
+    qsort(numbers, count, sizeof *numbers, compare_u32);
+    for (size_t i = 0; i < count; i++)
+        text_add_item(&text, ",", format_number(numbers[i]).text);
+    return arena_strdup(arena, text.data);
+}
+
+/* In each variable by which the node's libraries choose their GPUs. */
+static void add_visible(struct strings *list, const struct node *node, const char *gpus)
+{
+    const char *chosen = node->report ? node->report->hardware->gpu_variables : NULL;
+    AUTO_STRINGS struct strings names = { 0 };
+    strings_split(
+        &names, chosen ? chosen : "CUDA_VISIBLE_DEVICES,ROCR_VISIBLE_DEVICES,GPU_DEVICE_ORDINAL,ZE_AFFINITY_MASK", ",");
+    for (size_t i = 0; i < names.count; i++)
+        add_all(list, &(struct variable){ names.items[i], gpus }, 1);
+    /* Left to itself, CUDA numbers the fastest first, and the numbers here would name other GPUs. */
+    if (gpus && strings_contain(names.items, names.count, "CUDA_VISIBLE_DEVICES"))
+        strings_add(list, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
+}
+
+static void add_gpus(struct strings *list, const struct share *share, const struct step *step)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const struct stock *stock = gpus_of_step(share, step);
+    const char *gpus = list_gpus(stock, 0, SIZE_MAX, &arena);
+    const struct variable variables[] = {
+        { "SLURM_GPUS_ON_NODE", number_if(stock, stock ? stock->gpu_count : 0, &arena) },
+        { "SLURM_JOB_GPUS", list_gpus(share->stock, 0, SIZE_MAX, &arena) },
+        { "SLURM_STEP_GPUS", step->id == STEP_BATCH ? NULL : gpus },
+    };
+    add_all(list, variables, COUNT_OF(variables));
+    if (gpus || share->node->equipment.stock.gpu_count)
+        add_visible(list, share->node, gpus);
+}
+
+void variables_of_node(struct strings *list, const struct share *share, const struct step *step, const Launch *launch)
 {
     AUTO_TEXT struct text ranks = { 0 };
     for (size_t i = 0; i < launch->n_tasks; i++)
@@ -121,4 +208,52 @@ void variables_of_node(struct strings *list, const struct share *share, const La
     strings_add_take(list, xasprintf("SLURM_GTIDS=%s", text_get(&ranks)));
     strings_add_take(list, xasprintf("SLURM_NODEID=%u", launch->node_index));
     strings_add_take(list, xasprintf("SLURM_CPUS_ON_NODE=%" PRIu64, share->size.cpus));
+    add_gpus(list, share, step);
+}
+
+void variables_of_tasks(Launch *launch, const struct share *share, const struct step *step, struct arena *arena)
+{
+    const struct stock *stock = gpus_of_step(share, step);
+    launch->n_task_variables = stock && step->gpus_per_task ? launch->n_tasks : 0;
+    launch->task_variables = arena_alloc(arena, launch->n_task_variables, sizeof(Variables *));
+    for (size_t task = 0; task < launch->n_task_variables; task++) {
+        AUTO_STRINGS struct strings list = { 0 };
+        Variables own = VARIABLES__INIT;
+        add_visible(&list, share->node, list_gpus(stock, task * step->gpus_per_task, step->gpus_per_task, arena));
+        own.entries = list.items;
+        own.n_entries = list.count;
+        launch->task_variables[task] = message_copy(&own, arena);
+    }
+}
+
+void variables_of_mail(struct strings *list, const struct cluster *cluster, const struct job *job, const Setup *setup,
+                       const char *occasion)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_STRINGS struct strings all = { 0 };
+    const struct array *array = job->member ? job->member->array : NULL;
+    struct brief queued = format_duration((job->start_ms - job->submit_ms) / 1000);
+    struct brief ran = format_duration(timing_elapsed_ms(cluster, job) / 1000);
+    struct brief exit = briefly("%u:%u", job->exit_code, job->exit_signal);
+    bool has_ended = job_has_ended(job);
+    const struct variable variables[] = {
+        { "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" },
+        { "SLURM_CONF", cluster->config->path },
+        { "SLURM_JOB_MAIL_TYPE", occasion },
+        { "SLURM_JOB_STATE", job_state_name(job->state) },
+        { "SLURM_JOB_WORK_DIR", setup->folder },
+        { "SLURM_JOB_COMMENT", setup->comment },
+        { "SLURM_JOB_RESTART_COUNT", number_if(true, job->attempt, &arena) },
+        { "SLURM_JOB_QUEUED_TIME", job->start_ms ? queued.text : NULL },
+        { "SLURM_JOB_RUN_TIME", ran.text },
+        { "SLURM_JOB_EXIT_CODE", number_if(has_ended, job->exit_code << 8 | job->exit_signal, &arena) },
+        { "SLURM_JOB_EXIT_CODE2", has_ended ? exit.text : NULL },
+        { "SLURM_JOB_EXIT_CODE_MIN", number_if(has_ended && array, array ? array->lowest_code : 0, &arena) },
+        { "SLURM_JOB_EXIT_CODE_MAX", number_if(has_ended, array ? array->highest_code : job->exit_code, &arena) },
+    };
+    add_identity(&all, cluster->config, job, &arena);
+    add_all(&all, variables, COUNT_OF(variables));
+    for (size_t i = 0; i < all.count; i++)
+        if (strchr(all.items[i], '='))
+            strings_add(list, all.items[i]);
 }

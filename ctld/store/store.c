@@ -27,6 +27,9 @@ static const char *const migrations[] = {
     "END;"
     "CREATE TABLE receipts (expires_ms INTEGER, uid INTEGER, token BLOB, reply BLOB NOT NULL,"
     "  PRIMARY KEY (expires_ms, uid, token)) WITHOUT ROWID;",
+
+    "CREATE TABLE arrays (id INTEGER PRIMARY KEY, in_memory INTEGER NOT NULL, record BLOB NOT NULL);"
+    "CREATE INDEX arrays_in_memory ON arrays (id) WHERE in_memory;",
 };
 
 enum statement {
@@ -35,6 +38,7 @@ enum statement {
     PUT_CLUSTER,
     PUT_NODE,
     PUT_JOB,
+    PUT_ARRAY,
     PUT_BLOB,
     PUT_PAYLOAD,
     PUT_RECEIPT,
@@ -42,10 +46,13 @@ enum statement {
     DROP_PAYLOAD,
     DROP_RECEIPTS,
     RETIRE_JOB,
+    RETIRE_ARRAY,
     GET_CLUSTER,
     GET_NODES,
     GET_JOBS,
     GET_JOB,
+    GET_ARRAYS,
+    GET_ARRAY,
     GET_PAYLOAD,
     GET_RECEIPTS,
     STATEMENT_COUNT,
@@ -57,17 +64,23 @@ static const char *const statements[STATEMENT_COUNT] = {
     [PUT_CLUSTER] = "REPLACE INTO cluster VALUES (1, ?)",
     [PUT_NODE] = "REPLACE INTO nodes VALUES (?, ?)",
     [PUT_JOB] = "INSERT INTO jobs VALUES (?, 1, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record",
+    [PUT_ARRAY] = "REPLACE INTO arrays VALUES (?, 1, ?)",
     [PUT_BLOB] = "INSERT INTO blobs (hash, data) VALUES (?, ?) ON CONFLICT (hash) DO NOTHING",
     [PUT_PAYLOAD] = "INSERT OR IGNORE INTO payloads SELECT ?, ?, id FROM blobs WHERE hash = ?",
     [PUT_RECEIPT] = "REPLACE INTO receipts VALUES (?, ?, ?, ?)",
     [DROP_NODE] = "DELETE FROM nodes WHERE name = ?",
-    [DROP_PAYLOAD] = "DELETE FROM payloads WHERE job = ?",
+    /* An array's elements share the payload of its id. */
+    [DROP_PAYLOAD] =
+        "DELETE FROM payloads WHERE job = ?1 AND NOT EXISTS (SELECT 1 FROM arrays WHERE id = ?1 AND in_memory)",
     [DROP_RECEIPTS] = "DELETE FROM receipts WHERE expires_ms <= ?",
     [RETIRE_JOB] = "UPDATE jobs SET in_memory = 0 WHERE id = ?",
+    [RETIRE_ARRAY] = "UPDATE arrays SET in_memory = 0 WHERE id = ?",
     [GET_CLUSTER] = "SELECT record FROM cluster",
     [GET_NODES] = "SELECT record FROM nodes",
     [GET_JOBS] = "SELECT record FROM jobs WHERE in_memory ORDER BY id",
     [GET_JOB] = "SELECT record FROM jobs WHERE id = ?",
+    [GET_ARRAYS] = "SELECT record FROM arrays WHERE in_memory",
+    [GET_ARRAY] = "SELECT record FROM arrays WHERE id = ?",
     [GET_PAYLOAD] = "SELECT data FROM payloads JOIN blobs ON id = blob WHERE job = ? AND part = ?",
     [GET_RECEIPTS] = "SELECT reply, token, uid, expires_ms FROM receipts ORDER BY expires_ms",
 };
@@ -256,6 +269,11 @@ static int take_node(void *cluster, sqlite3_stmt *row, struct error *err)
     return record_restore_node(cluster, column_bytes(row, 0), err);
 }
 
+static int take_array(void *cluster, sqlite3_stmt *row, struct error *err)
+{
+    return record_restore_array(cluster, column_bytes(row, 0), err) ? 0 : -1;
+}
+
 static int take_job(void *cluster, sqlite3_stmt *row, struct error *err)
 {
     return record_restore_job(cluster, column_bytes(row, 0), err);
@@ -276,8 +294,11 @@ struct cluster *store_load(struct store *store, const struct config *config, int
     if (record->next_job > cluster->next_job_id)
         cluster->next_job_id = record->next_job;
     if (query(store, GET_NODES, NULL, take_node, cluster, err) == 0 &&
-        query(store, GET_JOBS, NULL, take_job, cluster, err) == 0)
+        query(store, GET_ARRAYS, NULL, take_array, cluster, err) == 0 &&
+        query(store, GET_JOBS, NULL, take_job, cluster, err) == 0) {
+        record_restore_done(cluster);
         return cluster;
+    }
     cluster_destroy(cluster);
     return NULL;
 }
@@ -321,12 +342,14 @@ static int put_part(struct store *store, uint32_t job, enum payload_part part, P
 
 static int put_record(struct store *store, const struct record *record, struct error *err)
 {
-    const struct value *values = VALUES({ .text = record->node, .number = record->job }, { .bytes = &record->bytes });
+    const struct value *values = VALUES({ .text = record->node, .number = record->id }, { .bytes = &record->bytes });
     if (record->node)
         return run(store, record->bytes.data ? PUT_NODE : DROP_NODE, values, err);
     if (record->bytes.data)
-        return run(store, PUT_JOB, values, err);
-    return run(store, RETIRE_JOB, values, err) < 0 ? -1 : run(store, DROP_PAYLOAD, values, err);
+        return run(store, record->is_array ? PUT_ARRAY : PUT_JOB, values, err);
+    if (run(store, record->is_array ? RETIRE_ARRAY : RETIRE_JOB, values, err) < 0)
+        return -1;
+    return run(store, DROP_PAYLOAD, values, err);
 }
 
 static int put_receipt(struct store *store, struct receipt *receipt, struct error *err)
@@ -385,12 +408,22 @@ int store_read_payload(struct store *store, struct payload *payload, struct erro
                  err);
 }
 
-int store_read_job(struct store *store, uint32_t id, struct arena *arena, JobRecord **record, struct error *err)
+static int take_old_array(void *array, sqlite3_stmt *row, struct error *err)
 {
-    struct wanted wanted = { .type = &job_record__descriptor, .arena = arena };
-    int rc = query(store, GET_JOB, VALUES({ .number = id }), take_record, &wanted, err);
-    *record = wanted.record;
-    return rc;
+    return (*(struct array **)array = record_restore_array(NULL, column_bytes(row, 0), err)) ? 0 : -1;
+}
+
+int store_read_past(struct store *store, struct past *past, struct error *err)
+{
+    for (struct memory_of *item = past->items; item < past->items + past->count; item++) {
+        struct wanted wanted = { .type = &job_record__descriptor, .arena = &past->memory };
+        const struct value id = { .number = item->id };
+        if (query(store, GET_ARRAY, &id, take_old_array, &item->array, err) < 0 ||
+            query(store, GET_JOB, &id, take_record, &wanted, err) < 0)
+            return -1;
+        item->job = wanted.record;
+    }
+    return 0;
 }
 
 void payload_clear(struct payload *payload)

@@ -1,11 +1,12 @@
 /* store.h - the controller's state on disk. Every call blocks, and one thread at a time may use a store. */
 #pragma once
 
+#include "ctld/model/past.h"
 #include "ctld/model/record.h"
 
 /* What a batch job needs only at launch. */
 struct payload {
-    uint32_t job;
+    uint32_t job; /* or its array */
     ProtobufCBinaryData script, environment;
 };
 
@@ -52,5 +53,5 @@ int store_commit(struct store *store, const struct transaction *transaction, str
 
 /* Fills in the payload of payload->job. Its data stays NULL if the job has left memory. */
 int store_read_payload(struct store *store, struct payload *payload, struct error *err);
-/* A job's last record, in `arena`, from all of history. *record is NULL if there was no such job. */
-int store_read_job(struct store *store, uint32_t id, struct arena *arena, JobRecord **record, struct error *err);
+/* Fills in each item from its id, out of all of history. */
+int store_read_past(struct store *store, struct past *past, struct error *err);

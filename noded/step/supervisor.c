@@ -39,7 +39,7 @@ struct supervisor {
 
     pid_t *tasks; /* 0 once ended */
     size_t running;
-    bool has_started, is_stopping, is_empty;
+    bool has_started, is_stopping, is_empty, is_suspended;
     RunEnded status;
     Exit worst;
 };
@@ -170,6 +170,8 @@ static void start_tasks(void *self, const Setup *setup, ProtobufCBinaryData envi
     close_variable(&plan.feedback);
     close_variable(&plan.barrier[0]);
     close_variable(&plan.barrier[1]);
+    if (supervisor->is_suspended)
+        tree_signal(SIGSTOP);
     if (is_sound)
         return;
     struct error err;
@@ -186,9 +188,12 @@ static void announce(struct supervisor *supervisor, StopCause cause)
 {
     const RunName *run = supervisor->launch->run;
     const char *node = supervisor->site->node;
-    const char *because = "";
-    if (cause == STOP_CAUSE__TIME_LIMIT || cause == STOP_CAUSE__NODE_FAILURE)
-        because = cause == STOP_CAUSE__TIME_LIMIT ? " DUE TO TIME LIMIT" : " DUE TO NODE FAILURE";
+    static const char *const causes[] = {
+        [STOP_CAUSE__TIME_LIMIT] = " DUE TO TIME LIMIT",
+        [STOP_CAUSE__NODE_FAILURE] = " DUE TO NODE FAILURE",
+        [STOP_CAUSE__JOB_REQUEUED] = " DUE TO JOB REQUEUE",
+    };
+    const char *because = (size_t)cause < COUNT_OF(causes) && causes[cause] ? causes[cause] : "";
     AUTO_FREE char *what =
         supervisor->relay ? xasprintf("STEP %u.%u", run->job, run->step) : xasprintf("JOB %u", run->job);
     AUTO_FREE char *notice =
@@ -215,9 +220,24 @@ static void deliver(struct supervisor *supervisor, int signal, bool whole_tree)
             kill(supervisor->tasks[i], signal);
 }
 
+/* The order comes again whenever the agent connects. An srun within the job is stopped too, and so may be late. */
+static void set_suspended(struct supervisor *supervisor, bool is_suspended)
+{
+    if (supervisor->is_suspended == is_suspended || supervisor->is_stopping)
+        return;
+    supervisor->is_suspended = is_suspended;
+    tree_signal(is_suspended ? SIGSTOP : SIGCONT);
+    if (is_suspended)
+        event_del(supervisor->deadline);
+    else if (!supervisor->has_started)
+        timer_start(supervisor->deadline, SRUN_ARRIVAL_MS);
+}
+
 static void obey(struct supervisor *supervisor, const Order *order)
 {
-    if (order->body_case == ORDER__BODY_DELIVER)
+    if (order->body_case == ORDER__BODY_DELIVER && order->deliver->has_suspends)
+        set_suspended(supervisor, order->deliver->suspends);
+    else if (order->body_case == ORDER__BODY_DELIVER)
         deliver(supervisor, (int)order->deliver->signal, order->deliver->whole_tree);
     if (order->body_case != ORDER__BODY_STOP)
         return;

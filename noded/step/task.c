@@ -4,11 +4,13 @@
 #include "common/base/files.h"
 #include "common/base/options.h"
 #include "common/base/pattern.h"
+#include "common/base/rlimits.h"
 #include "common/base/signals.h"
 #include "common/base/units.h"
 #include "common/base/users.h"
 #include "common/wire/sockets.h"
 #include "noded/spool.h"
+#include "noded/step/environment.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -47,6 +49,8 @@ static int open_files(const struct task_plan *plan, const char *user, struct err
     struct brief step = format_number(launch->run->step);
     const struct pattern_facts facts = {
         .job = launch->run->job,
+        .array = launch->element ? launch->element->array : 0,
+        .index = launch->element ? launch->element->index : 0,
         .step = is_batch ? "batch" : step.text,
         .node_index = launch->node_index,
         .task = launch->tasks[plan->index],
@@ -54,7 +58,7 @@ static int open_files(const struct task_plan *plan, const char *user, struct err
         .user = user,
         .node = plan->site->node,
     };
-    const char *output_pattern = is_batch && !setup->output ? PATTERN_DEFAULT_OUTPUT : setup->output;
+    const char *output_pattern = is_batch && !setup->output ? pattern_default_output(&facts) : setup->output;
     AUTO_FREE char *output = output_pattern ? pattern_expand(output_pattern, setup->folder, &facts) : NULL;
     AUTO_FREE char *errors = setup->errors ? pattern_expand(setup->errors, setup->folder, &facts) : NULL;
     AUTO_FREE char *input = setup->input ? pattern_expand(setup->input, setup->folder, &facts) : NULL;
@@ -68,43 +72,6 @@ static int open_files(const struct task_plan *plan, const char *user, struct err
     if (plan->feedback >= 0)
         packet_send(plan->feedback, "", 1, STDERR_FILENO);
     return input ? redirect(plan, STDIN_FILENO, input, err) : 0;
-}
-
-static void adopt_environment(ProtobufCBinaryData block)
-{
-    struct strings entries = { 0 };
-    for (size_t at = 0; at < block.len;) {
-        char *entry = xstrndup((const char *)block.data + at, block.len - at);
-        at += strlen(entry) + 1;
-        strings_add_take(&entries, entry);
-    }
-    environ = entries.items;
-}
-
-static void set_environment(const struct task_plan *plan, const char *user, const char *folder)
-{
-    adopt_environment(plan->environment);
-    /* glibc's putenv() removes a variable that is given with no '='. */
-    for (size_t i = 0; i < plan->launch->n_variables; i++)
-        putenv(plan->launch->variables[i]);
-    struct brief rank = format_number(plan->launch->tasks[plan->index]), local = format_number(plan->index);
-    struct brief pid = format_number((uint64_t)getpid());
-    const char *const variables[][2] = {
-        { "SLURM_PROCID", rank.text },
-        { "SLURM_LOCALID", local.text },
-        { "SLURM_TASK_PID", pid.text },
-        { "SLURM_JOB_USER", user },
-        { "SLURM_SUBMIT_DIR", plan->setup->submit_folder },
-        { "SLURM_SUBMIT_HOST", plan->setup->submit_host },
-        { "SLURMD_NODENAME", plan->site->node },
-        { "SLURM_CONF", plan->site->config_path },
-        { "MUSTER_CONF", getenv("MUSTER_CONF") ? plan->site->config_path : NULL },
-        { "PWD", folder },
-        { RUN_MARK, plan->site->folder },
-    };
-    for (size_t i = 0; i < COUNT_OF(variables); i++)
-        if (variables[i][1])
-            setenv(variables[i][0], variables[i][1], 1);
 }
 
 static bool is_relative(const char *pattern)
@@ -182,9 +149,10 @@ static _Noreturn void become_task(const struct task_plan *plan, pid_t supervisor
 
     char *user = user_name(plan->launch->uid);
     umask(plan->setup->umask & 0777);
-    set_environment(plan, user, enter_folder_and_open_files(plan, user));
+    environment_set(plan, user, enter_folder_and_open_files(plan, user));
     wait_for_other_tasks(plan->barrier);
     setrlimit(RLIMIT_NOFILE, &plan->site->files);
+    rlimits_adopt();
     execute(plan);
 }
 

@@ -164,15 +164,36 @@ START_TEST(feature_expressions_read_from_left_to_right)
 {
     static const char *const met[] = { "a", "a&b", "a,b", "z|a", "(z|a)&b", "z&y|a", " a & b " };
     static const char *const unmet[] = { "z", "ab", "a&z", "a|y&z", "a&(y|z)" };
-    static const char *const malformed[] = { "",      "a&",  "|a",
-                                             "(a",    "a)",  "a b",
-                                             "[a|b]", "a*2", "((((((((((((((((((a))))))))))))))))))" };
+    static const char *const malformed[] = {
+        "",
+        "a&",
+        "|a",
+        "(a",
+        "a)",
+        "a b",
+        "[a|b",
+        "[a]&[b]",
+        "([a|b])",
+        "[[a]]",
+        "a*",
+        "a*0",
+        "a*x",
+        "(a*2)",
+        "a*2|b",
+        "a|b*2",
+        "a*1&b*1&c*1&d*1&e*1&f*1&g*1",
+        "((((((((((((((((((a))))))))))))))))))",
+    };
+    struct feature_rule rule;
+    unsigned groups;
     for (size_t i = 0; i < COUNT_OF(met); i++)
-        ck_assert_msg(features_check(met[i], &world.err) == 0 && features_match(met[i], "a,b"), "%s", met[i]);
+        ck_assert_msg(features_read(met[i], 0, &rule, &world.err) == 0 && features_match(&rule, "a,b", &groups), "%s",
+                      met[i]);
     for (size_t i = 0; i < COUNT_OF(unmet); i++)
-        ck_assert_msg(features_check(unmet[i], &world.err) == 0 && !features_match(unmet[i], "a,b"), "%s", unmet[i]);
+        ck_assert_msg(features_read(unmet[i], 0, &rule, &world.err) == 0 && !features_match(&rule, "a,b", &groups),
+                      "%s", unmet[i]);
     for (size_t i = 0; i < COUNT_OF(malformed); i++)
-        ck_assert_msg(features_check(malformed[i], &world.err) < 0, "%s", malformed[i]);
+        ck_assert_msg(features_read(malformed[i], 0, &rule, &world.err) < 0, "%s", malformed[i]);
 }
 END_TEST
 

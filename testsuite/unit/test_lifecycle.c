@@ -91,7 +91,7 @@ END_TEST
 
 START_TEST(an_ended_job_leaves_memory_for_the_history_and_its_id_is_not_used_again)
 {
-    JobRecord *record;
+    AUTO_PAST struct past past = { 0 };
     start_up();
     end_script(submit(""), RUN_OUTCOME__EXITED, 7);
     pass_time(300 * SECOND - 1);
@@ -99,8 +99,9 @@ START_TEST(an_ended_job_leaves_memory_for_the_history_and_its_id_is_not_used_aga
     pass_time(1);
     restart(0, NULL);
     ck_assert_ptr_null(world.cluster->jobs);
-    ck_assert_int_eq(store_read_job(world.store, 1, &world.arena, &record, &world.err), 0);
-    ck_assert_uint_eq(record->exit->code, 7);
+    past_prepare(&past, world.cluster, &(uint32_t){ 1 }, 1);
+    ck_assert_int_eq(store_read_past(world.store, &past, &world.err), 0);
+    ck_assert_uint_eq(past_find(&past, 1)->job->exit->code, 7);
     ck_assert_uint_eq(submit(""), 2);
 }
 END_TEST

@@ -99,7 +99,7 @@ END_TEST
 
 START_TEST(a_job_that_may_not_be_requeued_fails_with_its_node)
 {
-    start_up("no-requeue");
+    start_up("requeue=0");
     disconnect("n1");
     pass_time(300 * SECOND);
     ck_assert_str_eq(state_of(1), "NODE_FAIL NodeDown");

@@ -37,11 +37,11 @@ START_TEST(equal_scripts_are_stored_once_and_go_with_their_last_job)
     store_now((struct transaction){ .payloads = payloads, .payload_count = 2 });
     ck_assert_int_eq(ask_database("SELECT count(*) FROM blobs"), 3);
 
-    store_now((struct transaction){ .records = &(struct record){ .job = 1 }, .record_count = 1 });
+    store_now((struct transaction){ .records = &(struct record){ .id = 1 }, .record_count = 1 });
     ck_assert_int_eq(store_read_payload(world.store, &read, &world.err), 0);
     ck_assert(read.script.len == 6 && memcmp(read.script.data, "script", 6) == 0 && read.environment.len == 0);
     payload_clear(&read);
-    store_now((struct transaction){ .records = &(struct record){ .job = 2 }, .record_count = 1 });
+    store_now((struct transaction){ .records = &(struct record){ .id = 2 }, .record_count = 1 });
     ck_assert_int_eq(ask_database("SELECT count(*) FROM blobs"), 0);
 }
 END_TEST

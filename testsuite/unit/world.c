@@ -3,14 +3,18 @@
 
 #include "common/base/files.h"
 #include "common/base/units.h"
+#include "ctld/model/dependency.h"
+#include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/reconcile.h"
 #include "ctld/sched/admit.h"
+#include "ctld/sched/amend.h"
 #include "ctld/sched/reason.h"
 #include "ctld/sched/sched.h"
 
 #include <check.h>
 #include <ftw.h>
+#include <signal.h>
 #include <stdio.h>
 
 struct world world;
@@ -40,6 +44,7 @@ void world_tear_down(void)
     free(world.folder);
     text_clear(&world.warnings);
     text_clear(&world.orders);
+    text_clear(&world.mails);
     arena_clear(&world.arena);
 }
 
@@ -60,8 +65,16 @@ static struct config *read_config(const char *lines)
 
 static void note_order(const struct effect *effect)
 {
-    const char *verb = effect->kind == EFFECT_LAUNCH ? "launch" : effect->cause == STOP_CAUSE__STALE ? "kill" : "stop";
-    if (effect->kind == EFFECT_LAUNCH || effect->kind == EFFECT_STOP)
+    const char *const verbs[] = {
+        [EFFECT_LAUNCH] = "launch",
+        [EFFECT_STOP] = effect->cause == STOP_CAUSE__STALE ? "kill" : "stop",
+        [EFFECT_SIGNAL] = sigabbrev_np((int)effect->signal),
+        [EFFECT_SUSPEND] = effect->signal == SIGSTOP ? "suspend" : "resume",
+    };
+    const char *verb = effect->kind < COUNT_OF(verbs) ? verbs[effect->kind] : NULL;
+    if (effect->kind == EFFECT_MAIL)
+        text_printf(&world.mails, "%s\n", effect->text);
+    if (verb)
         text_printf(&world.orders, "%s %u.%u%s%s; ", verb, effect->run.job, effect->run.attempt,
                     effect->node ? " on " : "", effect->node ? effect->node->name : "");
 }
@@ -167,6 +180,14 @@ void enlist(const char *name, uint32_t cpus, uint64_t memory_mib)
     enlist_with(enlistment(name, cpus, memory_mib));
 }
 
+void enlist_gpus(const char *name, uint32_t cpus, uint64_t memory_mib, const char *gres)
+{
+    Enlist *message = enlistment(name, cpus, memory_mib);
+    message->report->hardware->gres = (char *)gres;
+    SET(message->report->hardware, knows_gres, true);
+    enlist_with(message);
+}
+
 void disconnect(const char *name)
 {
     node_unlink(world.cluster, node(name), 0);
@@ -182,83 +203,183 @@ int update_node(const char *name, NodeAction action)
     return 0;
 }
 
-static void set_option(Submit *message, const char *key, char *value)
+/* sbatch's letters, for the fields that have one. */
+static const char *const short_names[][2] = {
+    { "p", "partition" },
+    { "w", "required_nodes" },
+    { "x", "excluded_nodes" },
+    { "C", "constraint" },
+    { "d", "dependency" },
+    { "a", "array" },
+    { "J", "name" },
+    { "L", "licenses" },
+    { "N", "min_nodes" },
+    { "up-to", "max_nodes" },
+    { "n", "tasks" },
+    { "each", "tasks_per_node" },
+    { "c", "cpus_per_task" },
+    { "t", "minutes" },
+    { "mem", "memory_per_node_mib" },
+    { "cpu-mem", "memory_per_cpu_mib" },
+    { "gpu-mem", "memory_per_gpu_mib" },
+};
+
+/* Returns whether the message has such a field. A moment is given in seconds from now. */
+static bool set_field(void *message, const char *name, const char *value)
 {
-    Resources *asked = message->resources;
-    const struct {
-        const char *key;
-        char **string;
-        uint32_t *count;
-        uint64_t *mib;
-        protobuf_c_boolean *flag;
-    } options[] = {
-        { "p", .string = &asked->partition },
-        { "w", .string = &asked->required_nodes },
-        { "x", .string = &asked->excluded_nodes },
-        { "C", .string = &asked->constraint },
-        { "d", .string = &message->dependency },
-        { "N", .count = &asked->min_nodes, .flag = &asked->has_min_nodes },
-        { "N", .count = &asked->max_nodes, .flag = &asked->has_max_nodes },
-        { "up-to", .count = &asked->max_nodes, .flag = &asked->has_max_nodes },
-        { "n", .count = &asked->tasks, .flag = &asked->has_tasks },
-        { "each", .count = &asked->tasks_per_node, .flag = &asked->has_tasks_per_node },
-        { "c", .count = &asked->cpus_per_task, .flag = &asked->has_cpus_per_task },
-        { "t", .count = &asked->minutes, .flag = &asked->has_minutes },
-        { "mem", &asked->memory_as_typed, .mib = &asked->memory_per_node_mib, .flag = &asked->has_memory_per_node_mib },
-        { "cpu-mem", &asked->memory_as_typed, .mib = &asked->memory_per_cpu_mib,
-          .flag = &asked->has_memory_per_cpu_mib },
-        { "exclusive", .flag = &asked->exclusive },
-        { "exclusive", .flag = &asked->has_exclusive },
-        { "hold", .flag = &message->hold },
-        { "no-requeue", .flag = &message->has_requeue },
-    };
-    bool is_known = false;
-    for (size_t i = 0; i < COUNT_OF(options); i++) {
-        if (strcmp(options[i].key, key) != 0)
-            continue;
-        is_known = true;
-        if (options[i].string)
-            *options[i].string = value;
-        if (options[i].count)
-            ck_assert_int_eq(parse_u32(value, 1, UINT32_MAX, options[i].count, &world.err), 0);
-        if (options[i].mib)
-            ck_assert_int_eq(parse_memory(value, options[i].mib, &world.err), 0);
-        if (options[i].flag)
-            *options[i].flag = true;
-    }
-    if (strcmp(key, "srun") == 0)
-        message->has_script = false;
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field_by_name(((ProtobufCMessage *)message)->descriptor, name);
+    if (!field)
+        return false;
+    void *place = (char *)message + field->offset;
+    int64_t number = value ? strtoll(value, NULL, 10) : true;
+    if (field->type == PROTOBUF_C_TYPE_STRING)
+        *(char **)place = arena_strdup(&world.arena, value);
+    else if (field->type == PROTOBUF_C_TYPE_UINT64)
+        ck_assert_int_eq(parse_memory(value, place, &world.err), 0);
+    else if (field->type == PROTOBUF_C_TYPE_INT64)
+        *(int64_t *)place = world.now.wall_ms + number * SECOND;
+    else if (field->type == PROTOBUF_C_TYPE_SINT64)
+        *(int64_t *)place = number;
     else
-        ck_assert_msg(is_known, "the test has no option %s", key);
+        *(uint32_t *)place = (uint32_t)number;
+    if (field->quantifier_offset)
+        *(protobuf_c_boolean *)(void *)((char *)message + field->quantifier_offset) = true;
+    return true;
+}
+
+/* Returns whether the words ask to be root. */
+static bool set_options(const char *options, void *message, Resources *asked, Wishes *wishes)
+{
+    AUTO_STRINGS struct strings words = { 0 };
+    strings_split(&words, options, " ");
+    bool is_admin = strings_contain(words.items, words.count, "root");
+    for (size_t i = 0; i < words.count; i++) {
+        char *value = words.items[i];
+        const char *key = strsep(&value, "="), *name = key;
+        for (size_t row = 0; row < COUNT_OF(short_names); row++)
+            name = strcmp(short_names[row][0], key) == 0 ? short_names[row][1] : name;
+        if (strcmp(key, "N") == 0)
+            set_field(asked, "max_nodes", value);
+        if (starts_with(name, "memory_per"))
+            set_field(asked, "memory_as_typed", value);
+        ck_assert_msg(set_field(message, name, value) || set_field(asked, name, value) ||
+                          set_field(wishes, name, value) || strcmp(key, "root") == 0 || strcmp(key, "srun") == 0,
+                      "the test has no option %s", key);
+    }
+    return is_admin;
+}
+
+static void keep_warnings_and_settle(const struct strings *warnings)
+{
+    text_clear(&world.warnings);
+    for (size_t i = 0; i < warnings->count; i++)
+        text_add_item(&world.warnings, "\n", warnings->items[i]);
+    settle();
+}
+
+static void fetch_history(const char *dependency, struct past *past)
+{
+    AUTO_DEPENDENCIES struct dependencies list = { 0 };
+    dependencies_parse(dependency, &list, &world.err);
+    uint32_t *ids = arena_alloc(&world.arena, list.count, sizeof *ids);
+    for (uint32_t i = 0; i < list.count; i++)
+        ids[i] = list.items[i].job;
+    past_prepare(past, world.cluster, ids, list.count);
+    ck_assert_int_eq(store_read_past(world.store, past, &world.err), 0);
 }
 
 uint32_t submit(const char *options)
 {
-    AUTO_STRINGS struct strings words = { 0 }, warnings = { 0 };
+    AUTO_STRINGS struct strings warnings = { 0 };
+    AUTO_PAST struct past past = { 0 };
     Resources resources = RESOURCES__INIT;
+    Wishes wishes = WISHES__INIT;
     Setup setup = SETUP__INIT;
     Submit message = SUBMIT__INIT;
     setup.folder = "/";
     message.name = "test";
     message.resources = &resources;
+    message.wishes = &wishes;
     message.setup = &setup;
-    message.has_script = true;
-    strings_split(&words, options, " ");
-    for (size_t i = 0; i < words.count; i++) {
-        char *value = words.items[i];
-        const char *key = strsep(&value, "=");
-        set_option(&message, key, value);
-    }
+    message.has_script = !strstr(options, "srun");
+    bool is_admin = set_options(options, &message, &resources, &wishes);
+    fetch_history(message.dependency, &past);
 
     struct job *made =
-        admit(world.cluster, &(struct submission){ .submit = &message, .uid = 1000 }, &warnings, &world.err);
+        admit(world.cluster, &message, &(struct petition){ USER, USER, is_admin, &past, &warnings }, &world.err);
+    uint32_t id = made ? made->id : 0;
     if (made && !made->is_batch)
         job_set_attended(world.cluster, made, true);
-    text_clear(&world.warnings);
-    for (size_t i = 0; i < warnings.count; i++)
-        text_add_item(&world.warnings, "\n", warnings.items[i]);
+    keep_warnings_and_settle(&warnings);
+    return id;
+}
+
+int update(uint32_t id, const char *options)
+{
+    AUTO_STRINGS struct strings warnings = { 0 };
+    AUTO_PAST struct past past = { 0 };
+    Resources resources = RESOURCES__INIT;
+    Wishes wishes = WISHES__INIT;
+    JobUpdate message = JOB_UPDATE__INIT;
+    bool is_admin = set_options(options, &message, &resources, &wishes);
+    message.resources = message_is_empty(&resources) ? NULL : &resources;
+    message.wishes = message_is_empty(&wishes) ? NULL : &wishes;
+    fetch_history(message.dependency, &past);
+    int rc = amend_job(world.cluster, job(id), &message, &(struct petition){ USER, USER, is_admin, &past, &warnings },
+                       &world.err);
+    keep_warnings_and_settle(&warnings);
+    return rc;
+}
+
+int requeue(uint32_t id)
+{
+    int rc = amend_requeue(world.cluster, job(id), false, &(struct petition){ USER }, &world.err);
     settle();
-    return made ? made->id : 0;
+    return rc;
+}
+
+void cancel(uint32_t id)
+{
+    ck_assert(job_stop(world.cluster, job(id), JOB_CANCELLED, NULL));
+    settle();
+}
+
+void release(uint32_t id)
+{
+    ck_assert_int_eq(job_set_hold(world.cluster, job(id), HOLD__NOT_HELD, true, &world.err), 0);
+    settle();
+}
+
+uint32_t element(uint32_t array, uint32_t index)
+{
+    ck_assert_ptr_nonnull(array_find(world.cluster, array));
+    const struct job *member = array_find_element(array_find(world.cluster, array), index);
+    ck_assert_msg(member, "there is no job %u_%u", array, index);
+    return member->id;
+}
+
+static int compare_members(const void *a, const void *b)
+{
+    return (int)array_first_index(*(struct job *const *)a) - (int)array_first_index(*(struct job *const *)b);
+}
+
+const char *members_of(uint32_t array)
+{
+    struct job **members = arena_alloc(&world.arena, HASH_COUNT(world.cluster->jobs), sizeof(struct job *));
+    AUTO_TEXT struct text text = { 0 };
+    size_t count = 0;
+    for (struct job *each = world.cluster->jobs; each; each = each->hh.next)
+        if (each->member && each->member->array->id == array)
+            members[count++] = each;
+    qsort(members, count, sizeof(struct job *), compare_members);
+    for (size_t i = 0; i < count; i++) {
+        AUTO_FREE char *indexes = indexes_format(&members[i]->member->indexes);
+        bool waits = members[i]->state == JOB_STATE__PENDING;
+        text_printf(&text, "%s%s %s", i ? "; " : "", indexes,
+                    waits ? reason_word(world.cluster, members[i]) : job_state_name(members[i]->state));
+    }
+    return arena_strdup(&world.arena, text_get(&text));
 }
 
 struct job *job(uint32_t id)
@@ -270,7 +391,8 @@ struct job *job(uint32_t id)
 
 const char *state_of(uint32_t id)
 {
-    return arena_take(&world.arena, xasprintf("%s %s", job_state_name(job(id)->state), reason_word(job(id))));
+    return arena_take(&world.arena, xasprintf("%s %s", job_state_name(job_shown_state(job(id))),
+                                              reason_word(world.cluster, job(id))));
 }
 
 const char *why(uint32_t id)
@@ -301,4 +423,9 @@ void finish(uint32_t id)
 const char *orders(void)
 {
     return arena_take(&world.arena, text_take(&world.orders));
+}
+
+const char *mails(void)
+{
+    return arena_take(&world.arena, text_take(&world.mails));
 }

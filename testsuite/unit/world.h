@@ -8,7 +8,10 @@
 #include "ctld/store/store.h"
 
 #define SECOND INT64_C(1000)
+#define MINUTE (60 * SECOND)
 #define HOUR (3600 * SECOND)
+
+enum { USER = 1000 };
 
 struct world {
     char *folder;
@@ -19,6 +22,7 @@ struct world {
     struct error err;     /* of the last refusal */
     struct text warnings; /* of the last submission */
     struct text orders;   /* "launch 1.0 on n1; stop 1.0 on n2; " since the last call of orders() */
+    struct text mails;    /* their subjects, a line each, since the last call of mails() */
     struct arena arena;
 };
 
@@ -43,11 +47,23 @@ struct node *node(const char *name);
 void enlist(const char *name, uint32_t cpus, uint64_t memory_mib);
 Enlist *enlistment(const char *name, uint32_t cpus, uint64_t memory_mib);
 void enlist_with(const Enlist *message);
+void enlist_gpus(const char *name, uint32_t cpus, uint64_t memory_mib, const char *gres);
 void disconnect(const char *name);
 int update_node(const char *name, NodeAction action);
 
-/* sbatch's options in brief: "mem=20g N=2 n=4 c=2 t=10 p=main w=n1 x=n2 C=amd d=afterok:1 hold srun". 0 if refused. */
+/*
+ * sbatch's options in brief, "mem=20g N=2 n=4 c=2 t=10 p=main w=n1 x=n2 C=amd d=afterok:1 a=1-3 hold", and any other
+ * field of the request by its name, with moments in seconds from now. "srun" and "root" say who asks. 0 if refused.
+ */
 uint32_t submit(const char *options);
+int update(uint32_t id, const char *options);
+int requeue(uint32_t id);
+void cancel(uint32_t id);
+void release(uint32_t id);
+/* The id of the member that has that element. */
+uint32_t element(uint32_t array, uint32_t index);
+/* "1 COMPLETED; 2 RUNNING; 3-9 Resources" */
+const char *members_of(uint32_t array);
 struct job *job(uint32_t id);
 /* "PENDING Resources" */
 const char *state_of(uint32_t id);
@@ -57,3 +73,4 @@ RunName batch_run(uint32_t id);
 void end_script(uint32_t id, RunOutcome outcome, uint32_t code);
 void finish(uint32_t id);
 const char *orders(void);
+const char *mails(void);

@@ -1,0 +1,36 @@
+/* needs.h - what --gres, --gpus, --gpus-per-node and --gpus-per-task ask for together. */
+#pragma once
+
+#include "common/wire/message.h"
+#include "ctld/model/stock.h"
+
+/* No two needs can be met by the same thing. */
+struct need {
+    const char *name;
+    const char *type;            /* NULL for any */
+    uint64_t per_node, per_task; /* with both, the first bounds the tasks */
+    const char *options;         /* as typed, for explanations */
+    size_t source;               /* the last option that named it */
+    uint64_t typed_count;        /* in that option */
+};
+
+struct needs {
+    struct need *items;
+    size_t count;
+    struct need *spread; /* the one that --gpus names, or NULL */
+    uint64_t total_gpus; /* its count, on all nodes together */
+};
+
+/* The result lives in `arena`. */
+int needs_read(const Resources *request, struct needs *needs, struct arena *arena, struct error *err);
+/* On a node with that many tasks; at least, for the need that is spread. */
+uint64_t need_amount(const struct need *need, uint64_t tasks);
+/* The sum of those amounts over the needs for GPUs. */
+uint64_t needs_gpus(const struct needs *needs, uint64_t tasks);
+/* How many GPUs each task is to have to itself, or 0 if the tasks share them. */
+uint32_t needs_gpus_of_task(const struct needs *needs);
+/* Moves what one node is to give into a new stock. `spread_gpus` is its part of those that are spread. */
+NEVER_NULL struct stock *needs_take(const struct needs *needs, uint32_t tasks, uint32_t spread_gpus,
+                                    struct stock *from);
+/* Changes the request as if the need's last option had given another count, and returns that option. */
+NEVER_NULL char *need_retype(const struct need *need, uint64_t count, Resources *request, struct arena *arena);

@@ -1,0 +1,27 @@
+/* past.h - jobs and arrays that have left memory, as the edge has fetched them for one request. */
+#pragma once
+
+#include "ctld/model/array.h"
+
+/* An array, if there was one of that id; or else a job; or neither. */
+struct memory_of {
+    uint32_t id; /* first, for bsearch() */
+    struct array *array;
+    const JobRecord *job;
+};
+
+/* Starts as {0}. */
+struct past {
+    struct memory_of *items; /* in order of id */
+    size_t count;
+    struct arena memory;
+};
+
+#define AUTO_PAST __attribute__((cleanup(past_clear)))
+void past_clear(struct past *past);
+/* Starts afresh, with an empty item for each of the ids that only the history can know. */
+void past_prepare(struct past *past, const struct cluster *cluster, const uint32_t *ids, size_t count);
+
+/* `past` may be NULL. The first looks in memory too. */
+struct array *past_find_array(const struct cluster *cluster, const struct past *past, uint32_t id);
+const struct memory_of *past_find(const struct past *past, uint32_t id);

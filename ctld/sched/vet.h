@@ -1,0 +1,23 @@
+/* vet.h - the checks that a submission and an update both must pass. The cluster is settled, and they change nothing.
+ */
+#pragma once
+
+#include "ctld/model/past.h"
+#include "ctld/model/shape.h"
+
+/* Who asks, and what goes with the asking. */
+struct petition {
+    uint32_t uid, gid;
+    bool is_admin;
+    const struct past *past;  /* the jobs that its dependency names and that have left memory, or NULL */
+    struct strings *warnings; /* gets what the user should know */
+};
+
+/* Returns a reference to the shape, which has been judged. `owner` is the job's user. */
+struct shape *vet_request(struct cluster *cluster, const Resources *request, uint32_t owner, bool is_batch,
+                          struct strings *warnings, struct error *err);
+/* `before` is what the job had so far, for an update, and otherwise NULL. */
+int vet_wishes(const Wishes *wishes, const Wishes *before, bool is_admin, struct error *err);
+int vet_deadline(const struct cluster *cluster, const Resources *request, const Wishes *wishes, struct error *err);
+/* Its name and its surroundings. */
+int vet_setup(const char *name, const Setup *setup, struct strings *warnings, struct error *err);

@@ -1,0 +1,12 @@
+/* history.h - lets a handler see jobs that have left memory, without blocking the loop. */
+#pragma once
+
+#include "ctld/server/call.h"
+
+/*
+ * Returns whether call->past has all of those ids that have left memory. If not, the handler must return at once: it
+ * is called again when they have been fetched, unless the call has ended by then.
+ */
+bool history_is_at_hand(struct call *call, const uint32_t *ids, size_t count, void (*handle)(struct call *call));
+/* The same for the jobs that a --dependency names. It may be NULL. */
+bool history_covers_dependency(struct call *call, const char *dependency, void (*handle)(struct call *call));
