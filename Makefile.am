@@ -181,31 +181,41 @@ install-exec-hook:
 uninstall-hook:
 	cd '$(DESTDIR)$(bindir)' && rm -f $(SLURM_COMMANDS)
 
-dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/performance.md \
-	docs/verdicts.md etc/muster.conf.example
-EXTRA_DIST = bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/e2e
+dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/jobs.md \
+	docs/performance.md docs/verdicts.md etc/muster.conf.example
+EXTRA_DIST = bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e
 
 if HAVE_CHECK
-check_PROGRAMS = testsuite/unit/unit testsuite/probe/probe
+check_PROGRAMS = testsuite/unit/unit testsuite/probe/probe testsuite/nvml/libnvidia-ml.so.1
 endif
 
 testsuite_unit_unit_SOURCES = \
 	testsuite/unit/main.c testsuite/unit/suites.h \
+	testsuite/unit/test_arrays.c \
 	testsuite/unit/world.c testsuite/unit/world.h \
 	testsuite/unit/test_base.c \
+	testsuite/unit/test_changes.c \
 	testsuite/unit/test_channel.c \
 	testsuite/unit/test_config.c \
+	testsuite/unit/test_dependencies.c \
+	testsuite/unit/test_gres.c \
 	testsuite/unit/test_lifecycle.c \
+	testsuite/unit/test_notations.c \
 	testsuite/unit/test_placement.c \
 	testsuite/unit/test_reconcile.c \
 	testsuite/unit/test_review.c \
 	testsuite/unit/test_sizes.c \
 	testsuite/unit/test_store.c \
-	testsuite/unit/test_verdicts.c
+	testsuite/unit/test_verdicts.c \
+	testsuite/unit/test_ways.c
 testsuite_unit_unit_LDADD = libcore.a libcommon.a $(CHECK_LIBS) $(SQLITE_LIBS) $(WIRE_LIBS)
 
 testsuite_probe_probe_SOURCES = testsuite/probe/probe.c
 testsuite_probe_probe_LDADD = libcommon.a $(WIRE_LIBS)
+
+testsuite_nvml_libnvidia_ml_so_1_SOURCES = testsuite/nvml/nvml.c
+testsuite_nvml_libnvidia_ml_so_1_CFLAGS = $(AM_CFLAGS) -fPIC
+testsuite_nvml_libnvidia_ml_so_1_LDFLAGS = -shared
 
 check-local:
 	@$(top_srcdir)/testsuite/run .

@@ -11,6 +11,8 @@
 #include <unistd.h>
 #include <uthash.h>
 
+enum { MAX_ENTRY_BYTES = 100000 }; /* execve() refuses one of over 128 KiB */
+
 struct variable {
     const char *entry;
     UT_hash_handle hh;
@@ -68,10 +70,11 @@ bool export_needs_login(const struct export_options *options)
     return options->variables && !takes_all(options) && !lists(options->variables, "NIL");
 }
 
-/* The limits and the --export of a job that this command runs in must not pass for this one's. */
+/* What the command that made the enclosing job was given must not pass for this one's. */
 static bool is_inherited(const char *entry, bool takes_everything)
 {
-    if (starts_with(entry, RLIMITS_PREFIX) || starts_with(entry, "SLURM_EXPORT_ENV="))
+    if (starts_with(entry, RLIMITS_PREFIX) || starts_with(entry, "SLURM_EXPORT_ENV=") ||
+        starts_with(entry, "SLURM_JOB_DEPENDENCY="))
         return false;
     return takes_everything || starts_with(entry, "SLURM_") || starts_with(entry, "MUSTER_");
 }
@@ -124,6 +127,8 @@ static int choose_all(struct export *export, const struct export_options *option
     rlimits_describe(limits, &own);
     if (options->variables)
         strings_add_take(&own, xasprintf("SLURM_EXPORT_ENV=%s", options->variables));
+    if (options->dependency && strlen(options->dependency) < MAX_ENTRY_BYTES)
+        strings_add_take(&own, xasprintf("SLURM_JOB_DEPENDENCY=%s", options->dependency));
     for (size_t i = 0; i < own.count; i++)
         choose(export, own.items[i]);
     if (options->file && choose_from_file(export, options->file, err) < 0)

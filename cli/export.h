@@ -7,7 +7,7 @@
 
 /* The options as typed, or NULL. */
 struct export_options {
-    const char *variables, *file, *limits;
+    const char *variables, *file, *limits, *dependency;
 };
 
 /* Fills `block` with entries that each end in NUL. */

@@ -144,7 +144,7 @@ const struct cli_option request_option_rows[] = {
     { "account", 'A', "NAME", option_string, ASKED(account), "ACCOUNT", "charge this account", 1 },
     { "qos", 'q', "NAME", option_string, ASKED(qos), "QOS", "run with this quality of service", 1 },
     { "reservation", 0, "NAME", option_string, ASKED(reservation), "RESERVATION", "refused: there are none", 1 },
-    { "dependency", 'd', "LIST", option_string, AT(dependency), NULL, "wait for other jobs, as in afterok:ID" },
+    { "dependency", 'd', "LIST", option_string, AT(export.dependency), NULL, "wait for other jobs, as in afterok:ID" },
     { "begin", 'b', "WHEN", wishes_set_begin, AT(wishes), NULL, "start no sooner than this", 1 },
     { "deadline", 0, "WHEN", wishes_set_deadline, AT(wishes), NULL, "give up unless it can end by then", 1 },
     { "nice", 0, "[=N]", wishes_set_nice, AT(wishes), NULL, "lower the job's priority, by 100 or by N", 1 },
@@ -224,7 +224,7 @@ Submit *request_build(const char *program, const struct request_options *options
     submit->name = (char *)(options->name ? options->name : count ? basename(arguments[0]) : program);
     submit->resources = build_resources(program, options, arena);
     submit->setup = setup;
-    submit->dependency = (char *)options->dependency;
+    submit->dependency = (char *)options->export.dependency;
     submit->has_hold = submit->hold = options->hold;
     if (!message_is_empty(&options->wishes))
         submit->wishes = arena_memdup(arena, &options->wishes, sizeof options->wishes);

@@ -11,7 +11,7 @@ struct request_options {
     Resources resources; /* its numbers are 0 if not given, whatever their flags say */
     Wishes wishes;
     struct export_options export;
-    const char *name, *dependency, *folder, *input, *output, *errors, *comment, *mail_user;
+    const char *name, *folder, *input, *output, *errors, *comment, *mail_user;
     struct node_range {
         uint32_t min, max;
     } nodes;

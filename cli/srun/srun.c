@@ -92,7 +92,7 @@ static int find_enclosing_job(const struct settings *settings, CreateStep *creat
     create->has_attempt = !settings->job && getenv("SLURMD_NODENAME");
     if (create->has_attempt && restarts && parse_u32(restarts, 0, UINT32_MAX, &create->attempt, err) < 0)
         return error_prefix(err, "SLURM_RESTART_COUNT");
-    if (settings->request.resources.minutes || settings->request.hold || settings->request.dependency)
+    if (settings->request.resources.minutes || settings->request.hold || settings->request.export.dependency)
         report_lines("srun", "warning", "--time, --hold and --dependency have no effect inside a job");
     if (!message_is_empty(&settings->request.wishes))
         report_lines("srun", "warning",

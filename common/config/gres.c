@@ -1,8 +1,6 @@
 /* gres.c - reads and writes lists of counted things. */
 #include "common/config/gres.h"
 
-#include "common/base/units.h"
-
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -122,17 +120,20 @@ int gres_parse_licenses(const char *text, struct gres_list *list, struct arena *
     return 0;
 }
 
-void gres_format(struct text *list, const struct gres *gres)
+struct brief gres_format_count(uint64_t count)
 {
-    uint64_t count = gres->count;
     int power = 0;
     for (; count && count % 1024 == 0 && suffixes[power]; power++)
         count /= 1024;
+    return power ? briefly("%" PRIu64 "%c", count, suffixes[power - 1]) : format_number(count);
+}
+
+void gres_format(struct text *list, const struct gres *gres)
+{
     text_add_item(list, ",", gres->name);
     if (gres->type)
         text_printf(list, ":%s", gres->type);
-    text_printf(list, "%s:%" PRIu64 "%.*s", gres->is_never_used_up ? ":no_consume" : "", count, power > 0,
-                suffixes + power - (power > 0));
+    text_printf(list, "%s:%s", gres->is_never_used_up ? ":no_consume" : "", gres_format_count(gres->count).text);
 }
 
 char *gres_format_list(struct gres_list list)

@@ -4,6 +4,7 @@
 #include "common/base/arena.h"
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "common/base/units.h"
 
 #include <stdint.h>
 
@@ -32,6 +33,8 @@ int gres_parse_licenses(const char *text, struct gres_list *list, struct arena *
 int gres_parse_count(const char *text, uint64_t *count, struct error *err);
 int gres_check_word(const char *word, struct error *err);
 
+/* In the largest unit that divides it. */
+struct brief gres_format_count(uint64_t count);
 /* Adds an item to a comma-separated list, as gres_parse() reads it. */
 void gres_format(struct text *list, const struct gres *gres);
 /* NULL for an empty list. */

@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_KINDS_SHOWN = 8 };
+enum { ENOUGH_KINDS_BYTES = 300 };
 
 struct story {
     const struct cluster *cluster;
@@ -89,23 +89,24 @@ static void add_memory_option(const struct story *story, struct text *out)
 }
 
 /* "; the largest in partition main has 15947M (n3, reported 08:31:02)" */
-static void tell_most(const struct story *story, uint64_t amount, const char *unit)
+static void tell_most(const struct story *story, struct brief amount)
 {
     const struct node *node = story->finding.node;
     const char *partition = story->demand->partition_name;
-    if (!amount && story->finding.is_named) {
+    bool is_unknown = amount.text[0] == '0';
+    if (is_unknown && story->finding.is_named) {
         text_printf(story->out, "; %s has not reported its size", node->name);
         return;
     }
-    if (!amount) {
+    if (is_unknown) {
         text_printf(story->out, "; no node that it could use in partition %s has reported its size", partition);
         return;
     }
     if (story->finding.is_named)
-        text_printf(story->out, "; %s has %" PRIu64 "%s (", node->name, amount, unit);
+        text_printf(story->out, "; %s has %s (", node->name, amount.text);
     else
-        text_printf(story->out, "; the largest %sin partition %s has %" PRIu64 "%s (%s, ",
-                    story->finding.is_narrowed ? "that it could use " : "", partition, amount, unit, node->name);
+        text_printf(story->out, "; the largest %sin partition %s has %s (%s, ",
+                    story->finding.is_narrowed ? "that it could use " : "", partition, amount.text, node->name);
     if (story->finding.clause == CLAUSE_GRES ? node->equipment.uses_report : node->sizing.uses_report)
         text_printf(story->out, "reported %s)",
                     format_date_near(node->report->at_ms, story->cluster->now.wall_ms).text);
@@ -124,7 +125,7 @@ static void tell_cpus(const struct story *story)
     uint64_t cpus = demand_cpus(story->demand, story->demand->min_node_tasks, gpus_on_node(story));
     text_printf(story->out, "%s needs %" PRIu64 " CPU%s on %s", *options ? options : "the job", cpus, plural(cpus),
                 each_node(story));
-    tell_most(story, story->finding.node->sizing.size.cpus, "");
+    tell_most(story, format_number(story->finding.node->sizing.size.cpus));
 }
 
 static void tell_memory(const struct story *story)
@@ -139,7 +140,7 @@ static void tell_memory(const struct story *story)
         text_printf(story->out, " with %" PRIu64 " GPU%s", gpus_on_node(story), plural(gpus_on_node(story)));
     text_printf(story->out, " needs %s%s on %s", memory_mib == UINT64_MAX ? "more than " : "",
                 format_memory_roughly(memory_mib).text, each_node(story));
-    tell_most(story, story->finding.node->sizing.size.memory_mib, "M");
+    tell_most(story, briefly("%" PRIu64 "M", story->finding.node->sizing.size.memory_mib));
 }
 
 struct brief sentence_things(const struct need *need, uint64_t count)
@@ -149,27 +150,32 @@ struct brief sentence_things(const struct need *need, uint64_t count)
                    is_gpu ? plural(count) : "");
 }
 
-/* "gpu:t4 (partition gpu), gpu:a100 (partition big)": the kinds of that name, or of any name if it is NULL. */
+/* Adds "gpu:t4" and the like, for what a node has under that name, or under any if it is NULL. */
+static void add_kinds(const struct node *node, const char *name, struct strings *kinds)
+{
+    const struct gres_list *list = &node->equipment.stock.list;
+    for (const struct gres *item = list->items; item && item < list->items + list->count; item++)
+        if (item->count && (!name || gres_is(item, name, NULL)))
+            strings_add_take(kinds,
+                             xasprintf("%s%s%s", item->name, item->type ? ":" : "", item->type ? item->type : ""));
+}
+
+/* "partition gpu has gpu:a100, gpu:t4; partition old has gpu:k80", or NULL if none has any. */
 static char *kinds_there_are(const struct cluster *cluster, const char *name)
 {
-    AUTO_STRINGS struct strings kinds = { 0 };
     struct text text = { 0 };
-    for (size_t class = 0; class < cluster->class_count; class ++) {
-        const struct node *node = cluster->classes[class]->members;
-        const struct gres_list *list = &node->equipment.stock.list;
-        for (size_t i = 0; i < list->count && kinds.count < MAX_KINDS_SHOWN; i++) {
-            const struct gres *item = &list->items[i];
-            AUTO_FREE char *partitions = node_partition_names(node);
-            AUTO_FREE char *kind = xasprintf("%s%s%s (partition %.80s)", item->name, item->type ? ":" : "",
-                                             item->type ? item->type : "", partitions);
-            if (item->count && *partitions && (!name || gres_is(item, name, NULL)) &&
-                !strings_contain(kinds.items, kinds.count, kind))
-                strings_add(&kinds, kind);
-        }
+    for (size_t i = 0; i < cluster->config->partition_count && text.length < ENOUGH_KINDS_BYTES; i++) {
+        AUTO_STRINGS struct strings kinds = { 0 };
+        for (size_t class = 0; class < cluster->class_count; class ++)
+            if (node_in_partition(cluster->classes[class]->members, &cluster->partitions[i]))
+                add_kinds(cluster->classes[class]->members, name, &kinds);
+        hostlist_sort(&kinds);
+        if (kinds.count)
+            text_printf(&text, "%spartition %s has %s", text.length ? "; " : "", cluster->config->partitions[i].name,
+                        kinds.items[0]);
+        for (size_t kind = 1; kind < kinds.count && text.length < ENOUGH_KINDS_BYTES; kind++)
+            text_printf(&text, ", %s", kinds.items[kind]);
     }
-    hostlist_sort(&kinds);
-    for (size_t i = 0; i < kinds.count; i++)
-        text_add_item(&text, ", ", kinds.items[i]);
     return text.data;
 }
 
@@ -191,11 +197,11 @@ static void tell_gres(const struct story *story)
     AUTO_TEXT struct text tasks = { 0 };
     if (!need->per_node)
         add_task_options(story, &tasks);
-    text_printf(story->out, "%s%s%s needs %s%" PRIu64 " %s on %s", need->options, tasks.length ? " with " : "",
-                text_get(&tasks), need == story->demand->needs.spread ? "at least " : "", amount,
+    text_printf(story->out, "%s%s%s needs %s%s %s on %s", need->options, tasks.length ? " with " : "", text_get(&tasks),
+                need == story->demand->needs.spread ? "at least " : "", gres_format_count(amount).text,
                 sentence_things(need, amount).text, each_node(story));
     if (most) {
-        tell_most(story, most, "");
+        tell_most(story, gres_format_count(most));
         return;
     }
     if (story->finding.is_named)
@@ -205,7 +211,7 @@ static void tell_gres(const struct story *story)
                     story->finding.is_narrowed ? "that it could use " : "", story->demand->partition_name);
     AUTO_FREE char *kinds = kinds_there_are(story->cluster, is_unheard_of(story->cluster, need) ? NULL : need->name);
     if (kinds)
-        text_printf(story->out, "\nthe cluster has %s", kinds);
+        text_printf(story->out, "\n%s", kinds);
 }
 
 static void tell_partition(const struct story *story)

@@ -107,6 +107,7 @@ configure() {
 }
 
 start_controller() { start controller musterctld -D; wait_until scontrol ping; }
+restart_controller() { crash controller; start_controller; }
 
 node_field() { scontrol -o show node "$1" | grep -oP " $2=\K\S*"; }
 node_is() { [[ $(node_field "$1" State) == "$2" ]]; }

@@ -10,10 +10,22 @@ int main(void)
         const char *name;
         cases_fn *add;
     } files[] = {
-        { "base", base_cases },           { "channel", channel_cases },     { "config", config_cases },
-        { "lifecycle", lifecycle_cases }, { "placement", placement_cases }, { "reconcile", reconcile_cases },
-        { "review", review_cases },       { "sizes", size_cases },          { "store", store_cases },
+        { "base", base_cases },
+        { "channel", channel_cases },
+        { "config", config_cases },
+        { "lifecycle", lifecycle_cases },
+        { "placement", placement_cases },
+        { "reconcile", reconcile_cases },
+        { "review", review_cases },
+        { "sizes", size_cases },
+        { "store", store_cases },
         { "verdicts", verdict_cases },
+        { "arrays", array_cases },
+        { "changes", change_cases },
+        { "dependencies", dependency_cases },
+        { "gres", gres_cases },
+        { "notations", notation_cases },
+        { "ways", way_cases },
     };
     setenv("TZ", "UTC", 1);
     Suite *suite = suite_create("muster");

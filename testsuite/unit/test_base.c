@@ -145,13 +145,10 @@ END_TEST
 START_TEST(file_patterns_are_filled_in)
 {
     static const char *const patterns[][2] = {
-        { "%x-%j.out", "/a%j/run-42.out" },
-        { "/%u/%N/%4t", "/ann/n3/0007" },
-        { "%J.%s.%n", "/a%j/42.1.1.2" },
-        { "100%%%q%", "/a%j/100%%q%" },
-        { "\\%j", "/a%j/%j" },
+        { "%x-%j.out", "/a%j/run-42.out" }, { "/%u/%N/%4t", "/ann/n3/0007" }, { "%J.%s.%n", "/a%j/42.1.1.2" },
+        { "%A_%3a", "/a%j/40_003" },        { "100%%%q%", "/a%j/100%%q%" },   { "\\%j", "/a%j/%j" },
     };
-    const struct pattern_facts facts = { 42, 2, 7, "1", "run", "ann", "n3" };
+    const struct pattern_facts facts = { 42, 2, 7, 40, 3, "1", "run", "ann", "n3" };
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
         AUTO_FREE char *name = pattern_expand(patterns[i][0], "/a%j", &facts);
         ck_assert_str_eq(name, patterns[i][1]);

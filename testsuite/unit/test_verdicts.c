@@ -146,12 +146,6 @@ struct wish {
     int required, excluded; /* a node, or -1 */
 };
 
-static uint32_t draw(uint64_t *seed, uint32_t bound)
-{
-    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return (uint32_t)(*seed >> 33) % bound;
-}
-
 static uint32_t most_tasks(const struct wish *wish, struct machine machine)
 {
     uint32_t tasks = 0;

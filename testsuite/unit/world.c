@@ -3,7 +3,7 @@
 
 #include "common/base/files.h"
 #include "common/base/units.h"
-#include "ctld/model/dependency.h"
+#include "ctld/model/depend.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/reconcile.h"
@@ -351,6 +351,15 @@ void release(uint32_t id)
     settle();
 }
 
+uint32_t split(uint32_t id, const char *indexes)
+{
+    AUTO_INDEXES struct indexes set = { 0 };
+    ck_assert_int_eq(indexes_parse(indexes, INDEXES_LIMIT, &set, &world.err), 0);
+    const struct job *part = array_split(world.cluster, job(id), &set);
+    depend_enter(world.cluster, part);
+    return part->id;
+}
+
 uint32_t element(uint32_t array, uint32_t index)
 {
     ck_assert_ptr_nonnull(array_find(world.cluster, array));
@@ -428,4 +437,10 @@ const char *orders(void)
 const char *mails(void)
 {
     return arena_take(&world.arena, text_take(&world.mails));
+}
+
+uint32_t draw(uint64_t *seed, uint32_t bound)
+{
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(*seed >> 33) % bound;
 }

@@ -60,6 +60,8 @@ int update(uint32_t id, const char *options);
 int requeue(uint32_t id);
 void cancel(uint32_t id);
 void release(uint32_t id);
+/* Gives those of a member's elements a member of their own, as scontrol does, and returns its id. */
+uint32_t split(uint32_t id, const char *indexes);
 /* The id of the member that has that element. */
 uint32_t element(uint32_t array, uint32_t index);
 /* "1 COMPLETED; 2 RUNNING; 3-9 Resources" */
@@ -74,3 +76,6 @@ void end_script(uint32_t id, RunOutcome outcome, uint32_t code);
 void finish(uint32_t id);
 const char *orders(void);
 const char *mails(void);
+
+/* A repeatable random number below `bound`. */
+uint32_t draw(uint64_t *seed, uint32_t bound);
