@@ -80,6 +80,7 @@ libcore_a_SOURCES = \
 	ctld/sched/admit.c ctld/sched/admit.h \
 	ctld/sched/alarm.c ctld/sched/alarm.h \
 	ctld/sched/amend.c ctld/sched/amend.h \
+	ctld/sched/cover.c ctld/sched/cover.h \
 	ctld/sched/explain.c ctld/sched/explain.h \
 	ctld/sched/fit.c ctld/sched/fit.h \
 	ctld/sched/layout.c ctld/sched/layout.h \

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 struct entry {
-    const char *nodes, *name, *type, *files, *count, *flags;
+    const char *nodes, *name, *type, *files, *parts, *count, *flags;
     uint32_t detection;
 };
 
@@ -35,6 +35,7 @@ static const struct key keys[] = {
     { ENTRY("File", files), .old_name = "Files" },
     { ENTRY("Flags", flags) },
     { .name = "Links" },
+    { ENTRY("MultipleFiles", parts) },
     { ENTRY("Name", name) },
     { ENTRY("NodeName", nodes) },
     { ENTRY("Type", type) },
@@ -117,6 +118,14 @@ static int add_devices(const struct entry *entry, struct devices *devices, struc
         return error_prefix(err, "Count");
     if (entry->files && expand_files(entry->files, &files, err) < 0)
         return error_prefix(err, "File");
+    if (entry->parts && (files.count || expand_files(entry->parts, &files, err) < 0))
+        return entry->files ? error_set(err, ERR_CONFIG, "File and MultipleFiles exclude each other")
+                            : error_prefix(err, "MultipleFiles");
+    if (entry->parts) { /* one device; those before its last file may be shared with others */
+        ARRAY_PUSH(devices->items, devices->count,
+                   (struct device){ { gres.name, gres.type, 1 }, arena_strdup(arena, files.items[files.count - 1]) });
+        return 0;
+    }
     /* Shares of a GPU, such as mps, have a count of their own and the GPU's file. */
     if (!files.count || (entry->count && !gres_is_gpu(gres.name))) {
         ARRAY_PUSH(devices->items, devices->count, (struct device){ gres });

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_WORD_BYTES = 128, MAX_ITEMS = 1024, MAX_NODE_ITEMS = 64 };
+enum { MAX_WORD_BYTES = 128, MAX_ITEMS = 2048, MAX_NODE_ITEMS = 64 };
 
 static const char suffixes[] = "KMGTP";
 

@@ -8,8 +8,7 @@ static GrantRecord *describe_stock(const struct stock *stock, struct arena *aren
 {
     GrantRecord *record = message_new(&grant_record__descriptor, arena);
     if (stock) {
-        record->gres = arena_take(arena, gres_format_list(stock->list));
-        record->gpus = stock_numbers(stock, arena);
+        record->gres = stock_describe(stock, &record->gpus, arena);
         record->n_gpus = stock->gpu_count;
     }
     return record;

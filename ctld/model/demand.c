@@ -217,6 +217,7 @@ struct demand *demand_compile(const struct cluster *cluster, const Resources *re
     list_ways(look_up_names(cluster, request, arena), &partitions, &ways, count, &checked_before);
     for (size_t i = 0; i < *count; i++) {
         ways[i].partition_name = arena_strdup(arena, ways[i].partition_name);
+        ways[i].way_count = (uint32_t)*count;
         ways[i].partition = cluster_find_partition(cluster, ways[i].partition_name);
         demand_resize(&ways[i], cluster->config, request, arena, &checked_before);
     }
@@ -242,6 +243,12 @@ bool demand_requires(const struct demand *demand, const struct node *node)
 bool demand_excludes(const struct demand *demand, const struct node *node)
 {
     return is_among(demand->excluded, demand->excluded_count, node);
+}
+
+uint32_t demand_most_nodes(const struct demand *demand)
+{
+    uint32_t limit = demand->partition->config->max_nodes;
+    return limit ? MIN(limit, demand->max_nodes) : demand->max_nodes;
 }
 
 uint64_t demand_gpus(const struct demand *demand, uint64_t tasks, uint64_t nodes)

@@ -25,6 +25,7 @@ struct demand {
     const char *partition_name;
     const struct partition *partition; /* NULL if it is gone */
     struct feature_rule features;
+    uint32_t way_count;                 /* of its request */
     bool is_preferred;                  /* the features are those of --prefer */
     struct node **required, **excluded; /* in order of index */
     size_t required_count, excluded_count;
@@ -58,6 +59,8 @@ int demand_resize(struct demand *demand, const struct config *config, const Reso
 
 bool demand_requires(const struct demand *demand, const struct node *node);
 bool demand_excludes(const struct demand *demand, const struct node *node);
+/* Its own bound, or its partition's if that is lower. */
+uint32_t demand_most_nodes(const struct demand *demand);
 /* The least that it has with that many tasks, on that many nodes. */
 uint64_t demand_gpus(const struct demand *demand, uint64_t tasks, uint64_t nodes);
 /* What that many tasks and GPUs take. The memory is 0 if it takes all there is. */

@@ -14,6 +14,7 @@ struct scan {
     const char *rest, *features;
     int depth;
     bool has_brackets, is_bracketed, is_passed_over; /* the last: within an alternative that is not the rule's */
+    const struct feature_rule *known; /* from an earlier reading, so that the other alternatives can be skipped */
     unsigned groups;
     const char *fault;
 };
@@ -84,21 +85,37 @@ static bool accept_and(struct scan *scan)
     return !scan->fault && (accept(scan, '&') || accept(scan, ','));
 }
 
+static bool chain_holds(struct scan *scan)
+{
+    bool holds = term_holds(scan);
+    while (accept_and(scan))
+        holds &= term_holds(scan);
+    return holds;
+}
+
 static bool brackets_hold(struct scan *scan)
 {
+    struct feature_rule *rule = &scan->rule;
+    if (scan->known) {
+        scan->rest = rule->text + scan->known->alternative_start;
+        bool holds = chain_holds(scan);
+        scan->rest = rule->text + scan->known->brackets_end;
+        return holds;
+    }
     if (scan->depth || scan->has_brackets)
         return fail(scan, "it can have one pair of brackets, outside any parentheses");
-    bool holds = true;
     scan->has_brackets = scan->is_bracketed = true;
-    scan->rule.alternative_count = 0;
+    rule->alternative_count = 0;
     do {
-        scan->is_passed_over = scan->rule.alternative_count++ != scan->rule.alternative;
-        do
-            holds &= term_holds(scan) || scan->is_passed_over;
-        while (accept_and(scan));
+        scan->is_passed_over = rule->alternative_count++ != rule->alternative;
+        if (!scan->is_passed_over)
+            rule->alternative_start = (uint16_t)(scan->rest - rule->text);
+        chain_holds(scan);
     } while (!scan->fault && accept(scan, '|'));
     scan->is_bracketed = scan->is_passed_over = false;
-    return accept(scan, ']') ? holds : fail(scan, "a [ is not closed");
+    bool is_closed = accept(scan, ']') || fail(scan, "a [ is not closed");
+    rule->brackets_end = (uint16_t)(scan->rest - rule->text);
+    return is_closed;
 }
 
 static bool expression_holds(struct scan *scan)
@@ -143,6 +160,7 @@ bool features_match(const struct feature_rule *rule, const char *features, unsig
     if (!rule->text)
         return true;
     struct scan scan = scan_of(rule->text, rule->alternative, features);
+    scan.known = rule;
     bool holds = expression_holds(&scan);
     *groups = scan.groups;
     return holds;

@@ -25,6 +25,7 @@ struct feature_group {
 struct feature_rule {
     const char *text;
     uint32_t alternative, alternative_count;
+    uint16_t alternative_start, brackets_end; /* in the text */
     struct feature_group groups[FEATURES_MAX_GROUPS];
     unsigned group_count;
     unsigned apart; /* a bit for each group within the brackets */

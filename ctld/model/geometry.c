@@ -80,8 +80,8 @@ static void bound_nodes(struct demand *demand, uint32_t counted)
     if (counts->tasks && per_node)
         demand->min_nodes = MAX(demand->min_nodes, howmany(counts->tasks, per_node));
 
-    /* Groups that may share nodes need not be able to. */
-    uint32_t if_unshared = 0;
+    /* Groups that may share nodes, with each other or with --nodelist, need not be able to. */
+    uint32_t if_unshared = demand->named_count;
     for (unsigned i = 0; i < demand->features.group_count; i++)
         if_unshared += demand->features.groups[i].count;
     if (counts->max_nodes)

@@ -125,12 +125,14 @@ uint32_t needs_gpus_of_task(const struct needs *needs)
 struct stock *needs_take(const struct needs *needs, uint32_t tasks, uint32_t spread_gpus, struct stock *from)
 {
     struct stock *taken = xcalloc(1, sizeof *taken);
-    for (size_t i = 0; i < needs->count; i++) {
-        const struct need *need = &needs->items[i];
-        stock_move(
-            from,
-            (struct gres){ need->name, need->type, need == needs->spread ? spread_gpus : need_amount(need, tasks) },
-            taken, NULL);
+    const struct need *end = needs->count ? needs->items + needs->count : needs->items;
+    /* Task by task, so that each task's GPUs lie side by side, whatever their types. */
+    for (uint32_t task = 0; task < tasks && needs_gpus_of_task(needs); task++)
+        for (const struct need *need = needs->items; need < end; need++)
+            stock_move(from, (struct gres){ need->name, need->type, need->per_task }, taken);
+    for (const struct need *need = needs->items; need < end; need++) {
+        uint64_t rest = need == needs->spread ? spread_gpus : need_amount(need, tasks) - need->per_task * tasks;
+        stock_move(from, (struct gres){ need->name, need->type, rest }, taken);
     }
     return taken;
 }

@@ -230,6 +230,18 @@ unsigned node_open_aspects(const struct node *node)
            (node->equipment.open_names || node->equipment.has_open_types ? ASPECT_GRES : 0);
 }
 
+uint32_t node_gpu_number(const struct node *node, uint32_t id)
+{
+    const Hardware *hardware = node->report ? node->report->hardware : NULL;
+    bool is_anothers = false;
+    for (size_t i = 0; hardware && i < hardware->n_gpus && i < hardware->n_gpu_numbers; i++) {
+        if (hardware->gpus[i] == id)
+            return hardware->gpu_numbers[i];
+        is_anothers |= hardware->gpu_numbers[i] == id;
+    }
+    return is_anothers ? GRES_MAX_GPUS + id : id;
+}
+
 void node_spare_stock(const struct node *node, struct stock *spare)
 {
     stock_add(spare, &node->equipment.stock);

@@ -68,6 +68,8 @@ void node_apply_action(struct cluster *cluster, struct node *node, NodeAction ac
 bool node_drains_itself(const struct cluster *cluster, const struct node *node);
 /* The aspects in which it may turn out to have more than is known. */
 unsigned node_open_aspects(const struct node *node);
+/* What CUDA calls the GPU of that id. For one that the agent has not reported, no other has that number. */
+uint32_t node_gpu_number(const struct node *node, uint32_t id);
 /* Adds the counted resources that no job holds. */
 void node_spare_stock(const struct node *node, struct stock *spare);
 bool node_in_partition(const struct node *node, const struct partition *partition);

@@ -71,12 +71,20 @@ static int measure_room(struct layout *layout, struct error *err)
     return 0;
 }
 
-static size_t live_tasks_on(const struct allocation *allocation, size_t share)
+/* How much of the share its live steps have, in percent: of its GPUs if this step asks for some. */
+static size_t load_on(const struct layout *layout, size_t share)
 {
-    size_t tasks = 0;
-    for (const struct step *step = allocation->steps; step; step = step->next)
-        tasks += step->id != STEP_BATCH && step->runs[share].is_live ? step->runs[share].tasks : 0;
-    return tasks;
+    const struct allocation *allocation = layout->job->allocation;
+    const struct stock *stock = allocation->shares[share].stock;
+    size_t tasks = 0, gpus = 0;
+    for (const struct step *step = allocation->steps; step; step = step->next) {
+        const struct run *run = &step->runs[share];
+        tasks += step->id != STEP_BATCH && run->is_live ? run->tasks : 0;
+        gpus += run->is_live && run->stock ? run->stock->gpu_count : 0;
+    }
+    if (needs_gpus(&layout->step.needs, 1) && stock && stock->gpu_count)
+        return gpus * 100 / stock->gpu_count;
+    return tasks * 100 / allocation->shares[share].size.cpus;
 }
 
 /* Gives one task to each of up to `wanted` nodes: named ones, then those with room, then the least busy. */
@@ -87,7 +95,7 @@ static uint32_t choose_nodes(struct layout *layout, uint32_t wanted)
     AUTO_FREE struct offer *offers = xcalloc(shares, sizeof *offers);
     for (size_t i = 0; i < shares; i++) {
         struct offer offer = spread_offer(layout->room[i], 1);
-        size_t load = live_tasks_on(allocation, i) * 100 / allocation->shares[i].size.cpus;
+        size_t load = load_on(layout, i);
         offer.tasks = MIN(offer.tasks, MAX(layout->step.counts.tasks, 1));
         offer.node = allocation->shares[i].node;
         offer.is_named = demand_requires(&layout->step, offer.node);
@@ -147,11 +155,12 @@ static struct stock *take_gres(const struct layout *layout, size_t share, uint32
     const struct allocation *allocation = layout->job->allocation;
     const struct needs *needs = &layout->step.needs;
     AUTO_STOCK struct stock spare = { 0 };
-    stock_add(&spare, allocation->shares[share].stock);
+    if (needs->count)
+        stock_add(&spare, allocation->shares[share].stock);
     for (const struct step *step = allocation->steps; step; step = step->next)
         if (step->runs[share].is_live && step->runs[share].stock)
             stock_subtract(&spare, step->runs[share].stock);
-    for (const struct need *need = needs->items; need < needs->items + needs->count; need++) {
+    for (const struct need *need = needs->items; need && need < needs->items + needs->count; need++) {
         if (gres_count(spare.list, need->name, need->type) <
             MAX(need_amount(need, layout->runs[share].tasks), need == needs->spread ? spread_gpus : 0)) {
             stock_clear(&spare);
@@ -159,6 +168,11 @@ static struct stock *take_gres(const struct layout *layout, size_t share, uint32
         }
     }
     return needs_take(needs, layout->runs[share].tasks, spread_gpus, &spare);
+}
+
+static bool names_gres(const Resources *request)
+{
+    return request->gres || request->gpus || request->gpus_per_node || request->gpus_per_task;
 }
 
 /* Returns whether the chosen nodes have enough. */
@@ -170,7 +184,7 @@ static bool deal_gres(struct layout *layout)
         offers[i].gpus = layout->runs[i].tasks ? layout->room[i].gpus : 0;
     if (!spread_gpus(offers, shares, layout->step.needs.total_gpus))
         return false;
-    for (size_t i = 0; i < shares && layout->step.needs.count; i++)
+    for (size_t i = 0; i < shares && names_gres(layout->step.request); i++)
         if (layout->runs[i].tasks)
             layout->runs[i].stock = take_gres(layout, i, offers[i].gpus);
     return true;
@@ -207,12 +221,15 @@ static int64_t spread_somehow(const struct cluster *cluster, const struct job *j
     AUTO_ARENA struct arena arena = { 0 };
     size_t count, shares = job->allocation->share_count;
     struct layout layout = { .job = job, .runs = runs, .room = arena_alloc(&arena, shares, sizeof *layout.room) };
-    const struct demand *ways = demand_compile(cluster, request, &count, &arena);
+    Resources inheriting = *request;
+    if (!names_gres(request)) /* as in Slurm */
+        inheriting.gpus_per_task = job->shape->request->gpus_per_task;
+    const struct demand *ways = demand_compile(cluster, &inheriting, &count, &arena);
     for (size_t i = 0; i < count; i++) {
         layout.step = ways[i];
         memset(runs, 0, shares * sizeof *runs);
         if (spread(&layout, err) == 0)
-            return needs_gpus_of_task(needs_gpus(&ways->needs, 1) ? &ways->needs : &job->shape->ways->needs);
+            return needs_gpus_of_task(&ways->needs);
     }
     return -1;
 }

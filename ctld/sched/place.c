@@ -4,7 +4,7 @@
 #include "common/base/units.h"
 #include "ctld/model/class.h"
 #include "ctld/model/node.h"
-#include "ctld/sched/spread.h"
+#include "ctld/sched/verdict.h"
 
 #include <sys/param.h>
 
@@ -16,6 +16,10 @@ struct search {
     struct offer *offers;
     size_t count;
     struct tally required, all;
+    unsigned groups;  /* that any offer counts for */
+    size_t next_node; /* in the partition */
+    size_t count_when_tried;
+    uint8_t *class_fits; /* by class: 0 until it is known, and then 1 more than whether an idle node would do */
 };
 
 bool claims_cover(const struct claims *claims, const struct node *node)
@@ -53,6 +57,7 @@ static struct fit ask(struct search *search, struct node *node, bool is_named)
     struct fit held = fit(search->demand, spare);
     if (held.tasks) {
         struct offer offer = spread_offer(held, 1);
+        search->groups |= offer.groups;
         offer.is_named = is_named;
         offer.node = node;
         offer.rank = search->count;
@@ -65,32 +70,45 @@ static struct fit ask(struct search *search, struct node *node, bool is_named)
 
 static bool choose(struct search *search)
 {
+    search->count_when_tried = search->count;
     return !spread_choose(search->demand, search->offers, search->count, search->wanted_nodes, search->most_nodes)
                 .clause;
 }
 
 static bool is_satisfied(struct search *search)
 {
-    return search->all.nodes >= search->wanted_nodes && search->all.tasks >= search->demand->tasks &&
-           search->all.gpus >= search->demand->needs.total_gpus && choose(search);
+    const struct demand *demand = search->demand;
+    return search->count > search->count_when_tried && search->all.nodes >= search->wanted_nodes &&
+           search->all.tasks >= demand->tasks && search->all.gpus >= demand->needs.total_gpus &&
+           search->groups + 1 == 1U << demand->features.group_count && choose(search);
+}
+
+static bool class_fits(struct search *search, const struct node *node)
+{
+    uint8_t *known = &search->class_fits[node->class->index];
+    if (!*known)
+        *known = 1 + (verdict_tasks_on(search->demand, node) > 0);
+    return *known - 1;
 }
 
 /* Walks the partition only until enough nodes have turned up that each take their even part of what is missing. */
-static void gather(struct search *search)
+static void gather(struct search *search, bool takes_all)
 {
     const struct demand *demand = search->demand;
     const struct partition *partition = demand->partition;
     uint64_t missing_tasks = demand->tasks - MIN(demand->tasks, search->required.tasks);
     uint64_t missing_gpus = demand->needs.total_gpus - MIN(demand->needs.total_gpus, search->required.gpus);
     uint64_t missing_nodes = MAX(search->wanted_nodes - search->required.nodes, missing_tasks || missing_gpus);
-    bool any_will_do = !demand->features.group_count;
+    bool any_will_do = !demand->features.group_count && !takes_all;
     if (search->required.nodes == search->most_nodes)
         return;
-    for (size_t i = 0, ample = 0; i < partition->node_count && (ample < missing_nodes || !any_will_do); i++) {
+    for (size_t ample = 0; search->next_node < partition->node_count && (ample < missing_nodes || !any_will_do);
+         search->next_node++) {
+        size_t i = search->next_node;
         struct node *node = partition->nodes[i];
         if (i && node->config->weight != partition->nodes[i - 1]->config->weight && is_satisfied(search))
             return;
-        if (demand_requires(demand, node) || demand_excludes(demand, node))
+        if (!class_fits(search, node) || demand_requires(demand, node) || demand_excludes(demand, node))
             continue;
         struct fit held = ask(search, node, false);
         ample += held.tasks && held.tasks * missing_nodes >= missing_tasks && held.gpus * missing_nodes >= missing_gpus;
@@ -118,7 +136,7 @@ static struct share share_of(const struct search *search, struct node *node, uin
         node_spare_stock(node, &spare);
         share.stock = needs_take(&demand->needs, tasks, spread_gpus, &spare);
         for (size_t i = 0; demand->terms.is_exclusive && i < spare.list.count; i++)
-            stock_move(&spare, spare.list.items[i], share.stock, NULL);
+            stock_move(&spare, spare.list.items[i], share.stock);
     }
     return share;
 }
@@ -157,16 +175,20 @@ static struct share *run_search(struct search *search, size_t *count)
         if (!ask(search, search->demand->required[i], true).tasks)
             return NULL;
     search->required = search->all;
-    gather(search);
-    return search->count && choose(search) ? deal(search, count) : NULL;
+    gather(search, false);
+    if (search->count && choose(search))
+        return deal(search, count);
+    /* The search may have given up. With every node on offer it is the one that the verdict has made. */
+    gather(search, true);
+    return search->count > search->count_when_tried && choose(search) ? deal(search, count) : NULL;
 }
 
 struct share *place(const struct cluster *cluster, const struct demand *demand, const struct claims *claims,
                     size_t *count)
 {
-    uint32_t limit = demand->partition->config->max_nodes;
-    struct search search = { .cluster = cluster, .demand = demand, .claims = claims };
-    search.most_nodes = limit ? MIN(limit, demand->max_nodes) : demand->max_nodes;
+    AUTO_FREE uint8_t *fits = xcalloc(cluster->class_count, sizeof *fits);
+    struct search search = { .cluster = cluster, .demand = demand, .claims = claims, .class_fits = fits };
+    search.most_nodes = demand_most_nodes(demand);
     search.wanted_nodes = demand->wants_most_nodes ? search.most_nodes : demand->min_nodes;
     struct share *shares = run_search(&search, count);
     free(search.offers);

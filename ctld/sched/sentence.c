@@ -305,11 +305,11 @@ static void tell_node_count(const struct story *story)
 
 static void tell_task_count(const struct story *story)
 {
+    bool is_typed = story->request->tasks;
     struct tally tally = story->finding.tally;
-    text_printf(story->out,
-                "--ntasks=%" PRIu64 " is too many; partition %s holds %" PRIu64 " task%s on %" PRIu64 " node%s",
-                story->demand->tasks, story->demand->partition_name, tally.tasks, plural(tally.tasks), tally.nodes,
-                plural(tally.nodes));
+    text_printf(story->out, "%s%" PRIu64 "%s too many; partition %s holds %" PRIu64 " task%s on %" PRIu64 " node%s",
+                is_typed ? "--ntasks=" : "", story->demand->tasks, is_typed ? " is" : " tasks are",
+                story->demand->partition_name, tally.tasks, plural(tally.tasks), tally.nodes, plural(tally.nodes));
     tell_given(story);
 }
 

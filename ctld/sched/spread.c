@@ -2,17 +2,19 @@
  * spread.c - the nodes must add up to a goal in each of several measures: nodes, tasks, GPUs, and counted features.
  *
  * For one measure, the largest offers first are the best choice. Most demands need no more than that. Where the
- * measures pull apart it is a covering problem, which is searched by branch and bound within a budget.
+ * measures pull apart it is a covering problem, for cover.h.
  *
  * Groups within brackets need different nodes. By Hall's theorem they can have them just if each set of those groups
  * has, among the nodes taken, as many that count for any of them as their counts add up to. So each set is a measure.
  */
 #include "ctld/sched/spread.h"
 
+#include "ctld/sched/cover.h"
+
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { MAX_MEASURES = 3 + (1 << FEATURES_MAX_GROUPS), BUDGET = 1000000 /* in goals compared */ };
+enum { MAX_MEASURES = 3 + (1 << FEATURES_MAX_GROUPS), BUDGET = 2000000 /* for all ways of a request */ };
 
 struct measure {
     enum clause clause; /* says which it is */
@@ -20,22 +22,11 @@ struct measure {
     uint64_t goal;
 };
 
-/* Offers that are alike, and what they and the kinds after them have in each measure. */
-struct kind {
-    struct offer *first;
-    uint64_t nodes, taken, best_taken;
-    uint32_t *largest;
-    uint64_t *total;
-};
-
-struct search {
+struct problem {
     struct measure measures[MAX_MEASURES];
-    int64_t missing[MAX_MEASURES];
     size_t measure_count;
-    struct kind *kinds;
-    size_t kind_count;
-    uint64_t fewest;   /* no choice can have fewer nodes */
-    uint64_t too_many; /* a better choice has fewer */
+    struct offer *offers;
+    size_t count;
     int64_t budget;
 };
 
@@ -124,109 +115,112 @@ static uint64_t take_best(struct offer *offers, size_t count, struct measure *me
     return sum;
 }
 
-static void list_kinds(struct search *search, struct offer *offers, size_t count, struct arena *arena)
+/* What the offers that are taken leave of each goal; less than 0 for what is to spare. */
+static void measure_missing(const struct problem *problem, int64_t *missing)
 {
-    search->kinds = arena_alloc(arena, count + 1, sizeof *search->kinds);
-    for (size_t i = 0; i < count; i++) {
-        if (!i || compare_kinds(&offers[i - 1], &offers[i]))
-            search->kinds[search->kind_count++].first = &offers[i];
-        search->kinds[search->kind_count - 1].nodes += offers[i].nodes;
-    }
-    for (struct kind *kind = search->kinds + search->kind_count; kind >= search->kinds; kind--) {
-        kind->largest = arena_alloc(arena, search->measure_count, sizeof *kind->largest);
-        kind->total = arena_alloc(arena, search->measure_count, sizeof *kind->total);
-        for (size_t m = 0; kind->first && m < search->measure_count; m++) {
-            uint32_t each = worth(kind->first, &search->measures[m]);
-            kind->largest[m] = MAX(kind[1].largest[m], each);
-            kind->total[m] = kind[1].total[m] + kind->nodes * each;
-        }
-        if (kind == search->kinds)
-            break;
+    for (size_t m = 0; m < problem->measure_count; m++) {
+        missing[m] = (int64_t)problem->measures[m].goal;
+        for (size_t i = 0; i < problem->count; i++)
+            missing[m] -= (int64_t)problem->offers[i].taken * worth(&problem->offers[i], &problem->measures[m]);
     }
 }
 
-static void set_taken(struct search *search, struct kind *kind, uint64_t taken)
-{
-    for (size_t m = 0; m < search->measure_count; m++)
-        search->missing[m] -= ((int64_t)taken - (int64_t)kind->taken) * worth(kind->first, &search->measures[m]);
-    kind->taken = taken;
-}
-
-/* With `nodes` taken from the kinds before this one, tries each useful number of it, the most first. */
-static void explore(struct search *search, struct kind *kind, uint64_t nodes)
-{
-    uint64_t useful = 0, least_more = 0;
-    search->budget -= (int64_t)search->measure_count;
-    for (size_t m = 0; m < search->measure_count; m++) {
-        uint64_t missing = (uint64_t)MAX(search->missing[m], 0);
-        uint32_t each = kind->first ? worth(kind->first, &search->measures[m]) : 0;
-        if (missing > kind->total[m])
-            return;
-        least_more = MAX(least_more, missing ? howmany(missing, MAX(kind->largest[m], 1)) : 0);
-        useful = MAX(useful, each ? howmany(missing, each) : 0);
-    }
-    if (nodes + least_more >= search->too_many)
-        return;
-    if (!least_more) {
-        search->too_many = nodes;
-        for (size_t i = 0; i < search->kind_count; i++)
-            search->kinds[i].best_taken = search->kinds[i].taken;
-        return;
-    }
-    for (uint64_t tries = MIN(MIN(useful, kind->nodes), search->too_many - 1 - nodes) + 1;
-         tries && search->budget > 0 && search->too_many > search->fewest; tries--) {
-        set_taken(search, kind, tries - 1);
-        explore(search, kind + 1, nodes + tries - 1);
-    }
-    set_taken(search, kind, 0);
-}
-
-static enum clause cover(struct search *search, struct offer *offers, size_t count, uint32_t most_nodes,
-                         struct tally *tally)
+/* Offers that are alike are one kind, however they came: as classes or as single nodes. */
+static enum clause take_cover(const struct problem *problem, uint64_t fewest, uint32_t most_nodes, struct tally *tally)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    size_t named = 0;
+    struct offer *offers = problem->offers;
+    int64_t goals[MAX_MEASURES];
+    size_t *firsts = arena_alloc(&arena, problem->count, sizeof *firsts);
+    struct cover cover = { goals, problem->measure_count, arena_alloc(&arena, problem->count, sizeof *cover.kinds),
+                           .budget = problem->budget };
     *tally = (struct tally){ 0 };
-    qsort_r(offers, count, sizeof *offers, compare_offers, NULL);
-    for (size_t i = 0; i < count; i++) {
+    qsort_r(offers, problem->count, sizeof *offers, compare_offers, NULL);
+    for (size_t i = 0; i < problem->count; i++) {
         offers[i].taken = 0;
-        named += offers[i].is_named;
         take(&offers[i], offers[i].is_named, tally);
+        if (offers[i].is_named)
+            continue;
+        if (!i || compare_kinds(&offers[i - 1], &offers[i])) {
+            uint32_t *worths = arena_alloc(&arena, problem->measure_count, sizeof *worths);
+            for (size_t m = 0; m < problem->measure_count; m++)
+                worths[m] = worth(&offers[i], &problem->measures[m]);
+            firsts[cover.kind_count] = i;
+            cover.kinds[cover.kind_count++].worth = worths;
+        }
+        cover.kinds[cover.kind_count - 1].available += offers[i].nodes;
     }
-    for (size_t m = 0; m < search->measure_count; m++) {
-        search->missing[m] = (int64_t)search->measures[m].goal;
-        for (size_t i = 0; i < named; i++)
-            search->missing[m] -= worth(&offers[i], &search->measures[m]);
-    }
-    list_kinds(search, offers + named, count - named, &arena);
-    search->too_many = (uint64_t)most_nodes + 1;
-    search->budget = BUDGET;
-    explore(search, search->kinds, named);
-    if (search->too_many > most_nodes)
-        return search->budget > 0 ? CLAUSE_PACKING : CLAUSE_TOO_COMPLEX;
-    for (const struct kind *kind = search->kinds; kind->first; kind++)
-        pad(kind->first, (size_t)(offers + count - kind->first), (uint32_t)(tally->nodes + kind->best_taken), tally);
+    measure_missing(problem, goals);
+    cover.fewest = fewest - tally->nodes;
+    cover.most = most_nodes - MIN(tally->nodes, most_nodes);
+    enum cover_result result = cover_solve(&cover);
+    if (result != COVER_FOUND)
+        return result == COVER_IMPOSSIBLE ? CLAUSE_PACKING : CLAUSE_TOO_COMPLEX;
+    for (size_t kind = 0; kind < cover.kind_count; kind++)
+        pad(offers + firsts[kind], problem->count - firsts[kind], (uint32_t)(tally->nodes + cover.kinds[kind].taken),
+            tally);
     return CLAUSE_NONE;
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    return descending(((const struct offer *)right)->rank, ((const struct offer *)left)->rank);
+}
+
+static bool can_replace(const struct problem *problem, const struct offer *new, const struct offer *old,
+                        const int64_t *missing)
+{
+    for (size_t m = 0; m < problem->measure_count; m++)
+        if (missing[m] + worth(old, &problem->measures[m]) > worth(new, &problem->measures[m]))
+            return false;
+    return true;
+}
+
+/* The search knows nothing of ranks. So that `-N4 -C big*1` takes one big node and not four, each gives way to an
+ * earlier one that will do. */
+static void prefer_early_ranks(const struct problem *problem, struct tally *tally)
+{
+    struct offer *offers = problem->offers;
+    int64_t missing[MAX_MEASURES], budget = problem->budget;
+    qsort(offers, problem->count, sizeof *offers, compare_ranks);
+    measure_missing(problem, missing);
+    for (size_t late = problem->count; late--;) {
+        struct offer *old = &offers[late];
+        for (struct offer *new = offers; new < old && old->taken && !old->is_named &&budget-- > 0; new ++) {
+            if (new->taken || !can_replace(problem, new, old, missing))
+                continue;
+            for (size_t m = 0; m < problem->measure_count; m++)
+                missing[m] += (int64_t)worth(old, &problem->measures[m]) - worth(new, &problem->measures[m]);
+            *tally = (struct tally){ tally->nodes - old->taken--, tally->tasks - old->tasks, tally->gpus - old->gpus };
+            take(new, 1, tally);
+        }
+    }
 }
 
 struct spread spread_choose(const struct demand *demand, struct offer *offers, size_t count, uint32_t wanted_nodes,
                             uint32_t most_nodes)
 {
-    struct search search;
+    struct problem problem;
     struct spread spread = { 0 };
-    search.measure_count = list_measures(demand, search.measures);
-    search.kind_count = search.fewest = 0;
-    for (struct measure *measure = search.measures; !spread.clause && measure < search.measures + search.measure_count;
-         measure++) {
+    uint64_t fewest = 0;
+    problem.measure_count = list_measures(demand, problem.measures);
+    problem.offers = offers;
+    problem.count = count;
+    problem.budget = BUDGET / demand->way_count;
+    for (struct measure *measure = problem.measures;
+         !spread.clause && measure < problem.measures + problem.measure_count; measure++) {
         uint64_t sum = take_best(offers, count, measure, most_nodes, &spread.tally);
-        search.fewest = MAX(search.fewest, spread.tally.nodes);
+        fewest = MAX(fewest, spread.tally.nodes);
         if (sum < measure->goal)
             spread.clause = measure->clause;
         if (spread.clause == CLAUSE_FEATURE_COUNT)
             return (struct spread){ spread.clause, { .nodes = sum }, measure->groups };
     }
-    if (!spread.clause && search.measure_count > 1)
-        spread.clause = cover(&search, offers, count, most_nodes, &spread.tally);
+    bool pulls_apart = !spread.clause && problem.measure_count > 1;
+    if (pulls_apart)
+        spread.clause = take_cover(&problem, fewest, most_nodes, &spread.tally);
+    if (pulls_apart && !spread.clause && offers->node)
+        prefer_early_ranks(&problem, &spread.tally);
     pad(offers, count, MIN(wanted_nodes, most_nodes), &spread.tally);
     if (spread.tally.nodes < demand->min_nodes)
         spread.clause = CLAUSE_NODE_COUNT;

@@ -25,7 +25,7 @@ static const enum knob knobs[CLAUSE_COUNT][4] = {
     [CLAUSE_GPU_COUNT] = { KNOB_GRES },
     [CLAUSE_PACKING] = { KNOB_TASKS, KNOB_GRES },
     [CLAUSE_NODE_COUNT] = { KNOB_NODES, KNOB_TASKS },
-    [CLAUSE_TASK_COUNT] = { KNOB_TASKS },
+    [CLAUSE_TASK_COUNT] = { KNOB_TASKS, KNOB_GRES },
     [CLAUSE_MAX_NODES] = { KNOB_NODES, KNOB_TASKS },
     [CLAUSE_MAX_TIME] = { KNOB_MINUTES },
 };
@@ -96,7 +96,10 @@ static char *largest_that_fits(const struct cluster *cluster, const struct deman
 
 char *suggest_smaller(const struct cluster *cluster, const struct demand *demand, const struct finding *finding)
 {
-    const struct need *need = finding->clause == CLAUSE_GRES ? finding->need : demand->needs.spread;
+    const struct need *need =
+        finding->clause == CLAUSE_GRES || !demand->needs.spread ? finding->need : demand->needs.spread;
+    if (finding->clause != CLAUSE_GRES && !demand->request->gpus)
+        need = NULL;
     char *option = NULL;
     for (size_t i = 0; !option && i < COUNT_OF(knobs[0]); i++)
         option = largest_that_fits(cluster, demand, need, knobs[finding->clause][i]);

@@ -107,7 +107,8 @@ static size_t gather_offers(const struct cluster *cluster, const struct demand *
     return usable;
 }
 
-static struct finding survey_hardware(const struct cluster *cluster, const struct demand *demand, enum outlook outlook)
+static struct finding survey_hardware(const struct cluster *cluster, const struct demand *demand, enum outlook outlook,
+                                      uint32_t most_nodes)
 {
     struct finding finding = { 0 };
     size_t named = demand->required_count;
@@ -128,7 +129,7 @@ static struct finding survey_hardware(const struct cluster *cluster, const struc
     }
 
     size_t count = named + gather_offers(cluster, demand, outlook, offers + named, &finding);
-    struct spread spread = spread_choose(demand, offers, count, demand->min_nodes, demand->max_nodes);
+    struct spread spread = spread_choose(demand, offers, count, demand->min_nodes, most_nodes);
     finding.tally = spread.tally;
     finding.groups = spread.groups;
     finding.clause = spread.clause;
@@ -150,11 +151,14 @@ struct finding verdict_survey(const struct cluster *cluster, const struct demand
             asked->count > gres_count(cluster->config->license_list, asked->name, NULL))
             return (struct finding){ .clause = CLAUSE_LICENSES, .license = asked };
     }
-    struct finding finding = survey_hardware(cluster, demand, outlook);
-    const struct partition_config *limits = demand->partition->config;
-    if (!finding.clause && demand->terms.minutes > limits->max_minutes)
+    /* First the very search that placement will make. */
+    uint32_t most_nodes = demand_most_nodes(demand);
+    struct finding finding = survey_hardware(cluster, demand, outlook, most_nodes);
+    if (finding.clause && finding.clause != CLAUSE_TOO_COMPLEX && most_nodes < demand->max_nodes)
+        finding = survey_hardware(cluster, demand, outlook, demand->max_nodes);
+    if (!finding.clause && demand->terms.minutes > demand->partition->config->max_minutes)
         finding.clause = CLAUSE_MAX_TIME;
-    if (!finding.clause && limits->max_nodes && finding.tally.nodes > limits->max_nodes)
+    if (!finding.clause && finding.tally.nodes > most_nodes)
         finding.clause = CLAUSE_MAX_NODES;
     return finding;
 }

@@ -152,19 +152,20 @@ void variables_of_step(struct strings *list, const struct config *config, const 
 static const struct stock *gpus_of_step(const struct share *share, const struct step *step)
 {
     const struct stock *own = step_run(step, share)->stock;
-    const struct stock *stock = own && own->gpu_count ? own : share->stock;
+    const struct stock *stock = own ? own : share->stock;
     return stock && stock->gpu_count ? stock : NULL;
 }
 
 /* `count` of them from `first` on, and round again at the end. NULL for no stock. */
-static const char *list_gpus(const struct stock *stock, size_t first, size_t count, struct arena *arena)
+static const char *list_gpus(const struct node *node, const struct stock *stock, size_t first, size_t count,
+                             struct arena *arena)
 {
     if (!stock || !stock->gpu_count)
         return NULL;
     AUTO_TEXT struct text text = { 0 };
     uint32_t *numbers = arena_alloc(arena, count = MIN(count, stock->gpu_count), sizeof *numbers);
     for (size_t i = 0; i < count; i++)
-        numbers[i] = stock->gpus[(first + i) % stock->gpu_count].number;
+        numbers[i] = node_gpu_number(node, stock->gpus[(first + i) % stock->gpu_count].id);
     qsort(numbers, count, sizeof *numbers, compare_u32);
     for (size_t i = 0; i < count; i++)
         text_add_item(&text, ",", format_number(numbers[i]).text);
@@ -189,10 +190,10 @@ static void add_gpus(struct strings *list, const struct share *share, const stru
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct stock *stock = gpus_of_step(share, step);
-    const char *gpus = list_gpus(stock, 0, SIZE_MAX, &arena);
+    const char *gpus = list_gpus(share->node, stock, 0, SIZE_MAX, &arena);
     const struct variable variables[] = {
         { "SLURM_GPUS_ON_NODE", number_if(stock, stock ? stock->gpu_count : 0, &arena) },
-        { "SLURM_JOB_GPUS", list_gpus(share->stock, 0, SIZE_MAX, &arena) },
+        { "SLURM_JOB_GPUS", list_gpus(share->node, share->stock, 0, SIZE_MAX, &arena) },
         { "SLURM_STEP_GPUS", step->id == STEP_BATCH ? NULL : gpus },
     };
     add_all(list, variables, COUNT_OF(variables));
@@ -219,7 +220,8 @@ void variables_of_tasks(Launch *launch, const struct share *share, const struct 
     for (size_t task = 0; task < launch->n_task_variables; task++) {
         AUTO_STRINGS struct strings list = { 0 };
         Variables own = VARIABLES__INIT;
-        add_visible(&list, share->node, list_gpus(stock, task * step->gpus_per_task, step->gpus_per_task, arena));
+        add_visible(&list, share->node,
+                    list_gpus(share->node, stock, task * step->gpus_per_task, step->gpus_per_task, arena));
         own.entries = list.items;
         own.n_entries = list.count;
         launch->task_variables[task] = message_copy(&own, arena);

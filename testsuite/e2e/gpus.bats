@@ -56,6 +56,16 @@ END
   has "$(cat out)" "and --gres=gpu:3 will not fit on the nodes asked for; job $id has 2 CPUs, gpu:2 and 200M on g1"
 }
 
+@test "steps side by side inherit --gpus-per-task, and each gets a GPU of its own" {
+  gpu_cluster gpu:3 AutoDetect=off "Name=gpu File=$HERE/dev/nvidia[0-1]" "Name=gpu MultipleFiles=$HERE/dev/nvidia[2-3]"
+  start_node g1
+  sbatch -n3 --gpus-per-task=1 --wrap "for _ in 1 2 3; do srun -n1 sh -c '$SEE; $UNTIL_GO' & done; wait; srun -n1 --gres=none sh -c '$SEE'"
+  wait_until started 3
+  touch go
+  wait_job 1 COMPLETED
+  lines_are "$(sort slurm-1.out)" 0 1 3 none
+}
+
 @test "a node that lacks a GPU is drained with both numbers, and returns with it" {
   gpu_cluster gpu:2 AutoDetect=off "Name=gpu File=$HERE/dev/nvidia[3-4]"
   start_node g1

@@ -28,7 +28,7 @@ static const char *holdings(uint32_t id)
         text_printf(&text, "%s%s n=%u c=%lu m=%lu %s", i ? "; " : "", share->node->name, share->tasks, share->size.cpus,
                     share->size.memory_mib, gres ? gres : "-");
         for (size_t gpu = 0; share->stock && gpu < share->stock->gpu_count; gpu++)
-            text_printf(&text, "%c%u", gpu ? ',' : ' ', share->stock->gpus[gpu].number);
+            text_printf(&text, "%c%u", gpu ? ',' : ' ', share->stock->gpus[gpu].id);
     }
     return arena_strdup(&world.arena, allocation ? text.data : state_of(id));
 }
@@ -48,6 +48,7 @@ static const char *const placements[][2] = {
     { "gpus=t4:3 n=20", "g1 n=8 c=8 m=800 gpu:t4:2 0,1; g3 n=12 c=12 m=1200 gpu:t4:1 0" },
     { "gpus_per_task=t4:1 n=3", "g1 n=2 c=2 m=200 gpu:t4:2 0,1; g2 n=1 c=1 m=100 gpu:t4:1 0" },
     { "gpus_per_task=a100:1 gpus=3", "g3 n=3 c=3 m=300 gpu:a100:3 1,2,3" },
+    { "gpus_per_task=a100:1,t4:1", "g3 n=1 c=1 m=100 gpu:a100:1,gpu:t4:1 1,0" },
     { "gpus=2 cpus_per_gpu=3 gpu-mem=1000", "g1 n=1 c=6 m=2000 gpu:t4:2 0,1" },
     { "gres=gpu:t4:1 cpus_per_gpu=9", "g3 n=1 c=9 m=900 gpu:t4:1 0" },
     { "p=ample gres=gpu:2", "g1 n=1 c=6 m=6000 gpu:t4:2 0,1" },
@@ -167,6 +168,7 @@ static const struct {
     { 1, "gpu:2,scratch:5", NULL, "scratch:5", false, "Low Gres (reported none, configured gpu:2,scratch:5)" },
     { 1, "gpu:a10:1", "gpu:nvidia_a100:1", NULL, false, "Low Gres (reported gpu:nvidia_a100:1, configured gpu:a10:1)" },
     { 1, "scratch:5", "gpu:t4:2,scratch:9", "scratch:5,gpu:t4:2", true },
+    { 1, "gpu:a100:1", "gpu:t4:1,gpu:1", "gpu:a100:1", true },
     { 2, "gpu:2", "gpu:t4:1", "gpu:2", true },
     { 2, "", "gpu:t4:1", NULL, true },
 };
@@ -182,6 +184,44 @@ START_TEST(gpus_follow_fast_schedule_also_from_the_stored_report)
     ck_assert_pstr_eq(arena_take(&world.arena, gres_format_list(node("g1")->equipment.stock.list)),
                       sizes[_i].scheduled);
     ck_assert_pstr_eq(arena_take(&world.arena, node_reason(world.cluster, node("g1"))), sizes[_i].reason);
+}
+END_TEST
+
+START_TEST(a_type_on_the_line_is_tied_to_the_right_gpu_under_every_fast_schedule)
+{
+    start(arena_take(&world.arena, xasprintf("FastSchedule=%d\nDefMemPerCPU=1\nNodeName=g1 "
+                                             "Gres=gpu:a100:2,gpu:t4:2\nPartitionName=p Nodes=g1 Default=YES",
+                                             _i)));
+    enlist_gpus("g1", 4, 4000, "gpu:t4:2,gpu:2");
+    uint32_t id = submit("n=2 gpus_per_task=a100:1,t4:1");
+    restart(0, NULL);
+    ck_assert_str_eq(holdings(id), "g1 n=2 c=2 m=2 gpu:a100:2,gpu:t4:2 2,0,3,1");
+}
+END_TEST
+
+static void enlist_numbered(const char *gres, size_t count, uint32_t *ids)
+{
+    Enlist *message = enlistment("g1", 4, 4000);
+    Hardware *hardware = message->report->hardware;
+    hardware->gres = (char *)gres;
+    hardware->gpus = ids;
+    hardware->gpu_numbers = (uint32_t[]){ 0, 1, 2 };
+    hardware->n_gpus = hardware->n_gpu_numbers = count;
+    enlist_with(message);
+}
+
+START_TEST(a_gpu_stays_with_its_job_when_the_loss_of_another_changes_its_number)
+{
+    start("DefMemPerCPU=1\nNodeName=g1\nPartitionName=p Nodes=g1 Default=YES");
+    enlist_numbered("gpu:3", 3, (uint32_t[]){ 0, 1, 2 });
+    submit("gres=gpu");
+    submit("gres=gpu");
+    finish(1);
+    enlist_numbered("gpu:2", 2, (uint32_t[]){ 1, 2 });
+    uint32_t id = job(submit("gres=gpu"))->allocation->shares->stock->gpus->id;
+    ck_assert(id == 2 && node_gpu_number(node("g1"), id) == 1);
+    ck_assert_uint_gt(node_gpu_number(node("g1"), 0), 2);
+    ck_assert_str_eq(state_of(submit("gres=gpu")), "PENDING Resources");
 }
 END_TEST
 
@@ -265,6 +305,8 @@ void gres_cases(TCase *cases)
     tcase_add_test(cases, no_gpu_is_given_twice_and_one_that_comes_free_is_given_again);
     tcase_add_test(cases, a_counted_resource_is_used_up_unless_it_is_no_consume);
     add_table_test(cases, gpus_follow_fast_schedule_also_from_the_stored_report, sizes);
+    tcase_add_loop_test(cases, a_type_on_the_line_is_tied_to_the_right_gpu_under_every_fast_schedule, 0, 3);
+    tcase_add_test(cases, a_gpu_stays_with_its_job_when_the_loss_of_another_changes_its_number);
     tcase_add_test(cases, gpus_that_a_line_leaves_out_are_unknown_until_the_node_reports);
     tcase_add_test(cases, a_job_whose_gpus_have_gone_waits_for_their_return_and_not_for_ever);
     tcase_add_test(cases, an_agent_of_the_first_release_is_not_drained_for_saying_nothing_of_gpus);

@@ -122,6 +122,45 @@ START_TEST(any_account_and_qos_pass_unless_they_are_enforced)
 }
 END_TEST
 
+START_TEST(a_count_takes_no_more_of_the_heavy_nodes_than_it_asks_for)
+{
+    start("NodeName=s[1-4]\nNodeName=big[1-4] Features=big Weight=100\nPartitionName=p Nodes=ALL Default=YES");
+    for (size_t i = 0; i < world.config->node_count; i++)
+        enlist(world.config->nodes[i].name, 1, 1);
+    ck_assert_str_eq(place_of(submit("N=4 C=big*1")), "p big1,s[1-3]");
+}
+END_TEST
+
+/* Each request is made from some set of the nodes, less a little slack, and so is known to be possible. */
+START_TEST(wide_requests_on_a_cluster_of_many_kinds_are_accepted_and_start)
+{
+    enum { KINDS = 30, EACH = 20 };
+    AUTO_TEXT struct text lines = { 0 };
+    uint32_t cpus[KINDS], gpus[KINDS];
+    uint64_t seed = (uint64_t)_i;
+    for (int i = 0; i < KINDS; i++)
+        text_printf(&lines, "NodeName=k%dn[1-%d] CPUs=%u RealMemory=1 Gres=gpu:%u\n", i, EACH,
+                    cpus[i] = 32 + 8 * draw(&seed, 21), gpus[i] = 1 + draw(&seed, 8));
+    text_add(&lines, "PartitionName=p Nodes=ALL Default=YES MaxNodes=128");
+    start(lines.data);
+    for (size_t i = 0; i < world.config->node_count; i++)
+        enlist(world.config->nodes[i].name, 256, 1);
+    for (int round = 0; round < 40; round++) {
+        uint32_t nodes = 0, all_cpus = 0, all_gpus = 0, lean = 1 + draw(&seed, 40), bar = 200 + lean * 4;
+        for (int i = 0; i < KINDS; i++) {
+            uint32_t taken = cpus[i] + lean * gpus[i] > bar - draw(&seed, 60) ? MIN(EACH, 128 - nodes) : 0;
+            nodes += taken;
+            all_cpus += taken * cpus[i];
+            all_gpus += taken * gpus[i];
+        }
+        AUTO_FREE char *options = xasprintf("n=%u gpus=%u", all_cpus * 97 / 100 + 1, all_gpus * 97 / 100 + 1);
+        uint32_t id = submit(options);
+        ck_assert_msg(id && job(id)->state == JOB_STATE__RUNNING, "%s: %s", options, id ? why(id) : world.err.text);
+        finish(id);
+    }
+}
+END_TEST
+
 /* Every node gives 300 in all, split in its own way, and the goals leave no slack. Their parity cannot be met. */
 START_TEST(a_search_that_uses_up_its_budget_is_refused_as_too_complex)
 {
@@ -259,6 +298,8 @@ void way_cases(TCase *cases)
     tcase_add_test(cases, a_preference_that_is_busy_does_not_make_a_job_wait);
     tcase_add_test(cases, enforcing_the_limits_of_all_partitions_refuses_a_job_that_breaks_any);
     tcase_add_test(cases, any_account_and_qos_pass_unless_they_are_enforced);
+    tcase_add_test(cases, a_count_takes_no_more_of_the_heavy_nodes_than_it_asks_for);
+    tcase_add_loop_test(cases, wide_requests_on_a_cluster_of_many_kinds_are_accepted_and_start, 0, 6);
     tcase_add_test(cases, a_search_that_uses_up_its_budget_is_refused_as_too_complex);
     tcase_add_loop_test(cases, with_gpus_and_counted_features_the_verdict_is_that_of_a_full_search_and_what_fits_starts,
                         0, 8);
