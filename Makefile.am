@@ -80,8 +80,10 @@ libcore_a_SOURCES = \
 	ctld/sched/admit.c ctld/sched/admit.h \
 	ctld/sched/alarm.c ctld/sched/alarm.h \
 	ctld/sched/amend.c ctld/sched/amend.h \
+	ctld/sched/control.c ctld/sched/control.h \
 	ctld/sched/cover.c ctld/sched/cover.h \
 	ctld/sched/explain.c ctld/sched/explain.h \
+	ctld/sched/filter.c ctld/sched/filter.h \
 	ctld/sched/fit.c ctld/sched/fit.h \
 	ctld/sched/layout.c ctld/sched/layout.h \
 	ctld/sched/pass.c ctld/sched/pass.h \
@@ -101,8 +103,6 @@ sbin_musterctld_SOURCES = \
 	ctld/server/admin.c ctld/server/admin.h \
 	ctld/server/agents.c ctld/server/agents.h \
 	ctld/server/call.c ctld/server/call.h \
-	ctld/server/control.c ctld/server/control.h \
-	ctld/server/filter.c ctld/server/filter.h \
 	ctld/server/history.c ctld/server/history.h \
 	ctld/server/journal.c ctld/server/journal.h \
 	ctld/server/link.c ctld/server/link.h \
@@ -205,6 +205,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_placement.c \
 	testsuite/unit/test_reconcile.c \
 	testsuite/unit/test_review.c \
+	testsuite/unit/test_shake.c \
 	testsuite/unit/test_sizes.c \
 	testsuite/unit/test_store.c \
 	testsuite/unit/test_verdicts.c \

@@ -85,7 +85,8 @@ int wishes_set_mail(void *field, const char *value, struct error *err)
         text_add_item(&valid, ", ", mail_types[i].word);
         for (size_t word = 0; word < words.count; word++) {
             bool is_listed = strcasecmp(mail_types[i].word, words.items[word]) == 0;
-            events |= is_listed ? mail_types[i].events : 0;
+            if (is_listed) /* NONE comes last, and undoes the others */
+                events = mail_types[i].events ? events | mail_types[i].events : 0;
             known += is_listed;
         }
     }

@@ -215,6 +215,14 @@ static void min_cpus(struct cell *cell, const void *field)
     cell_set_number(cell, (uint64_t)resources->cpus_per_task * MAX(resources->tasks_per_node, 1));
 }
 
+static void node_range(struct cell *cell, const void *field)
+{
+    const JobRow *job = field;
+    cell_set_number(cell, job->nodes);
+    if (job->state == JOB_STATE__PENDING && job->resources->max_nodes > job->nodes)
+        text_printf(&cell->text, "-%u", job->resources->max_nodes);
+}
+
 static void sharing(struct cell *cell, const void *field)
 {
     text_add(&cell->text, ((const Resources *)field)->exclusive ? "NO" : "OK");
@@ -360,6 +368,7 @@ const struct column job_columns[] = {
     { 'N', "NodeList", "NODELIST", cell_string, JOB(node_list), .traits = IS_HOST_LIST },
     { 'B', "BatchHost", "EXEC_HOST", cell_string, JOB(batch_host), "n/a" },
     { 'D', "NumNodes", "NODES", cell_u32, JOB(nodes) },
+    { 0, "NodeRange", "NODES", node_range },
     { 'C', "NumCPUs", "CPUS", cell_u64, JOB(cpus) },
     { 0, "NumTasks", "TASKS", cell_u64, JOB(tasks) },
     { 0, "cpus-per-task", "CPUS_PER_TASK", cell_u32, ASKED(cpus_per_task) },

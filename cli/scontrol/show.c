@@ -32,7 +32,7 @@ static const struct record_line job_lines[] = {
     { "ReqNodeList=%{ReqNodeList} ExcNodeList=%{ExcNodeList}" },
     { "NodeList=%N" },
     { "BatchHost=%B", "n/a" },
-    { "NumNodes=%D NumCPUs=%C NumTasks=%{NumTasks} CPUs/Task=%{cpus-per-task}" },
+    { "NumNodes=%{NodeRange} NumCPUs=%C NumTasks=%{NumTasks} CPUs/Task=%{cpus-per-task}" },
     { "TRES=%{tres-alloc}" },
     { "MinCPUsNode=%c MinMemory%{MemoryPer}=%m MinTmpDiskNode=%d" },
     { "Features=%f" },

@@ -2,6 +2,8 @@
 #include "cli/request.h"
 #include "cli/scontrol/scontrol.h"
 #include "cli/wishes.h"
+#include "common/base/clock.h"
+#include "common/base/dates.h"
 #include "common/base/files.h"
 #include "common/base/units.h"
 
@@ -48,6 +50,23 @@ static int set_time_limit(void *field, const char *value, struct error *err)
         SET(&settings->update, more_minutes, *value == '-' ? -(int64_t)minutes : minutes);
     else
         SET(&settings->resources, minutes, minutes ? minutes : MINUTES_UNLIMITED);
+    return 0;
+}
+
+static int set_end(void *field, const char *value, struct error *err)
+{
+    JobUpdate *update = field;
+    update->has_end_ms = true;
+    return parse_date(value, clock_wall_ms(), &update->end_ms, err);
+}
+
+/* As `scontrol show job` prints them, which is what --gpus takes behind the name. */
+static int set_gpus(void *field, const char *value, struct error *err)
+{
+    const char *name = starts_with(value, "gres:") || starts_with(value, "gres/") ? value + strlen("gres:") : value;
+    if (*value && !starts_with(name, "gpu:"))
+        return error_set(err, ERR_USAGE, "expected gres:gpu:[TYPE:]N, not '%.80s'", value);
+    *(const char **)field = *value ? name + strlen("gpu:") : value;
     return 0;
 }
 
@@ -114,6 +133,7 @@ static const struct job_key {
     { { "CPUsPerTask" }, set_count, AT(resources.has_cpus_per_task) },
     { { "Deadline" }, wishes_set_deadline, AT(wishes) },
     { { "Dependency" }, option_verbatim, AT(update.dependency) },
+    { { "EndTime" }, set_end, AT(update) },
     { { "ExcNodeList" }, option_verbatim, AT(resources.excluded_nodes) },
     { { "Features" }, option_verbatim, AT(resources.constraint) },
     { { "Gres", "TresPerNode" }, option_verbatim, AT(resources.gres) },
@@ -140,6 +160,8 @@ static const struct job_key {
     { { "TasksPerNode" }, set_count, AT(resources.has_tasks_per_node) },
     { { "TimeLimit" }, set_time_limit, 0 },
     { { "TimeMin" }, set_minutes, AT(resources.has_min_minutes) },
+    { { "TresPerJob" }, set_gpus, AT(resources.gpus) },
+    { { "TresPerTask" }, set_gpus, AT(resources.gpus_per_task) },
     { { "WorkDir" }, option_verbatim, AT(update.folder) },
 };
 

@@ -11,21 +11,26 @@ void heap_clear(struct heap *heap)
     *heap = (struct heap){ 0 };
 }
 
+bool heap_precedes(const struct heap_item *a, const struct heap_item *b)
+{
+    return a->key < b->key || (a->key == b->key && a->rank < b->rank);
+}
+
 static void put(struct heap *heap, size_t index, struct heap_item *item)
 {
     heap->items[index] = item;
-    item->position = index + 1;
+    item->position = (uint32_t)index + 1;
 }
 
 /* Moves `item` from the hole at `index` to where its key belongs. */
 static void sift(struct heap *heap, size_t index, struct heap_item *item)
 {
-    for (; index && heap->items[(index - 1) / 2]->key > item->key; index = (index - 1) / 2)
+    for (; index && heap_precedes(item, heap->items[(index - 1) / 2]); index = (index - 1) / 2)
         put(heap, index, heap->items[(index - 1) / 2]);
     for (size_t child; (child = 2 * index + 1) < heap->count; index = child) {
-        if (child + 1 < heap->count && heap->items[child + 1]->key < heap->items[child]->key)
+        if (child + 1 < heap->count && heap_precedes(heap->items[child + 1], heap->items[child]))
             child++;
-        if (heap->items[child]->key >= item->key)
+        if (!heap_precedes(heap->items[child], item))
             break;
         put(heap, index, heap->items[child]);
     }
@@ -39,7 +44,7 @@ void heap_set(struct heap *heap, struct heap_item *item, int64_t key)
             heap->capacity = heap->capacity ? heap->capacity * 2 : 4;
             heap->items = xreallocarray(heap->items, heap->capacity, sizeof *heap->items);
         }
-        item->position = ++heap->count;
+        item->position = (uint32_t)++heap->count;
     }
     item->key = key;
     sift(heap, item->position - 1, item);

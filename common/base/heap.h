@@ -8,7 +8,8 @@
 /* Both start as {0}. An item is in at most one heap. */
 struct heap_item {
     int64_t key;
-    size_t position; /* one more than its index, or 0 outside a heap */
+    uint32_t rank;     /* settles ties: its owner may set it before heap_set() */
+    uint32_t position; /* one more than its index, or 0 outside a heap */
 };
 
 struct heap {
@@ -25,3 +26,4 @@ void heap_set(struct heap *heap, struct heap_item *item, int64_t key);
 void heap_remove(struct heap *heap, struct heap_item *item);
 /* NULL if the heap is empty. */
 struct heap_item *heap_first(const struct heap *heap);
+bool heap_precedes(const struct heap_item *a, const struct heap_item *b);

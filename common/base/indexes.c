@@ -85,9 +85,17 @@ static void replace(struct indexes *set, struct indexes with)
     *set = with;
 }
 
+/* Elements end roughly in order, so most of a long set stays as it is. */
 void indexes_add(struct indexes *set, const struct indexes *more)
 {
-    replace(set, combine(set, more, ONLY_LEFT | ONLY_RIGHT | BOTH));
+    struct indexes tail = { 0 };
+    while (more->count && set->count && set->ranges[set->range_count - 1].last >= more->ranges->first) {
+        tail = (struct indexes){ &set->ranges[--set->range_count], tail.range_count + 1 };
+        set->count -= size_of(*tail.ranges);
+    }
+    AUTO_INDEXES struct indexes united = combine(&tail, more, ONLY_LEFT | ONLY_RIGHT | BOTH);
+    for (uint32_t i = 0; i < united.range_count; i++)
+        indexes_append(set, united.ranges[i]);
 }
 
 void indexes_remove(struct indexes *set, const struct indexes *unwanted)

@@ -37,7 +37,7 @@ static int argument_kind(const struct cli_option *row)
 {
     if (!row->argument)
         return no_argument;
-    return row->argument[0] == '[' ? optional_argument : required_argument;
+    return starts_with(row->argument, "[=") ? optional_argument : required_argument;
 }
 
 static void print_help(const struct cli_syntax *syntax, const struct catalogue *catalogue)

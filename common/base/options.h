@@ -12,7 +12,7 @@ typedef int option_fn(void *field, const char *value, struct error *err);
 struct cli_option {
     const char *name;
     char letter;          /* or 0 */
-    const char *argument; /* as --help shows it; NULL for a flag, and in [brackets] if it may be left out */
+    const char *argument; /* as --help shows it; NULL for a flag, and as [=THIS] if it may be left out */
     option_fn *set;
     size_t offset;
     const char *variable; /* the environment variable that also sets it, less the program's prefix */

@@ -105,10 +105,12 @@ void array_count(struct job *job, enum phase phase)
 
 void array_note_start(struct cluster *cluster, const struct job *job)
 {
-    if (!job->member || job->member->array->has_begun)
+    struct array *array = job->member ? job->member->array : NULL;
+    if (!array || (array->has_begun && array->waiting))
         return;
-    job->member->array->has_begun = true;
-    array_changed(cluster, job->member->array);
+    array->has_begun = true;
+    array->started_ms = cluster->now.wall_ms;
+    array_changed(cluster, array);
 }
 
 void array_note_end(struct cluster *cluster, const struct job *job)
@@ -117,6 +119,8 @@ void array_note_end(struct cluster *cluster, const struct job *job)
     bool has_failed = job->state != JOB_STATE__COMPLETED;
     if (!array || (!has_failed && !array->lowest_code))
         return;
+    if (job->phase == PHASE_WAITING)
+        array->started_ms = cluster->now.wall_ms;
     array->lowest_code = MIN(array->lowest_code, job->exit_code);
     array->highest_code = MAX(array->highest_code, job->exit_code);
     if (has_failed && !array->first_failure)
@@ -126,16 +130,34 @@ void array_note_end(struct cluster *cluster, const struct job *job)
     array_changed(cluster, array);
 }
 
+/* Of elements that have left memory it is known only that they failed, so their codes go on counting. */
+static void sum_up_failures(struct array *array, const struct job *revived)
+{
+    uint32_t seen = 0, highest = 0;
+    xstrset(&array->first_failure, NULL);
+    for (const struct member *member = array->over; member && (!seen || highest < array->highest_code);
+         member = member->next) {
+        const struct job *job = member->job;
+        if (job == revived || job->state == JOB_STATE__COMPLETED)
+            continue;
+        if (!seen)
+            array->first_failure = fate_cause(job_label(job).text, job->state, job->end_reason, job->why);
+        seen += member->indexes.count;
+        highest = MAX(highest, job->exit_code);
+    }
+    if (seen == array->failed.count)
+        array->highest_code = highest;
+    else if (!seen)
+        array->first_failure = fate_cause_of_element(array, array->failed.ranges->first);
+}
+
 void array_note_revival(struct cluster *cluster, const struct job *job)
 {
     struct array *array = job->member ? job->member->array : NULL;
-    if (!array)
+    if (!array || job->state == JOB_STATE__COMPLETED)
         return;
     indexes_remove(&array->failed, &job->member->indexes);
-    if (!array->failed.count) {
-        xstrset(&array->first_failure, NULL);
-        array->highest_code = 0;
-    }
+    sum_up_failures(array, job);
     array_changed(cluster, array);
 }
 

@@ -25,6 +25,7 @@ struct array {
     char *first_failure; /* as fate_cause() gives it */
     uint32_t lowest_code, highest_code;
     bool has_begun;
+    int64_t started_ms; /* when the last of its elements left off waiting; it means nothing while any waits */
 
     struct member *waiting, *active, *over;
     uint32_t active_count;

@@ -76,7 +76,7 @@ static void count_namesakes(struct cluster *cluster, struct job *job, enum phase
 
     struct heap_item *first = heap_first(&namesakes->waiting);
     const struct job *next = first ? CONTAINER_OF(first, struct job, place_among_namesakes) : NULL;
-    if (next && (next->dependency_count || (next->member && !stays)))
+    if (next && (next->dependency_count || (next->member && (!stays || job->phase == PHASE_ACTIVE))))
         ARRAY_PUSH(cluster->singletons, cluster->singleton_count, next->id);
     if (next || namesakes->active_count)
         return;
@@ -99,6 +99,11 @@ void census_count(struct cluster *cluster, struct job *job, enum phase phase)
 bool census_is_next(const struct job *job)
 {
     const struct namesakes *namesakes = job->namesakes;
-    return namesakes->active_count <= (job->member ? job->member->array->active_count : 0) &&
-           heap_first(&namesakes->waiting)->key == job_seniority(job);
+    const struct array *array = job->member ? job->member->array : NULL;
+    uint32_t others = namesakes->active_count;
+    if (heap_first(&namesakes->waiting)->key != job_seniority(job) || others > (array ? array->active_count : 0))
+        return false;
+    for (const struct member *member = others ? array->active : NULL; member; member = member->next)
+        others -= member->job->namesakes == namesakes;
+    return !others;
 }

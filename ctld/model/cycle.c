@@ -49,8 +49,9 @@ static void follow(struct walk *walk, const struct job *job, const struct depend
     const struct array *array = is_typed || dependency->is_array ? array_find(walk->cluster, dependency->job) : NULL;
     if (dependency->condition == CONDITION__SINGLETON) {
         reach_namesakes(walk, job, job == walk->start ? walk->name : job->name);
-    } else if (array && dependency->array) {
-        reach(walk, array_find_element(array, dependency->index));
+    } else if (dependency->array && job == walk->start) {
+        array = array_find(walk->cluster, dependency->array);
+        reach(walk, array ? array_find_element(array, dependency->index) : NULL);
     } else if (array) {
         walk->is_back |= walk->start->member && walk->start->member->array == array;
         for (const struct member *member = array->waiting; member; member = member->next)

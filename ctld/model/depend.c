@@ -152,7 +152,7 @@ void depend_enter(struct cluster *cluster, const struct job *job)
         const struct dependency *dependency = &job->dependencies[i];
         struct array *array = dependency->is_array ? array_find(cluster, dependency->job) : NULL;
         struct job *other = dependency->is_array ? NULL : job_find(cluster, dependency->job);
-        if (other && !job_has_ended(other))
+        if (other && !dependency->is_dead) /* also if it has just ended: that news is yet to be told */
             ARRAY_PUSH(other->dependents, other->dependent_count, job->id);
         if (array && is_paired(job, dependency))
             ARRAY_PUSH(array->followers, array->follower_count, job->id);
@@ -181,7 +181,7 @@ static void tell_of_array(struct cluster *cluster, struct array *array, struct a
 {
     if (array->told == fate_events_of_array(array))
         return;
-    struct fate fate = fate_of_array(cluster, array, arena);
+    struct fate fate = fate_of_array(array, arena);
     array->told = fate.events;
     for (size_t i = 0; i < array->dependent_count; i++)
         learn(cluster, job_find(cluster, array->dependents[i]), &fate);
@@ -237,7 +237,7 @@ static void learn_so_far(struct cluster *cluster, struct job *job, const struct 
     const struct memory_of *memory = past_find(past, dependency->job);
     struct fate fate = { 0 };
     if (dependency->is_array)
-        fate = fate_of_array(cluster, past_find_array(cluster, past, dependency->job), &arena);
+        fate = fate_of_array(past_find_array(cluster, past, dependency->job), &arena);
     else if (other)
         fate = fate_of_job(other, &arena);
     else if (dependency->array)
@@ -348,7 +348,8 @@ int depend_check_renewal(const struct cluster *cluster, const struct job *job, s
 {
     for (uint32_t i = 0; i < job->dependency_count; i++) {
         const struct dependency *each = &job->dependencies[i];
-        bool is_there = each->is_array ? array_find(cluster, each->job) != NULL : job_find(cluster, each->job) != NULL;
+        uint32_t array = each->is_array ? each->job : each->array;
+        bool is_there = array ? array_find(cluster, array) != NULL : job_find(cluster, each->job) != NULL;
         if (!is_there && each->condition != CONDITION__SINGLETON)
             return error_set(err, ERR_DEPENDENCY, "it was waiting for job %s, which has left memory; submit it again",
                              dependency_subject(each).text);
@@ -358,8 +359,14 @@ int depend_check_renewal(const struct cluster *cluster, const struct job *job, s
 
 void depend_renew(struct cluster *cluster, struct job *job)
 {
-    for (uint32_t i = 0; i < job->dependency_count; i++)
-        job->dependencies[i].is_dead = false;
+    for (struct dependency *each = job->dependencies; each && each < job->dependencies + job->dependency_count;
+         each++) {
+        each->is_dead = false;
+        if (each->array) { /* another member may have the element by now */
+            each->job = each->array;
+            find_subject(cluster, each, NULL);
+        }
+    }
     catch_up(cluster, job, NULL);
 }
 

@@ -1,9 +1,12 @@
 /* dependency.c - reads and writes --dependency. */
 #include "ctld/model/dependency.h"
 
+#include "common/base/indexes.h"
 #include "ctld/model/job.h"
 
+#include <ctype.h>
 #include <strings.h>
+#include <sys/param.h>
 
 static const char *const words[] = {
     [CONDITION__AFTER_OK] = "afterok",
@@ -78,6 +81,31 @@ static int parse_clause(const char *clause, struct dependencies *list, struct er
     return 0;
 }
 
+/* Turns 7_[1,3]+5 into 7_1+5:7_3+5. */
+static int spell_out(const char *text, struct text *plain, struct error *err)
+{
+    size_t count = 0;
+    for (const char *open, *close; (open = strstr(text, "_[")) && (close = strchr(open, ']'));) {
+        AUTO_FREE char *inside = xstrndup(open + 2, (size_t)(close - open) - 2);
+        AUTO_INDEXES struct indexes set = { 0 };
+        const char *id = open, *rest = close + 1 + strspn(close + 1, "+0123456789");
+        while (id > text && isdigit((unsigned char)id[-1]))
+            id--;
+        if (indexes_parse(inside, INDEXES_LIMIT, &set, err) < 0)
+            return -1;
+        if ((count += set.count) > DEPEND_MAX_JOBS)
+            return error_set(err, ERR_DEPENDENCY, "a job can depend on at most %d others", DEPEND_MAX_JOBS);
+        text_printf(plain, "%.*s", (int)(id - text), text);
+        for (const struct index_range *range = set.ranges; range < set.ranges + set.range_count; range++)
+            for (uint32_t index = range->first; index <= range->last; index += range->step)
+                text_printf(plain, ":%.*s_%u%.*s", (int)MIN(open - id, 20), id, index, (int)MIN(rest - close - 1, 20),
+                            close + 1);
+        text = rest;
+    }
+    text_add(plain, text);
+    return 0;
+}
+
 int dependencies_parse(const char *text, struct dependencies *list, struct error *err)
 {
     AUTO_STRINGS struct strings clauses = { 0 };
@@ -85,6 +113,10 @@ int dependencies_parse(const char *text, struct dependencies *list, struct error
         return 0;
     if (strlen(text) > (size_t)DEPEND_MAX_JOBS * 48)
         return error_set(err, ERR_DEPENDENCY, "a job can depend on at most %d others", DEPEND_MAX_JOBS);
+    AUTO_TEXT struct text plain = { 0 };
+    if (spell_out(text, &plain, err) < 0)
+        return error_set(err, ERR_DEPENDENCY, "--dependency: %s", err->text);
+    text = text_get(&plain);
     if ((list->needs_one = strchr(text, '?')) && strchr(text, ','))
         return error_set(err, ERR_DEPENDENCY, "--dependency joins its parts either with , or with ?, not with both");
     strings_split(&clauses, text, ",?");

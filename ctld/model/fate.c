@@ -9,6 +9,12 @@ char *fate_cause(const char *label, JobState state, EndReason reason, const char
     return xasprintf("the first cause is that job %s ended as %s", label, job_state_name(state));
 }
 
+char *fate_cause_of_element(const struct array *array, uint32_t index)
+{
+    return xasprintf("the first cause is that job %u_%u %s", array->id, index,
+                     indexes_contain(&array->failed, index) ? "did not succeed" : "ended as COMPLETED");
+}
+
 static unsigned events_of_end(bool has_failed)
 {
     return HAS_STARTED | HAS_ENDED | (has_failed ? HAS_FAILED : 0);
@@ -40,9 +46,9 @@ unsigned fate_events_of_array(const struct array *array)
            (array_has_ended(array) ? HAS_ENDED : 0);
 }
 
-struct fate fate_of_array(const struct cluster *cluster, const struct array *array, struct arena *arena)
+struct fate fate_of_array(const struct array *array, struct arena *arena)
 {
-    struct fate fate = { { .job = array->id, .is_array = true }, fate_events_of_array(array), cluster->now.wall_ms };
+    struct fate fate = { { .job = array->id, .is_array = true }, fate_events_of_array(array), array->started_ms };
     fate.cause = array->first_failure
                      ? arena_strdup(arena, array->first_failure)
                      : arena_take(arena, fate_cause(format_number(array->id).text, JOB_STATE__COMPLETED, 0, NULL));
@@ -52,11 +58,10 @@ struct fate fate_of_array(const struct cluster *cluster, const struct array *arr
 struct fate fate_of_element(const struct cluster *cluster, const struct array *array, uint32_t index,
                             struct arena *arena)
 {
-    bool has_failed = indexes_contain(&array->failed, index);
-    char *cause = xasprintf("the first cause is that job %u_%u %s", array->id, index,
-                            has_failed ? "did not succeed" : "ended as COMPLETED");
-    return (struct fate){ { .array = array->id, .index = index },
-                          events_of_end(has_failed),
-                          cluster->now.wall_ms,
-                          arena_take(arena, cause) };
+    return (struct fate){
+        .subject = { .array = array->id, .index = index },
+        .events = events_of_end(indexes_contain(&array->failed, index)),
+        .start_ms = array->waiting ? cluster->now.wall_ms : array->started_ms, /* at the latest */
+        .cause = arena_take(arena, fate_cause_of_element(array, index)),
+    };
 }

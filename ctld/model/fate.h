@@ -16,7 +16,7 @@ struct fate {
 /* Their causes live in `arena`. */
 struct fate fate_of_job(const struct job *job, struct arena *arena);
 struct fate fate_of_record(const JobRecord *job, struct arena *arena);
-struct fate fate_of_array(const struct cluster *cluster, const struct array *array, struct arena *arena);
+struct fate fate_of_array(const struct array *array, struct arena *arena);
 /* Of an element that has left memory, its array knows only whether it failed. */
 struct fate fate_of_element(const struct cluster *cluster, const struct array *array, uint32_t index,
                             struct arena *arena);
@@ -24,3 +24,4 @@ unsigned fate_events_of_array(const struct array *array);
 
 /* The line that a chain of dependents hands down: this job's end, or what had caused that. */
 NEVER_NULL char *fate_cause(const char *label, JobState state, EndReason reason, const char *why);
+NEVER_NULL char *fate_cause_of_element(const struct array *array, uint32_t index);

@@ -90,6 +90,7 @@ static ProtobufCBinaryData pack_array(const struct array *array)
     record.lowest_code = array->lowest_code;
     record.highest_code = array->highest_code;
     record.has_begun = array->has_begun;
+    record.started_ms = array->started_ms;
     return message_pack(&record);
 }
 
@@ -110,6 +111,7 @@ struct array *record_restore_array(struct cluster *cluster, ProtobufCBinaryData 
     array->lowest_code = record->lowest_code;
     array->highest_code = record->highest_code;
     array->has_begun = record->has_begun;
+    array->started_ms = record->started_ms;
     return array;
 }
 

@@ -62,6 +62,7 @@ void shape_set_queued(struct cluster *cluster, struct job *job, bool is_queued)
     struct shape *shape = job->shape;
     const struct job *first = shape_first(shape);
     int64_t first_place = first ? first->place_in_queue.key : 0;
+    job->place_in_queue.rank = job_seniority(job);
     if (is_queued)
         heap_set(&shape->queue, &job->place_in_queue, job_place_in_line(job));
     else

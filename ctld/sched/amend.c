@@ -8,6 +8,7 @@
 #include "ctld/model/timing.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 struct plan {
     struct arena memory;
@@ -56,6 +57,15 @@ static int plan_minutes(const struct job *job, const JobUpdate *update, bool is_
             return error_set(err, ERR_TIME_LIMIT, "a TimeLimit of %s cannot change by %" PRId64 " minutes",
                              format_limit(now).text, update->more_minutes);
         plan->minutes = (uint32_t)(now + update->more_minutes);
+    }
+    if (update->has_end_ms && !job->allocation)
+        return error_set(err, ERR_TIME_LIMIT, "job %s has not started, so it has no EndTime; set its Deadline",
+                         job_label(job).text);
+    if (update->has_end_ms) {
+        int64_t since_ms = job->start_ms + job->allocation->suspended_for_ms;
+        if (update->end_ms <= since_ms)
+            return error_set(err, ERR_TIME_LIMIT, "that EndTime is before the start of job %s", job_label(job).text);
+        plan->minutes = (uint32_t)MIN((update->end_ms - since_ms - 1) / 60000 + 1, MINUTES_UNLIMITED);
     }
     if (job->allocation && plan->minutes > now && !is_admin)
         return error_set(err, ERR_NOT_OWNER,
@@ -184,9 +194,9 @@ static void carry_out(struct cluster *cluster, struct job *job, const JobUpdate 
         set_time_limit(cluster, job, plan->minutes);
     if (update->has_requeue)
         job->may_requeue = update->requeue;
-    if (changes && changes->has_priority && changes->priority)
+    if (changes && changes->priority && petition->is_admin)
         job->hold = HOLD__NOT_HELD;
-    else if (changes && changes->has_priority)
+    else if (changes && changes->has_priority && !changes->priority)
         job->hold = petition->is_admin ? HOLD__BY_ADMIN : HOLD__BY_USER;
     if (update->has_throttle) {
         job->member->array->throttle = update->throttle;

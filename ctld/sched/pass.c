@@ -126,7 +126,8 @@ static enum wait claim_and_wait(const struct cluster *cluster, const struct shap
     return best;
 }
 
-static bool start_first(struct cluster *cluster, struct shape *shape, struct claims *claims)
+/* Returns the job that has started, or NULL. */
+static struct job *start_first(struct cluster *cluster, struct shape *shape, struct claims *claims)
 {
     bool is_licensed = has_licenses(cluster, shape->ways, claims);
     for (size_t i = 0; is_licensed && i < shape->way_count; i++) {
@@ -137,18 +138,22 @@ static bool start_first(struct cluster *cluster, struct shape *shape, struct cla
         size_t count = 0;
         struct share *shares = place(cluster, way, claims, &count);
         if (shares) {
-            job_start(cluster, array_split_first(cluster, shape_first(shape)), way, shares, count);
-            return true;
+            struct job *job = array_split_first(cluster, shape_first(shape));
+            job_start(cluster, job, way, shares, count);
+            return job;
         }
     }
     shape->wait = claim_and_wait(cluster, shape, is_licensed, claims);
-    return false;
+    return NULL;
 }
 
 static void take_turn(struct heap *turns, struct shape *shape)
 {
-    if (shape->queue.count)
-        heap_set(turns, &shape->turn, heap_first(&shape->queue)->key);
+    const struct heap_item *first = heap_first(&shape->queue);
+    if (!first)
+        return;
+    shape->turn.rank = first->rank;
+    heap_set(turns, &shape->turn, first->key);
 }
 
 void pass_run(struct cluster *cluster)
@@ -158,15 +163,20 @@ void pass_run(struct cluster *cluster)
     AUTO_HEAP struct heap turns = { 0 };
     AUTO_FREE uint64_t *licenses = xcalloc(cluster->config->license_list.count, sizeof *licenses);
     struct claims claims = { nodes, classes, licenses };
+    bool has_claims = false, is_stale = false;
     for (struct shape *shape = cluster->queued_shapes; shape; shape = shape->next)
         take_turn(&turns, shape);
     for (struct heap_item *turn; (turn = heap_first(&turns));) {
         struct shape *shape = CONTAINER_OF(turn, struct shape, turn);
         heap_remove(&turns, turn);
         /* An array that has reached its throttle may have left this queue since its turn was taken. */
-        bool is_due = shape->queue.count && heap_first(&shape->queue)->key == turn->key;
-        if (!is_due || start_first(cluster, shape, &claims))
+        bool is_due = shape->queue.count && !heap_precedes(turn, heap_first(&shape->queue));
+        const struct job *started = is_due ? start_first(cluster, shape, &claims) : NULL;
+        if (started || !is_due)
             take_turn(&turns, shape);
+        else
+            has_claims = true;
+        is_stale |= has_claims && started && array_holds_back(started); /* its other members may have made them */
     }
-    cluster->needs_pass = false;
+    cluster->needs_pass = is_stale;
 }

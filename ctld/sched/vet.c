@@ -113,6 +113,10 @@ static int judge(const struct cluster *cluster, struct shape *shape, bool is_bat
         if (timeout_s != SECONDS_INFINITE)
             text_printf(&lines, ", for InfeasibleTimeout=%u seconds", timeout_s);
     }
+    const char *constraint = shape->verdict == VERDICT_NEVER ? NULL : shape->request->constraint;
+    AUTO_FREE char *unknown = constraint ? sentence_unknown_feature(cluster, constraint) : NULL;
+    if (unknown)
+        text_printf(&lines, "\n--constraint names the feature %.80s, which no node has", unknown);
     strings_split(warnings, text_get(&lines), "\n");
     return 0;
 }

@@ -3,7 +3,7 @@
 
 #include "common/config/keys.h"
 #include "ctld/model/node.h"
-#include "ctld/server/filter.h"
+#include "ctld/sched/filter.h"
 #include "ctld/server/rows.h"
 
 enum { CHUNK_ROWS = 2000, CHUNK_BYTES = 1 << 20 };

@@ -3,7 +3,6 @@
 
 #include "ctld/server/admin.h"
 #include "ctld/server/agents.h"
-#include "ctld/server/control.h"
 #include "ctld/server/journal.h"
 #include "ctld/server/listings.h"
 #include "ctld/server/sessions.h"
@@ -36,7 +35,7 @@ static const struct route {
     [REQUEST__BODY_LIST_LICENSES] = { ROLE_USER, READS, listings_licenses },
     [REQUEST__BODY_LIST_SETTINGS] = { ROLE_USER, READS, listings_settings },
     [REQUEST__BODY_SUBMIT] = { ROLE_USER, CHANGES, submit_job },
-    [REQUEST__BODY_CONTROL_JOBS] = { ROLE_USER, CHANGES, control_jobs },
+    [REQUEST__BODY_CONTROL_JOBS] = { ROLE_USER, CHANGES, submit_control },
     [REQUEST__BODY_CREATE_STEP] = { ROLE_USER, CHANGES, sessions_create_step },
     [REQUEST__BODY_AWAIT] = { ROLE_USER, REPORTS, sessions_await },
     [REQUEST__BODY_WATCH] = { ROLE_USER, REPORTS, watch_job },

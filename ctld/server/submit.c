@@ -1,7 +1,8 @@
-/* submit.c - puts a submission before admit(), and stores what it accepts. */
+/* submit.c - fetches what the core will need, puts the request before it, and stores what it accepts. */
 #include "ctld/server/submit.h"
 
 #include "ctld/sched/admit.h"
+#include "ctld/sched/control.h"
 #include "ctld/server/history.h"
 #include "ctld/server/journal.h"
 #include "ctld/server/sessions.h"
@@ -27,4 +28,17 @@ void submit_job(struct call *call)
     sessions_attach(call->link, job);
     server_touch(call->server); /* so that srun hears whether it has to wait */
     sessions_answer(call, job);
+}
+
+void submit_control(struct call *call)
+{
+    const ControlJobs *request = call->request->control_jobs;
+    if (request->update && !history_covers_dependency(call, request->update->dependency, submit_control))
+        return;
+    struct petition petition = call_petition(call);
+    struct error err;
+    if (control_jobs(call->server->cluster, request, &petition, &call->reply, &call->memory, &err) < 0)
+        call_fail(call, &err);
+    else
+        call_succeed(call);
 }

@@ -117,15 +117,18 @@ void variables_of_step(struct strings *list, const struct config *config, const 
     const struct allocation *allocation = job->allocation;
     const Resources *request = job->shape->request;
     const struct counts *asked = &job->shape->ways->counts;
-    bool is_srun = step->id != STEP_BATCH;
+    bool is_srun = step->id != STEP_BATCH, is_counted = asked->tasks || asked->tasks_per_node;
     /* The script is told of the whole job, and an srun's tasks of their step. */
     uint64_t *counts = arena_alloc(&arena, allocation->share_count, sizeof *counts), tasks = 0, nodes = 0;
     for (size_t i = 0; i < allocation->share_count; i++) {
-        tasks += counts[i] = is_srun ? step->runs[i].tasks : allocation->shares[i].tasks;
+        const struct share *share = &allocation->shares[i];
+        uint64_t room = MAX(share->size.cpus / MAX(request->cpus_per_task, 1), share->tasks);
+        uint64_t of_job = is_counted ? share->tasks : room; /* which mpirun takes for its slots */
+        tasks += counts[i] = is_srun ? step->runs[i].tasks : of_job;
         nodes += counts[i] > 0;
     }
     const char *layout = fold_counts(counts, allocation->share_count, &arena);
-    const char *task_count = number_if(is_srun || asked->tasks || asked->tasks_per_node, tasks, &arena);
+    const char *task_count = number_if(is_srun || is_counted, tasks, &arena);
     const char *id = number_if(is_srun, step->id, &arena);
     uint32_t cpus_per_task = step->cpus_per_task ? step->cpus_per_task : request->cpus_per_task;
     const struct variable variables[] = {

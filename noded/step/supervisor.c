@@ -26,6 +26,7 @@ enum {
     SRUN_ARRIVAL_MS = 60000,
     SRUN_FAREWELL_MS = 5000,  /* for the last output of a run that was stopped */
     LEFTOVER_GRACE_MS = 2000, /* for a tee or a gzip that is still draining the output of a task */
+    FREEZE_MS = 2000,         /* for a launcher to pass SIGTSTP on to its ranks */
     KILL_AGAIN_MS = 100,
 };
 
@@ -33,7 +34,7 @@ struct supervisor {
     const struct site *site;
     const Launch *launch;
     struct event_base *base;
-    struct event *orders, *kill, *deadline;
+    struct event *orders, *kill, *deadline, *freeze;
     struct relay *relay; /* NULL for a batch script */
     int feedback, job_errors;
 
@@ -85,6 +86,13 @@ static void on_kill_due(evutil_socket_t fd, short what, void *self)
     struct supervisor *supervisor = self;
     tree_signal(SIGKILL);
     timer_start(supervisor->kill, KILL_AGAIN_MS);
+}
+
+static void on_freeze_due(evutil_socket_t fd, short what, void *self)
+{
+    const struct supervisor *supervisor = self;
+    if (supervisor->is_suspended && !supervisor->is_stopping)
+        tree_signal(SIGSTOP);
 }
 
 static void become_empty(struct supervisor *supervisor)
@@ -226,7 +234,8 @@ static void set_suspended(struct supervisor *supervisor, bool is_suspended)
     if (supervisor->is_suspended == is_suspended || supervisor->is_stopping)
         return;
     supervisor->is_suspended = is_suspended;
-    tree_signal(is_suspended ? SIGSTOP : SIGCONT);
+    tree_signal(is_suspended ? SIGTSTP : SIGCONT);
+    timer_start(supervisor->freeze, FREEZE_MS);
     if (is_suspended)
         event_del(supervisor->deadline);
     else if (!supervisor->has_started)
@@ -351,6 +360,7 @@ _Noreturn void supervisor_run(const struct site *site, const Launch *launch, int
     supervisor.status.exit = &supervisor.worst;
     supervisor.kill = timer_new(supervisor.base, on_kill_due, &supervisor);
     supervisor.deadline = timer_new(supervisor.base, on_deadline, &supervisor);
+    supervisor.freeze = timer_new(supervisor.base, on_freeze_due, &supervisor);
     signals_watch(supervisor.base, (const int[]){ SIGCHLD, SIGTERM, 0 }, on_signal, &supervisor);
     acceptor_create(supervisor.base, listener, on_agent, &supervisor);
 

@@ -130,6 +130,27 @@ END
   wait_job 1 CANCELLED
 }
 
+@test "an option's value may follow after a space, unless it may be left out" {
+  cluster_up
+  sbatch -H -N 1-2 -G 0 --gpus-per-node 0 --gpus-per-task 0 --signal B:USR1@5 --mail-type ALL,NONE --nice --wrap true
+  is "$(squeue -h -o '%y') $(job_field 1 NumNodes)" '100 1-2'
+  [[ $(scontrol show job 1) != *MailType* ]]
+  run -1 scontrol update job 1 TresPerJob=gres:gpu:2
+  has "$output" '--gpus=2'
+  sbatch -W -N2 --exclusive -c2 -o slots --wrap 'printenv SLURM_TASKS_PER_NODE'
+  is "$(cat slots)" '2(x2)'
+}
+
+@test "a suspended job is asked to stop before it is made to" {
+  cluster_up
+  sbatch --wrap "trap ': >asked' TSTP; sleep 600 & echo n1 \$\$ >starts; wait; wait"
+  wait_until started 1
+  scontrol suspend 1
+  wait_until test -e asked
+  wait_until is_stopped "$(cut -d ' ' -f 2 starts)"
+  scancel 1
+}
+
 @test "only an administrator suspends a job or moves it up" {
   need_root
   cluster_up

@@ -25,6 +25,7 @@ int main(void)
         { "dependencies", dependency_cases },
         { "gres", gres_cases },
         { "notations", notation_cases },
+        { "shake", shake_cases },
         { "ways", way_cases },
     };
     setenv("TZ", "UTC", 1);

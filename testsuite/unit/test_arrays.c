@@ -1,4 +1,5 @@
 /* test_arrays.c - arrays: their order, their throttle, and what they cost. */
+#include "ctld/model/shape.h"
 #include "testsuite/unit/suites.h"
 #include "testsuite/unit/world.h"
 
@@ -135,6 +136,64 @@ START_TEST(mail_speaks_of_the_whole_array_unless_asked_for_each_element)
 }
 END_TEST
 
+START_TEST(an_update_of_an_array_says_once_that_it_came_too_late_for_some)
+{
+    start_with_cpus(2);
+    submit("a=1-5");
+    assert_contains(control(JOB_ACTION__UPDATE, "1", "mem=5"), "job 1_1 has started");
+    ck_assert_ptr_null(strchr(control(JOB_ACTION__UPDATE, "1", "mem=6"), '\n'));
+    ck_assert_uint_eq(job(1)->shape->request->memory_per_node_mib, 6);
+    ck_assert_str_eq(control(JOB_ACTION__UPDATE, "1", "J=other"), "");
+}
+END_TEST
+
+START_TEST(an_array_sums_up_only_the_failures_that_still_stand)
+{
+    start_with_cpus(2);
+    submit("a=1-2 mail=4");
+    end_script(element(1, 1), RUN_OUTCOME__EXITED, 7);
+    end_script(element(1, 2), RUN_OUTCOME__EXITED, 3);
+    control(JOB_ACTION__REQUEUE, "1_1", "");
+    mails();
+    finish(element(1, 1));
+    assert_contains(mails(), "ExitCode [0-3]");
+    assert_contains(why(submit("d=afterok:1")), "job 1_2 ended as FAILED");
+}
+END_TEST
+
+START_TEST(equal_priorities_go_by_submission)
+{
+    start_with_cpus(1);
+    for (uint32_t id = 1; id <= 7; id++)
+        submit(id % 2 ? "" : "mem=2");
+    for (uint32_t id = 7; id >= 2; id--)
+        update(id, "root priority=100");
+    for (uint32_t id = 1; id <= 7; id++) {
+        ck_assert_str_eq(state_of(id), "RUNNING None");
+        finish(id);
+    }
+}
+END_TEST
+
+START_TEST(a_user_who_lowers_a_priority_does_not_release_the_job)
+{
+    start_with_cpus(1);
+    update(submit("hold"), "priority=5");
+    ck_assert_str_eq(state_of(1), "PENDING JobHeldUser");
+}
+END_TEST
+
+START_TEST(an_end_time_becomes_a_limit_in_whole_minutes)
+{
+    start_with_cpus(1);
+    submit("t=10");
+    ck_assert_int_eq(update(submit(""), "end_ms=61"), -1);
+    ck_assert_int_eq(update(1, "end_ms=601"), -1);
+    ck_assert_int_eq(update(1, "end_ms=61"), 0);
+    ck_assert_uint_eq(job(1)->allocation->terms.minutes, 2);
+}
+END_TEST
+
 void array_cases(TCase *cases)
 {
     tcase_add_test(cases, a_million_elements_are_one_record_until_they_start);
@@ -145,4 +204,9 @@ void array_cases(TCase *cases)
     tcase_add_test(cases, the_script_stays_until_the_last_element_has_left_memory);
     tcase_add_test(cases, an_impossible_array_is_refused_or_fails_as_one);
     tcase_add_test(cases, mail_speaks_of_the_whole_array_unless_asked_for_each_element);
+    tcase_add_test(cases, an_update_of_an_array_says_once_that_it_came_too_late_for_some);
+    tcase_add_test(cases, an_array_sums_up_only_the_failures_that_still_stand);
+    tcase_add_test(cases, equal_priorities_go_by_submission);
+    tcase_add_test(cases, a_user_who_lowers_a_priority_does_not_release_the_job);
+    tcase_add_test(cases, an_end_time_becomes_a_limit_in_whole_minutes);
 }

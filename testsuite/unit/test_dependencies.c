@@ -28,6 +28,9 @@ static void fail_job(uint32_t id)
 static const char *const outcomes[][2] = {
     { "afterok:1", RUNS },
     { "afterok:2", DIES },
+    { "afterok:3_[1]", RUNS },
+    { "afterok:3_[1,2]", DIES },
+    { "afterany:3_[1-2]:1,afterok:1", RUNS },
     { "afternotok:1", DIES },
     { "afternotok:2", RUNS },
     { "afterany:1:2", RUNS },
@@ -111,7 +114,9 @@ static const char *const refusals[][2] = {
     { "afterok:1,afterok:2?afterok:3", "not with both" },
     { "afterok:1+5", "only `after` takes a delay" },
     { "singleton:1", "takes no ids" },
-    { "afterok:3_[1-2]", "not a whole number" },
+    { "afterok:3_[1,7]", "names job 3_7, which never existed" },
+    { "afterok:3_[1-2", "not a whole number" },
+    { "afterok:3_[1-20000]", "at most 10000 others" },
 };
 
 START_TEST(a_dependency_that_means_nothing_is_refused)
@@ -259,6 +264,42 @@ START_TEST(a_job_is_not_requeued_to_wait_for_one_that_has_left_memory)
 }
 END_TEST
 
+START_TEST(an_array_and_its_dependent_are_requeued_together)
+{
+    start_up();
+    submit("a=1-2 hold");
+    submit("d=afterok:1");
+    release(1);
+    fail_job(element(1, 1));
+    finish(element(1, 2));
+    ck_assert_str_eq(control(JOB_ACTION__REQUEUE, "1 2", ""), "");
+    ck_assert_str_eq(state_of(2), WAITS);
+}
+END_TEST
+
+START_TEST(a_requeued_job_waits_for_its_element_whichever_member_has_that_now)
+{
+    start_up();
+    cancel(submit("a=1-5 hold"));
+    submit("d=afterok:1_2");
+    control(JOB_ACTION__REQUEUE, "1 2", "");
+    control(JOB_ACTION__RELEASE, "1", "");
+    finish(element(1, 2));
+    ck_assert_str_eq(state_of(2), RUNS);
+}
+END_TEST
+
+START_TEST(a_delay_after_an_array_runs_from_its_last_start)
+{
+    start_up();
+    submit("a=1-2");
+    pass_time(HOUR);
+    start_again();
+    ck_assert_str_eq(state_of(submit("d=after:1+60")), RUNS);
+    ck_assert_str_eq(why(submit("d=after:1+61")), "it waits until 2027-01-15T09:01:00 for after:1_*+61");
+}
+END_TEST
+
 void dependency_cases(TCase *cases)
 {
     add_table_test(cases, a_dependency_given_beforehand_survives_a_restart_and_follows_the_outcome, outcomes);
@@ -273,4 +314,7 @@ void dependency_cases(TCase *cases)
     tcase_add_test(cases, no_update_can_make_jobs_wait_for_each_other);
     tcase_add_test(cases, a_cancelled_chain_can_be_requeued_link_by_link);
     tcase_add_test(cases, a_job_is_not_requeued_to_wait_for_one_that_has_left_memory);
+    tcase_add_test(cases, an_array_and_its_dependent_are_requeued_together);
+    tcase_add_test(cases, a_requeued_job_waits_for_its_element_whichever_member_has_that_now);
+    tcase_add_test(cases, a_delay_after_an_array_runs_from_its_last_start);
 }

@@ -36,7 +36,7 @@ static const char *const placements[][2] = {
     { "C=[rackA*2|rackB*2]", "all b[1-2]" },  { "prefer=rackC", "all c1" },
     { "prefer=rackA N=2", "all a1,b1" },      { "p=short,big", "short a1" },
     { "p=short,big t=11", "big c1" },         { "p=closed,short,big c=3", "big c1" },
-    { "p=short,big prefer=rackC", "big c1" },
+    { "p=short,big prefer=rackC", "big c1" }, { "C=rackC*1 w=b2", "all b2,c1" },
 };
 
 START_TEST(a_job_runs_in_the_first_way_that_is_open_and_remembers_which)

@@ -9,6 +9,7 @@
 #include "ctld/model/reconcile.h"
 #include "ctld/sched/admit.h"
 #include "ctld/sched/amend.h"
+#include "ctld/sched/control.h"
 #include "ctld/sched/reason.h"
 #include "ctld/sched/sched.h"
 
@@ -315,21 +316,52 @@ uint32_t submit(const char *options)
     return id;
 }
 
+/* Returns whether the words ask to be root. */
+static bool build_update(const char *options, JobUpdate *message, struct past *past)
+{
+    Resources *resources = message_new(&resources__descriptor, &world.arena);
+    Wishes *wishes = message_new(&wishes__descriptor, &world.arena);
+    bool is_admin = set_options(options, message, resources, wishes);
+    message->resources = message_is_empty(resources) ? NULL : resources;
+    message->wishes = message_is_empty(wishes) ? NULL : wishes;
+    fetch_history(message->dependency, past);
+    return is_admin;
+}
+
 int update(uint32_t id, const char *options)
 {
     AUTO_STRINGS struct strings warnings = { 0 };
     AUTO_PAST struct past past = { 0 };
-    Resources resources = RESOURCES__INIT;
-    Wishes wishes = WISHES__INIT;
     JobUpdate message = JOB_UPDATE__INIT;
-    bool is_admin = set_options(options, &message, &resources, &wishes);
-    message.resources = message_is_empty(&resources) ? NULL : &resources;
-    message.wishes = message_is_empty(&wishes) ? NULL : &wishes;
-    fetch_history(message.dependency, &past);
-    int rc = amend_job(world.cluster, job(id), &message, &(struct petition){ USER, USER, is_admin, &past, &warnings },
-                       &world.err);
+    struct petition petition = { USER, USER, build_update(options, &message, &past), &past, &warnings };
+    int rc = amend_job(world.cluster, job(id), &message, &petition, &world.err);
     keep_warnings_and_settle(&warnings);
     return rc;
+}
+
+const char *control(JobAction action, const char *ids, const char *options)
+{
+    AUTO_STRINGS struct strings warnings = { 0 }, words = { 0 };
+    AUTO_PAST struct past past = { 0 };
+    JobFilter filter = JOB_FILTER__INIT;
+    JobUpdate message = JOB_UPDATE__INIT;
+    Reply reply = REPLY__INIT;
+    strings_split(&words, ids, " ");
+    filter.n_ids = filter.n_indexes = words.count;
+    filter.ids = arena_alloc(&world.arena, words.count, sizeof *filter.ids);
+    filter.indexes = arena_alloc(&world.arena, words.count, sizeof *filter.indexes);
+    for (size_t i = 0; i < words.count; i++) {
+        filter.ids[i] = (uint32_t)strtoul(words.items[i], &filter.indexes[i], 10);
+        filter.indexes[i] += *filter.indexes[i] == '_';
+    }
+    ControlJobs request = { .action = action, .filter = &filter, .reach = SIGNAL_REACH__STEPS, .update = &message };
+    struct petition petition = { USER, USER, build_update(options, &message, &past), &past, &warnings };
+    ck_assert_int_eq(control_jobs(world.cluster, &request, &petition, &reply, &world.arena, &world.err), 0);
+    keep_warnings_and_settle(&warnings);
+    struct text failures = { 0 };
+    for (size_t i = 0; i < reply.n_job_failures; i++)
+        text_add_item(&failures, "\n", reply.job_failures[i]->failure->text);
+    return arena_take(&world.arena, text_take(&failures));
 }
 
 int requeue(uint32_t id)

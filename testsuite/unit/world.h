@@ -57,6 +57,8 @@ int update_node(const char *name, NodeAction action);
  */
 uint32_t submit(const char *options);
 int update(uint32_t id, const char *options);
+/* As scontrol does it, for ids such as "7_1-3 9". Returns the failures, a line each. */
+const char *control(JobAction action, const char *ids, const char *options);
 int requeue(uint32_t id);
 void cancel(uint32_t id);
 void release(uint32_t id);

@@ -1,5 +1,5 @@
 /* filter.c - looks up the ids that a filter names, or else walks all jobs once. */
-#include "ctld/server/filter.h"
+#include "ctld/sched/filter.h"
 
 #include "common/base/hostlist.h"
 #include "ctld/model/node.h"

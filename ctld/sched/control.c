@@ -1,24 +1,25 @@
 /* control.c - applies one action to each chosen job, and lists those for which it failed. */
-#include "ctld/server/control.h"
+#include "ctld/sched/control.h"
 
 #include "ctld/model/depend.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/sched/amend.h"
-#include "ctld/server/filter.h"
-#include "ctld/server/history.h"
+#include "ctld/sched/filter.h"
 
 #include <signal.h>
 
 enum { MAX_FAILURES_LISTED = 1000, MAX_WARNINGS = 20 };
 
 struct control {
-    struct call *call;
     struct cluster *cluster;
     const ControlJobs *request;
     struct petition petition;
+    Reply *reply;
+    struct arena *memory;
     struct selection selection;
     struct outcome {
         bool has_worked;
+        bool has_missed;    /* an element had started already, and so goes on without the update */
         JobFailure *excuse; /* a member was in no state for it, which matters only if that holds for all */
     } * outcomes;           /* beside the targets */
     uint32_t *parts;        /* that were split off for it */
@@ -48,7 +49,7 @@ static int set_hold(struct control *control, struct job *job, struct error *err)
 
 static int update(struct control *control, struct job *job, struct error *err)
 {
-    struct strings *told = &control->call->warnings;
+    struct strings *told = control->petition.warnings;
     AUTO_STRINGS struct strings warnings = { 0 };
     struct petition petition = control->petition;
     petition.warnings = &warnings;
@@ -86,22 +87,22 @@ static int (*const actions[])(struct control *control, struct job *job, struct e
     [JOB_ACTION__CONTINUE] = suspend,
 };
 
-static JobFailure *describe_failure(struct call *call, uint32_t job, const char *label, const struct error *err)
+static JobFailure *describe_failure(struct control *control, uint32_t job, const char *label, const struct error *err)
 {
-    JobFailure *entry = message_new(&job_failure__descriptor, &call->memory);
+    JobFailure *entry = message_new(&job_failure__descriptor, control->memory);
     entry->job = job;
-    entry->label = arena_strdup(&call->memory, label);
-    entry->failure = message_new(&failure__descriptor, &call->memory);
+    entry->label = arena_strdup(control->memory, label);
+    entry->failure = message_new(&failure__descriptor, control->memory);
     entry->failure->code = err->code;
-    entry->failure->text = arena_strdup(&call->memory, err->text);
+    entry->failure->text = arena_strdup(control->memory, err->text);
     return entry;
 }
 
-static void list_failure(struct call *call, JobFailure *failure)
+static void list_failure(struct control *control, JobFailure *failure)
 {
-    Reply *reply = &call->reply;
+    Reply *reply = control->reply;
     if (!reply->job_failures)
-        reply->job_failures = arena_alloc(&call->memory, MAX_FAILURES_LISTED, sizeof(JobFailure *));
+        reply->job_failures = arena_alloc(control->memory, MAX_FAILURES_LISTED, sizeof(JobFailure *));
     if (reply->n_job_failures < MAX_FAILURES_LISTED)
         reply->job_failures[reply->n_job_failures++] = failure;
 }
@@ -110,18 +111,22 @@ static void list_failure(struct call *call, JobFailure *failure)
 static void note_outcome(struct control *control, struct pick pick, const struct job *job, const struct error *err)
 {
     struct outcome *outcome = pick.target ? &control->outcomes[pick.target - control->selection.targets] : NULL;
-    bool is_untimely = err && (err->code == ERR_JOB_ENDED || err->code == ERR_JOB_PENDING ||
-                               err->code == ERR_JOB_STARTED || err->code == ERR_NOT_SUSPENDED);
+    bool is_untimely =
+        err && (err->code == ERR_JOB_ENDED || err->code == ERR_JOB_PENDING || err->code == ERR_NOT_SUSPENDED);
+    if (outcome && err && err->code == ERR_JOB_STARTED) {
+        if (outcome->has_missed)
+            return;
+        outcome->has_missed = true;
+    }
     if (outcome && !err)
         outcome->has_worked = true;
-    if (!err || control->call->reply.n_job_failures == MAX_FAILURES_LISTED ||
-        (is_untimely && outcome && outcome->excuse))
+    if (!err || control->reply->n_job_failures == MAX_FAILURES_LISTED || (is_untimely && outcome && outcome->excuse))
         return;
-    JobFailure *failure = describe_failure(control->call, pick.job, job_label(job).text, err);
+    JobFailure *failure = describe_failure(control, pick.job, job_label(job).text, err);
     if (is_untimely && outcome)
         outcome->excuse = failure;
     else
-        list_failure(control->call, failure);
+        list_failure(control, failure);
 }
 
 static void act(struct control *control, struct pick pick)
@@ -153,14 +158,14 @@ static void report_targets(struct control *control)
     for (size_t i = 0; i < control->selection.target_count; i++) {
         const struct target *target = &control->selection.targets[i];
         const struct outcome *outcome = &control->outcomes[i];
-        if (outcome->excuse && !outcome->has_worked)
-            list_failure(control->call, outcome->excuse);
-        if (target->is_found || control->call->reply.n_job_failures == MAX_FAILURES_LISTED)
+        if (outcome->excuse && !outcome->has_worked && !outcome->has_missed)
+            list_failure(control, outcome->excuse);
+        if (target->is_found || control->reply->n_job_failures == MAX_FAILURES_LISTED)
             continue;
         struct brief label = target->only.count ? array_label(target->id, &target->only) : format_number(target->id);
         struct error err;
         error_set(&err, ERR_NO_JOB, "there is no job %s", label.text);
-        list_failure(control->call, describe_failure(control->call, target->id, label.text, &err));
+        list_failure(control, describe_failure(control, target->id, label.text, &err));
     }
 }
 
@@ -174,25 +179,30 @@ static int check_request(const ControlJobs *request, struct error *err)
     return 0;
 }
 
-void control_jobs(struct call *call)
+static int compare_seniority(const void *left, const void *right, void *cluster)
 {
-    const ControlJobs *request = call->request->control_jobs;
-    struct control control = { call, call->server->cluster, request, call_petition(call) };
-    struct error err;
-    if (request->update && !history_covers_dependency(call, request->update->dependency, control_jobs))
-        return;
-    if (check_request(request, &err) < 0 ||
-        filter_select(control.cluster, request->filter, &control.selection, &call->memory, &err) < 0) {
-        call_fail(call, &err);
-        return;
-    }
-    control.outcomes = arena_alloc(&call->memory, control.selection.target_count, sizeof *control.outcomes);
-    for (size_t i = 0; i < control.selection.count; i++)
-        act(&control, control.selection.picks[i]);
+    const struct pick *a = left, *b = right;
+    uint32_t one = job_seniority(job_find(cluster, a->job)), other = job_seniority(job_find(cluster, b->job));
+    return one == other ? compare_u32(a, b) : compare_u32(&one, &other);
+}
+
+int control_jobs(struct cluster *cluster, const ControlJobs *request, const struct petition *petition, Reply *reply,
+                 struct arena *arena, struct error *err)
+{
+    struct control control = { cluster, request, *petition, reply, arena };
+    struct selection *selection = &control.selection;
+    if (check_request(request, err) < 0 || filter_select(cluster, request->filter, selection, arena, err) < 0)
+        return -1;
+    /* All of an array waits again before a job that depends on it looks, though its elements may have later ids. */
+    if (actions[request->action] == requeue && selection->count)
+        qsort_r(selection->picks, selection->count, sizeof *selection->picks, compare_seniority, cluster);
+    control.outcomes = arena_alloc(arena, selection->target_count, sizeof *control.outcomes);
+    for (size_t i = 0; i < selection->count; i++)
+        act(&control, selection->picks[i]);
     /* Only now, lest elements join a member whose turn is still to come, and are changed twice. */
     while (control.part_count)
-        array_rejoin_twin(control.cluster, job_find(control.cluster, control.parts[--control.part_count]));
+        array_rejoin_twin(cluster, job_find(cluster, control.parts[--control.part_count]));
     free(control.parts);
     report_targets(&control);
-    call_succeed(call);
+    return 0;
 }
