@@ -208,3 +208,20 @@ load cluster
   wait_job 4 COMPLETED
   is "$(job_field 3 ExitCode)" 9:0
 }
+
+@test "a state of format 2 opens whole" {
+  configure GresTypes=gpu Licenses=solver:2 'NodeName=n1 CPUs=4 RealMemory=4000 Gres=gpu:t4:2' \
+    'PartitionName=main Nodes=ALL Default=YES' 'PartitionName=short Nodes=ALL MaxTime=10'
+  mkdir "$HERE/state"
+  sqlite3 "$HERE/state/muster.db" <"$BATS_TEST_DIRNAME/state-2.sql"
+  start_controller
+  lines_are "$(squeue -h -t all -o '%j %i %T %r %E %P %y' | sort)" \
+    'later 4 PENDING Dependency afterany:1_9(unfulfilled)?afterok:3(unfulfilled) main 7' \
+    'pairs 2_1 PENDING DependencyNeverSatisfied aftercorr:1_*(failed) main 0' \
+    'pairs 2_[2-1000] PENDING Dependency aftercorr:1_*(unfulfilled) main 0' \
+    'suspended 3 SUSPENDED None (null) main 0' 'sweep 1_1 FAILED NonZeroExitCode (null) main 0' \
+    'sweep 1_[2-8,10-1000%1] PENDING JobHeldUser (null) main 0' 'sweep 1_[9%1] PENDING JobHeldUser (null) main 0'
+  has "$(scontrol show licenses)" Used=1
+  is "$(node_field n1 GresUsed)" gpu:t4:1
+  has "$(sbatch -d afterok:1 --wrap true 2>&1)" 'job 1_1 ended as FAILED'
+}

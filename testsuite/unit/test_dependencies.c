@@ -300,6 +300,17 @@ START_TEST(a_delay_after_an_array_runs_from_its_last_start)
 }
 END_TEST
 
+START_TEST(an_element_that_is_split_off_hears_of_a_job_that_ended_in_the_same_moment)
+{
+    start_up();
+    submit("a=1-2 hold");
+    submit("hold");
+    submit("a=1-2 d=aftercorr:1?afterany:2");
+    control(JOB_ACTION__CANCEL, "1_1 2", "");
+    ck_assert_str_eq(members_of(3), "1 RUNNING; 2 RUNNING");
+}
+END_TEST
+
 void dependency_cases(TCase *cases)
 {
     add_table_test(cases, a_dependency_given_beforehand_survives_a_restart_and_follows_the_outcome, outcomes);
@@ -317,4 +328,5 @@ void dependency_cases(TCase *cases)
     tcase_add_test(cases, an_array_and_its_dependent_are_requeued_together);
     tcase_add_test(cases, a_requeued_job_waits_for_its_element_whichever_member_has_that_now);
     tcase_add_test(cases, a_delay_after_an_array_runs_from_its_last_start);
+    tcase_add_test(cases, an_element_that_is_split_off_hears_of_a_job_that_ended_in_the_same_moment);
 }
