@@ -55,7 +55,7 @@ static void add_gpu_file(struct finds *finds, const struct device *device)
         return;
     }
     uint32_t minor = (uint16_t)strtoul(name + strlen("nvidia"), NULL, 10);
-    for (uint32_t i = 0; i < finds->detected_count; i++)
+    for (uint32_t i = 0; finds->detected && i < finds->detected_count; i++)
         if (finds->detected[i].minor == minor)
             add_gpu(finds, (struct gpu){ device->gres.type ? device->gres.type : finds->detected[i].type, minor, i });
     if (!finds->detected)
@@ -126,7 +126,7 @@ void discover_gres(Hardware *hardware, const struct devices *devices, struct str
     }
     /* GPUs that are listed without the driver's files cannot be told from those that it shows. */
     bool adds_detected = !lists_gpus || (devices->detection == DETECT_NVML && !has_id(finds, FIRST_OTHER_ID));
-    for (uint32_t i = 0; adds_detected && i < finds->detected_count; i++)
+    for (uint32_t i = 0; adds_detected && finds->detected && i < finds->detected_count; i++)
         add_gpu(finds, (struct gpu){ finds->detected[i].type, finds->detected[i].minor, i });
     report(finds, hardware, arena);
     text_clear(&finds->others);

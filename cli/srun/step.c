@@ -246,6 +246,7 @@ static void on_signal(void *self, int signal, pid_t sender)
     } else {
         say(NULL, "sending SIG%s to StepId=%u.%u", sigabbrev_np(signal), run->job, run->step);
         abandon(step, step->stopped_by = signal);
+        streams_hurry(step->plan->streams);
     }
 }
 

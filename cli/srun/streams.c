@@ -27,7 +27,7 @@ struct streams {
     bool is_broken[3];
     uint32_t task_count;
     int label_width; /* 0 for no labels */
-    bool by_lines;
+    bool by_lines, is_in_a_hurry;
     struct text *unfinished; /* two for each task */
 };
 
@@ -98,7 +98,7 @@ static bool is_told_to_terminate(void)
 }
 
 /* Signals wait while we block. So that they can still end srun, a pipe is given only what it is sure to take. */
-static int write_patiently(int fd, const char *data, size_t length)
+static int write_patiently(const struct streams *streams, int fd, const char *data, size_t length)
 {
     struct stat file;
     if (length > PIPE_BUF && fstat(fd, &file) == 0 && S_ISREG(file.st_mode))
@@ -106,7 +106,7 @@ static int write_patiently(int fd, const char *data, size_t length)
     for (size_t done = 0, some; done < length; done += some) {
         while (poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, STUCK_MS) == 0) {
             errno = EPIPE;
-            if (is_told_to_terminate())
+            if (streams->is_in_a_hurry || is_told_to_terminate())
                 return -1;
         }
         if (write_all(fd, data + done, some = MIN(length - done, PIPE_BUF)) < 0)
@@ -126,8 +126,9 @@ static int put(struct streams *streams, uint32_t task, int stream, const char *d
         if (!end)
             text_add(&labelled, "\n");
     }
-    if (streams->is_broken[stream] || write_patiently(streams->fds[stream], labelled.data ? labelled.data : data,
-                                                      labelled.data ? labelled.length : length) == 0)
+    if (streams->is_broken[stream] ||
+        write_patiently(streams, streams->fds[stream], labelled.data ? labelled.data : data,
+                        labelled.data ? labelled.length : length) == 0)
         return 0;
     streams->is_broken[stream] = true;
     return -1;
@@ -153,6 +154,11 @@ int streams_write(struct streams *streams, const TaskOutput *output)
     }
     text_add_bytes(unfinished, data + whole, output->data.len - whole);
     return rc;
+}
+
+void streams_hurry(struct streams *streams)
+{
+    streams->is_in_a_hurry = true;
 }
 
 int streams_input(const struct streams *streams)

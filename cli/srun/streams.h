@@ -19,3 +19,5 @@ void streams_close(struct streams *streams);
 int streams_write(struct streams *streams, const TaskOutput *output);
 /* Where the tasks' input comes from, or -1 if they open it themselves. */
 int streams_input(const struct streams *streams);
+/* srun has been told to stop: from now on, a reader that takes nothing for a second is given up. */
+void streams_hurry(struct streams *streams);

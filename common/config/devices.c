@@ -121,7 +121,7 @@ static int add_devices(const struct entry *entry, struct devices *devices, struc
     if (entry->parts && (files.count || expand_files(entry->parts, &files, err) < 0))
         return entry->files ? error_set(err, ERR_CONFIG, "File and MultipleFiles exclude each other")
                             : error_prefix(err, "MultipleFiles");
-    if (entry->parts) { /* one device; those before its last file may be shared with others */
+    if (entry->parts && files.count) { /* one device; those before its last file may be shared with others */
         ARRAY_PUSH(devices->items, devices->count,
                    (struct device){ { gres.name, gres.type, 1 }, arena_strdup(arena, files.items[files.count - 1]) });
         return 0;

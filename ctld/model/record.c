@@ -90,7 +90,7 @@ static ProtobufCBinaryData pack_array(const struct array *array)
     record.lowest_code = array->lowest_code;
     record.highest_code = array->highest_code;
     record.has_begun = array->has_begun;
-    record.started_ms = array->started_ms;
+    SET(&record, started_ms, array->started_ms);
     return message_pack(&record);
 }
 

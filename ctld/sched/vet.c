@@ -47,8 +47,9 @@ static int choose_partitions(const struct cluster *cluster, const char *list, st
 static int check_names(const struct cluster *cluster, const Resources *request, struct error *err)
 {
     size_t count;
-    AUTO_FREE struct node **nodes = NULL;
-    if (request->excluded_nodes && !(nodes = cluster_name_nodes(cluster, request->excluded_nodes, &count, err)))
+    AUTO_FREE struct node **nodes =
+        cluster_name_nodes(cluster, request->excluded_nodes ? request->excluded_nodes : "", &count, err);
+    if (!nodes)
         return error_prefix(err, "--exclude");
     AUTO_FREE char *unknown = request->prefer ? sentence_unknown_feature(cluster, request->prefer) : NULL;
     if (unknown)

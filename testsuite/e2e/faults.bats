@@ -220,7 +220,7 @@ load cluster
     'pairs 2_1 PENDING DependencyNeverSatisfied aftercorr:1_*(failed) main 0' \
     'pairs 2_[2-1000] PENDING Dependency aftercorr:1_*(unfulfilled) main 0' \
     'suspended 3 SUSPENDED None (null) main 0' 'sweep 1_1 FAILED NonZeroExitCode (null) main 0' \
-    'sweep 1_[2-8,10-1000%1] PENDING JobHeldUser (null) main 0' 'sweep 1_[9%1] PENDING JobHeldUser (null) main 0'
+    'sweep 1_9 PENDING JobHeldUser (null) main 0' 'sweep 1_[2-8,10-1000%1] PENDING JobHeldUser (null) main 0'
   has "$(scontrol show licenses)" Used=1
   is "$(node_field n1 GresUsed)" gpu:t4:1
   has "$(sbatch -d afterok:1 --wrap true 2>&1)" 'job 1_1 ended as FAILED'

@@ -48,6 +48,13 @@ spreads_tasks() {
   kill -TERM "${PIDS[srun]}"
   finishes_with srun 143
   wait_until queue_is_empty
+
+  # The same, where the output comes only after the signal.
+  start srun sh -c 'exec srun sh -c "trap \"exec yes\" TERM; touch ready; sleep 600 & wait" >&7'
+  wait_until test -e ready
+  kill -TERM "${PIDS[srun]}"
+  wait_until is_gone "${PIDS[srun]}"
+  finishes_with srun 137
 }
 
 @test "-o names one file for all tasks, or one for each task or node" {

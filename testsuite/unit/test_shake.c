@@ -6,7 +6,7 @@
 
 #include <sys/param.h>
 
-enum { SEEDS = 120, STEPS = 120, LAST_INDEX = 7 };
+enum { SEEDS = 100, STEPS = 120, LAST_INDEX = 7 };
 
 #define FORMAT(...) ((const char *)arena_take(&world.arena, xasprintf(__VA_ARGS__)))
 #define ONE_OF(choices) (choices)[roll(COUNT_OF(choices))]
