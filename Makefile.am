@@ -1,7 +1,7 @@
 # One non-recursive build. The programs land in bin/ and sbin/, as they do when installed.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -DSYSCONFDIR='"$(sysconfdir)"' -DSBINDIR='"$(sbindir)"' \
-	$(WIRE_CFLAGS) $(SQLITE_CFLAGS) $(HWLOC_CFLAGS) $(CHECK_CFLAGS)
+	$(WIRE_CFLAGS) $(SQLITE_CFLAGS) $(HWLOC_CFLAGS) $(LUA_CFLAGS) $(CHECK_CFLAGS)
 # Callbacks ignore some of their parameters, and table rows leave out the fields that do not apply.
 AM_CFLAGS = -std=gnu11 -pthread -fstack-protector-strong -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
@@ -26,6 +26,7 @@ libcommon_a_SOURCES = \
 	common/base/indexes.c common/base/indexes.h \
 	common/base/log.c common/base/log.h \
 	common/base/loop.h \
+	common/base/nearest.c common/base/nearest.h \
 	common/base/options.c common/base/options.h \
 	common/base/pattern.c common/base/pattern.h \
 	common/base/rlimits.c common/base/rlimits.h \
@@ -36,11 +37,17 @@ libcommon_a_SOURCES = \
 	common/config/config.c common/config/config.h \
 	common/config/devices.c common/config/devices.h \
 	common/config/gres.c common/config/gres.h \
+	common/config/idle.c \
 	common/config/inventory.c common/config/inventory.h \
 	common/config/keys.c common/config/keys.h \
 	common/config/lines.c common/config/lines.h \
 	common/config/locate.c common/config/locate.h \
+	common/config/parameters.c common/config/parameters.h \
+	common/config/partitions.c common/config/partitions.h \
+	common/config/remarks.c common/config/remarks.h \
+	common/config/topology.c common/config/topology.h \
 	common/config/values.c \
+	common/config/vocabulary.c common/config/vocabulary.h \
 	common/wire/channel.c common/wire/channel.h \
 	common/wire/credential.c common/wire/credential.h \
 	common/wire/dial.c common/wire/dial.h \
@@ -48,9 +55,10 @@ libcommon_a_SOURCES = \
 	common/wire/message.c common/wire/message.h \
 	common/wire/sockets.c common/wire/sockets.h \
 	common/wire/tls.c common/wire/tls.h
-nodist_libcommon_a_SOURCES = $(BUILT_SOURCES)
+nodist_libcommon_a_SOURCES = common/wire/muster.pb-c.c common/wire/muster.pb-c.h
 
 libcore_a_SOURCES = \
+	ctld/model/access.c ctld/model/access.h \
 	ctld/model/allocation.c ctld/model/allocation.h \
 	ctld/model/allocation_record.c ctld/model/allocation_record.h \
 	ctld/model/array.c ctld/model/array.h \
@@ -70,24 +78,29 @@ libcore_a_SOURCES = \
 	ctld/model/needs.c ctld/model/needs.h \
 	ctld/model/node.c ctld/model/node.h \
 	ctld/model/notice.c ctld/model/notice.h \
+	ctld/model/override.c ctld/model/override.h \
+	ctld/model/partition.c ctld/model/partition.h \
 	ctld/model/past.c ctld/model/past.h \
 	ctld/model/reconcile.c ctld/model/reconcile.h \
 	ctld/model/record.c ctld/model/record.h \
 	ctld/model/shape.c ctld/model/shape.h \
 	ctld/model/size.c ctld/model/size.h \
 	ctld/model/stock.c ctld/model/stock.h \
+	ctld/model/terms.c ctld/model/terms.h \
 	ctld/model/timing.c ctld/model/timing.h \
 	ctld/sched/admit.c ctld/sched/admit.h \
 	ctld/sched/alarm.c ctld/sched/alarm.h \
 	ctld/sched/amend.c ctld/sched/amend.h \
 	ctld/sched/control.c ctld/sched/control.h \
 	ctld/sched/cover.c ctld/sched/cover.h \
+	ctld/sched/decree.c ctld/sched/decree.h \
 	ctld/sched/explain.c ctld/sched/explain.h \
 	ctld/sched/filter.c ctld/sched/filter.h \
 	ctld/sched/fit.c ctld/sched/fit.h \
 	ctld/sched/layout.c ctld/sched/layout.h \
 	ctld/sched/pass.c ctld/sched/pass.h \
 	ctld/sched/place.c ctld/sched/place.h \
+	ctld/sched/preview.c ctld/sched/preview.h \
 	ctld/sched/reason.c ctld/sched/reason.h \
 	ctld/sched/review.c ctld/sched/review.h \
 	ctld/sched/sched.c ctld/sched/sched.h \
@@ -99,11 +112,19 @@ libcore_a_SOURCES = \
 	ctld/store/store.c ctld/store/store.h
 
 sbin_musterctld_SOURCES = \
+	ctld/check.c ctld/check.h \
+	ctld/hook/codes.c ctld/hook/codes.h \
+	ctld/hook/script.c ctld/hook/script.h \
+	ctld/hook/tables.c ctld/hook/tables.h \
+	ctld/hook/worker.c ctld/hook/worker.h \
 	ctld/main.c \
+	ctld/reference.c ctld/reference.h \
 	ctld/server/admin.c ctld/server/admin.h \
 	ctld/server/agents.c ctld/server/agents.h \
 	ctld/server/call.c ctld/server/call.h \
+	ctld/server/directory.c ctld/server/directory.h \
 	ctld/server/history.c ctld/server/history.h \
+	ctld/server/hooks.c ctld/server/hooks.h \
 	ctld/server/journal.c ctld/server/journal.h \
 	ctld/server/link.c ctld/server/link.h \
 	ctld/server/listener.c ctld/server/listener.h \
@@ -111,15 +132,18 @@ sbin_musterctld_SOURCES = \
 	ctld/server/mail.c ctld/server/mail.h \
 	ctld/server/orders.c ctld/server/orders.h \
 	ctld/server/receipts.c ctld/server/receipts.h \
+	ctld/server/reload.c ctld/server/reload.h \
 	ctld/server/routes.c ctld/server/routes.h \
 	ctld/server/rows.c ctld/server/rows.h \
+	ctld/server/screen.c ctld/server/screen.h \
 	ctld/server/server.c ctld/server/server.h \
 	ctld/server/sessions.c ctld/server/sessions.h \
+	ctld/server/spawn.c ctld/server/spawn.h \
 	ctld/server/submit.c ctld/server/submit.h \
 	ctld/server/variables.c ctld/server/variables.h \
 	ctld/server/watch.c ctld/server/watch.h \
 	ctld/server/workers.c ctld/server/workers.h
-sbin_musterctld_LDADD = libcore.a libcommon.a $(SQLITE_LIBS) $(WIRE_LIBS)
+sbin_musterctld_LDADD = libcore.a libcommon.a $(SQLITE_LIBS) $(LUA_LIBS) $(WIRE_LIBS)
 
 sbin_musterd_SOURCES = \
 	noded/agent.h \
@@ -130,6 +154,7 @@ sbin_musterd_SOURCES = \
 	noded/nvml.c noded/nvml.h \
 	noded/runs.c noded/runs.h \
 	noded/spool.c noded/spool.h \
+	noded/survey.c noded/survey.h \
 	noded/uplink.c noded/uplink.h \
 	noded/step/environment.c noded/step/environment.h \
 	noded/step/relay.c noded/step/relay.h \
@@ -167,11 +192,16 @@ bin_muster_SOURCES = \
 	cli/srun/streams.c cli/srun/streams.h
 bin_muster_LDADD = libcommon.a $(WIRE_LIBS)
 
-BUILT_SOURCES = common/wire/muster.pb-c.c common/wire/muster.pb-c.h
+HOOK_LUA = ctld/hook/dialects.lua ctld/hook/fields.lua ctld/hook/interface.lua
+BUILT_SOURCES = $(nodist_libcommon_a_SOURCES) $(HOOK_LUA:.lua=.inc)
 CLEANFILES = $(BUILT_SOURCES) $(SLURM_COMMANDS:%=bin/%)
 
 common/wire/%.pb-c.c common/wire/%.pb-c.h: common/wire/%.proto
 	$(AM_V_GEN)$(PROTOC_C) --proto_path=$(top_srcdir) --c_out=. $<
+
+# As the bytes of an array.
+ctld/hook/%.inc: ctld/hook/%.lua
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
 all-local: bin/muster
 	@for name in $(SLURM_COMMANDS); do test -L bin/$$name || $(LN_S) muster bin/$$name || exit; done
@@ -182,9 +212,9 @@ install-exec-hook:
 uninstall-hook:
 	cd '$(DESTDIR)$(bindir)' && rm -f $(SLURM_COMMANDS)
 
-dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/jobs.md \
-	docs/performance.md docs/verdicts.md etc/muster.conf.example
-EXTRA_DIST = bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e
+dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/hook.md \
+	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md etc/job_submit.lua etc/muster.conf.example
+EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e
 
 if HAVE_CHECK
 check_PROGRAMS = testsuite/unit/unit testsuite/probe/probe testsuite/nvml/libnvidia-ml.so.1
@@ -201,11 +231,13 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_dependencies.c \
 	testsuite/unit/test_gres.c \
 	testsuite/unit/test_lifecycle.c \
+	testsuite/unit/test_limits.c \
 	testsuite/unit/test_notations.c \
 	testsuite/unit/test_placement.c \
 	testsuite/unit/test_reconcile.c \
 	testsuite/unit/test_review.c \
 	testsuite/unit/test_shake.c \
+	testsuite/unit/test_site.c \
 	testsuite/unit/test_sizes.c \
 	testsuite/unit/test_store.c \
 	testsuite/unit/test_verdicts.c \

@@ -119,6 +119,8 @@ static void on_reply(void *self, void *message, struct arena *memory)
     if (!client->done)
         return;
     arena_adopt(&client->memory, memory);
+    for (size_t i = 0; i < reply->n_notices; i++)
+        report_lines(client->program, reply->failure || reply->n_job_failures ? "error" : NULL, reply->notices[i]);
     for (size_t i = 0; i < reply->n_warnings; i++)
         report_lines(client->program, "warning", reply->warnings[i]);
     for (size_t i = 0; i < reply->n_jobs; i++)
@@ -161,7 +163,8 @@ static void on_deadline(evutil_socket_t fd, short what, void *client)
 static bool changes_something(Request__BodyCase kind)
 {
     return kind == REQUEST__BODY_SUBMIT || kind == REQUEST__BODY_CREATE_STEP || kind == REQUEST__BODY_CONTROL_JOBS ||
-           kind == REQUEST__BODY_UPDATE_NODES || kind == REQUEST__BODY_RECONFIGURE;
+           kind == REQUEST__BODY_UPDATE_NODES || kind == REQUEST__BODY_UPDATE_PARTITION ||
+           kind == REQUEST__BODY_RECONFIGURE;
 }
 
 void client_begin(struct client *client, enum patience patience, Request__BodyCase kind, void *body, client_fn *done,

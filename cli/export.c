@@ -117,13 +117,15 @@ static int choose_all(struct export *export, const struct export_options *option
                       struct error *err)
 {
     AUTO_STRINGS struct strings own = { 0 };
-    unsigned limits = config->propagated_limits;
+    unsigned limits = 0;
     bool takes_everything = takes_all(options);
     for (char **entry = environ; entry && *entry; entry++)
         if (is_inherited(*entry, takes_everything))
             choose(export, *entry);
     if (options->limits && rlimits_parse(options->limits, &limits, err) < 0)
         return error_prefix(err, "--propagate");
+    if (!options->limits && config_propagated_limits(config, &limits, err) < 0)
+        return -1;
     rlimits_describe(limits, &own);
     if (options->variables)
         strings_add_take(&own, xasprintf("SLURM_EXPORT_ENV=%s", options->variables));

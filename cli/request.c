@@ -41,6 +41,22 @@ static int set_cpus_per_gpu(void *field, const char *value, struct error *err)
     return set_count("cpus-per-gpu", field, value, err);
 }
 
+static int set_node_cpus(void *field, const char *value, struct error *err)
+{
+    return set_count("mincpus", field, value, err);
+}
+
+static int set_threads_per_core(void *field, const char *value, struct error *err)
+{
+    return set_count("threads-per-core", field, value, err);
+}
+
+static int set_tmp(void *field, const char *value, struct error *err)
+{
+    *(uint64_t *)field = 0;
+    return *value && parse_memory(value, field, err) < 0 ? option_invalid("tmp", err) : 0;
+}
+
 int request_set_nodes(void *field, const char *value, struct error *err)
 {
     struct node_range *nodes = field;
@@ -110,8 +126,8 @@ static int set_propagate(void *field, const char *value, struct error *err)
 
 static int set_open_mode(void *field, const char *value, struct error *err)
 {
-    *(bool *)field = strcasecmp(value, "append") == 0;
-    if (*(bool *)field || strcasecmp(value, "truncate") == 0)
+    *(const char **)field = value;
+    if (list_contains_any_case("append,truncate", value))
         return 0;
     error_set(err, ERR_USAGE, "'%.80s' is neither append nor truncate", value);
     return option_invalid("open-mode", err);
@@ -125,6 +141,10 @@ const struct cli_option request_option_rows[] = {
     { "ntasks", 'n', "COUNT", set_tasks, ASKED(tasks), NULL, "run this many tasks" },
     { "ntasks-per-node", 0, "COUNT", set_tasks_per_node, ASKED(tasks_per_node), NULL, "run this many on each node" },
     { "cpus-per-task", 'c', "COUNT", set_cpus_per_task, ASKED(cpus_per_task), NULL, "give each task this many CPUs" },
+    { "mincpus", 0, "COUNT", set_node_cpus, ASKED(min_node_cpus), NULL, "at least this many CPUs on each node", 2 },
+    { "threads-per-core", 0, "COUNT", set_threads_per_core, ASKED(threads_per_core), "THREADS_PER_CORE",
+      "use only so many of each core's", 2 },
+    { "tmp", 0, "SIZE", set_tmp, ASKED(tmp_mib), NULL, "nodes with that much temporary disk", 2 },
     { "mem", 0, "SIZE", set_memory_per_node, AT(memory), "MEM_PER_NODE", "memory on each node; 0 takes all" },
     { "mem-per-cpu", 0, "SIZE", set_memory_per_cpu, AT(memory), "MEM_PER_CPU", "memory for each CPU" },
     { "mem-per-gpu", 0, "SIZE", set_memory_per_gpu, AT(memory), "MEM_PER_GPU", "memory for each GPU", 1 },
@@ -154,13 +174,14 @@ const struct cli_option request_option_rows[] = {
     { "hold", 'H', NULL, option_flag, AT(hold), NULL, "wait for `scontrol release`" },
     { "job-name", 'J', "NAME", option_string, AT(name), "JOB_NAME", "name the job" },
     { "comment", 0, "TEXT", option_string, AT(comment), NULL, "keep a note with the job" },
+    { "wckey", 0, "NAME", option_string, AT(wckey), "WCKEY", "keep this key with the job", 2 },
     { "export", 0, "LIST", option_string, AT(export.variables), "EXPORT", "pass on ALL, NONE or NAME[=VALUE],...", 1 },
     { "propagate", 0, "[=LIMITS]", set_propagate, AT(export.limits), NULL, "pass on only these resource limits", 1 },
     { "chdir", 'D', "FOLDER", option_string, AT(folder), NULL, "run in this folder" },
     { "input", 'i', "FILE", option_string, AT(input), "INPUT", "read standard input from FILE" },
     { "output", 'o', "FILE", option_string, AT(output), "OUTPUT", "write standard output to FILE" },
     { "error", 'e', "FILE", option_string, AT(errors), "ERROR", "write standard error to FILE" },
-    { "open-mode", 0, "MODE", set_open_mode, AT(append), "OPEN_MODE", "append to those files, or truncate them" },
+    { "open-mode", 0, "MODE", set_open_mode, AT(open_mode), "OPEN_MODE", "append to those files, or truncate them" },
     { "quiet", 'Q', NULL, option_flag, AT(quiet), NULL, "print only warnings and errors" },
     { 0 },
 };
@@ -180,6 +201,8 @@ static Resources *build_resources(const char *program, const struct request_opti
     SET(resources, exclusive, options->exclusive);
     resources->has_tasks = resources->has_tasks_per_node = resources->has_cpus_per_task = true;
     resources->has_cpus_per_gpu = resources->has_minutes = resources->has_min_minutes = true;
+    resources->has_min_node_cpus = resources->has_threads_per_core = true;
+    resources->has_tmp_mib = resources->tmp_mib != 0;
     message_drop_blanks(resources);
 
     const struct memory_option *memory = &options->memory;
@@ -214,7 +237,7 @@ Submit *request_build(const char *program, const struct request_options *options
     setup->input = file_option(options->input);
     setup->output = file_option(options->output);
     setup->errors = file_option(options->errors);
-    setup->has_append = setup->append = options->append;
+    setup->wckey = (char *)options->wckey;
     setup->comment = (char *)options->comment;
     setup->mail_user = (char *)options->mail_user;
     setup->submit_folder = here;
@@ -229,6 +252,12 @@ Submit *request_build(const char *program, const struct request_options *options
     if (!message_is_empty(&options->wishes))
         submit->wishes = arena_memdup(arena, &options->wishes, sizeof options->wishes);
     return submit;
+}
+
+void request_follow_config(Submit *submit, const struct request_options *options, const struct config *config)
+{
+    SET_UNLESS_0(submit->setup, append,
+                 options->open_mode ? strcasecmp(options->open_mode, "append") == 0 : config->appends_output);
 }
 
 int request_report(const char *program, const struct error *err)

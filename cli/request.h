@@ -11,7 +11,7 @@ struct request_options {
     Resources resources; /* its numbers are 0 if not given, whatever their flags say */
     Wishes wishes;
     struct export_options export;
-    const char *name, *folder, *input, *output, *errors, *comment, *mail_user;
+    const char *name, *folder, *input, *output, *errors, *comment, *mail_user, *wckey, *open_mode;
     struct node_range {
         uint32_t min, max;
     } nodes;
@@ -21,7 +21,7 @@ struct request_options {
         enum memory_unit unit;
         bool is_fresh; /* given by the source that is being read, so that another unit would contradict it */
     } memory;
-    bool exclusive, hold, quiet, append;
+    bool exclusive, hold, quiet;
 };
 
 #define REQUEST_OPTIONS_INIT                                                                                           \
@@ -36,5 +36,7 @@ option_fn request_set_nodes;
 /* Fills in a Submit, and its Resources and Setup, all but the script. They borrow from the options and from `arena`. */
 Submit *request_build(const char *program, const struct request_options *options, char **arguments, size_t count,
                       struct arena *arena, struct error *err);
+/* Fills in what the options leave to the configuration. */
+void request_follow_config(Submit *submit, const struct request_options *options, const struct config *config);
 /* Slurm's commands exit with 255 for a bad option, and with 1 for anything else. */
 int request_report(const char *program, const struct error *err);

@@ -5,10 +5,12 @@
 #include "common/base/options.h"
 #include "common/base/signals.h"
 #include "common/base/users.h"
-#include "common/config/devices.h"
 #include "common/config/locate.h"
+#include "ctld/check.h"
+#include "ctld/hook/worker.h"
 #include "ctld/model/job.h"
-#include "ctld/server/admin.h"
+#include "ctld/reference.h"
+#include "ctld/server/reload.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -16,7 +18,7 @@
 
 struct arguments {
     const char *config_path;
-    bool foreground, check;
+    bool foreground, check, lists_keys;
 };
 
 #define AT(field) .offset = offsetof(struct arguments, field)
@@ -25,6 +27,8 @@ static const struct cli_option options[] = {
       .help = "stay in the foreground, and log to standard error" },
     { "file", 'f', "CONF", option_string, AT(config_path), .help = "read this configuration" },
     { "check", 0, NULL, option_flag, AT(check), .help = "read the configuration, report on it and exit" },
+    { "keys", 0, NULL, option_flag, AT(lists_keys), .help = "describe the configuration keys and exit",
+      .generation = 2 },
     { 0 },
 };
 
@@ -40,7 +44,7 @@ static void on_signal(void *context, int signal, pid_t sender)
     else
         event_base_loopbreak(server->base);
     if (signal == SIGHUP)
-        admin_reload(server);
+        reload_for_signal(server);
 }
 
 /* Root does only what SlurmUser could not, and hands over what it made. Returns the lock on the state. */
@@ -89,17 +93,13 @@ static int serve(struct daemon *daemon, struct config *config, struct error *err
     return server ? 0 : -1;
 }
 
-static int check(const struct config *config, struct error *err)
+static void log_remarks(const struct remarks *remarks)
 {
-    AUTO_ARENA struct arena arena = { 0 };
-    struct devices devices;
-    if (devices_load(config, NULL, &devices, &arena, err) < 0)
-        return -1;
-    for (size_t i = 0; i < config->warnings.count; i++)
-        fprintf(stderr, "musterctld: warning: %s\n", config->warnings.items[i]);
-    printf("%s: %zu node%s in %zu partition%s\n", config->path, config->node_count, plural(config->node_count),
-           config->partition_count, plural(config->partition_count));
-    return 0;
+    AUTO_FREE char *idle = remarks_describe_idle(remarks);
+    for (size_t i = 0; i < remarks->warnings.count; i++)
+        log_warning("%s", remarks->warnings.items[i]);
+    if (idle)
+        log_info("%s", idle);
 }
 
 static int start(const struct arguments *arguments, struct config **config, struct error *err)
@@ -109,8 +109,8 @@ static int start(const struct arguments *arguments, struct config **config, stru
         return -1;
     log_set_level((*config)->controller_log_level);
     AUTO_CLOSE int lock = take_up_post(&daemon, *config, arguments->foreground, err);
-    for (size_t i = 0; lock >= 0 && i < (*config)->warnings.count; i++)
-        log_warning("%s", (*config)->warnings.items[i]);
+    if (lock >= 0)
+        log_remarks(&(*config)->remarks);
     int rc = lock < 0 ? -1 : serve(&daemon, TAKE(*config), err);
     daemon_end(&daemon);
     return rc;
@@ -120,12 +120,18 @@ int main(int argc, char **argv)
 {
     struct arguments arguments = { 0 };
     struct error err;
-    struct config *config = NULL;
+    if (argc == 1 && strcmp(argv[0], WORKER_NAME) == 0)
+        return worker_main();
     int rc = options_parse(&syntax, argc, argv, &arguments, &err);
-    if (rc >= 0)
-        rc = (config = config_locate(arguments.config_path, CONFIG_WHOLE, &err)) ? 0 : -1;
-    if (rc >= 0)
-        rc = arguments.check ? check(config, &err) : start(&arguments, &config, &err);
+    if (rc >= 0 && arguments.lists_keys) {
+        reference_print();
+        return EXIT_SUCCESS;
+    }
+    AUTO_FREE char *path = rc < 0 ? NULL : locate_file(arguments.config_path, &err);
+    if (path && arguments.check)
+        return check_report(path);
+    struct config *config = path ? config_load(path, CONFIG_WHOLE, &err) : NULL;
+    rc = config ? start(&arguments, &config, &err) : -1;
     config_destroy(config);
     if (rc < 0)
         report_lines("musterctld", "error", err.text);

@@ -12,6 +12,7 @@ struct agent {
     const struct config *config;
     const char *name, *spool;
     Report *report;
+    struct survey *survey;   /* which has the report's hardware */
     struct rlimit job_files; /* the limit on descriptors that a job gets unless it brings its own */
 
     struct run *runs;

@@ -54,6 +54,7 @@ Hardware *hardware_detect(const char *overrides, struct arena *arena, struct err
     }
     if (named.memory_mib)
         hardware->memory_mib = named.memory_mib;
+    SET_UNLESS_0(hardware, tmp_mib, named.tmp_disk_mib);
     hardware->gres = (char *)named.gres;
     return hardware;
 }

@@ -15,6 +15,7 @@
 #include "noded/runs.h"
 #include "noded/spool.h"
 #include "noded/step/tree.h"
+#include "noded/survey.h"
 #include "noded/uplink.h"
 
 #include <signal.h>
@@ -48,6 +49,8 @@ static const struct node_config *find_own_line(const struct config *config, cons
     for (size_t i = 0; !line && !name && i < config->node_count; i++)
         if (same_string(config->nodes[i].hostname, host))
             line = &config->nodes[i];
+    if (config_check_node(config, line, err) < 0)
+        return NULL;
     if (!line)
         error_set(err, ERR_CONFIG,
                   "%s has no node %s; `musterd -C` prints a line for this machine, and -N gives another name",
@@ -99,8 +102,8 @@ static int start(const struct arguments *arguments, struct config *config, Hardw
     Report report = REPORT__INIT;
     struct daemon daemon;
     struct devices devices;
-    AUTO_STRINGS struct strings warnings = { 0 };
-    report.hardware = hardware;
+    struct survey survey = { *hardware };
+    report.hardware = &survey.hardware;
     report.started_ms = clock_wall_ms();
     report.version = PACKAGE_VERSION;
     if (!line || devices_load(config, line->name, &devices, arena, err) < 0 || tree_check_kernel(err) < 0 ||
@@ -115,17 +118,17 @@ static int start(const struct arguments *arguments, struct config *config, Hardw
     log_set_level(config->agent_log_level);
     if (lock < 0 || log_open(log_file, arguments->foreground, err) < 0 || daemon_write_pid(&daemon, pid_file, err) < 0)
         return -1;
-    discover_gres(hardware, &devices, &warnings, arena);
-    for (size_t i = 0; i < warnings.count; i++)
-        log_warning("%s", warnings.items[i]);
+    survey_update(&survey, &devices, config->tmp_folder);
     struct agent agent = {
         .config = config,
         .name = line->name,
         .spool = spool,
         .report = &report,
+        .survey = &survey,
         .job_files = daemon.inherited_files,
     };
     int rc = serve(&agent, &daemon, line->port, err);
+    survey_clear(&survey);
     daemon_end(&daemon);
     return rc;
 }
@@ -143,7 +146,7 @@ static int run(const struct arguments *arguments, struct error *err)
         puts(line);
         return 0;
     }
-    struct config *config = config_locate(arguments->config_path, CONFIG_WHOLE, err);
+    struct config *config = config_locate(arguments->config_path, CONFIG_FOR_AGENT, err);
     int rc = config ? start(arguments, config, hardware, &arena, err) : -1;
     config_destroy(config);
     return rc;

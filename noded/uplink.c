@@ -5,6 +5,7 @@
 #include "common/base/loop.h"
 #include "common/wire/dial.h"
 #include "noded/runs.h"
+#include "noded/survey.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -16,6 +17,7 @@ struct uplink {
     struct dial *dial;
     bool is_enlisted;
     int64_t retry_ms, heartbeat_ms;
+    int64_t log_level; /* as the controller last gave it, or -1 */
     struct event *retry, *heartbeat;
     char *complaint; /* the last one logged, so that a long outage is one line */
 };
@@ -54,6 +56,13 @@ static void on_opened(void *self)
     channel_set_timeouts(dial_channel(uplink->dial), ENLIST_TIMEOUT_MS, 0);
 }
 
+static void hang_up(struct uplink *uplink)
+{
+    dial_destroy(TAKE(uplink->dial));
+    event_del(uplink->heartbeat);
+    uplink->is_enlisted = false;
+}
+
 static void on_closed(void *self, const struct error *why)
 {
     struct uplink *uplink = self;
@@ -63,15 +72,38 @@ static void on_closed(void *self, const struct error *why)
                "%s the controller at %s, and keeps trying: %s", uplink->is_enlisted ? "lost" : "cannot register with",
                controller, why->text);
     xstrset(&uplink->complaint, why->text);
-    dial_destroy(TAKE(uplink->dial));
-    event_del(uplink->heartbeat);
-    uplink->is_enlisted = false;
+    hang_up(uplink);
     timer_start(uplink->retry, clock_jitter(uplink->retry_ms));
     uplink->retry_ms = MIN(uplink->retry_ms * 2, LONGEST_RETRY_MS);
 }
 
+/* Returns whether there is something new to report. The level of the agent's own file stands until the site's changes.
+ */
+static bool follow_configuration(struct uplink *uplink, const Enlisted *enlisted)
+{
+    struct agent *agent = uplink->agent;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct devices devices;
+    struct error err;
+    if (uplink->log_level >= 0 && enlisted->has_log_level && enlisted->log_level != uplink->log_level)
+        log_set_level(MIN(enlisted->log_level, LEVEL_DEBUG));
+    uplink->log_level = enlisted->has_log_level ? (int64_t)enlisted->log_level : -1;
+    log_debug("the controller has given its settings");
+    bool is_read = devices_load(agent->config, agent->name, &devices, &arena, &err) == 0;
+    if (!is_read)
+        log_error("gres.conf is taken as it was: %s", err.text);
+    return survey_update(agent->survey, is_read ? &devices : NULL,
+                         enlisted->tmp_folder ? enlisted->tmp_folder : agent->config->tmp_folder);
+}
+
 static void on_enlisted(struct uplink *uplink, const Enlisted *enlisted)
 {
+    if (follow_configuration(uplink, enlisted)) {
+        log_info("registers again, as it has something new to report");
+        hang_up(uplink);
+        timer_start(uplink->retry, 0);
+        return;
+    }
     uplink->heartbeat_ms = enlisted->heartbeat_ms;
     channel_set_timeouts(dial_channel(uplink->dial), uplink->heartbeat_ms * WIRE_MISSED_HEARTBEATS, 0);
     timer_start(uplink->heartbeat, clock_jitter(uplink->heartbeat_ms));
@@ -144,6 +176,7 @@ struct uplink *uplink_create(struct agent *agent)
     *uplink = (struct uplink){
         .agent = agent,
         .retry_ms = FIRST_RETRY_MS,
+        .log_level = -1,
         .retry = timer_new(agent->base, on_retry_due, uplink),
         .heartbeat = timer_new(agent->base, on_heartbeat_due, uplink),
     };

@@ -212,7 +212,14 @@ static void memory_unit(struct cell *cell, const void *field)
 static void min_cpus(struct cell *cell, const void *field)
 {
     const Resources *resources = field;
-    cell_set_number(cell, (uint64_t)resources->cpus_per_task * MAX(resources->tasks_per_node, 1));
+    cell_set_number(
+        cell, MAX((uint64_t)resources->cpus_per_task * MAX(resources->tasks_per_node, 1), resources->min_node_cpus));
+}
+
+static void tmp_amount(struct cell *cell, const void *field)
+{
+    uint64_t mib = *(const uint64_t *)field;
+    cell_set(cell, mib ? format_memory(mib).text : "0", mib);
 }
 
 static void node_range(struct cell *cell, const void *field)
@@ -274,6 +281,8 @@ static const Setup *setup_of(const JobRow *job, struct arena *arena)
     }
 SETUP_STRING(folder, folder)
 SETUP_STRING(comment, comment)
+SETUP_STRING(admin_comment, admin_comment)
+SETUP_STRING(wckey, wckey)
 SETUP_STRING(submit_host, submit_host)
 
 static void mail_keys(struct cell *cell, const void *row)
@@ -420,6 +429,8 @@ const struct column job_columns[] = {
     { 0, "StdErr", "STDERR", error_file, .fixed = "N/A", .traits = NEEDS_SETUP },
     /* No job can ask for these, so they read as Slurm's do for a job that has not. */
     { 'v', "Reservation", "RESERVATION", .fixed = "(null)" },
-    { 'd', "MinTmpDisk", "MIN_TMP_DISK", .fixed = "0" },
+    { 0, "admin_comment", "ADMIN_COMMENT", admin_comment, .fixed = "(null)", .traits = NEEDS_SETUP },
+    { 'w', "WCKey", "WCKEY", wckey, .fixed = "(null)", .traits = NEEDS_SETUP },
+    { 'd', "MinTmpDisk", "MIN_TMP_DISK", tmp_amount, ASKED(tmp_mib) },
     { 0 },
 };

@@ -165,6 +165,21 @@ static void used_tres(struct cell *cell, const void *field)
     cell_add_tres(cell, node->used_gres);
 }
 
+static void effective_cpus(struct cell *cell, const void *field)
+{
+    const NodeRow *node = field;
+    cell_set_number(cell, node->size->cpus - node->reserved_cpus);
+}
+
+static void reserved(struct cell *cell, const void *field)
+{
+    const NodeRow *node = field;
+    if (node->reserved_cpus)
+        text_printf(&cell->text, "CoreSpecCount=%u", node->reserved_cores);
+    if (node->reserved_memory_mib)
+        text_printf(&cell->text, "%sMemSpecLimit=%" PRIu64, node->reserved_cpus ? " " : "", node->reserved_memory_mib);
+}
+
 static void reported_size(struct cell *cell, const void *field)
 {
     const Hardware *hardware = ((const Report *)field)->hardware;
@@ -225,6 +240,42 @@ static void default_memory(struct cell *cell, const void *field)
         text_printf(&cell->text, "DefMemPerNode=%" PRIu64, partition->default_memory_per_node_mib);
 }
 
+static void max_memory(struct cell *cell, const void *field)
+{
+    const PartitionRow *partition = field;
+    if (partition->has_max_memory_per_cpu_mib)
+        text_printf(&cell->text, "MaxMemPerCPU=%" PRIu64, partition->max_memory_per_cpu_mib);
+    else if (partition->has_max_memory_per_node_mib)
+        text_printf(&cell->text, "MaxMemPerNode=%" PRIu64, partition->max_memory_per_node_mib);
+}
+
+static void add_rule(struct cell *cell, const char *kind, const char *allowed, const char *denied)
+{
+    bool denies = denied && !allowed;
+    text_printf(&cell->text, "%s%s%s=%s", cell->text.length ? " " : "", denies ? "Deny" : "Allow", kind,
+                denies    ? denied
+                : allowed ? allowed
+                          : "ALL");
+}
+
+static void access_rules(struct cell *cell, const void *field)
+{
+    const PartitionRow *partition = field;
+    add_rule(cell, "Groups", partition->allowed_groups, NULL);
+    add_rule(cell, "Accounts", partition->allowed_accounts, partition->denied_accounts);
+    add_rule(cell, "Qos", partition->allowed_qos, partition->denied_qos);
+}
+
+static void root_only(struct cell *cell, const void *field)
+{
+    text_add(&cell->text, ((const PartitionRow *)field)->is_root_only ? "yes" : "no");
+}
+
+static void sharing(struct cell *cell, const void *field)
+{
+    text_add(&cell->text, ((const PartitionRow *)field)->is_exclusive ? "EXCLUSIVE" : "NO");
+}
+
 static void partition_tres(struct cell *cell, const void *field)
 {
     const PartitionRow *partition = field;
@@ -263,6 +314,9 @@ const struct column node_columns[] = {
     { 'H', "TimeStamp", "TIMESTAMP", cell_date, NODE_HAS(reason_ms), "Unknown" },
     { 'u', "User", "USER", reason_user, NODE, .fixed = "Unknown" },
     { 'U', "UserLong", "USER", reason_user_and_id, NODE, .fixed = "Unknown" },
+    { 0, "Comment", "COMMENT", cell_string, NODE_HAS(comment), "(null)" },
+    { 0, "EffectiveCPUs", "EFFECTIVE_CPUS", effective_cpus, NODE },
+    { 0, "Reserved", "RESERVED", reserved, NODE, .fixed = "" },
     { 0, "AllocCPUs", "ALLOCCPUS", cell_u64, NODE_HAS(used_cpus) },
     { 0, "AllocMem", "ALLOCMEM", cell_u64, NODE_HAS(used_memory_mib) },
     { 0, "AllocTRES", "ALLOC_TRES", used_tres, NODE },
@@ -301,10 +355,17 @@ const struct column node_columns[] = {
     { 0, "TotalNodes", "TOTAL_NODES", cell_u32, PARTITION_HAS(nodes) },
     { 0, "TotalCPUs", "TOTAL_CPUS", cell_u64, PARTITION_HAS(cpus) },
     { 0, "TRES", "TRES", partition_tres, PARTITION },
-    /* No partition can be configured otherwise. */
-    { 'r', "Root", "ROOT", .fixed = "no", .traits = OF_PARTITION },
-    { 'h', "OverSubscribe", "OVERSUBSCRIBE", .fixed = "NO", .traits = OF_PARTITION },
-    { 'g', "Groups", "GROUPS", .fixed = "all", .traits = OF_PARTITION },
-    { 'p', "PriorityTier", "PRIO_TIER", .fixed = "1", .traits = OF_PARTITION },
+    { 0, "MaxMemory", "MAX_MEMORY", max_memory, PARTITION, .fixed = "MaxMemPerNode=UNLIMITED" },
+    { 0, "AccessRules", "ACCESS_RULES", access_rules, PARTITION },
+    { 'g', "Groups", "GROUPS", cell_string, PARTITION_HAS(allowed_groups), "all" },
+    { 'r', "Root", "ROOT", root_only, PARTITION },
+    { 0, "RootOnly", "ROOT_ONLY", cell_yes_no, PARTITION_HAS(is_root_only) },
+    { 0, "DisableRootJobs", "DISABLE_ROOT_JOBS", cell_yes_no, PARTITION_HAS(bars_root) },
+    { 0, "ReqResv", "REQ_RESV", cell_yes_no, PARTITION_HAS(needs_reservation) },
+    { 'h', "OverSubscribe", "OVERSUBSCRIBE", sharing, PARTITION },
+    { 'B', "MaxCPUsPerNode", "MAX_CPUS_PER_NODE", max_nodes, PARTITION_HAS(max_node_cpus), "UNLIMITED" },
+    { 'I', "PriorityJobFactor", "PRIO_JOB_FACTOR", cell_u32, PARTITION_HAS(priority_job_factor) },
+    { 'p', "PriorityTier", "PRIO_TIER", cell_u32, PARTITION_HAS(priority_tier) },
+    { 0, "QOS", "QOS", cell_string, PARTITION_HAS(qos), "N/A" },
     { 0 },
 };

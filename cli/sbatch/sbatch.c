@@ -132,6 +132,7 @@ int sbatch_main(int argc, char **argv)
     if (!client || export_environment(&settings.request.export, client_config(client), &environment, &err) < 0)
         return request_report("sbatch", &err);
 
+    request_follow_config(submit, &settings.request, client_config(client));
     submit->array = (char *)settings.array;
     if (settings.logs_in || export_needs_login(&settings.request.export))
         SET(submit->setup, login_environment, true);

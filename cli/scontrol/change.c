@@ -26,28 +26,51 @@ static int parse_node_state(const char *word, NodeAction *action, struct error *
     return error_set(err, ERR_NODE_STATE, "State=%.80s is not one of DRAIN, DOWN, RESUME and UNDRAIN", word);
 }
 
-static int parse_update(const struct invocation *invocation, UpdateNodes *update, struct error *err)
+/* "update node n1 ..." is "update NodeName=n1 ...". The controller knows the keys. */
+static int read_settings(struct invocation *invocation, Setting ***settings, size_t *count, struct error *err)
 {
-    update->action = NODE_ACTION__SET_REASON;
+    *settings = arena_alloc(&invocation->arena, invocation->count, sizeof(Setting *));
     for (char **word = invocation->words; *word; word++) {
-        char *value = *word, *key = strsep(&value, "=");
-        if (!value && word[1])
-            value = *++word; /* "update node n1 ..." */
-        if (!value)
-            return error_set(err, ERR_USAGE, "expected KEY=VALUE, not '%.80s'", key);
-        if (strlen(key) >= strlen("node") && strncasecmp("NodeName", key, strlen(key)) == 0)
-            update->names = value;
-        else if (strcasecmp(key, "Reason") == 0)
-            update->reason = value;
-        else if (strcasecmp(key, "State") != 0)
-            return error_set(err, ERR_USAGE,
-                             "cannot update %.80s: only jobs, and a node's State and Reason, can be changed", key);
-        else if (parse_node_state(value, &update->action, err) < 0)
-            return -1;
+        Setting *setting = (*settings)[(*count)++] = message_new(&setting__descriptor, &invocation->arena);
+        setting->value = *word;
+        setting->key = strsep(&setting->value, "=");
+        if (!setting->value && word[1])
+            setting->value = *++word;
+        if (!setting->value)
+            return error_set(err, ERR_USAGE, "expected KEY=VALUE, not '%.80s'", setting->key);
     }
-    if (!update->names || (update->action == NODE_ACTION__SET_REASON && !update->reason))
-        return error_set(err, ERR_USAGE, "expected NodeName=NODES with State=STATE or Reason=TEXT");
     return 0;
+}
+
+/* Takes the settings with that key, which may be cut down to `shortest` letters, and returns the last value. */
+static char *take_setting(Setting **settings, size_t *count, const char *key, size_t shortest)
+{
+    char *value = NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < *count; i++) {
+        size_t length = strlen(settings[i]->key);
+        if (length >= shortest && strncasecmp(key, settings[i]->key, length) == 0)
+            value = settings[i]->value;
+        else
+            settings[kept++] = settings[i];
+    }
+    *count = kept;
+    return value;
+}
+
+static int complete_node_update(UpdateNodes *update, struct error *err)
+{
+    const char *state = take_setting(update->settings, &update->n_settings, "State", strlen("State"));
+    update->names = take_setting(update->settings, &update->n_settings, "NodeName", strlen("Node"));
+    update->reason = take_setting(update->settings, &update->n_settings, "Reason", strlen("Reason"));
+    update->action = NODE_ACTION__SET_REASON;
+    for (size_t i = 0; i < update->n_settings; i++)
+        if (list_contains_any_case("AvailableFeatures,ActiveFeatures", update->settings[i]->key))
+            update->settings[i]->key = "Features";
+    if (!update->names || (!state && !update->reason && !update->n_settings))
+        return error_set(err, ERR_USAGE,
+                         "expected JobId=IDS, NodeName=NODES or PartitionName=NAME, and what to change");
+    return state ? parse_node_state(state, &update->action, err) : 0;
 }
 
 static bool names_jobs(const struct invocation *invocation)
@@ -64,11 +87,19 @@ int scontrol_update(struct invocation *invocation)
 {
     if (names_jobs(invocation))
         return scontrol_update_jobs(invocation);
-    UpdateNodes update = UPDATE_NODES__INIT;
+    UpdateNodes nodes = UPDATE_NODES__INIT;
+    UpdatePartition partition = UPDATE_PARTITION__INIT;
     struct error err;
-    if (parse_update(invocation, &update, &err) < 0)
+    if (read_settings(invocation, &nodes.settings, &nodes.n_settings, &err) < 0)
         return client_report("scontrol", &err, NULL);
-    if (!client_call(invocation->client, REQUEST__BODY_UPDATE_NODES, &update, &err))
+    partition.name = take_setting(nodes.settings, &nodes.n_settings, "PartitionName", strlen("Par"));
+    partition.settings = nodes.settings;
+    partition.n_settings = nodes.n_settings;
+    if (partition.name ? !partition.n_settings && error_set(&err, ERR_USAGE, "No changes specified")
+                       : complete_node_update(&nodes, &err) < 0)
+        return client_report("scontrol", &err, NULL);
+    if (partition.name ? !client_call(invocation->client, REQUEST__BODY_UPDATE_PARTITION, &partition, &err)
+                       : !client_call(invocation->client, REQUEST__BODY_UPDATE_NODES, &nodes, &err))
         return client_report("scontrol", &err, "slurm_update error");
     return EXIT_SUCCESS;
 }
@@ -154,7 +185,14 @@ int scontrol_reconfigure(struct invocation *invocation)
         error_set(&err, ERR_USAGE, "reconfigure takes no arguments");
         return client_report("scontrol", &err, NULL);
     }
-    if (!client_call(invocation->client, REQUEST__BODY_RECONFIGURE, NULL, &err))
+    Request__BodyCase kind = invocation->is_dry_run ? REQUEST__BODY_PREVIEW_RECONFIGURE : REQUEST__BODY_RECONFIGURE;
+    const Reply *reply = client_call(invocation->client, kind, NULL, &err);
+    if (!reply)
         return client_report("scontrol", &err, "slurm_reconfigure error");
+    for (size_t i = 0; i < reply->n_report; i++) {
+        AUTO_TEXT struct text line = { 0 };
+        text_add_printable(&line, reply->report[i]);
+        puts(text_get(&line));
+    }
     return EXIT_SUCCESS;
 }

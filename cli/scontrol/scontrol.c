@@ -8,12 +8,14 @@
 #include <strings.h>
 
 struct settings {
-    bool one_line, ignored;
+    bool one_line, is_dry_run, ignored;
 };
 
 static const struct cli_option options[] = {
     { "oneliner", 'o', NULL, option_flag, offsetof(struct settings, one_line), NULL, "print each record on one line" },
     { "details", 'd', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect: all is shown" },
+    { "dry-run", 0, NULL, option_flag, offsetof(struct settings, is_dry_run), NULL,
+      "with reconfigure: only say what would change", 2 },
     { "quiet", 'Q', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect" },
     { "all", 'a', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect: nothing is hidden" },
     { 0 },
@@ -21,7 +23,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_syntax syntax = {
     .program = "scontrol",
-    .summary = "Shows and changes jobs, nodes and the configuration.",
+    .summary = "Shows and changes jobs, nodes, partitions and the configuration.",
     .operands = "COMMAND",
     .version = SLURM_VERSION_LINE,
     .epilogue = "Commands:\n"
@@ -29,9 +31,10 @@ static const struct cli_syntax syntax = {
                 "  show job [ID] | node [NODES] | partition [NAME] | licenses [NAME] | config\n"
                 "  show hostnames [NODES] | hostlist NODES | hostlistsorted NODES\n"
                 "  update NodeName=NODES State=DRAIN|DOWN|RESUME|UNDRAIN [Reason=TEXT]\n"
+                "  update NodeName=NODES | PartitionName=NAME KEY=VALUE...\n"
                 "  update JobId=IDS KEY=VALUE...\n"
                 "  hold | uhold | release | requeue | requeuehold | suspend | resume IDS\n"
-                "  reconfigure\n",
+                "  reconfigure [--dry-run]\n",
     .tables = { { options } },
 };
 
@@ -44,6 +47,10 @@ int scontrol_dispatch(const struct subcommand *table, const char *kind, struct i
         text_add_item(&valid, ", ", table->word);
         if (strlen(word) < table->shortest || strncasecmp(table->word, word, strlen(word)) != 0)
             continue;
+        if (invocation->is_dry_run && table->run != scontrol_reconfigure) {
+            error_set(&err, ERR_USAGE, "--dry-run goes only with reconfigure");
+            return client_report("scontrol", &err, NULL);
+        }
         if (table->needs_client && !(invocation->client = client_open("scontrol", NULL, &err)))
             return client_report("scontrol", &err, NULL);
         invocation->words++;
@@ -80,7 +87,8 @@ int scontrol_main(int argc, char **argv)
         return client_report("scontrol", &err, NULL);
     struct invocation invocation = { .words = argv + operand,
                                      .count = (size_t)(argc - operand),
-                                     .one_line = settings.one_line };
+                                     .one_line = settings.one_line,
+                                     .is_dry_run = settings.is_dry_run };
     int status = scontrol_dispatch(subcommands, "keyword", &invocation);
     client_close(&invocation.client);
     arena_clear(&invocation.arena);

@@ -7,7 +7,7 @@
 struct invocation {
     char **words; /* after the subcommand; ends with NULL */
     size_t count;
-    bool one_line;
+    bool one_line, is_dry_run;
     struct client *client; /* NULL for a subcommand that needs no controller */
     struct arena arena;
 };

@@ -40,6 +40,8 @@ static const struct record_line job_lines[] = {
     { "OverSubscribe=%h Licenses=%W" },
     { "Command=%o" },
     { "WorkDir=%Z" },
+    { "AdminComment=%{admin_comment}", "(null)" },
+    { "WCKey=%w", "(null)" },
     { "Comment=%k", "(null)" },
     { "StdErr=%{StdErr}", "N/A" },
     { "StdIn=%{StdIn}", "N/A" },
@@ -56,13 +58,14 @@ static const struct record_line job_lines[] = {
 
 static const struct record_line node_lines[] = {
     { "NodeName=%N CoresPerSocket=%Y" },
-    { "CPUAlloc=%{AllocCPUs} CPUEfctv=%c CPUTot=%c" },
+    { "CPUAlloc=%{AllocCPUs} CPUEfctv=%{EffectiveCPUs} CPUTot=%c" },
     { "AvailableFeatures=%f" },
     { "ActiveFeatures=%b" },
     { "Gres=%G" },
     { "GresUsed=%{GresUsed}", "(null)" },
     { "NodeAddr=%o NodeHostName=%n Port=%{Port} Version=%v" },
     { "RealMemory=%m AllocMem=%{AllocMem} Sockets=%X" },
+    { "%{Reserved}", "" },
     { "SizeFrom=%{SizeFrom} Reported=%{Reported} ReportTime=%{ReportTime}" },
     { "State=%{StateComplete} ThreadsPerCore=%Z TmpDisk=%d Weight=%w" },
     { "Partitions=%{Partitions}" },
@@ -70,19 +73,21 @@ static const struct record_line node_lines[] = {
     { "CfgTRES=%{CfgTRES}" },
     { "AllocTRES=%{AllocTRES}" },
     { "Reason=%E [%u@%H]", "none" },
+    { "Comment=%{Comment}", "(null)" },
     { 0 },
 };
 
 static const struct record_line partition_lines[] = {
     { "PartitionName=%R" },
-    { "AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL" },
-    { "AllocNodes=ALL Default=%{Default}" },
-    { "DefaultTime=%{DefaultTimeLong} Hidden=NO" },
+    { "%{AccessRules}" },
+    { "AllocNodes=ALL Default=%{Default} QoS=%{QOS}" },
+    { "DefaultTime=%{DefaultTimeLong} DisableRootJobs=%{DisableRootJobs} Hidden=NO" },
     { "MaxNodes=%{MaxNodes} MaxTime=%{MaxTime}" },
     { "Nodes=%{AllNodes}" },
-    { "PriorityTier=%p RootOnly=NO OverSubscribe=%h AdmitInfeasible=%{AdmitInfeasible}" },
+    { "PriorityJobFactor=%I PriorityTier=%p RootOnly=%{RootOnly} ReqResv=%{ReqResv} OverSubscribe=%h "
+      "AdmitInfeasible=%{AdmitInfeasible}" },
     { "State=%{PartitionState} TotalCPUs=%{TotalCPUs} TotalNodes=%{TotalNodes}" },
-    { "%{DefaultMemory}" },
+    { "%{DefaultMemory} %{MaxMemory}" },
     { "TRES=%{TRES}" },
     { 0 },
 };

@@ -94,6 +94,13 @@ static int set_memory_per_cpu(void *field, const char *value, struct error *err)
     return parse_memory(value, &resources->memory_per_cpu_mib, err);
 }
 
+static int set_tmp(void *field, const char *value, struct error *err)
+{
+    Resources *resources = field;
+    SET(resources, tmp_mib, 0);
+    return *value ? parse_memory(value, &resources->tmp_mib, err) : 0;
+}
+
 static int parse_truth(const char *value, protobuf_c_boolean *truth, struct error *err)
 {
     static const char *const yes[] = { "1", "yes", "ok" }, *const no[] = { "0", "no" };
@@ -128,6 +135,7 @@ static const struct job_key {
     { { "UserId" }, option_verbatim, AT(choice.users) },
     { { "JobName", "Name" }, option_verbatim, AT(update.name) },
     { { "Account" }, option_verbatim, AT(resources.account) },
+    { { "AdminComment" }, option_verbatim, AT(update.admin_comment) },
     { { "ArrayTaskThrottle" }, set_count, AT(update.has_throttle) },
     { { "Comment" }, option_verbatim, AT(update.comment) },
     { { "CPUsPerTask" }, set_count, AT(resources.has_cpus_per_task) },
@@ -140,9 +148,12 @@ static const struct job_key {
     { { "Licenses" }, option_verbatim, AT(resources.licenses) },
     { { "MailType" }, wishes_set_mail, AT(wishes) },
     { { "MailUser" }, option_verbatim, AT(update.mail_user) },
+    { { "MinCPUsNode" }, set_count, AT(resources.has_min_node_cpus) },
     { { "MinMemoryCPU" }, set_memory_per_cpu, AT(resources) },
     { { "MinMemoryNode" }, set_memory_per_node, AT(resources) },
+    { { "MinTmpDiskNode" }, set_tmp, AT(resources) },
     { { "Nice" }, wishes_set_nice, AT(wishes) },
+    { { "NumCPUs" }, set_count, AT(resources.has_min_cpus) },
     { { "NumNodes", "ReqNodes" }, set_nodes, AT(resources) },
     { { "NumTasks", "ReqProcs" }, set_count, AT(resources.has_tasks) },
     { { "OverSubscribe", "Shared" }, set_sharing, AT(resources) },
@@ -162,6 +173,7 @@ static const struct job_key {
     { { "TimeMin" }, set_minutes, AT(resources.has_min_minutes) },
     { { "TresPerJob" }, set_gpus, AT(resources.gpus) },
     { { "TresPerTask" }, set_gpus, AT(resources.gpus_per_task) },
+    { { "WCKey" }, option_verbatim, AT(update.wckey) },
     { { "WorkDir" }, option_verbatim, AT(update.folder) },
 };
 

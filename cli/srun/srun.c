@@ -143,6 +143,7 @@ int srun_main(int argc, char **argv)
     if (!client || export_environment(&settings.request.export, client_config(client), &environment, &err) < 0)
         return request_report("srun", &err);
 
+    request_follow_config(submit, &settings.request, client_config(client));
     descriptor_limit_raise(); /* there is a connection for each node */
     create.resources = submit->resources;
     create.has_leads = create.leads = !create.job;

@@ -43,6 +43,16 @@ static const char *const phrases[] = {
     [ERR_JOB_STARTED] = "Job is no longer pending execution",
     [ERR_NOT_SUSPENDED] = "Job is not suspended",
     [ERR_NO_REQUEUE] = "Requested operation is presently disabled",
+    [ERR_GROUP] = "User's group not permitted to use this partition",
+    [ERR_MEMORY] = "Memory required by task is not available",
+    [ERR_POLICY] = "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
+    [ERR_TASK_COUNT] = "Task count specification invalid",
+    [ERR_CPU_COUNT] = "CPU count specification invalid",
+    [ERR_NO_SIZE] = "Job size specification needs to be provided",
+    [ERR_PATH] = "Pathname of a file, directory or other parameter too long",
+    [ERR_WCKEY] = "Invalid wckey specification",
+    [ERR_GRES_BY_RULE] = "Invalid generic resource (gres) specification",
+    [ERR_NOT_SUPPORTED] = "Requested operation not supported on this system",
 };
 
 const char *error_phrase(enum error_code code)

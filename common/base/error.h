@@ -45,6 +45,17 @@ enum error_code {
     ERR_JOB_STARTED = 37,
     ERR_NOT_SUSPENDED = 38,
     ERR_NO_REQUEUE = 39,
+    ERR_GROUP = 40,
+    ERR_MEMORY = 41,
+    ERR_HOOK = 42, /* from here on, only the submit hook gives them */
+    ERR_POLICY = 43,
+    ERR_TASK_COUNT = 44,
+    ERR_CPU_COUNT = 45,
+    ERR_NO_SIZE = 46,
+    ERR_PATH = 47,
+    ERR_WCKEY = 48,
+    ERR_GRES_BY_RULE = 49,
+    ERR_NOT_SUPPORTED = 50,
 };
 
 struct error {

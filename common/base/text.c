@@ -131,6 +131,14 @@ bool list_contains(const char *list, const char *word, size_t length)
     return false;
 }
 
+bool list_contains_any_case(const char *list, const char *word)
+{
+    for (size_t length; list && *list; list += length + (list[length] == ','))
+        if ((length = strcspn(list, ",")) == strlen(word) && strncasecmp(list, word, length) == 0)
+            return true;
+    return false;
+}
+
 bool is_any_of(const char *word, const char *const *words, size_t count)
 {
     for (size_t i = 0; i < count; i++)

@@ -48,6 +48,7 @@ bool strings_contain(char *const *items, size_t count, const char *string);
 /* Whether the comma-separated `list`, which may be NULL, holds the first `length` bytes of `word` as an item. */
 bool list_contains(const char *list, const char *word, size_t length);
 /* In any letter case. */
+bool list_contains_any_case(const char *list, const char *word);
 bool is_any_of(const char *word, const char *const *words, size_t count);
 /* Like strcmp() == 0, where NULL equals only NULL. */
 bool same_string(const char *a, const char *b);

@@ -3,7 +3,9 @@
 
 #include "common/base/units.h"
 
+#include <errno.h>
 #include <grp.h>
+#include <limits.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -55,6 +57,33 @@ char *group_name(gid_t gid)
     struct group entry, *found = NULL;
     getgrgid_r(gid, &entry, strings, room, &found);
     return found ? xasprintf("%s", found->gr_name) : xasprintf("%u", gid);
+}
+
+int group_find(const char *name, gid_t *gid)
+{
+    const size_t room = 16 << 20; /* only what is used is touched */
+    AUTO_FREE char *strings = xreallocarray(NULL, room, 1);
+    struct group entry, *found = NULL;
+    if (parse_u32(name, 0, UINT32_MAX - 1, gid, &(struct error){ 0 }) == 0)
+        return 0;
+    int failure = getgrnam_r(name, &entry, strings, room, &found);
+    *gid = found ? found->gr_gid : NO_GROUP;
+    return failure && failure != ENOENT ? -1 : 0;
+}
+
+gid_t *user_groups(uid_t uid, gid_t gid, size_t *count)
+{
+    struct account account;
+    struct passwd *found = NULL;
+    int failure = getpwuid_r(uid, &account.entry, account.strings, sizeof account.strings, &found);
+    int listed = NGROUPS_MAX;
+    AUTO_FREE gid_t *groups = xreallocarray(NULL, NGROUPS_MAX + 1, sizeof *groups);
+    if ((failure && failure != ENOENT) ||
+        (found && getgrouplist(found->pw_name, found->pw_gid, groups + 1, &listed) < 0))
+        return NULL;
+    groups[0] = gid;
+    *count = 1 + (found ? (size_t)listed : 0);
+    return TAKE(groups);
 }
 
 int user_become(uid_t uid, gid_t gid, struct error *err)

@@ -1,269 +1,184 @@
-/* config.c - reads a configuration, and works out what follows from its keys. */
+/* config.c - hands each line of a configuration to whatever reads that kind. */
 #include "common/config/config.h"
 
 #include "common/base/files.h"
-#include "common/base/rlimits.h"
-#include "common/base/units.h"
 #include "common/base/users.h"
 #include "common/config/inventory.h"
-#include "common/config/keys.h"
+#include "common/config/parameters.h"
+#include "common/config/partitions.h"
+#include "common/config/vocabulary.h"
 
-#include <ctype.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 struct loader {
     struct config *config;
     enum config_scope scope;
     struct inventory inventory;
-    bool overrides_reports;
+    struct partition_config partition_default;
+
+    const char **origins; /* beside cluster_keys: the line that counts, or NULL */
 };
 
-/* Finds NAME or NAME=VALUE in a comma-separated list, and returns the value, "" or NULL. */
-static const char *parameter(struct config *config, const char *list, const char *name)
+static bool is_needed(const struct loader *loader, const struct key *key)
 {
-    AUTO_STRINGS struct strings items = { 0 };
-    strings_split(&items, list ? list : "", ",");
-    for (size_t i = 0; i < items.count; i++) {
-        char *value = items.items[i];
-        if (strcasecmp(strsep(&value, "="), name) == 0)
-            return arena_strdup(&config->arena, value ? value : "");
-    }
-    return NULL;
+    unsigned readers = loader->scope == CONFIG_FOR_AGENT ? FOR_COMMANDS | FOR_AGENTS : FOR_COMMANDS;
+    return loader->scope == CONFIG_WHOLE || (key && key->traits & readers);
 }
 
-static int read_controller_host(struct loader *loader, struct error *err)
+static void take_pairs(struct loader *loader, const struct line *line)
 {
     struct config *config = loader->config;
-    const char *host = config->controller_host, *open = strchr(host, '(');
-    if (!open)
-        return 0;
-    size_t length = strcspn(open + 1, ")");
-    if (strcmp(open + 1 + length, ")") != 0)
-        return error_set(err, ERR_CONFIG, "SlurmctldHost: expected NAME or NAME(ADDRESS), not '%.80s'", host);
-    config->controller_address = arena_take(&config->arena, xstrndup(open + 1, length));
-    config->controller_host = arena_take(&config->arena, xstrndup(host, (size_t)(open - host)));
-    return 0;
-}
-
-static int read_memory_percent(struct config *config, const char *parameters, struct error *err)
-{
-    const char *percent = parameter(config, parameters, "node_reg_mem_percent");
-    if (percent && parse_u32(percent, 1, 100, &config->min_memory_percent, err) < 0)
-        return error_prefix(err, "node_reg_mem_percent");
-    return 0;
-}
-
-static int read_controller_parameters(struct loader *loader, struct error *err)
-{
-    return read_memory_percent(loader->config, loader->config->controller_parameters, err);
-}
-
-static int read_agent_parameters(struct loader *loader, struct error *err)
-{
-    loader->overrides_reports = parameter(loader->config, loader->config->agent_parameters, "config_overrides");
-    return read_memory_percent(loader->config, loader->config->agent_parameters, err);
-}
-
-/* A slip here would silently stop memory from being counted. */
-static int check_select_parameters(struct loader *loader, struct error *err)
-{
-    static const char known[] =
-        "CR_CPU,CR_CPU_Memory,CR_Core,CR_Core_Memory,CR_Socket,CR_Socket_Memory,CR_Memory,CR_LLN,"
-        "CR_ONE_TASK_PER_CORE,CR_CORE_DEFAULT_DIST_BLOCK,CR_Pack_Nodes";
-    AUTO_STRINGS struct strings words = { 0 };
-    strings_split(&words, loader->config->select_parameters, ",");
-    for (size_t i = 0; i < words.count; i++)
-        if (!parameter(loader->config, known, words.items[i]))
-            return error_set(err, ERR_CONFIG, "SelectTypeParameters: '%.80s' is not one of %s", words.items[i], known);
-    return 0;
-}
-
-static int check_default_memory(struct loader *loader, struct error *err)
-{
-    if (loader->config->memory.per_cpu_mib && loader->config->memory.per_node_mib)
-        return error_set(err, ERR_CONFIG, "DefMemPerCPU and DefMemPerNode exclude each other");
-    return 0;
-}
-
-static int read_gres_types(struct loader *loader, struct error *err)
-{
-    struct config *config = loader->config;
-    if (gres_parse(config->gres_types, NULL, &config->gres_type_list, &config->arena, err) < 0)
-        return error_prefix(err, "GresTypes");
-    return 0;
-}
-
-static int read_licenses(struct loader *loader, struct error *err)
-{
-    struct config *config = loader->config;
-    if (gres_parse_licenses(config->licenses, &config->license_list, &config->arena, err) < 0)
-        return error_prefix(err, "Licenses");
-    return 0;
-}
-
-static int read_propagated_limits(struct loader *loader, struct error *err)
-{
-    struct config *config = loader->config;
-    unsigned chosen, spared;
-    if (rlimits_parse(config->propagate ? config->propagate : "ALL", &chosen, err) < 0 ||
-        rlimits_parse(config->propagate_except ? config->propagate_except : "NONE", &spared, err) < 0)
-        return error_prefix(err, "PropagateResourceLimits");
-    config->propagated_limits = chosen & ~spared;
-    return 0;
-}
-
-static int read_enforcement(struct loader *loader, struct error *err)
-{
-    static const char strict[] = "associations,limits,qos,safe,wckeys,all,1,2", lax[] = "none,0,nojobs,nosteps";
-    struct config *config = loader->config;
-    AUTO_STRINGS struct strings words = { 0 };
-    strings_split(&words, config->accounting_enforce ? config->accounting_enforce : "", ",");
-    config->enforces_accounts = false;
-    for (size_t i = 0; i < words.count; i++) {
-        if (parameter(config, lax, words.items[i]))
+    for (const struct pair *pair = line->pairs; pair < line->pairs + line->count; pair++) {
+        const struct key *key = key_find(cluster_keys, pair->key);
+        if (!is_needed(loader, key) || (!pair->value && pair > line->pairs && !pair[-1].value))
             continue;
-        if (!parameter(config, strict, words.items[i]))
-            return error_set(err, ERR_CONFIG, "AccountingStorageEnforce: '%.80s' is not one of %s,%s", words.items[i],
-                             strict, lax);
-        config->enforces_accounts = true;
+        if (key && key->offset == offsetof(struct config, controller_host) && config->controller_host && pair->value) {
+            remark_warning(&config->remarks, line->origin, "there is one controller, so the backup %.80s is not used",
+                           pair->value);
+        } else if (vocabulary_take(&cluster_vocabulary, config, *pair, line->origin, &config->remarks)) {
+            loader->origins[key - cluster_keys] = line->origin;
+        }
+        if (remarks_are_full(&config->remarks))
+            return;
     }
-    return 0;
 }
 
-/* Values with a structure of their own. They are read at once, so that an error can name its line. */
+static void take_nodes(struct loader *loader, const struct line *line)
+{
+    inventory_add_nodes(&loader->inventory, line);
+}
+
+static void take_down_nodes(struct loader *loader, const struct line *line)
+{
+    inventory_add_down_nodes(&loader->inventory, line);
+}
+
+static void take_node_set(struct loader *loader, const struct line *line)
+{
+    partitions_add_node_set(loader->config, line);
+}
+
+static void take_partition(struct loader *loader, const struct line *line)
+{
+    partitions_add(loader->config, &loader->partition_default, line);
+}
+
+static void take_front_end(struct loader *loader, const struct line *line)
+{
+    remark_idle(&loader->config->remarks, "FrontendName");
+    remark_warning(
+        &loader->config->remarks, line->origin,
+        "FrontendName is NOT HONOURED: each node needs its own agent, and the line's access rules do not hold");
+}
+
+/* The lines that their first key sets apart. */
 static const struct {
     const char *key;
-    int (*read)(struct loader *loader, struct error *err);
-    bool reads_nothing_too; /* so that an empty value undoes an earlier one */
-} structured[] = {
-    { "SlurmctldHost", read_controller_host },
-    { "SelectTypeParameters", check_select_parameters },
-    { "SlurmctldParameters", read_controller_parameters },
-    { "SlurmdParameters", read_agent_parameters },
-    { "DefMemPerCPU", check_default_memory },
-    { "DefMemPerNode", check_default_memory },
-    { "GresTypes", read_gres_types, true },
-    { "Licenses", read_licenses, true },
-    { "PropagateResourceLimits", read_propagated_limits, true },
-    { "PropagateResourceLimitsExcept", read_propagated_limits, true },
-    { "AccountingStorageEnforce", read_enforcement, true },
+    void (*take)(struct loader *loader, const struct line *line);
+    enum config_scope narrowest;
+} kinds[] = {
+    { "NodeName", take_nodes, CONFIG_FOR_AGENT },
+    { "PartitionName", take_partition },
+    { "NodeSet", take_node_set },
+    { "DownNodes", take_down_nodes },
+    { "FrontendName", take_front_end },
 };
 
-static int take_pair(struct loader *loader, const struct pair *pair, const char *origin, struct error *err)
+static struct remarks *wants_line(void *context, const char *text)
 {
-    struct config *config = loader->config;
-    const struct key *key = key_find(cluster_keys, pair->key);
-    if (loader->scope == CONFIG_FOR_COMMAND && !(key && key->for_commands))
-        return 0;
-    if (!pair->value)
-        return error_set(err, ERR_CONFIG, "expected KEY=VALUE, not '%.80s'", pair->key);
-    if (!key && (key_find(node_keys, pair->key) || key_find(partition_keys, pair->key)))
-        return error_set(err, ERR_CONFIG, "%s belongs on a NodeName or PartitionName line", pair->key);
-    if (!key)
-        return error_set(err, ERR_CONFIG, "unknown key '%.80s'", pair->key);
-    if (strcmp(key->name, "BackupController") == 0 ||
-        (strcmp(key->name, "SlurmctldHost") == 0 && config->controller_host)) {
-        strings_add_take(&config->warnings,
-                         xasprintf("%s: there is one controller, so the backup %s is not used", origin, pair->value));
-        return 0;
+    const struct loader *loader = context;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (lines_begin_with(text, kinds[i].key))
+            return loader->scope <= kinds[i].narrowest ? loader->inventory.remarks : NULL;
+    for (const struct key *key = cluster_keys; key->name; key++)
+        if (is_needed(loader, key) &&
+            (strcasestr(text, key->name) || (key->old_name && strcasestr(text, key->old_name))))
+            return &loader->config->remarks;
+    return loader->scope == CONFIG_WHOLE ? &loader->config->remarks : NULL;
+}
+
+static void take_line(void *context, const struct line *line)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (line->pairs[0].value && strcasecmp(line->pairs[0].key, kinds[i].key) == 0) {
+            kinds[i].take(context, line);
+            return;
+        }
     }
-    if (key_set(key, config, pair->value, err) < 0)
-        return -1;
-    for (size_t i = 0; i < COUNT_OF(structured); i++)
-        if (strcmp(structured[i].key, key->name) == 0 && (*pair->value || structured[i].reads_nothing_too))
-            return structured[i].read(loader, err);
-    return 0;
-}
-
-static bool is_inventory(const char *key)
-{
-    return strcasecmp(key, "NodeName") == 0 || strcasecmp(key, "PartitionName") == 0;
-}
-
-static bool wants_line(void *context, const char *key)
-{
-    return ((const struct loader *)context)->scope == CONFIG_WHOLE || !is_inventory(key);
-}
-
-static int take_line(void *context, const struct line *line, struct error *err)
-{
-    struct loader *loader = context;
-    if (line->pairs[0].value && strcasecmp(line->pairs[0].key, "NodeName") == 0)
-        return inventory_add_nodes(&loader->inventory, line, err);
-    if (line->pairs[0].value && is_inventory(line->pairs[0].key))
-        return inventory_add_partition(&loader->inventory, line, err);
-    for (size_t i = 0; i < line->count; i++)
-        if (take_pair(loader, &line->pairs[i], line->origin, err) < 0)
-            return -1;
-    return 0;
+    take_pairs(context, line);
 }
 
 static void anchor_paths(struct config *config)
 {
-    AUTO_FREE char *path = xstrdup(config->path);
-    const char *folder = dirname(path);
     for (const struct key *key = cluster_keys; key->name; key++) {
         const char **field = (void *)((char *)config + key->offset);
         if (key->type == KEY_PATH && *field)
-            *field = arena_take(&config->arena, path_join(folder, *field));
+            *field = arena_take(&config->arena, path_join(config->folder, *field));
     }
 }
 
-static bool mentions(const char *value, const char *word)
+static void require_controller(struct config *config, enum config_scope scope)
 {
-    return value && strcasestr(value, word);
-}
-
-static int derive(struct loader *loader, struct error *err)
-{
-    struct config *config = loader->config;
-    if (!config->controller_host && config->auth_type == AUTH_MUNGE)
-        return error_set(err, ERR_CONFIG, "%s: SlurmctldHost is missing; it names the controller's host", config->path);
+    struct remarks *remarks = &config->remarks;
+    if (!config->controller_host && config->auth_type == AUTH_MUNGE && access(config->path, R_OK) == 0) {
+        for (size_t i = 0; scope != CONFIG_WHOLE && i < remarks->warnings.count; i++)
+            remark_error(remarks, NULL, "%s", remarks->warnings.items[i]); /* it may be in a file that was not read */
+        remark_error(remarks, config->path, "SlurmctldHost is missing; it names the controller's host");
+    }
     if (!config->controller_host)
         config->controller_host = "localhost";
     if (!config->controller_address)
         config->controller_address = config->controller_host;
-    bool is_bare_path = config->auth_info && config->auth_info[0] == '/';
-    config->munge_socket = is_bare_path ? config->auth_info : parameter(config, config->auth_info, "socket");
-    anchor_paths(config);
+}
 
-    if (loader->overrides_reports)
-        config->size_rule = SIZE_AS_CONFIGURED;
-    char *parameters = arena_strdup(&config->arena, config->select_parameters);
-    for (char *c = parameters; *c; c++)
-        *c = (char)toupper((unsigned char)*c);
-    config->select_parameters = parameters;
-    config->memory_is_consumed = mentions(parameters, "_MEMORY");
-    if (mentions(config->proctrack_type, "cgroup") || mentions(config->task_plugin, "cgroup"))
-        strings_add(&config->warnings, "cgroups are not used: jobs are not held to the CPUs and memory they ask for");
-    if (config->enforces_accounts)
-        strings_add(&config->warnings, "AccountingStorageEnforce: no accounts can be defined, so a job that names one "
-                                       "is refused, and any user's job that names none is accepted");
-    return 0;
+struct config *config_read(const char *path, enum config_scope scope)
+{
+    struct config *config = xcalloc(1, sizeof *config);
+    AUTO_FREE char *here = path[0] == '/' ? NULL : get_current_dir_name();
+    config->path = arena_take(&config->arena, path_join(here ? here : ".", path));
+    config->folder = dirname(arena_strdup(&config->arena, config->path));
+
+    struct loader loader = { config,
+                             scope,
+                             { config, scope == CONFIG_WHOLE ? &config->remarks : &config->node_remarks } };
+    size_t key_count = 0;
+    while (cluster_keys[key_count].name)
+        key_count++;
+    loader.origins = arena_alloc(&config->arena, key_count, sizeof *loader.origins);
+    key_set_defaults(cluster_keys, config);
+    key_set_defaults(node_keys, &loader.inventory.node_default);
+    key_set_defaults(partition_keys, &loader.partition_default);
+
+    const struct line_handler handler = { wants_line, take_line, &loader, &config->cluster_name,
+                                          scope != CONFIG_WHOLE };
+    lines_read(config->path, &handler, &config->arena, &config->remarks);
+    parameters_read(config, loader.origins, scope);
+    require_controller(config, scope);
+    anchor_paths(config);
+    inventory_finish(&loader.inventory);
+    partitions_finish(config);
+    return config;
 }
 
 struct config *config_load(const char *path, enum config_scope scope, struct error *err)
 {
-    static const struct line_handler handler = { wants_line, take_line };
-    struct config *config = xcalloc(1, sizeof *config);
-    struct loader loader = { .config = config, .scope = scope };
-    AUTO_FREE char *here = path[0] == '/' ? NULL : get_current_dir_name();
-    config->path = arena_take(&config->arena, path_join(here ? here : ".", path));
-    config->min_memory_percent = 99;
-    config->propagated_limits = RLIMITS_ALL;
-    key_set_defaults(cluster_keys, config);
-    inventory_begin(&loader.inventory, config);
+    struct config *config = config_read(path, scope);
+    if (remarks_check(&config->remarks, err) < 0)
+        config_destroy(TAKE(config));
+    return config;
+}
 
-    if (lines_read(config->path, &config->arena, &handler, &loader, err) == 0 && derive(&loader, err) == 0 &&
-        inventory_finish(&loader.inventory, err) == 0)
-        return config;
-    err->code = ERR_CONFIG;
-    config_destroy(config);
-    return NULL;
+int config_check_node(const struct config *config, const struct node_config *node, struct error *err)
+{
+    AUTO_REMARKS struct remarks own = { 0 };
+    AUTO_FREE char *prefix = node ? xasprintf("%s:", node->origin) : NULL;
+    for (size_t i = 0; i < config->node_remarks.errors.count; i++)
+        if (!prefix || starts_with(config->node_remarks.errors.items[i], prefix))
+            strings_add(&own.errors, config->node_remarks.errors.items[i]);
+    return remarks_check(&own, err);
 }
 
 /* Nearly every command would otherwise load the name service just to learn that root is 0. */
@@ -287,7 +202,10 @@ void config_destroy(struct config *config)
         return;
     free(config->nodes);
     free(config->partitions);
-    strings_clear(&config->warnings);
+    free(config->node_sets);
+    strings_clear(&config->future_nodes);
+    remarks_clear(&config->remarks);
+    remarks_clear(&config->node_remarks);
     arena_clear(&config->arena);
     free(config);
 }

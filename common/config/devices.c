@@ -3,9 +3,7 @@
 
 #include "common/base/files.h"
 #include "common/base/hostlist.h"
-#include "common/config/keys.h"
 
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -27,20 +25,26 @@ static const struct choice detections[] = {
     { 0 },
 };
 
-#define ENTRY(key, field) .name = (key), .type = KEY_STRING, .offset = offsetof(struct entry, field)
+#define ENTRY(name, field) (name), KEY_STRING, offsetof(struct entry, field)
+
 static const struct key keys[] = {
-    { .name = "AutoDetect", .type = KEY_CHOICE, .offset = offsetof(struct entry, detection), .choices = detections },
-    { .name = "Cores", .old_name = "CPUs" },
-    { ENTRY("Count", count) },
-    { ENTRY("File", files), .old_name = "Files" },
-    { ENTRY("Flags", flags) },
-    { .name = "Links" },
-    { ENTRY("MultipleFiles", parts) },
-    { ENTRY("Name", name) },
-    { ENTRY("NodeName", nodes) },
-    { ENTRY("Type", type) },
+    { "AutoDetect", KEY_CHOICE, offsetof(struct entry, detection),
+      "`nvml` or `nvidia` adds the GPUs that NVML shows and the file does not list. `off` never asks NVML; nor do "
+      "`rsmi`, `oneapi` and `nrt`, whose GPUs must be listed",
+      .choices = detections },
+    { ENTRY("Count", count), "How many, if there are no files" },
+    { ENTRY("File", files), "Its devices. One that is missing is logged and left out", .old_name = "Files" },
+    { ENTRY("Flags", flags), "`nvidia_gpu_env`, `amd_gpu_env`, `intel_gpu_env`, `opencl_env` or `no_gpu_env` choose "
+                             "the [variables](jobs.md#gpus) that are set" },
+    { ENTRY("MultipleFiles", parts), "The files of one device" },
+    { ENTRY("Name", name), "The resource" },
+    { ENTRY("NodeName", nodes), "The nodes that the line is for; by default all" },
+    { ENTRY("Type", type), "Its kind" },
     { 0 },
 };
+
+const struct vocabulary devices_vocabulary = { "gres.conf", keys, NULL,
+                                               (const char *const[]){ "Cores", "CPUs", "Links", NULL } };
 
 static const struct flag {
     const char *word;
@@ -54,12 +58,14 @@ static const struct flag {
     { "CountOnly" },
     { "one_sharing" },
     { "all_sharing" },
+    { "explicit" },
 };
 
 struct loader {
     const char *node;
     struct arena *arena;
     struct devices *devices;
+    struct remarks *remarks;
     enum detection own_detection; /* from a line that names this node, which outranks the others */
 };
 
@@ -144,13 +150,10 @@ static int add_devices(const struct entry *entry, struct devices *devices, struc
     return 0;
 }
 
-static int take_line(void *context, const struct line *line, struct error *err)
+static int take_entry(struct loader *loader, struct entry entry, struct error *err)
 {
-    struct loader *loader = context;
-    struct entry entry = { 0 };
     AUTO_STRINGS struct strings nodes = { 0 };
-    if (key_set_all(keys, "gres.conf", &entry, line->pairs, line->count, err) < 0 ||
-        (entry.nodes && hostlist_expand(entry.nodes, &nodes, err) < 0))
+    if (entry.nodes && hostlist_expand(entry.nodes, &nodes, err) < 0)
         return -1;
     if (!entry.name && (!entry.detection || entry.type || entry.files || entry.count))
         return error_set(err, ERR_CONFIG, "the line has no Name, as in Name=gpu");
@@ -166,22 +169,35 @@ static int take_line(void *context, const struct line *line, struct error *err)
     return rc;
 }
 
-static bool wants_line(void *context, const char *key)
+static void take_line(void *context, const struct line *line)
 {
-    return true;
+    struct loader *loader = context;
+    struct entry entry = { 0 };
+    struct error err;
+    if (vocabulary_take_line(&devices_vocabulary, &entry, line, 0, loader->remarks) &&
+        take_entry(loader, entry, &err) < 0)
+        remark_error(loader->remarks, line->origin, "%s", err.text);
+}
+
+void devices_read(const struct config *config, const char *node, struct devices *devices, struct arena *arena,
+                  struct remarks *remarks)
+{
+    struct loader loader = { node, arena, devices, remarks };
+    const struct line_handler handler = { NULL, take_line, &loader, &config->cluster_name };
+    AUTO_FREE char *path = path_join(config->folder, "gres.conf");
+    *devices = (struct devices){ 0 };
+    if (access(path, F_OK) == 0)
+        lines_read(path, &handler, arena, remarks);
+    AUTO_FREE struct device *items = devices->items;
+    devices->items = arena_memdup(arena, items, devices->count * sizeof *items);
+    if (loader.own_detection)
+        devices->detection = loader.own_detection;
 }
 
 int devices_load(const struct config *config, const char *node, struct devices *devices, struct arena *arena,
                  struct error *err)
 {
-    static const struct line_handler handler = { wants_line, take_line };
-    struct loader loader = { node, arena, devices };
-    AUTO_FREE char *beside = xstrdup(config->path), *path = path_join(dirname(beside), "gres.conf");
-    *devices = (struct devices){ 0 };
-    int rc = access(path, F_OK) < 0 ? 0 : lines_read(path, arena, &handler, &loader, err);
-    AUTO_FREE struct device *items = devices->items;
-    devices->items = arena_memdup(arena, items, devices->count * sizeof *items);
-    if (loader.own_detection)
-        devices->detection = loader.own_detection;
-    return rc;
+    AUTO_REMARKS struct remarks remarks = { 0 };
+    devices_read(config, node, devices, arena, &remarks);
+    return remarks_check(&remarks, err);
 }

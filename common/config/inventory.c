@@ -1,76 +1,59 @@
-/* inventory.c - expands node lines, and ties partitions to their nodes. */
+/* inventory.c - expands node lines. */
 #include "common/config/inventory.h"
 
 #include "common/base/hostlist.h"
 #include "common/base/units.h"
-#include "common/config/keys.h"
+#include "common/config/topology.h"
+#include "common/config/vocabulary.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_PARTITIONS = 4096 };
-
 static const char name_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.+";
 
-void inventory_begin(struct inventory *inventory, struct config *config)
-{
-    *inventory = (struct inventory){ .config = config };
-    key_set_defaults(node_keys, &inventory->node_default);
-    key_set_defaults(partition_keys, &inventory->partition_default);
-}
-
-/* Names end up in paths, lists and listings. */
-static int check_name(const char *name, const char *kind, struct error *err)
+int inventory_check_name(const char *name, const char *kind, struct error *err)
 {
     if (!*name || *name == '.' || name[strspn(name, name_characters)])
         return error_set(err, ERR_CONFIG, "'%.80s' cannot name a %s: use letters, digits and -_.+", name, kind);
     return 0;
 }
 
-static uint64_t or_one(uint32_t count)
+int inventory_complete(struct node_config *node, struct arena *arena, struct error *err)
 {
-    return count ? count : 1;
+    AUTO_STRINGS struct strings features = { 0 };
+    AUTO_TEXT struct text list = { 0 };
+    strings_split(&features, node->features ? node->features : "", ", \t");
+    for (size_t i = 0; i < features.count; i++)
+        text_add_item(&list, ",", features.items[i]);
+    node->features = arena_strdup(arena, list.data);
+    return gres_parse_node(node->gres, &node->gres_list, arena, err) < 0 ? error_prefix(err, "Gres") : 0;
 }
 
-/* Works out the CPUs from sockets, cores and threads, or the other way round. */
-static int complete_topology(struct node_config *node, struct error *err)
+static void complete_line(struct node_config *node, struct arena *arena, struct remarks *remarks)
 {
-    uint64_t sockets = node->sockets_per_board ? node->sockets_per_board * or_one(node->boards) : node->sockets;
-    uint64_t per_socket = or_one(node->cores_per_socket) * or_one(node->threads_per_core);
-    uint64_t product = saturating_multiply(sockets ? sockets : 1, per_socket);
-    uint32_t most = key_find(node_keys, "CPUs")->max;
-    if (product > most)
-        return error_set(err, ERR_CONFIG, "sockets, cores and threads come to more than %u CPUs", most);
-    if (!node->cpus && (sockets || node->cores_per_socket))
-        node->cpus = (uint32_t)product;
-    if (node->cpus) {
-        node->sockets = (uint32_t)(sockets ? sockets : or_one((uint32_t)(node->cpus / per_socket)));
-        node->cores_per_socket = (uint32_t)or_one(node->cores_per_socket);
-        node->threads_per_core = (uint32_t)or_one(node->threads_per_core);
-    }
-    return 0;
-}
-
-static int complete_line(struct node_config *node, struct arena *arena, struct error *err)
-{
-    if (gres_parse_node(node->gres, &node->gres_list, arena, err) < 0)
-        return error_prefix(err, "Gres");
-    return complete_topology(node, err);
+    struct error err;
+    if (inventory_complete(node, arena, &err) < 0)
+        remark_error(remarks, node->origin, "%s", err.text);
+    if (node->memory_mib && node->reserved_memory_mib >= node->memory_mib)
+        remark_error(remarks, node->origin, "MemSpecLimit leaves nothing of RealMemory=%" PRIu64, node->memory_mib);
+    topology_complete(node, remarks);
 }
 
 int config_parse_node(const char *text, struct node_config *node, struct arena *arena, struct error *err)
 {
+    AUTO_REMARKS struct remarks remarks = { 0 };
     struct line line = { 0 };
     *node = (struct node_config){ 0 };
-    if (lines_split(text, &line, arena, err) < 0 ||
-        key_set_all(node_keys, "node", node, line.pairs, line.count, err) < 0)
+    if (lines_split(text, &line, arena, err) < 0)
         return -1;
-    return complete_line(node, arena, err);
+    vocabulary_take_line(&node_vocabulary, node, &line, 0, &remarks);
+    complete_line(node, arena, &remarks);
+    return remarks_check(&remarks, err);
 }
 
-/* NodeAddr, NodeHostname and Port give one value for all the nodes of a line, or one for each. */
-static int expand_beside(const char *key, const char *list, size_t nodes, struct strings *values, struct error *err)
+int inventory_expand_beside(const char *key, const char *list, size_t nodes, struct strings *values, struct error *err)
 {
     if (list && hostlist_expand(list, values, err) < 0)
         return error_prefix(err, "%s", key);
@@ -90,77 +73,56 @@ static int add_each(struct config *config, const char *list, struct node_config 
     bool is_bare_range = node.ports && !strchr(node.ports, '[') && strchr(node.ports, '-');
     AUTO_FREE char *port_list = is_bare_range ? xasprintf("[%s]", node.ports) : xstrdup(node.ports);
     if (hostlist_expand(list, &names, err) < 0 ||
-        expand_beside("NodeAddr", node.address, names.count, &addresses, err) < 0 ||
-        expand_beside("NodeHostname", node.hostname, names.count, &hostnames, err) < 0 ||
-        expand_beside("Port", port_list, names.count, &ports, err) < 0)
+        inventory_expand_beside("NodeAddr", node.address, names.count, &addresses, err) < 0 ||
+        inventory_expand_beside("NodeHostname", node.hostname, names.count, &hostnames, err) < 0 ||
+        inventory_expand_beside("Port", port_list, names.count, &ports, err) < 0)
         return -1;
     if (!names.count)
         return error_set(err, ERR_CONFIG, "NodeName is empty");
-    if (config->node_count + names.count > HOSTLIST_MAX_NAMES)
+    if (config->node_count + config->future_nodes.count + names.count > HOSTLIST_MAX_NAMES)
         return error_set(err, ERR_CONFIG, "there are more than %d nodes", HOSTLIST_MAX_NAMES);
 
     for (size_t i = 0; i < names.count; i++) {
         const char *port = value_for(&ports, i, &config->arena);
-        if (check_name(names.items[i], "node", err) < 0)
+        if (inventory_check_name(names.items[i], "node", err) < 0)
             return -1;
         if (port && parse_u32(port, 1, 65535, &node.port, err) < 0)
             return error_prefix(err, "Port");
         node.name = arena_strdup(&config->arena, names.items[i]);
         node.address = value_for(&addresses, i, &config->arena);
         node.hostname = value_for(&hostnames, i, &config->arena);
-        ARRAY_PUSH(config->nodes, config->node_count, node);
+        if (node.first_state == FIRST_FUTURE)
+            strings_add(&config->future_nodes, node.name);
+        else
+            ARRAY_PUSH(config->nodes, config->node_count, node);
     }
     return 0;
 }
 
-int inventory_add_nodes(struct inventory *inventory, const struct line *line, struct error *err)
+/* A line with an error still gives its nodes, lest each partition that names them be taken for another error. */
+void inventory_add_nodes(struct inventory *inventory, const struct line *line)
 {
     struct node_config node = inventory->node_default;
-    if (key_set_all(node_keys, "node", &node, line->pairs + 1, line->count - 1, err) < 0)
-        return -1;
+    struct error err;
+    vocabulary_take_line(&node_vocabulary, &node, line, 1, inventory->remarks);
     if (strcasecmp(line->pairs[0].value, "DEFAULT") == 0) {
         inventory->node_default = node;
-        return 0;
+        return;
     }
     node.origin = line->origin;
-    if (complete_line(&node, &inventory->config->arena, err) < 0)
-        return -1;
-    return add_each(inventory->config, line->pairs[0].value, node, err);
+    complete_line(&node, &inventory->config->arena, inventory->remarks);
+    if (add_each(inventory->config, line->pairs[0].value, node, &err) < 0)
+        remark_error(inventory->remarks, line->origin, "%s", err.text);
 }
 
-int inventory_add_partition(struct inventory *inventory, const struct line *line, struct error *err)
+void inventory_add_down_nodes(struct inventory *inventory, const struct line *line)
 {
-    struct config *config = inventory->config;
-    struct partition_config partition = inventory->partition_default;
-    partition.memory = (struct memory_default){ 0 };
-    if (key_set_all(partition_keys, "partition", &partition, line->pairs + 1, line->count - 1, err) < 0)
-        return -1;
-    if (partition.memory.per_cpu_mib && partition.memory.per_node_mib)
-        return error_set(err, ERR_CONFIG, "DefMemPerCPU and DefMemPerNode exclude each other");
-    if (!partition.memory.per_cpu_mib && !partition.memory.per_node_mib)
-        partition.memory = inventory->partition_default.memory;
-    if (!partition.max_minutes) /* as with --time=0 */
-        partition.max_minutes = MINUTES_UNLIMITED;
-    partition.name = line->pairs[0].value;
-    partition.origin = line->origin;
-    if (strcasecmp(partition.name, "DEFAULT") == 0) {
-        inventory->partition_default = partition;
-        return 0;
-    }
-
-    if (check_name(partition.name, "partition", err) < 0)
-        return -1;
-    if (config->partition_count == MAX_PARTITIONS)
-        return error_set(err, ERR_CONFIG, "there are more than %d partitions", MAX_PARTITIONS);
-    for (size_t i = 0; i < config->partition_count; i++) {
-        struct partition_config *earlier = &config->partitions[i];
-        if (strcmp(earlier->name, partition.name) == 0)
-            return error_set(err, ERR_CONFIG, "partition %s is already defined at %s", partition.name, earlier->origin);
-        if (partition.is_default)
-            earlier->is_default = false;
-    }
-    ARRAY_PUSH(config->partitions, config->partition_count, partition);
-    return 0;
+    const struct key keys[] = { *key_find(node_keys, "Reason"), *key_find(node_keys, "State"), { 0 } };
+    const struct vocabulary vocabulary = { "DownNodes", keys, NULL, (const char *const[]){ NULL } };
+    struct node_config down = { line->pairs[0].value, line->origin, .first_state = FIRST_DOWN };
+    vocabulary_take_line(&vocabulary, &down, line, 1, inventory->remarks);
+    down.first_state = down.first_state == FIRST_FUTURE ? FIRST_DOWN : down.first_state;
+    ARRAY_PUSH(inventory->down_lines, inventory->down_count, down);
 }
 
 static int compare_nodes(const void *a, const void *b)
@@ -175,40 +137,43 @@ const struct node_config *config_find_node(const struct config *config, const ch
                               : NULL;
 }
 
-static int find_members(struct config *config, struct partition_config *partition, struct error *err)
+static void put_down(struct inventory *inventory, const struct node_config *down)
 {
     AUTO_STRINGS struct strings names = { 0 };
-    bool all = partition->node_list && strcasecmp(partition->node_list, "ALL") == 0;
-    if (!all && partition->node_list && hostlist_expand(partition->node_list, &names, err) < 0)
-        return -1;
-    hostlist_sort(&names);
-    partition->member_count = all ? config->node_count : names.count;
-    partition->members = arena_alloc(&config->arena, partition->member_count, sizeof *partition->members);
-    for (size_t i = 0; i < partition->member_count; i++) {
-        const struct node_config *node = all ? &config->nodes[i] : config_find_node(config, names.items[i]);
-        if (!node)
-            return error_set(err, ERR_CONFIG, "partition %s names node %s, which has no NodeName line", partition->name,
-                             names.items[i]);
-        partition->members[i] = (uint32_t)(node - config->nodes);
+    struct error err;
+    if (hostlist_expand(down->name, &names, &err) < 0)
+        remark_error(inventory->remarks, down->origin, "%s", err.text);
+    for (size_t i = 0; i < names.count; i++) {
+        struct node_config *node = (struct node_config *)config_find_node(inventory->config, names.items[i]);
+        if (node) {
+            node->first_state = down->first_state;
+            node->reason = down->reason;
+        } else if (!hostlist_contains(&inventory->config->future_nodes, names.items[i])) {
+            remark_warning(inventory->remarks, down->origin, "DownNodes names %s, which has no NodeName line",
+                           names.items[i]);
+        }
     }
-    return 0;
 }
 
-int inventory_finish(struct inventory *inventory, struct error *err)
+void inventory_finish(struct inventory *inventory)
 {
     struct config *config = inventory->config;
+    const char *blamed = NULL;
+    size_t kept = 0;
     if (config->node_count)
         qsort(config->nodes, config->node_count, sizeof *config->nodes, compare_nodes);
     for (size_t i = 0; i < config->node_count; i++) {
-        struct node_config *node = &config->nodes[i];
-        if (i && strcmp(node[-1].name, node->name) == 0)
-            return error_set(err, ERR_CONFIG, "%s: node %s is already defined at %s", node->origin, node->name,
-                             node[-1].origin);
-        if (!node->port)
-            node->port = config->agent_port;
+        struct node_config node = config->nodes[i];
+        node.port = node.port ? node.port : config->agent_port;
+        if (!kept || strcmp(config->nodes[kept - 1].name, node.name) != 0)
+            config->nodes[kept++] = node;
+        else if (blamed != node.origin)
+            remark_error(inventory->remarks, blamed = node.origin, "node %s is already defined at %s", node.name,
+                         config->nodes[kept - 1].origin);
     }
-    for (size_t i = 0; i < config->partition_count; i++)
-        if (find_members(config, &config->partitions[i], err) < 0)
-            return error_prefix(err, "%s", config->partitions[i].origin);
-    return 0;
+    config->node_count = kept;
+    hostlist_sort(&config->future_nodes);
+    for (size_t i = 0; i < inventory->down_count; i++)
+        put_down(inventory, &inventory->down_lines[i]);
+    free(TAKE(inventory->down_lines));
 }

@@ -14,7 +14,7 @@ enum { MAX_FILE_BYTES = 64 << 20, MAX_INCLUDE_DEPTH = 8, MAX_FILES = 4096 };
 struct reader {
     struct arena *arena;
     const struct line_handler *handler;
-    void *context;
+    struct remarks *remarks;
     int depth, files;
 };
 
@@ -99,30 +99,46 @@ static int include(struct reader *reader, const char *from, const char *rest, st
     const char *name = scan_value(&rest, reader->arena, err);
     if (!name)
         return -1;
+    if (!*name || *skip_blanks(rest))
+        return error_set(err, ERR_CONFIG, "Include takes one file; a name with spaces needs quotes");
     if (reader->depth == MAX_INCLUDE_DEPTH || ++reader->files > MAX_FILES)
         return error_set(err, ERR_CONFIG, "Include goes more than %d deep, or past %d files", MAX_INCLUDE_DEPTH,
                          MAX_FILES);
+    AUTO_TEXT struct text filled = { 0 };
+    for (const char *mark; (mark = strstr(name, "%c")); name = mark + 2)
+        text_printf(&filled, "%.*s%s", (int)(mark - name), name, *reader->handler->cluster_name);
+    text_add(&filled, name);
     AUTO_FREE char *including = xstrdup(from);
-    AUTO_FREE char *path = path_join(dirname(including), name);
+    AUTO_FREE char *path = path_join(dirname(including), filled.data);
     reader->depth++;
     int rc = read_file(reader, path, err);
     reader->depth--;
     return rc;
 }
 
-static int take_logical(struct reader *reader, const char *path, int number, const char *text, struct error *err)
+bool lines_begin_with(const char *text, const char *key)
 {
-    if (!*(text = skip_blanks(text)))
-        return 0;
-    AUTO_FREE char *origin = xasprintf("%s:%d", path, number);
-    struct line line = { .origin = arena_strdup(reader->arena, origin) };
-    AUTO_FREE char *key = xstrndup(text, strcspn(text, "=" BLANKS));
-    int rc = 0;
-    if (strcasecmp(key, "include") == 0)
-        rc = include(reader, path, text + strlen(key) + strspn(text + strlen(key), "=" BLANKS), err);
-    else if (reader->handler->wants(reader->context, key) && (rc = lines_split(text, &line, reader->arena, err)) == 0)
-        rc = reader->handler->take(reader->context, &line, err);
-    return rc < 0 ? error_prefix(err, "%s", origin) : 0;
+    return strcspn(text, "=" BLANKS) == strlen(key) && strncasecmp(text, key, strlen(key)) == 0;
+}
+
+static void take_logical(struct reader *reader, const char *path, int number, const char *text)
+{
+    const struct line_handler *handler = reader->handler;
+    bool includes = lines_begin_with(text = skip_blanks(text), "include");
+    struct remarks *remarks = includes || !handler->wants ? reader->remarks : handler->wants(handler->context, text);
+    if (!*text || !remarks)
+        return;
+    struct line line = { .origin = arena_take(reader->arena, xasprintf("%s:%d", path, number)) };
+    struct error err;
+    if (includes) {
+        text += strlen("include");
+        if (include(reader, path, text + strspn(text, "=" BLANKS), &err) < 0)
+            (handler->forgives_includes ? remark_warning : remark_error)(remarks, line.origin, "%s", err.text);
+    } else if (lines_split(text, &line, reader->arena, &err) < 0) {
+        remark_error(remarks, line.origin, "%s", err.text);
+    } else {
+        handler->take(handler->context, &line);
+    }
 }
 
 static int read_file(struct reader *reader, const char *path, struct error *err)
@@ -138,7 +154,7 @@ static int read_file(struct reader *reader, const char *path, struct error *err)
         rest += strlen(byte_order_mark);
 
     AUTO_TEXT struct text logical = { 0 };
-    for (int number = 1, first = 1; *rest; number++) {
+    for (int number = 1, first = 1; *rest && !remarks_are_full(reader->remarks); number++) {
         size_t length = strcspn(rest, "\r\n");
         bool goes_on = add_physical(&logical, rest, length);
         rest += length;
@@ -146,16 +162,16 @@ static int read_file(struct reader *reader, const char *path, struct error *err)
         rest += *rest == '\n';
         if (goes_on && *rest)
             continue;
-        if (take_logical(reader, path, first, text_get(&logical), err) < 0)
-            return -1;
+        take_logical(reader, path, first, text_get(&logical));
         text_truncate(&logical, 0);
         first = number + 1;
     }
     return 0;
 }
 
-int lines_read(const char *path, struct arena *arena, const struct line_handler *handler, void *context,
-               struct error *err)
+void lines_read(const char *path, const struct line_handler *handler, struct arena *arena, struct remarks *remarks)
 {
-    return read_file(&(struct reader){ .arena = arena, .handler = handler, .context = context }, path, err);
+    struct error err;
+    if (read_file(&(struct reader){ arena, handler, remarks }, path, &err) < 0)
+        remark_error(remarks, NULL, "%s", err.text);
 }

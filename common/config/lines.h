@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/arena.h"
-#include "common/base/error.h"
+#include "common/config/remarks.h"
 
 #include <stdbool.h>
 
@@ -18,13 +18,17 @@ struct line {
 };
 
 struct line_handler {
-    /* Whether a line that begins with this key is of any interest. If not, it is not even split. */
-    bool (*wants)(void *context, const char *key);
-    int (*take)(void *context, const struct line *line, struct error *err);
+    /* Where a line's errors go; or NULL if it is of no interest, and is not even split. Without this, all are taken. */
+    struct remarks *(*wants)(void *context, const char *text);
+    void (*take)(void *context, const struct line *line);
+    void *context;
+    const char *const *cluster_name; /* for %c in Include */
+    bool forgives_includes;          /* one that cannot be read gets only a warning */
 };
 
-/* Calls `take` for each line with content, and puts the origin in front of its errors. Strings live in `arena`. */
-int lines_read(const char *path, struct arena *arena, const struct line_handler *handler, void *context,
-               struct error *err);
+/* Calls `take` for each line with content. Strings live in `arena`. */
+void lines_read(const char *path, const struct line_handler *handler, struct arena *arena, struct remarks *remarks);
+/* Whether that is the first key of a line's text. */
+bool lines_begin_with(const char *text, const char *key);
 /* Splits one line that has no comment. */
 int lines_split(const char *text, struct line *line, struct arena *arena, struct error *err);

@@ -29,12 +29,12 @@ char *locate_personal_folder(void)
     return variable("HOME") ? xasprintf("%s/.local/state/muster/%s", variable("HOME"), host) : NULL;
 }
 
-static char *find_file(struct error *err)
+char *locate_file(const char *path, struct error *err)
 {
     static const char *const system_files[] = { SYSCONFDIR "/muster/muster.conf", "/etc/slurm/slurm.conf" };
     const char *name = locate_variable();
-    if (name)
-        return xstrdup(variable(name));
+    if (path || name)
+        return xstrdup(path ? path : variable(name));
 
     AUTO_FREE char *personal = locate_personal_folder();
     AUTO_FREE char *state = personal ? path_join(personal, PERSONAL_STATE) : NULL;
@@ -55,6 +55,6 @@ static char *find_file(struct error *err)
 
 struct config *config_locate(const char *path, enum config_scope scope, struct error *err)
 {
-    AUTO_FREE char *found = path ? xstrdup(path) : find_file(err);
+    AUTO_FREE char *found = locate_file(path, err);
     return found ? config_load(found, scope, err) : NULL;
 }

@@ -3,8 +3,9 @@
 
 #include "common/config/config.h"
 
-/* Loads the first of `path`, $MUSTER_CONF, $SLURM_CONF, the caller's running personal cluster and the system's files.
- */
+/* The first of `path`, $MUSTER_CONF, $SLURM_CONF, the caller's running personal cluster and the system's files. */
+char *locate_file(const char *path, struct error *err);
+/* Loads that. */
 struct config *config_locate(const char *path, enum config_scope scope, struct error *err);
 /* The name of the variable that says where the configuration is, or NULL if neither is set. */
 const char *locate_variable(void);

@@ -4,11 +4,12 @@
 #include "common/base/units.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
 static const struct choice truths[] = {
-    { "YES", 1 }, { "NO", 0 }, { "TRUE", 1 }, { "FALSE", 0 }, { "1", 1 }, { "0", 0 }, { 0 },
+    { "YES", 1 }, { "NO", 0 }, { "TRUE", 1 }, { "FALSE", 0 }, { "1", 1 }, { "0", 0 }, { "UP", 1 }, { "DOWN", 0 }, { 0 },
 };
 
 const struct key *key_find(const struct key *table, const char *name)
@@ -26,38 +27,64 @@ const char *choice_word(const struct choice *choices, uint32_t value)
     return choices->word;
 }
 
-static int parse_choice(const struct choice *choices, const char *word, uint32_t *value, struct error *err)
+static size_t plain_length(const struct key *key, const char *value)
 {
+    return key->traits & PLAIN ? strcspn(value, ":-") : strlen(value);
+}
+
+const struct choice *key_choice(const struct key *key, const char *word)
+{
+    AUTO_FREE char *plain = xstrndup(word, plain_length(key, word));
+    for (const struct choice *each = key->type == KEY_BOOL ? truths : key->choices; each && each->word; each++)
+        if (strcasecmp(each->word, plain) == 0 || strcasecmp(basename(each->word), plain) == 0)
+            return each;
+    return NULL;
+}
+
+static int parse_choice(const struct key *key, const char *word, uint32_t *value, struct error *err)
+{
+    const struct choice *found = key_choice(key, word), *choices = key->type == KEY_BOOL ? truths : key->choices;
     AUTO_TEXT struct text valid = { 0 };
-    for (const struct choice *choice = choices; choice->word; choice++) {
-        if (strcasecmp(choice->word, word) == 0) {
-            *value = choice->value;
-            return 0;
-        }
+    if (found) {
+        *value = found->value;
+        return 0;
+    }
+    for (const struct choice *choice = choices; choice->word; choice++)
         if (choice_word(choices, choice->value) == choice->word)
             text_add_item(&valid, ", ", choice->word);
-    }
     return error_set(err, ERR_CONFIG, "'%.80s' is not one of %s", word, text_get(&valid));
 }
 
 static bool means_no_limit(const char *word)
 {
-    return strcasecmp(word, "UNLIMITED") == 0 || strcasecmp(word, "INFINITE") == 0;
+    return list_contains_any_case("UNLIMITED,INFINITE,-1", word);
+}
+
+/* As in Slurm, 10k is 10240. */
+static int parse_number(const struct key *key, const char *value, uint32_t *number, struct error *err)
+{
+    size_t length = plain_length(key, value);
+    uint32_t factor =
+        length > 1 && isdigit((unsigned char)value[length - 2]) && strchr("kK", value[length - 1]) ? 1024 : 1;
+    AUTO_FREE char *digits = xstrndup(value, length - (factor > 1));
+    if (parse_u32(digits, key->min, (key->max ? key->max : UINT32_MAX) / factor, number, err) < 0)
+        return -1;
+    *number *= factor;
+    return 0;
 }
 
 static int parse_word(const struct key *key, const char *value, uint32_t *number, struct error *err)
 {
     if (key->type == KEY_BOOL || key->type == KEY_CHOICE)
-        return parse_choice(key->type == KEY_BOOL ? truths : key->choices, value, number, err);
+        return parse_choice(key, value, number, err);
     if (key->type == KEY_MINUTES && strcasecmp(value, "NONE") == 0 && !key->fallback)
         return 0;
     if (key->type == KEY_MINUTES)
         return parse_minutes(value, number, err);
-    if (means_no_limit(value) && (key->type == KEY_LIMIT || (key->type == KEY_SECONDS && !key->max))) {
-        *number = key->type == KEY_LIMIT ? 0 : SECONDS_INFINITE;
-        return 0;
-    }
-    return parse_u32(value, key->min, key->max ? key->max : UINT32_MAX, number, err);
+    if (!means_no_limit(value) || key->max)
+        return parse_number(key, value, number, err);
+    *number = key->type == KEY_LIMIT ? 0 : UINT32_MAX;
+    return 0;
 }
 
 int key_set(const struct key *key, void *target, const char *value, struct error *err)
@@ -69,8 +96,6 @@ int key_set(const struct key *key, void *target, const char *value, struct error
         value = key->fallback;
 
     switch (key->type) {
-    case KEY_IGNORED:
-        return 0;
     case KEY_STRING:
     case KEY_PATH:
         *(const char **)field = value;
@@ -89,22 +114,6 @@ int key_set(const struct key *key, void *target, const char *value, struct error
             *(uint32_t *)field = number;
         return 0;
     }
-}
-
-int key_set_all(const struct key *table, const char *kind, void *target, const struct pair *pairs, size_t count,
-                struct error *err)
-{
-    for (const struct pair *pair = pairs; pair < pairs + count; pair++) {
-        const struct key *key = key_find(table, pair->key);
-        if (!pair->value)
-            return error_set(err, ERR_CONFIG, "expected KEY=VALUE, not '%.80s'; a value with spaces needs quotes",
-                             pair->key);
-        if (!key)
-            return error_set(err, ERR_CONFIG, "unknown key '%.80s' on a %s line", pair->key, kind);
-        if (key_set(key, target, pair->value, err) < 0)
-            return -1;
-    }
-    return 0;
 }
 
 void key_set_defaults(const struct key *table, void *target)
@@ -126,20 +135,31 @@ char *key_show(const struct key *key, const void *target)
     case KEY_PATH:
         return xasprintf("%s", *string ? *string : "(null)");
     case KEY_BOOL:
-        return xasprintf("%d", *(const bool *)field);
+        /* As Slurm shows it: JobRequeue as a number, and most others as a word. */
+        return same_string(key->fallback, "1") ? xasprintf("%d", *(const bool *)field)
+                                               : xasprintf("%s", choice_word(truths, *(const bool *)field));
     case KEY_NUMBER:
-    case KEY_LIMIT:
         return xasprintf("%u", *number);
+    case KEY_LIMIT:
+        return xasprintf("%s", *number ? format_number(*number).text : "UNLIMITED");
     case KEY_SECONDS:
         return *number == SECONDS_INFINITE ? xasprintf("INFINITE") : xasprintf("%u sec", *number);
     case KEY_MINUTES:
-        return xasprintf("%s", format_limit(*number).text);
+        return xasprintf("%s", *number ? format_limit(*number).text : "NONE");
     case KEY_MEMORY:
         return xasprintf("%s", *mib ? format_number(*mib).text : "UNLIMITED");
     case KEY_CHOICE:
-        return xasprintf("%s", choice_word(key->choices, *number));
-    case KEY_IGNORED:
         break;
     }
-    return xasprintf("N/A");
+    return xasprintf("%s", choice_word(key->choices, *number));
+}
+
+bool key_is_set(const struct key *key, const void *target)
+{
+    const void *field = (const char *)target + key->offset;
+    if (key->type == KEY_STRING || key->type == KEY_PATH)
+        return *(const char *const *)field;
+    if (key->type == KEY_MEMORY)
+        return *(const uint64_t *)field;
+    return key->type != KEY_NUMBER || key->fallback || *(const uint32_t *)field;
 }

@@ -26,6 +26,8 @@ enum {
 
 /* Sets an optional number. */
 #define SET(message, field, value) ((message)->has_##field = 1, (message)->field = (value))
+/* The same, for one in which 0 stands for none. */
+#define SET_UNLESS_0(message, field, value) ((message)->has_##field = ((message)->field = (value)) != 0)
 
 /* `message` is a pointer to any generated struct. The result's data is the caller's to free. */
 ProtobufCBinaryData message_pack(const void *message);

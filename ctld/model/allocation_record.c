@@ -61,6 +61,7 @@ AllocationRecord *allocation_record_describe(const struct allocation *allocation
     SET(record, suspend_ms, allocation->suspend_ms);
     SET(record, suspended_for_ms, allocation->suspended_for_ms);
     SET(record, warnings_given, allocation->warnings_given);
+    SET(record, is_exclusive, allocation->terms.is_exclusive);
     record->partition = allocation->partition;
     record->next_step = allocation->next_step;
     record->tasks = arena_alloc(arena, record->n_tasks = count, sizeof *record->tasks);
@@ -127,7 +128,7 @@ const char *allocation_record_restore(struct cluster *cluster, struct job *job, 
             gone = nodes->items[i];
     }
     struct terms terms = { MEMORY_ALL, record->asked_memory_mib, record->minutes,
-                           job->shape->ways->terms.is_exclusive };
+                           record->has_is_exclusive ? record->is_exclusive : job->shape->ways->terms.is_exclusive };
     if (terms.memory_mib)
         terms.memory_kind = record->asked_per_cpu ? MEMORY_PER_CPU : MEMORY_PER_NODE;
     if (record->asked_per_gpu)

@@ -12,10 +12,17 @@ static char *key_of(const struct node *node)
     AUTO_FREE char *partitions = node_partition_names(node);
     const struct equipment *equipment = &node->equipment;
     AUTO_FREE char *gres = gres_format_list(equipment->stock.list);
-    return xasprintf("%" PRIu64 " %" PRIu64 " %d%d%d%d %s %s %s %s", sizing->size.cpus, sizing->size.memory_mib,
-                     sizing->cpus_open, sizing->memory_open, equipment->has_open_types, node->is_overdue, partitions,
-                     gres ? gres : "", equipment->open_names ? equipment->open_names : "",
-                     node->config->features ? node->config->features : "");
+    const uint64_t numbers[] = {
+        sizing->size.cpus,        sizing->size.memory_mib, sizing->size.tmp_mib,      sizing->total.cpus,
+        sizing->total.memory_mib, sizing->grain.core,      sizing->grain.socket,      sizing->cpus_open,
+        sizing->memory_open,      sizing->tmp_open,        equipment->has_open_types, node->is_overdue,
+    };
+    struct text key = { 0 };
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        text_printf(&key, "%" PRIu64 " ", numbers[i]);
+    text_printf(&key, "%s %s %s %s", partitions, gres ? gres : "", equipment->open_names ? equipment->open_names : "",
+                node->config->features ? node->config->features : "");
+    return key.data;
 }
 
 static void count_in_service(struct cluster *cluster, struct node *node, bool in_service)

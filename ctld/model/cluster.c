@@ -2,46 +2,17 @@
 #include "ctld/model/cluster.h"
 
 #include "common/base/hostlist.h"
+#include "ctld/model/access.h"
 #include "ctld/model/array.h"
 #include "ctld/model/census.h"
 #include "ctld/model/job.h"
 #include "ctld/model/node.h"
+#include "ctld/model/partition.h"
 #include "ctld/model/shape.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-static int compare_for_placement(const void *left, const void *right)
-{
-    const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
-    if (a->config->weight != b->config->weight)
-        return a->config->weight < b->config->weight ? -1 : 1;
-    return a->index < b->index ? -1 : 1;
-}
-
-static void build_partitions(struct cluster *cluster)
-{
-    cluster->partitions = xcalloc(cluster->config->partition_count, sizeof *cluster->partitions);
-    for (size_t i = 0; i < cluster->config->partition_count; i++) {
-        const struct partition_config *config = &cluster->config->partitions[i];
-        struct partition *partition = &cluster->partitions[i];
-        *partition =
-            (struct partition){ config, xcalloc(config->member_count, sizeof(struct node *)), config->member_count };
-        for (size_t member = 0; member < config->member_count; member++) {
-            struct node *node = partition->nodes[member] = cluster->nodes[config->members[member]];
-            ARRAY_PUSH(node->partitions, node->partition_count, partition);
-        }
-        qsort(partition->nodes, partition->node_count, sizeof(struct node *), compare_for_placement);
-    }
-}
-
-static void free_partitions(struct cluster *cluster)
-{
-    for (size_t i = 0; i < cluster->config->partition_count; i++)
-        free(cluster->partitions[i].nodes);
-    free(cluster->partitions);
-}
 
 /* Keeps the nodes that stay, with all that is known of them. */
 static struct node **carry_nodes_over(struct cluster *cluster, const struct config *config)
@@ -68,10 +39,12 @@ static struct node **carry_nodes_over(struct cluster *cluster, const struct conf
 
 static void follow(struct cluster *cluster, const struct config *config)
 {
-    free_partitions(cluster);
+    struct partition *old = cluster->partitions;
+    size_t old_count = cluster->config->partition_count;
     cluster->nodes = carry_nodes_over(cluster, config);
     cluster->config = config;
-    build_partitions(cluster);
+    partition_build_all(cluster, old, old_count);
+    partition_destroy_all(old, old_count);
     if (cluster->next_job_id < config->first_job_id)
         cluster->next_job_id = config->first_job_id;
 
@@ -80,12 +53,13 @@ static void follow(struct cluster *cluster, const struct config *config)
     for (struct shape *shape = cluster->shapes; shape; shape = shape->hh.next)
         shape_compile(cluster, shape);
     census_recount_licenses(cluster);
+    access_review(cluster);
     for (struct job *job = cluster->jobs; job; job = job->hh.next)
         job_sync(cluster, job);
     cluster->needs_review = cluster->is_reconfigured = cluster->needs_pass = true;
 }
 
-int cluster_configure(struct cluster *cluster, const struct config *config, struct error *err)
+int cluster_check_config(const struct cluster *cluster, const struct config *config, struct error *err)
 {
     for (size_t i = 0; i < cluster->config->node_count; i++) {
         const struct node *node = cluster->nodes[i];
@@ -93,8 +67,20 @@ int cluster_configure(struct cluster *cluster, const struct config *config, stru
             return error_set(err, ERR_CONFIG, "node %s cannot be removed while job %u runs on it; drain it first",
                              node->name, node->shares->job->id);
     }
+    return 0;
+}
+
+int cluster_configure(struct cluster *cluster, const struct config *config, struct error *err)
+{
+    if (cluster_check_config(cluster, config, err) < 0)
+        return -1;
     follow(cluster, config);
     return 0;
+}
+
+void cluster_refresh(struct cluster *cluster)
+{
+    follow(cluster, cluster->config);
 }
 
 struct cluster *cluster_create(const struct config *config, struct moment now, uint64_t epoch)
@@ -116,7 +102,9 @@ void cluster_destroy(struct cluster *cluster)
         array_destroy(cluster, cluster->arrays);
     for (size_t i = 0; i < cluster->config->node_count; i++)
         node_destroy(cluster, cluster->nodes[i]);
-    free_partitions(cluster);
+    partition_destroy_all(cluster->partitions, cluster->config->partition_count);
+    access_forget_all(cluster);
+    strings_clear(&cluster->changes.partitions);
     cluster_clear_effects(cluster);
     heap_clear(&cluster->node_timers);
     heap_clear(&cluster->job_timers);
@@ -141,7 +129,7 @@ struct node *cluster_find_node(const struct cluster *cluster, const char *name)
 const struct partition *cluster_find_partition(const struct cluster *cluster, const char *name)
 {
     for (size_t i = 0; i < cluster->config->partition_count; i++) {
-        const struct partition_config *config = &cluster->config->partitions[i];
+        const struct partition_config *config = cluster->partitions[i].config;
         if (name ? strcmp(config->name, name) == 0 : config->is_default)
             return &cluster->partitions[i];
     }

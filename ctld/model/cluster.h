@@ -11,6 +11,7 @@
 #include "common/base/log.h"
 #include "common/config/config.h"
 #include "common/wire/message.h"
+#include "ctld/model/override.h"
 
 #define NEVER_MS INT64_MAX
 
@@ -19,10 +20,18 @@ struct moment {
     int64_t service_ms; /* how long controllers have run on this state; it stands still while none does */
 };
 
+/* A job's user, with the group that the job runs under. */
+struct owner {
+    uint32_t uid, gid;
+};
+
 struct partition {
-    const struct partition_config *config;
+    const struct partition_config *line, *config; /* as the file has it, and as it is in force */
+    struct overrides overrides;
     struct node **nodes; /* in the order in which they are given out: by weight, then by name */
     size_t node_count;
+    const char *node_list;
+    struct arena memory;
 };
 
 enum effect_kind {
@@ -50,7 +59,8 @@ struct effect {
 struct changes {
     uint32_t *jobs, *arrays; /* one that is no longer there has left memory */
     size_t job_count, array_count;
-    struct strings nodes; /* a node that is no longer there has left the configuration */
+    struct strings nodes;      /* a node that is no longer there has left the configuration */
+    struct strings partitions; /* whose overrides have changed */
     struct effect *effects;
     size_t effect_count;
 };
@@ -65,13 +75,14 @@ struct cluster {
     struct partition *partitions; /* beside config->partitions */
     struct node_class **classes, *classes_by_key;
     size_t class_count;
-    struct shape *shapes;        /* by request */
-    struct shape *queued_shapes; /* those with a job that could start now */
-    struct job *jobs;            /* by id, and in that order */
-    struct array *arrays;        /* by id */
-    uint64_t promised_ids;       /* that the arrays' elements may yet take */
-    struct namesakes *namesakes; /* by user and name */
-    uint64_t *licenses_used;     /* beside config->license_list */
+    struct shape *shapes;           /* by request */
+    struct shape *queued_shapes;    /* those with a job that could start now */
+    struct job *jobs;               /* by id, and in that order */
+    struct array *arrays;           /* by id */
+    uint64_t promised_ids;          /* that the arrays' elements may yet take */
+    struct namesakes *namesakes;    /* by user and name */
+    struct membership *memberships; /* by owner */
+    uint64_t *licenses_used;        /* beside config->license_list */
 
     struct heap node_timers, job_timers; /* in service time */
     struct heap alarms;                  /* of jobs, in wall time */
@@ -92,6 +103,10 @@ struct cluster *cluster_create(const struct config *config, struct moment now, u
 void cluster_destroy(struct cluster *cluster);
 /* All or nothing: it is refused if a node that has jobs would go. Collect the effects first, as they point to nodes. */
 int cluster_configure(struct cluster *cluster, const struct config *config, struct error *err);
+
+int cluster_check_config(const struct cluster *cluster, const struct config *config, struct error *err);
+/* After the overrides of a partition have changed. */
+void cluster_refresh(struct cluster *cluster);
 
 struct node *cluster_find_node(const struct cluster *cluster, const char *name);
 /* A NULL name finds the default partition. */

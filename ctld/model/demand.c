@@ -5,6 +5,7 @@
 #include "common/base/units.h"
 #include "ctld/model/geometry.h"
 #include "ctld/model/node.h"
+#include "ctld/model/terms.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +26,8 @@ static int expand_sorted(const char *option, const char *list, struct strings *n
 static int check_amounts(const Resources *request, struct error *err)
 {
     const uint32_t counts[] = { request->min_nodes,      request->max_nodes,     request->tasks,
-                                request->tasks_per_node, request->cpus_per_task, request->cpus_per_gpu };
+                                request->tasks_per_node, request->cpus_per_task, request->cpus_per_gpu,
+                                request->min_cpus,       request->min_node_cpus, request->threads_per_core };
     const char *const words[] = { request->account, request->qos, request->reservation };
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         if (counts[i] > WIRE_MAX_COUNT)
@@ -33,7 +35,8 @@ static int check_amounts(const Resources *request, struct error *err)
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (words[i] && strlen(words[i]) > MAX_WORD_BYTES)
             return error_set(err, ERR_INVALID, "the name %.40s... is longer than %d bytes", words[i], MAX_WORD_BYTES);
-    if ((request->memory_per_node_mib | request->memory_per_cpu_mib | request->memory_per_gpu_mib) > MEMORY_MAX_MIB)
+    if ((request->memory_per_node_mib | request->memory_per_cpu_mib | request->memory_per_gpu_mib | request->tmp_mib) >
+        MEMORY_MAX_MIB)
         return error_set(err, ERR_INVALID, "the memory size is too large");
     if (request->memory_as_typed && strlen(request->memory_as_typed) > MAX_AMOUNT_BYTES)
         return error_set(err, ERR_INVALID, "the memory size is longer than %d characters", MAX_AMOUNT_BYTES);
@@ -113,69 +116,13 @@ int demand_check(const Resources *request, struct error *err)
     return rc;
 }
 
-/* As in Slurm, a job that names no size and has no default takes all of a node's memory. */
-static void size_memory(struct demand *demand, const struct config *config)
-{
-    static const struct partition_config no_defaults;
-    const struct partition_config *partition = demand->partition ? demand->partition->config : &no_defaults;
-    const Resources *request = demand->request;
-    bool has_gpus = needs_gpus(&demand->needs, 1);
-    const struct {
-        bool applies;
-        enum memory_kind kind;
-        uint64_t mib;
-        const char *key;
-    } sizes[] = {
-        { request->has_memory_per_node_mib, MEMORY_PER_NODE, request->memory_per_node_mib },
-        { request->has_memory_per_cpu_mib, MEMORY_PER_CPU, request->memory_per_cpu_mib },
-        { request->has_memory_per_gpu_mib, MEMORY_PER_GPU, request->memory_per_gpu_mib },
-        { has_gpus && partition->per_gpu.memory_mib, MEMORY_PER_GPU, partition->per_gpu.memory_mib, "DefMemPerGPU" },
-        { partition->memory.per_cpu_mib, MEMORY_PER_CPU, partition->memory.per_cpu_mib, "DefMemPerCPU" },
-        { partition->memory.per_node_mib, MEMORY_PER_NODE, partition->memory.per_node_mib, "DefMemPerNode" },
-        { has_gpus && config->per_gpu.memory_mib, MEMORY_PER_GPU, config->per_gpu.memory_mib, "DefMemPerGPU" },
-        { config->memory.per_cpu_mib, MEMORY_PER_CPU, config->memory.per_cpu_mib, "DefMemPerCPU" },
-        { true, MEMORY_PER_NODE, config->memory.per_node_mib, "DefMemPerNode" },
-    };
-    size_t first = 0;
-    while (!sizes[first].applies)
-        first++;
-    demand->terms.memory_kind = sizes[first].mib ? sizes[first].kind : MEMORY_ALL;
-    demand->terms.memory_mib = sizes[first].mib;
-    demand->memory_key = sizes[first].key;
-}
-
-static uint32_t cpus_per_gpu_of(const struct demand *demand, const struct config *config)
-{
-    const Resources *request = demand->request;
-    if (!needs_gpus(&demand->needs, 1) || request->cpus_per_task)
-        return 0;
-    if (request->cpus_per_gpu)
-        return request->cpus_per_gpu;
-    uint32_t own = demand->partition ? demand->partition->config->per_gpu.cpus : 0;
-    return own ? own : config->per_gpu.cpus;
-}
-
-static uint32_t minutes_of(const struct demand *demand)
-{
-    const Resources *request = demand->request;
-    uint32_t most = demand->partition ? demand->partition->config->max_minutes : MINUTES_UNLIMITED;
-    uint32_t usual = demand->partition ? demand->partition->config->default_minutes : 0;
-    if (request->minutes && !request->min_minutes)
-        return request->minutes;
-    uint32_t wanted = request->minutes ? request->minutes : usual;
-    return MAX(wanted ? MIN(wanted, most) : most, request->min_minutes);
-}
-
 int demand_resize(struct demand *demand, const struct config *config, const Resources *request, struct arena *arena,
                   struct error *err)
 {
     demand->request = request;
     if (read_amounts(demand, arena, err) < 0)
         return -1;
-    demand->cpus_per_gpu = cpus_per_gpu_of(demand, config);
-    demand->terms.is_exclusive = request->exclusive || config->select_type == SELECT_LINEAR;
-    demand->terms.minutes = minutes_of(demand);
-    size_memory(demand, config);
+    terms_apply(demand, config);
     return 0;
 }
 
@@ -207,7 +154,7 @@ static struct demand look_up_names(const struct cluster *cluster, const Resource
     return demand;
 }
 
-struct demand *demand_compile(const struct cluster *cluster, const Resources *request, size_t *count,
+static struct demand *compile(const struct cluster *cluster, const Resources *request, bool is_step, size_t *count,
                               struct arena *arena)
 {
     AUTO_STRINGS struct strings partitions = { 0 };
@@ -218,10 +165,22 @@ struct demand *demand_compile(const struct cluster *cluster, const Resources *re
     for (size_t i = 0; i < *count; i++) {
         ways[i].partition_name = arena_strdup(arena, ways[i].partition_name);
         ways[i].way_count = (uint32_t)*count;
-        ways[i].partition = cluster_find_partition(cluster, ways[i].partition_name);
+        ways[i].partition = is_step ? NULL : cluster_find_partition(cluster, ways[i].partition_name);
         demand_resize(&ways[i], cluster->config, request, arena, &checked_before);
     }
     return arena_memdup(arena, ways, *count * sizeof *ways);
+}
+
+struct demand *demand_compile(const struct cluster *cluster, const Resources *request, size_t *count,
+                              struct arena *arena)
+{
+    return compile(cluster, request, false, count, arena);
+}
+
+struct demand *demand_compile_step(const struct cluster *cluster, const Resources *request, size_t *count,
+                                   struct arena *arena)
+{
+    return compile(cluster, request, true, count, arena);
 }
 
 static int compare_indexes(const void *left, const void *right)
@@ -257,16 +216,18 @@ uint64_t demand_gpus(const struct demand *demand, uint64_t tasks, uint64_t nodes
     return saturating_add(saturating_multiply(of_node, nodes), saturating_multiply(of_task, tasks));
 }
 
-uint64_t demand_cpus(const struct demand *demand, uint64_t tasks, uint64_t gpus)
+uint64_t demand_cpus(const struct demand *demand, uint64_t tasks, uint64_t gpus, uint64_t nodes)
 {
-    return MAX(saturating_multiply(tasks, demand->cpus_per_task), saturating_multiply(gpus, demand->cpus_per_gpu));
+    uint64_t cpus =
+        MAX(saturating_multiply(tasks, demand->cpus_per_task), saturating_multiply(gpus, demand->cpus_per_gpu));
+    return MAX(cpus, saturating_multiply(nodes, demand->min_node_cpus));
 }
 
 uint64_t demand_memory_mib(const struct demand *demand, uint64_t tasks, uint64_t gpus, uint64_t nodes)
 {
     const uint64_t units[] = {
         [MEMORY_PER_NODE] = nodes,
-        [MEMORY_PER_CPU] = demand_cpus(demand, tasks, gpus),
+        [MEMORY_PER_CPU] = demand_cpus(demand, tasks, gpus, nodes),
         [MEMORY_PER_GPU] = gpus,
     };
     return saturating_multiply(demand->terms.memory_mib, units[demand->terms.memory_kind]);

@@ -12,6 +12,8 @@
 enum { DEMAND_MAX_WAYS = 256 };
 enum memory_kind { MEMORY_ALL, MEMORY_PER_NODE, MEMORY_PER_CPU, MEMORY_PER_GPU };
 
+enum bar { BAR_NONE, BAR_ROOT, BAR_NOT_ROOT, BAR_GROUP, BAR_ACCOUNT, BAR_QOS, BAR_RESERVATION };
+
 /* What may come from the configuration's defaults. A job keeps the terms that it started on. */
 struct terms {
     enum memory_kind memory_kind;
@@ -24,6 +26,7 @@ struct demand {
     const Resources *request;
     const char *partition_name;
     const struct partition *partition; /* NULL if it is gone */
+    enum bar bar;                      /* what keeps the job out of it */
     struct feature_rule features;
     uint32_t way_count;                 /* of its request */
     bool is_preferred;                  /* the features are those of --prefer */
@@ -41,6 +44,11 @@ struct demand {
     bool wants_most_nodes; /* -N gave a range */
     uint64_t tasks;        /* on all nodes together, at least */
     uint32_t min_node_tasks, max_node_tasks, cpus_per_task, cpus_per_gpu;
+    uint64_t min_node_cpus;
+    uint32_t threads_per_core; /* the most that a task uses of each of its cores, or 0 if tasks may share a core */
+    enum cpu_unit unit;
+    struct memory_rule max_memory;
+    bool has_cpus_for_memory; /* MaxMemPerCPU has raised one of its counts of CPUs */
     struct terms terms;
     const char *memory_key; /* the configuration key that set its memory, or NULL if the user did */
 };
@@ -53,6 +61,9 @@ int demand_check(const Resources *request, struct error *err);
  */
 struct demand *demand_compile(const struct cluster *cluster, const Resources *request, size_t *count,
                               struct arena *arena);
+/* The same for a step, to which no partition's rules apply. */
+struct demand *demand_compile_step(const struct cluster *cluster, const Resources *request, size_t *count,
+                                   struct arena *arena);
 /* Works out the amounts again, for another request with the same partition, features and names. */
 int demand_resize(struct demand *demand, const struct config *config, const Resources *request, struct arena *arena,
                   struct error *err);
@@ -63,6 +74,6 @@ bool demand_excludes(const struct demand *demand, const struct node *node);
 uint32_t demand_most_nodes(const struct demand *demand);
 /* The least that it has with that many tasks, on that many nodes. */
 uint64_t demand_gpus(const struct demand *demand, uint64_t tasks, uint64_t nodes);
-/* What that many tasks and GPUs take. The memory is 0 if it takes all there is. */
-uint64_t demand_cpus(const struct demand *demand, uint64_t tasks, uint64_t gpus);
+/* What that many tasks and GPUs take at least, whatever the nodes. The memory is 0 if it takes all there is. */
+uint64_t demand_cpus(const struct demand *demand, uint64_t tasks, uint64_t gpus, uint64_t nodes);
 uint64_t demand_memory_mib(const struct demand *demand, uint64_t tasks, uint64_t gpus, uint64_t nodes);

@@ -67,7 +67,7 @@ void job_set_wishes(struct job *job, const Wishes *wishes)
 
 struct job *job_copy(struct cluster *cluster, const struct job *job)
 {
-    struct job *copy = job_create(cluster, cluster->next_job_id++, shape_acquire(cluster, job->shape->request));
+    struct job *copy = job_create(cluster, cluster->next_job_id++, shape_retain(job->shape));
     copy->uid = job->uid;
     copy->gid = job->gid;
     copy->attempt = job->attempt;
@@ -223,6 +223,11 @@ JobState job_shown_state(const struct job *job)
 const char *job_partition(const struct job *job)
 {
     return job->allocation && job->allocation->partition ? job->allocation->partition : job->shape->request->partition;
+}
+
+struct owner job_owner(const struct job *job)
+{
+    return (struct owner){ job->uid, job->gid };
 }
 
 uint32_t job_seniority(const struct job *job)

@@ -84,6 +84,7 @@ bool job_is_suspended(const struct job *job);
 JobState job_shown_state(const struct job *job);
 /* The one that it runs in, or all that it asks for. */
 const char *job_partition(const struct job *job);
+struct owner job_owner(const struct job *job);
 /* Its array's id, or its own: what counts as the order of submission. */
 uint32_t job_seniority(const struct job *job);
 /* Larger goes first; 0 while held. */

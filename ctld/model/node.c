@@ -1,6 +1,7 @@
 /* node.c - a node's changes of state. Each ends in node_sync(), so that nothing derived can be left behind. */
 #include "ctld/model/node.h"
 
+#include "common/config/inventory.h"
 #include "ctld/model/allocation.h"
 #include "ctld/model/class.h"
 #include "ctld/model/reconcile.h"
@@ -27,22 +28,54 @@ struct node *node_create(struct cluster *cluster, const struct node_config *conf
     struct node *node = xcalloc(1, sizeof *node);
     node->name = xstrdup(config->name);
     node->awaited_since_ms = node->silent_since_ms = cluster->now.service_ms;
-    node->is_drained = config->first_state == FIRST_DRAINED;
-    node->down = config->first_state == FIRST_DOWN ? DOWN_CAUSE__DECREE : DOWN_CAUSE__NOT_DOWN;
-    if (config->first_state != FIRST_IN_SERVICE)
-        set_reason(cluster, node, config->reason ? config->reason : "Set in the configuration", 0);
     mark_changed(cluster, node);
     return node;
 }
 
+static void apply_overrides(struct cluster *cluster, struct node *node)
+{
+    struct error checked_before;
+    arena_clear(&node->config_memory);
+    node->config = node->line;
+    if (overrides_drop_edited(&node->overrides, node->line))
+        mark_changed(cluster, node);
+    if (!node->overrides.count)
+        return;
+    struct node_config *own = arena_memdup(&node->config_memory, node->line, sizeof *own);
+    for (size_t i = 0; i < node->overrides.count; i++)
+        key_set(node->overrides.items[i].key, own, node->overrides.items[i].value, &checked_before);
+    inventory_complete(own, &node->config_memory, &checked_before);
+    node->config = own;
+}
+
+/* The node's jobs run on, and what an administrator has decreed by hand stands. */
+static void note_state(struct cluster *cluster, struct node *node)
+{
+    enum first_state state = node->line->first_state;
+    const char *reason = node->line->reason ? node->line->reason : "Set in the configuration";
+    if (state == node->configured_state && (!node->is_out_by_line || same_string(node->reason, reason)))
+        return;
+    node->configured_state = state;
+    mark_changed(cluster, node);
+    if (!node->is_out_by_line && (state == FIRST_IN_SERVICE || node->is_drained || node->down == DOWN_CAUSE__DECREE))
+        return;
+    node->is_out_by_line = state != FIRST_IN_SERVICE;
+    node->is_drained = state == FIRST_DRAINED;
+    if (state == FIRST_DOWN || node->down == DOWN_CAUSE__DECREE)
+        node->down = state == FIRST_DOWN ? DOWN_CAUSE__DECREE : DOWN_CAUSE__NOT_DOWN;
+    set_reason(cluster, node, node->is_out_by_line ? reason : NULL, 0);
+}
+
 void node_note_line(struct cluster *cluster, struct node *node)
 {
+    apply_overrides(cluster, node);
+    note_state(cluster, node);
+    struct size size = { node->config->cpus, node->config->memory_mib, node->config->tmp_disk_mib };
     AUTO_FREE char *gres = gres_format_list(node->config->gres_list);
-    if (node->configured.cpus == node->config->cpus && node->configured.memory_mib == node->config->memory_mib &&
-        same_string(node->configured_gres, gres))
+    if (memcmp(&size, &node->configured, sizeof size) == 0 && same_string(node->configured_gres, gres))
         return;
     xstrset(&node->configured_gres, gres);
-    node->configured = (struct size){ node->config->cpus, node->config->memory_mib };
+    node->configured = size;
     if (!node->is_linked) {
         node->size_is_stale = node->report;
         node->awaited_since_ms = cluster->now.service_ms;
@@ -52,7 +85,7 @@ void node_note_line(struct cluster *cluster, struct node *node)
 
 void node_configure(struct cluster *cluster, struct node *node, const struct node_config *config, uint32_t index)
 {
-    node->config = config;
+    node->line = config;
     node->index = index;
     free(TAKE(node->partitions));
     node->partition_count = 0;
@@ -64,6 +97,8 @@ void node_destroy(struct cluster *cluster, struct node *node)
     class_leave(cluster, node);
     heap_remove(&cluster->node_timers, &node->timer);
     arena_clear(&node->report_memory);
+    arena_clear(&node->config_memory);
+    overrides_clear(&node->overrides);
     stock_clear(&node->equipment.stock);
     free(node->configured_gres);
     free(node->partitions);
@@ -72,17 +107,12 @@ void node_destroy(struct cluster *cluster, struct node *node)
     free(node);
 }
 
-static struct size reported_size(const struct node *node)
-{
-    return (struct size){ node->report->hardware->cpus, node->report->hardware->memory_mib };
-}
-
 /* NULL unless it has reported less than its line promises. */
 static char *shortfall_of(const struct cluster *cluster, const struct node *node)
 {
     struct text text = { 0 };
     if (node->sizing.is_undersized) {
-        AUTO_FREE char *size = size_describe_shortfall(cluster->config, node->configured, reported_size(node));
+        AUTO_FREE char *size = size_describe_shortfall(cluster->config, node->config, node->report->hardware);
         text_add(&text, size);
     }
     if (node->equipment.shortfall)
@@ -101,11 +131,9 @@ static int64_t silence_deadline(const struct cluster *cluster, const struct node
 
 void node_sync(struct cluster *cluster, struct node *node)
 {
-    bool has_size = node->report && !node->size_is_stale;
-    struct size reported = has_size ? reported_size(node) : (struct size){ 0 };
-    node->sizing = size_judge(cluster->config, node->configured, has_size ? &reported : NULL);
-    equipment_judge(&node->equipment, cluster->config, node->config->gres_list,
-                    has_size ? node->report->hardware : NULL);
+    const Hardware *reported = node->report && !node->size_is_stale ? node->report->hardware : NULL;
+    node->sizing = size_judge(cluster->config, node->config, reported);
+    equipment_judge(&node->equipment, cluster->config, node->config->gres_list, reported);
 
     int64_t awaited_until_ms = deadline_after(node->awaited_since_ms, cluster->config->registration_timeout_s);
     node->is_overdue = node_open_aspects(node) && awaited_until_ms <= cluster->now.service_ms;
@@ -132,6 +160,7 @@ void node_link(struct cluster *cluster, struct node *node, const Report *report)
     node->newly_known |= node_open_aspects(node);
     if (returns_to_service(cluster, node, report)) {
         node->down = DOWN_CAUSE__NOT_DOWN;
+        node->is_out_by_line &= node->is_drained;
         if (!node->is_drained)
             xstrset(&node->reason, NULL);
     }
@@ -199,6 +228,7 @@ int node_check_action(const struct cluster *cluster, const struct node *node, No
 void node_apply_action(struct cluster *cluster, struct node *node, NodeAction action, const char *reason, uint32_t uid)
 {
     bool lifts = action == NODE_ACTION__RESUME || action == NODE_ACTION__UNDRAIN;
+    node->is_out_by_line = false;
     if (lifts || action == NODE_ACTION__DRAIN)
         node->is_drained = !lifts;
     if (action == NODE_ACTION__DOWN)
@@ -218,6 +248,14 @@ void node_apply_action(struct cluster *cluster, struct node *node, NodeAction ac
     node_sync(cluster, node);
 }
 
+void node_override(struct cluster *cluster, struct node *node, const struct key *key, const char *value)
+{
+    overrides_put(&node->overrides, key, value, node->line);
+    mark_changed(cluster, node);
+    node_note_line(cluster, node);
+    node_sync(cluster, node);
+}
+
 bool node_drains_itself(const struct cluster *cluster, const struct node *node)
 {
     return (node->sizing.is_undersized || node->equipment.shortfall) &&
@@ -227,6 +265,7 @@ bool node_drains_itself(const struct cluster *cluster, const struct node *node)
 unsigned node_open_aspects(const struct node *node)
 {
     return (node->sizing.cpus_open || node->sizing.memory_open ? ASPECT_SIZE : 0) |
+           (node->sizing.tmp_open ? ASPECT_TMP : 0) |
            (node->equipment.open_names || node->equipment.has_open_types ? ASPECT_GRES : 0);
 }
 

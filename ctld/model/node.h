@@ -5,18 +5,22 @@
 #include "ctld/model/equipment.h"
 #include "ctld/model/size.h"
 
-enum aspect { ASPECT_SIZE = 1, ASPECT_GRES = 2 };
+enum aspect { ASPECT_SIZE = 1, ASPECT_GRES = 2, ASPECT_TMP = 4 };
 
 struct node {
     char *name;
-    uint32_t index; /* in cluster->nodes */
-    const struct node_config *config;
+    uint32_t index;                          /* in cluster->nodes */
+    const struct node_config *line, *config; /* as the file has it, and as it is in force */
+    struct arena config_memory;
     const struct partition **partitions;
     size_t partition_count;
 
     /* Stored. */
     struct size configured;
     char *configured_gres;
+    enum first_state configured_state;
+    bool is_out_by_line; /* it is drained or down only because its line says so */
+    struct overrides overrides;
     Report *report; /* the latest, or NULL */
     struct arena report_memory;
     bool size_is_stale;                        /* the line was edited after the report, so its sizes do not count */
@@ -50,7 +54,7 @@ void node_configure(struct cluster *cluster, struct node *node, const struct nod
 void node_destroy(struct cluster *cluster, struct node *node);
 /* Works out all that follows from the stored fields and the time. */
 void node_sync(struct cluster *cluster, struct node *node);
-/* Forgets the reported size if the line has been edited while the agent is away. */
+/* Applies the overrides, and follows what has been edited. If that is the size, an absent agent's report is dropped. */
 void node_note_line(struct cluster *cluster, struct node *node);
 
 /* Its agent has connected. reconcile_enlist() calls this, and also settles the node's runs. */
@@ -63,6 +67,9 @@ void node_expire(struct cluster *cluster, struct node *node);
 /* An administrator's change: check every node first, so that one refusal cannot leave a rack half drained. */
 int node_check_action(const struct cluster *cluster, const struct node *node, NodeAction action, struct error *err);
 void node_apply_action(struct cluster *cluster, struct node *node, NodeAction action, const char *reason, uint32_t uid);
+
+/* Takes a value that has been checked. */
+void node_override(struct cluster *cluster, struct node *node, const struct key *key, const char *value);
 
 /* Whether the node keeps itself drained, for being smaller than configured. */
 bool node_drains_itself(const struct cluster *cluster, const struct node *node);

@@ -2,19 +2,26 @@
 #include "ctld/model/record.h"
 
 #include "common/base/hostlist.h"
+#include "ctld/model/access.h"
 #include "ctld/model/allocation_record.h"
 #include "ctld/model/depend.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
+#include "ctld/model/partition.h"
 #include "ctld/model/shape.h"
 
 static ProtobufCBinaryData pack_node(const struct node *node)
 {
+    AUTO_ARENA struct arena arena = { 0 };
     NodeRecord record = NODE_RECORD__INIT;
     record.name = node->name;
     record.configured_cpus = node->configured.cpus;
     record.configured_memory_mib = node->configured.memory_mib;
     record.configured_gres = node->configured_gres ? node->configured_gres : "";
+    SET(&record, configured_tmp_mib, node->configured.tmp_mib);
+    SET(&record, configured_state, node->configured_state);
+    SET(&record, is_out_by_line, node->is_out_by_line);
+    record.overrides = overrides_describe(&node->overrides, &record.n_overrides, &arena);
     record.report = node->report;
     record.size_is_stale = node->size_is_stale;
     record.awaited_since_ms = node->awaited_since_ms;
@@ -39,9 +46,18 @@ int record_restore_node(struct cluster *cluster, ProtobufCBinaryData bytes, stru
         strings_add(&cluster->changes.nodes, record->name);
         return 0;
     }
-    node->configured = (struct size){ record->configured_cpus, record->configured_memory_mib };
-    if (record->configured_gres) /* format 1 lacks it, and the line is then taken as unedited */
+    if (!overrides_restore(&node->overrides, node_keys, record->overrides, record->n_overrides))
+        return error_set(err, ERR_STORAGE, "the record of node %s is damaged", node->name);
+    node->configured.cpus = record->configured_cpus;
+    node->configured.memory_mib = record->configured_memory_mib;
+    /* Where an older format lacks one of these, the line is taken as unedited. */
+    if (record->configured_gres)
         xstrset(&node->configured_gres, *record->configured_gres ? record->configured_gres : NULL);
+    if (record->has_configured_state) {
+        node->configured.tmp_mib = record->configured_tmp_mib;
+        node->configured_state = record->configured_state;
+    }
+    node->is_out_by_line = record->is_out_by_line;
     node->report = record->report ? message_copy(record->report, &node->report_memory) : NULL;
     node->size_is_stale = record->size_is_stale;
     node->awaited_since_ms = record->awaited_since_ms;
@@ -55,6 +71,47 @@ int record_restore_node(struct cluster *cluster, ProtobufCBinaryData bytes, stru
     node_note_line(cluster, node);
     node_sync(cluster, node);
     return 0;
+}
+
+static ProtobufCBinaryData pack_partition(const struct partition *partition)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    PartitionRecord record = PARTITION_RECORD__INIT;
+    record.name = (char *)partition->line->name;
+    record.overrides = overrides_describe(&partition->overrides, &record.n_overrides, &arena);
+    return message_pack(&record);
+}
+
+int record_restore_partition(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const PartitionRecord *record = message_unpack(&partition_record__descriptor, bytes, &arena);
+    struct partition *partition = record ? (struct partition *)cluster_find_partition(cluster, record->name) : NULL;
+    if (!record || (partition &&
+                    !overrides_restore(&partition->overrides, partition_keys, record->overrides, record->n_overrides)))
+        return error_set(err, ERR_STORAGE, "a partition's record is damaged");
+    if (!partition)
+        partition_changed(cluster, record->name);
+    return 0;
+}
+
+struct cluster *record_copy_inventory(const struct cluster *cluster)
+{
+    struct cluster *copy = cluster_create(cluster->config, cluster->now, cluster->epoch);
+    struct error sound;
+    for (size_t i = 0; i < cluster->config->partition_count; i++) {
+        AUTO_BYTES ProtobufCBinaryData bytes = pack_partition(&cluster->partitions[i]);
+        record_restore_partition(copy, bytes, &sound);
+    }
+    for (size_t i = 0; i < cluster->config->node_count; i++) {
+        AUTO_BYTES ProtobufCBinaryData bytes = pack_node(cluster->nodes[i]);
+        record_restore_node(copy, bytes, &sound);
+        copy->nodes[i]->is_linked = cluster->nodes[i]->is_linked;
+    }
+    for (const struct membership *each = cluster->memberships; each; each = each->hh.next)
+        access_learn(copy, each->owner, each->groups);
+    cluster_refresh(copy);
+    return copy;
 }
 
 enum { NUMBERS_PER_RANGE = sizeof(struct index_range) / sizeof(uint32_t) };
@@ -159,7 +216,7 @@ static ProtobufCBinaryData pack_job(const struct job *job)
     record.name = job->name;
     record.uid = job->uid;
     record.gid = job->gid;
-    record.resources = job->shape->key;
+    record.resources = job->shape->packed;
     record.setup = job->setup;
     record.batch = job->is_batch;
     record.requeue = job->may_requeue;
@@ -256,7 +313,7 @@ int record_restore_job(struct cluster *cluster, ProtobufCBinaryData bytes, struc
         (record->array && (!array || !indexes.count)))
         return error_set(err, ERR_STORAGE, "a job's record is damaged");
 
-    struct job *job = job_create(cluster, record->id, shape_acquire(cluster, request));
+    struct job *job = job_create(cluster, record->id, shape_acquire(cluster, request, ""));
     restore_fields(cluster, job, record);
     if (array)
         array_join(array, job, &indexes);
@@ -269,6 +326,7 @@ int record_restore_job(struct cluster *cluster, ProtobufCBinaryData bytes, struc
 
 void record_restore_done(struct cluster *cluster)
 {
+    cluster_refresh(cluster); /* for the overrides, and for what bars each job */
     for (const struct job *job = cluster->jobs; job; job = job->hh.next)
         depend_enter(cluster, job);
     /* Only a node that has gone gives a running job a `why`, or leaves a completing one with no step to wait for. */
@@ -281,18 +339,20 @@ void record_restore_done(struct cluster *cluster)
 
 bool record_any_changed(const struct cluster *cluster)
 {
-    return cluster->changes.job_count || cluster->changes.array_count || cluster->changes.nodes.count;
+    return cluster->changes.job_count || cluster->changes.array_count || cluster->changes.nodes.count ||
+           cluster->changes.partitions.count;
 }
 
 struct record *record_collect(struct cluster *cluster, size_t *count)
 {
     struct changes *changes = &cluster->changes;
     struct record *records =
-        xcalloc(*count = changes->array_count + changes->job_count + changes->nodes.count, sizeof *records);
+        xcalloc(*count = changes->array_count + changes->job_count + changes->nodes.count + changes->partitions.count,
+                sizeof *records);
     struct record *record = records;
     for (size_t i = 0; i < changes->array_count; i++, record++) {
         struct array *array = array_find(cluster, record->id = changes->arrays[i]);
-        record->is_array = true;
+        record->kind = RECORD_ARRAY;
         if (array) {
             record->bytes = pack_array(array);
             array->is_changed = false;
@@ -306,12 +366,20 @@ struct record *record_collect(struct cluster *cluster, size_t *count)
         }
     }
     for (size_t i = 0; i < changes->nodes.count; i++, record++) {
-        struct node *node = cluster_find_node(cluster, record->node = xstrdup(changes->nodes.items[i]));
+        struct node *node = cluster_find_node(cluster, record->name = xstrdup(changes->nodes.items[i]));
+        record->kind = RECORD_NODE;
         if (node) {
             record->bytes = pack_node(node);
             node->is_changed = false;
         }
     }
+    for (size_t i = 0; i < changes->partitions.count; i++, record++) {
+        const struct partition *partition = cluster_find_partition(cluster, changes->partitions.items[i]);
+        *record = (struct record){ RECORD_PARTITION, .name = xstrdup(changes->partitions.items[i]) };
+        if (partition && partition->overrides.count)
+            record->bytes = pack_partition(partition);
+    }
+    strings_clear(&changes->partitions);
     changes->job_count = changes->array_count = 0;
     strings_clear(&changes->nodes);
     return records;
@@ -320,7 +388,7 @@ struct record *record_collect(struct cluster *cluster, size_t *count)
 void record_free_all(struct record *records, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        free(records[i].node);
+        free(records[i].name);
         bytes_clear(&records[i].bytes);
     }
     free(records);

@@ -5,20 +5,30 @@
 
 #include <utlist.h>
 
-struct shape *shape_acquire(struct cluster *cluster, const Resources *request)
+struct shape *shape_acquire(struct cluster *cluster, const Resources *request, const char *bars)
 {
-    AUTO_BYTES ProtobufCBinaryData key = message_pack(request);
+    AUTO_BYTES ProtobufCBinaryData packed = message_pack(request);
+    AUTO_TEXT struct text key = { 0 };
+    text_add_bytes(&key, packed.data, packed.len);
+    text_add_bytes(&key, "", 1); /* no field has that tag */
+    text_add(&key, bars);
     struct shape *shape;
-    HASH_FIND(hh, cluster->shapes, key.data, key.len, shape);
+    HASH_FIND(hh, cluster->shapes, key.data, key.length, shape);
     if (!shape) {
         shape = xcalloc(1, sizeof *shape);
-        shape->key = bytes_copy(key);
+        shape->packed = (ProtobufCBinaryData){ packed.len, arena_memdup(&shape->memory, key.data, key.length + 1) };
+        shape->bars = (const char *)shape->packed.data + packed.len + 1;
         shape->request = message_copy(request, &shape->memory);
         shape_compile(cluster, shape);
-        HASH_ADD_KEYPTR(hh, cluster->shapes, shape->key.data, shape->key.len, shape);
+        HASH_ADD_KEYPTR(hh, cluster->shapes, shape->packed.data, key.length, shape);
     }
-    shape->references++;
-    return shape;
+    return shape_retain(shape);
+}
+
+struct shape *shape_retain(const struct shape *shape)
+{
+    ((struct shape *)shape)->references++;
+    return (struct shape *)shape;
 }
 
 void shape_release(struct cluster *cluster, struct shape *shape)
@@ -29,7 +39,6 @@ void shape_release(struct cluster *cluster, struct shape *shape)
     arena_clear(&shape->way_memory);
     heap_clear(&shape->queue);
     arena_clear(&shape->memory);
-    bytes_clear(&shape->key);
     free(shape);
 }
 
@@ -38,6 +47,8 @@ void shape_compile(struct cluster *cluster, struct shape *shape)
     arena_clear(&shape->way_memory);
     shape->ways = demand_compile(cluster, shape->request, &shape->way_count, &shape->way_memory);
     shape->way_verdicts = arena_alloc(&shape->way_memory, shape->way_count, sizeof *shape->way_verdicts);
+    for (size_t i = 0; shape->bars[i]; i++)
+        shape->ways[i].bar = (enum bar)(shape->bars[i] - '0');
 }
 
 const struct demand *shape_usual_way(const struct shape *shape)
@@ -52,7 +63,7 @@ const struct demand *shape_usual_way(const struct shape *shape)
 bool shape_may_be_infeasible(const struct shape *shape)
 {
     for (size_t i = 0; i < shape->way_count; i++)
-        if (shape->ways[i].partition && shape->ways[i].partition->config->admit_infeasible)
+        if (shape->ways[i].partition && !shape->ways[i].bar && shape->ways[i].partition->config->admit_infeasible)
             return true;
     return false;
 }

@@ -11,7 +11,8 @@ enum verdict { VERDICT_UNJUDGED, VERDICT_FITS, VERDICT_UNDECIDED, VERDICT_NEVER 
 enum wait { WAIT_BUSY, WAIT_PRIORITY, WAIT_LICENSES, WAIT_UNAVAILABLE, WAIT_PARTITION_DOWN, WAIT_PARTITION_INACTIVE };
 
 struct shape {
-    ProtobufCBinaryData key; /* the packed request */
+    ProtobufCBinaryData packed; /* the request. With the bars that follow it in memory, it is the key */
+    const char *bars;           /* a digit for the bar of each way, or nothing if none has one; see access.h */
     const Resources *request;
     struct demand *ways;
     size_t way_count;
@@ -29,8 +30,9 @@ struct shape {
     UT_hash_handle hh;
 };
 
-/* Finds or makes the shape of a checked request. Each acquire needs a release. */
-struct shape *shape_acquire(struct cluster *cluster, const Resources *request);
+/* Finds or makes the shape of a checked request. Each of these two needs a release. */
+struct shape *shape_acquire(struct cluster *cluster, const Resources *request, const char *bars);
+struct shape *shape_retain(const struct shape *shape);
 void shape_release(struct cluster *cluster, struct shape *shape);
 /* After the configuration has changed. */
 void shape_compile(struct cluster *cluster, struct shape *shape);

@@ -2,6 +2,7 @@
 #include "ctld/model/size.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 struct amount {
     uint64_t value;
@@ -24,28 +25,56 @@ static struct amount judge(enum size_rule rule, uint64_t configured, const uint6
     return (struct amount){ .value = configured };
 }
 
-struct sizing size_judge(const struct config *config, struct size configured, const struct size *reported)
+/* Few lines give it, so under config_overrides a line without it means none. An old agent does not report it. */
+static struct amount judge_tmp(const struct config *config, uint64_t configured, const Hardware *reported)
 {
-    struct amount cpus = judge(config->size_rule, configured.cpus, reported ? &reported->cpus : NULL, 100);
-    struct amount memory = judge(config->size_rule, configured.memory_mib, reported ? &reported->memory_mib : NULL,
-                                 config->min_memory_percent);
+    if (config->size_rule == SIZE_AS_CONFIGURED || (reported && !reported->has_tmp_mib))
+        return (struct amount){ .value = configured };
+    return judge(config->size_rule, configured, reported ? &reported->tmp_mib : NULL, config->min_memory_percent);
+}
+
+struct sizing size_judge(const struct config *config, const struct node_config *line, const Hardware *reported)
+{
+    uint64_t reported_cpus = reported ? reported->cpus : 0;
+    struct amount cpus = judge(config->size_rule, line->cpus, reported ? &reported_cpus : NULL, 100);
+    struct amount memory =
+        judge(config->size_rule, line->memory_mib, reported ? &reported->memory_mib : NULL, config->min_memory_percent);
+    struct amount tmp = judge_tmp(config, line->tmp_disk_mib, reported);
+    struct grain grain =
+        reported && cpus.uses_report
+            ? topology_grain(cpus.value, reported->sockets, reported->cores_per_socket, reported->threads_per_core)
+            : topology_grain(cpus.value, line->sockets, line->cores_per_socket, line->threads_per_core);
+    uint64_t reserved_cpus = MIN(topology_reserved_cpus(line, grain), cpus.value);
     return (struct sizing){
-        .size = { cpus.value, memory.value },
+        .total = { cpus.value, memory.value, tmp.value },
+        .size = { cpus.value - reserved_cpus, memory.value - MIN(line->reserved_memory_mib, memory.value), tmp.value },
+        .grain = grain,
         .cpus_open = cpus.is_open,
         .memory_open = memory.is_open,
-        .is_undersized = cpus.is_short || memory.is_short,
+        .tmp_open = tmp.is_open,
+        .is_undersized = cpus.is_short || memory.is_short || tmp.is_short,
         .uses_report = cpus.uses_report || memory.uses_report,
+        .uses_reported_tmp = tmp.uses_report,
+        .uses_reported_topology = cpus.uses_report,
     };
 }
 
-char *size_describe_shortfall(const struct config *config, struct size configured, struct size reported)
+char *size_describe_shortfall(const struct config *config, const struct node_config *line, const Hardware *reported)
 {
+    const struct {
+        const char *key, *unit;
+        uint64_t reported, configured;
+        uint32_t percent;
+    } rows[] = {
+        { "RealMemory", "M", reported->memory_mib, line->memory_mib, config->min_memory_percent },
+        { "CPUs", "", reported->cpus, line->cpus, 100 },
+        { "TmpDisk", "M", reported->tmp_mib, reported->has_tmp_mib ? line->tmp_disk_mib : 0,
+          config->min_memory_percent },
+    };
     struct text text = { 0 };
-    if (falls_short(reported.memory_mib, configured.memory_mib, config->min_memory_percent))
-        text_printf(&text, "Low RealMemory (reported %" PRIu64 "M, configured %" PRIu64 "M)", reported.memory_mib,
-                    configured.memory_mib);
-    if (falls_short(reported.cpus, configured.cpus, 100))
-        text_printf(&text, "%sLow CPUs (reported %" PRIu64 ", configured %" PRIu64 ")", text.length ? ", " : "",
-                    reported.cpus, configured.cpus);
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (falls_short(rows[i].reported, rows[i].configured, rows[i].percent))
+            text_printf(&text, "%sLow %s (reported %" PRIu64 "%s, configured %" PRIu64 "%s)", text.length ? ", " : "",
+                        rows[i].key, rows[i].reported, rows[i].unit, rows[i].configured, rows[i].unit);
     return text_take(&text);
 }

@@ -1,20 +1,26 @@
 /* size.h - how large a node is taken to be, from its line, its report and FastSchedule. */
 #pragma once
 
-#include "common/config/config.h"
+#include "common/config/topology.h"
+#include "common/wire/message.h"
 
 struct size {
     uint64_t cpus, memory_mib;
+    uint64_t tmp_mib; /* jobs do not use it up */
 };
 
 struct sizing {
-    struct size size;            /* as scheduled */
-    bool cpus_open, memory_open; /* the node may turn out to have more */
-    bool is_undersized;          /* it has reported less than its line promises */
-    bool uses_report;
+    struct size total; /* as scheduled */
+    struct size size;  /* the same, less what the line keeps from jobs */
+    struct grain grain;
+    bool cpus_open, memory_open, tmp_open; /* the node may turn out to have more */
+    bool is_undersized;                    /* it has reported less than its line promises */
+    bool uses_report;                      /* for its CPUs or its memory */
+    bool uses_reported_tmp, uses_reported_topology;
 };
 
-/* A zero in `configured` was left out of the line. `reported` is NULL if there is no report. */
-struct sizing size_judge(const struct config *config, struct size configured, const struct size *reported);
+/* `reported` is NULL if there is no report. */
+struct sizing size_judge(const struct config *config, const struct node_config *line, const Hardware *reported);
 /* "Low RealMemory (reported 8000M, configured 16000M)", for a node that is undersized. */
-NEVER_NULL char *size_describe_shortfall(const struct config *config, struct size configured, struct size reported);
+NEVER_NULL char *size_describe_shortfall(const struct config *config, const struct node_config *line,
+                                         const Hardware *reported);

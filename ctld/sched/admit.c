@@ -3,7 +3,7 @@
 
 #include "ctld/model/depend.h"
 
-static int check_sizes(const struct cluster *cluster, const Submit *submit, struct error *err)
+int admit_check_request(const Submit *submit, bool is_admin, struct error *err)
 {
     const struct {
         const char *what;
@@ -20,6 +20,13 @@ static int check_sizes(const struct cluster *cluster, const Submit *submit, stru
         return error_set(err, ERR_PROTOCOL, "the job asks for something that this controller is too old to know");
     if (submit->array && !submit->has_script)
         return error_set(err, ERR_ARRAY, "only a batch job can be an array");
+    if (submit->setup->admin_comment && !is_admin)
+        return error_set(err, ERR_NOT_OWNER, "only root and SlurmUser may set AdminComment");
+    return submit->wishes ? vet_wishes(submit->wishes, NULL, is_admin, err) : 0;
+}
+
+static int check_room(const struct cluster *cluster, const Submit *submit, struct error *err)
+{
     if (HASH_COUNT(cluster->jobs) >= cluster->config->max_job_count)
         return error_set(err, ERR_QUEUE_FULL, "the queue is full: MaxJobCount=%u", cluster->config->max_job_count);
     if (cluster->next_job_id + cluster->promised_ids + (submit->array ? INDEXES_LIMIT : 0) > JOB_MAX_ID)
@@ -47,27 +54,20 @@ static struct job *create(struct cluster *cluster, const Submit *submit, const s
     return job;
 }
 
-static int check_wishes(const struct cluster *cluster, const Submit *submit, bool is_admin, struct error *err)
-{
-    if (!submit->wishes)
-        return 0;
-    return vet_wishes(submit->wishes, NULL, is_admin, err) < 0
-               ? -1
-               : vet_deadline(cluster, submit->resources, submit->wishes, err);
-}
-
 struct job *admit(struct cluster *cluster, const Submit *submit, const struct petition *petition, struct error *err)
 {
     AUTO_DEPENDENCIES struct dependencies dependencies = { 0 };
     AUTO_INDEXES struct indexes indexes = { 0 };
     struct shape *shape = NULL;
     uint32_t throttle = 0;
-    if (check_sizes(cluster, submit, err) < 0 || vet_setup(submit->name, submit->setup, petition->warnings, err) < 0 ||
-        check_wishes(cluster, submit, petition->is_admin, err) < 0 ||
+    if (admit_check_request(submit, petition->is_admin, err) < 0 || check_room(cluster, submit, err) < 0 ||
+        vet_setup(submit->name, submit->setup, petition->warnings, err) < 0 ||
+        (submit->wishes && vet_deadline(cluster, submit->resources, submit->wishes, err) < 0) ||
         (submit->array && array_parse(cluster->config, submit->array, &indexes, &throttle, err) < 0) ||
         dependencies_parse(submit->dependency, &dependencies, err) < 0 ||
         depend_check(cluster, &dependencies, petition->past, err) < 0 ||
-        !(shape = vet_request(cluster, submit->resources, petition->uid, submit->has_script, petition->warnings, err)))
+        !(shape = vet_request(cluster, submit->resources, (struct owner){ petition->uid, petition->gid },
+                              submit->has_script, petition->warnings, err)))
         return NULL;
 
     struct job *job = create(cluster, submit, petition, shape);

@@ -94,9 +94,14 @@ static void plan_setup(const struct job *job, const JobUpdate *update, struct pl
     const struct {
         char *wanted, **field;
     } strings[] = {
-        { update->comment, &setup->comment }, { update->mail_user, &setup->mail_user },
-        { update->folder, &setup->folder },   { update->input, &setup->input },
-        { update->output, &setup->output },   { update->errors, &setup->errors },
+        { update->comment, &setup->comment },
+        { update->mail_user, &setup->mail_user },
+        { update->folder, &setup->folder },
+        { update->input, &setup->input },
+        { update->admin_comment, &setup->admin_comment },
+        { update->wckey, &setup->wckey },
+        { update->output, &setup->output },
+        { update->errors, &setup->errors },
     };
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         if (strings[i].wanted)
@@ -140,8 +145,10 @@ static int plan_shape(struct cluster *cluster, const struct job *job, struct str
 {
     AUTO_STRINGS struct strings unheard = { 0 };
     if (job->state == JOB_STATE__PENDING)
-        return (plan->shape = vet_request(cluster, plan->request, job->uid, job->is_batch, warnings, err)) ? 0 : -1;
-    struct shape *shape = vet_request(cluster, plan->request, job->uid, job->is_batch, &unheard, &(struct error){ 0 });
+        return (plan->shape = vet_request(cluster, plan->request, job_owner(job), job->is_batch, warnings, err)) ? 0
+                                                                                                                 : -1;
+    struct shape *shape =
+        vet_request(cluster, plan->request, job_owner(job), job->is_batch, &unheard, &(struct error){ 0 });
     if (shape && shape->verdict == VERDICT_FITS && strcmp(shape->request->partition, plan->request->partition) == 0)
         plan->shape = shape;
     else if (shape)

@@ -13,6 +13,7 @@ enum { MAX_FAILURES_LISTED = 1000, MAX_WARNINGS = 20 };
 struct control {
     struct cluster *cluster;
     const ControlJobs *request;
+    const struct rulings *rulings;
     struct petition petition;
     Reply *reply;
     struct arena *memory;
@@ -24,6 +25,7 @@ struct control {
     } * outcomes;           /* beside the targets */
     uint32_t *parts;        /* that were split off for it */
     size_t part_count;
+    const JobUpdate *update; /* for the job at hand */
 };
 
 static int cancel(struct control *control, struct job *job, struct error *err)
@@ -53,7 +55,7 @@ static int update(struct control *control, struct job *job, struct error *err)
     AUTO_STRINGS struct strings warnings = { 0 };
     struct petition petition = control->petition;
     petition.warnings = &warnings;
-    int rc = amend_job(control->cluster, job, control->request->update, &petition, err);
+    int rc = amend_job(control->cluster, job, control->update, &petition, err);
     for (size_t i = 0; i < warnings.count && told->count < MAX_WARNINGS; i++)
         if (!strings_contain(told->items, told->count, warnings.items[i]))
             strings_add(told, warnings.items[i]);
@@ -129,6 +131,30 @@ static void note_outcome(struct control *control, struct pick pick, const struct
         list_failure(control, failure);
 }
 
+/* A member that was split off while the hook ran goes by what holds for its array. */
+static const struct ruling *find_ruling(const struct rulings *rulings, const struct job *job)
+{
+    const struct ruling *found = bsearch(&job->id, rulings->items, rulings->count, sizeof *found, compare_u32);
+    for (size_t i = 0; !found && job->member && i < rulings->count; i++)
+        found = rulings->items[i].seniority == job_seniority(job) ? &rulings->items[i] : NULL;
+    return found;
+}
+
+static int heed_hook(struct control *control, const struct job *job, struct error *err)
+{
+    control->update = control->request->update;
+    if (!control->rulings || job_has_ended(job))
+        return 0;
+    const struct ruling *ruling = find_ruling(control->rulings, job);
+    if (!ruling)
+        return error_set(err, ERR_HOOK, "job %s came while the submit hook ran; try again", job_label(job).text);
+    if (ruling->refusal)
+        return error_set(err, ruling->refusal, "the submit hook, " CONFIG_HOOK_FILE ", has refused that for job %s",
+                         job_label(job).text);
+    control->update = ruling->update;
+    return 0;
+}
+
 static void act(struct control *control, struct pick pick)
 {
     const JobFilter *filter = control->request->filter;
@@ -143,6 +169,10 @@ static void act(struct control *control, struct pick pick)
     AUTO_INDEXES struct indexes meant = job->member ? filter_elements(pick, job) : (struct indexes){ 0 };
     if (job->member && !meant.count)
         return;
+    if (heed_hook(control, job, &err) < 0) {
+        note_outcome(control, pick, job, &err);
+        return;
+    }
     if (job->member && (job = array_split(control->cluster, whole, &meant)) != whole)
         depend_enter(control->cluster, job);
     int rc = actions[control->request->action](control, job, &err);
@@ -169,11 +199,13 @@ static void report_targets(struct control *control)
     }
 }
 
-static int check_request(const ControlJobs *request, struct error *err)
+static int check_request(const ControlJobs *request, bool is_admin, struct error *err)
 {
     if (!enum_name(&job_action__descriptor, request->action) || !enum_name(&signal_reach__descriptor, request->reach) ||
         (request->action == JOB_ACTION__UPDATE && !request->update))
         return error_set(err, ERR_PROTOCOL, "this controller does not know that action");
+    if (request->update && request->update->admin_comment && !is_admin)
+        return error_set(err, ERR_NOT_OWNER, "only root and SlurmUser may set AdminComment");
     if (request->action == JOB_ACTION__SIGNAL && (!request->signal || request->signal >= NSIG))
         return error_set(err, ERR_INVALID, "there is no signal %u", request->signal);
     return 0;
@@ -186,12 +218,13 @@ static int compare_seniority(const void *left, const void *right, void *cluster)
     return one == other ? compare_u32(a, b) : compare_u32(&one, &other);
 }
 
-int control_jobs(struct cluster *cluster, const ControlJobs *request, const struct petition *petition, Reply *reply,
-                 struct arena *arena, struct error *err)
+int control_jobs(struct cluster *cluster, const ControlJobs *request, const struct rulings *rulings,
+                 const struct petition *petition, Reply *reply, struct arena *arena, struct error *err)
 {
-    struct control control = { cluster, request, *petition, reply, arena };
+    struct control control = { cluster, request, rulings, *petition, reply, arena };
     struct selection *selection = &control.selection;
-    if (check_request(request, err) < 0 || filter_select(cluster, request->filter, selection, arena, err) < 0)
+    if (check_request(request, petition->is_admin, err) < 0 ||
+        filter_select(cluster, request->filter, selection, arena, err) < 0)
         return -1;
     /* All of an array waits again before a job that depends on it looks, though its elements may have later ids. */
     if (actions[request->action] == requeue && selection->count)

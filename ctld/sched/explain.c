@@ -12,7 +12,7 @@ enum { MAX_NAMES_SHOWN = 64, MAX_PARTITIONS_TOLD = 4 };
 static struct finding most_telling(const struct cluster *cluster, const struct demand *demand, enum outlook outlook)
 {
     struct finding finding = verdict_survey(cluster, demand, outlook);
-    bool blames_gap = finding.clause == CLAUSE_CPUS && !finding.node->sizing.size.cpus;
+    bool blames_gap = finding.clause == CLAUSE_CPUS && !finding.node->sizing.total.cpus;
     if (outlook != OUTLOOK_KNOWN && !blames_gap)
         return finding;
     struct finding as_written = verdict_survey(cluster, demand, OUTLOOK_AS_WRITTEN);

@@ -18,9 +18,43 @@ static uint64_t divided(uint64_t room, uint64_t each)
     return each && room != UNBOUNDED ? room / each : UNBOUNDED;
 }
 
-static struct bound bound_by_cpus(const struct demand *demand, enum clause clause, uint64_t cpus)
+static uint64_t unit_cpus(const struct demand *demand, const struct node *node)
 {
-    return (struct bound){ clause, divided(cpus, demand->cpus_per_task), divided(cpus, demand->cpus_per_gpu) };
+    if (demand->unit == UNIT_SOCKET)
+        return node->sizing.grain.socket;
+    return demand->unit == UNIT_CORE ? node->sizing.grain.core : 1;
+}
+
+static uint64_t task_cpus(const struct demand *demand, const struct node *node)
+{
+    uint64_t core = node->sizing.grain.core, cpus = demand->cpus_per_task;
+    return demand->threads_per_core ? howmany(cpus, MIN(demand->threads_per_core, core)) * core : cpus;
+}
+
+static uint64_t least_cpus(const struct demand *demand, const struct node *node)
+{
+    uint64_t each_mib = demand->terms.memory_kind == MEMORY_ALL ? demand->max_memory.per_cpu_mib : 0;
+    return MAX(demand->min_node_cpus, each_mib ? howmany(node->sizing.size.memory_mib, each_mib) : 0);
+}
+
+uint64_t fit_cpus_needed(const struct demand *demand, const struct node *node, uint64_t tasks, uint64_t gpus)
+{
+    uint64_t cpus = MAX(saturating_multiply(tasks, task_cpus(demand, node)), demand_cpus(demand, tasks, gpus, 1));
+    return MAX(cpus, least_cpus(demand, node));
+}
+
+uint64_t fit_cpus_given(const struct demand *demand, const struct node *node, uint64_t tasks, uint64_t gpus)
+{
+    uint64_t cpus = fit_cpus_needed(demand, node, tasks, gpus), unit = unit_cpus(demand, node);
+    return saturating_add(cpus, (unit - cpus % unit) % unit);
+}
+
+static struct bound bound_by_cpus(const struct demand *demand, const struct node *node, enum clause clause,
+                                  uint64_t cpus)
+{
+    if (cpus < least_cpus(demand, node))
+        return (struct bound){ clause, 0, 0 };
+    return (struct bound){ clause, divided(cpus, task_cpus(demand, node)), divided(cpus, demand->cpus_per_gpu) };
 }
 
 static struct bound bound_by_memory(const struct demand *demand, struct capacity capacity)
@@ -28,7 +62,10 @@ static struct bound bound_by_memory(const struct demand *demand, struct capacity
     uint64_t units = divided(capacity.size.memory_mib, demand->terms.memory_mib);
     switch (demand->terms.memory_kind) {
     case MEMORY_PER_CPU:
-        return bound_by_cpus(demand, CLAUSE_MEMORY, units);
+        /* Each CPU of a core that is given brings its memory. What is left of a node may be less than a whole one. */
+        if (units < capacity.size.cpus)
+            units -= units % unit_cpus(demand, capacity.node);
+        return bound_by_cpus(demand, capacity.node, CLAUSE_MEMORY, units);
     case MEMORY_PER_GPU:
         return (struct bound){ CLAUSE_MEMORY, UNBOUNDED, units };
     case MEMORY_PER_NODE:
@@ -36,6 +73,17 @@ static struct bound bound_by_memory(const struct demand *demand, struct capacity
     default:
         return (struct bound){ CLAUSE_MEMORY, capacity.memory_in_use ? 0 : UNBOUNDED, UNBOUNDED };
     }
+}
+
+/* As in Slurm, --mem=0 is refused on a larger node, while a job that names no size gets what it may. */
+static struct bound bound_by_limit(const struct demand *demand, struct capacity capacity)
+{
+    uint64_t most_mib = demand->max_memory.per_node_mib;
+    capacity.memory_in_use = !demand->memory_key && most_mib && capacity.node->sizing.size.memory_mib > most_mib;
+    capacity.size.memory_mib = most_mib ? most_mib : UNBOUNDED;
+    struct bound bound = bound_by_memory(demand, capacity);
+    bound.clause = CLAUSE_MAX_MEMORY;
+    return bound;
 }
 
 static uint64_t tasks_within(uint64_t room, uint64_t for_node, uint64_t for_task)
@@ -90,8 +138,10 @@ struct fit fit_in_any_partition(const struct demand *demand, struct capacity cap
     uint64_t gpus_of_node = needs_gpus(needs, 0), gpus_of_task = needs_gpus(needs, 1) - gpus_of_node;
     bool is_shared = demand->terms.is_exclusive && capacity.cpus_in_use;
     struct bound bounds[] = {
-        bound_by_cpus(demand, CLAUSE_CPUS, is_shared ? 0 : capacity.size.cpus),
+        bound_by_cpus(demand, capacity.node, CLAUSE_CPUS, is_shared ? 0 : capacity.size.cpus),
         bound_by_memory(demand, capacity),
+        { CLAUSE_TMP, demand->request->tmp_mib > capacity.size.tmp_mib ? 0 : UNBOUNDED, UNBOUNDED },
+        bound_by_limit(demand, capacity),
     };
     for (size_t i = 0; i < COUNT_OF(bounds); i++) {
         bounds[i].tasks = MIN(bounds[i].tasks, tasks_within(bounds[i].gpus, gpus_of_node, gpus_of_task));

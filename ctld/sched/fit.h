@@ -20,6 +20,8 @@ enum clause {
     CLAUSE_GRES,
     CLAUSE_CPUS,
     CLAUSE_MEMORY,
+    CLAUSE_TMP,
+    CLAUSE_MAX_MEMORY,
     /* Of all nodes together. */
     CLAUSE_NODE_COUNT,
     CLAUSE_TASK_COUNT,
@@ -29,6 +31,7 @@ enum clause {
     CLAUSE_TOO_COMPLEX,
     /* Of the configuration. */
     CLAUSE_NO_PARTITION,
+    CLAUSE_ACCESS,
     CLAUSE_NO_NODE,
     CLAUSE_LICENSES,
     CLAUSE_MAX_TIME,
@@ -41,7 +44,7 @@ enum gres_view { GRES_AS_LISTED, GRES_GAPS_FILLED, GRES_GROWN, GRES_UNBOUNDED };
 
 struct capacity {
     const struct node *node; /* for its partitions and features */
-    struct size size;        /* either part may be UNBOUNDED */
+    struct size size;        /* any part may be UNBOUNDED */
     bool cpus_in_use, memory_in_use;
     struct gres_list gres;
     enum gres_view gres_view;
@@ -58,3 +61,8 @@ struct fit {
 struct fit fit(const struct demand *demand, struct capacity capacity);
 /* The same less its first clause, for a step: its job has the node already. */
 struct fit fit_in_any_partition(const struct demand *demand, struct capacity capacity);
+
+/* The CPUs that so many tasks and GPUs need on that node, and the same in whole cores or sockets if those are given
+ * out. */
+uint64_t fit_cpus_needed(const struct demand *demand, const struct node *node, uint64_t tasks, uint64_t gpus);
+uint64_t fit_cpus_given(const struct demand *demand, const struct node *node, uint64_t tasks, uint64_t gpus);

@@ -44,7 +44,7 @@ static struct fit room_in(const struct demand *step, const struct share *share)
     one.cpus_per_gpu = step->request->cpus_per_gpu;
     bool memory_counts = !step->memory_key && share->size.memory_mib;
     struct capacity capacity = { share->node,
-                                 { share->size.cpus, memory_counts ? share->size.memory_mib : UNBOUNDED } };
+                                 { share->size.cpus, memory_counts ? share->size.memory_mib : UNBOUNDED, UNBOUNDED } };
     if (share->stock)
         capacity.gres = share->stock->list;
     return fit_in_any_partition(&one, capacity);
@@ -224,7 +224,7 @@ static int64_t spread_somehow(const struct cluster *cluster, const struct job *j
     Resources inheriting = *request;
     if (!names_gres(request)) /* as in Slurm */
         inheriting.gpus_per_task = job->shape->request->gpus_per_task;
-    const struct demand *ways = demand_compile(cluster, &inheriting, &count, &arena);
+    const struct demand *ways = demand_compile_step(cluster, &inheriting, &count, &arena);
     for (size_t i = 0; i < count; i++) {
         layout.step = ways[i];
         memset(runs, 0, shares * sizeof *runs);

@@ -51,9 +51,11 @@ static struct fit ask(struct search *search, struct node *node, bool is_named)
         return (struct fit){ 0 };
     if (search->demand->needs.count)
         node_spare_stock(node, &stock);
-    struct capacity spare = {
-        node, { size.cpus - used.cpus, size.memory_mib - used.memory_mib }, used.cpus, used.memory_mib, stock.list
-    };
+    struct capacity spare = { node,
+                              { size.cpus - used.cpus, size.memory_mib - used.memory_mib, size.tmp_mib },
+                              used.cpus,
+                              used.memory_mib,
+                              stock.list };
     struct fit held = fit(search->demand, spare);
     if (held.tasks) {
         struct offer offer = spread_offer(held, 1);
@@ -122,7 +124,11 @@ static struct share share_of(const struct search *search, struct node *node, uin
     struct size whole = node->sizing.size;
     uint64_t gpus = spread_gpus ? spread_gpus : needs_gpus(&demand->needs, tasks);
     struct share share = { .node = node, .tasks = tasks };
-    share.size.cpus = demand->terms.is_exclusive ? whole.cpus : demand_cpus(demand, tasks, gpus);
+    share.size.cpus = demand->terms.is_exclusive
+                          ? whole.cpus
+                          : MIN(fit_cpus_given(demand, node, tasks, gpus), whole.cpus - node->used.cpus);
+    if (demand->max_memory.per_node_mib)
+        whole.memory_mib = MIN(whole.memory_mib, demand->max_memory.per_node_mib);
     share.size.memory_mib = demand->terms.memory_kind == MEMORY_PER_CPU
                                 ? saturating_multiply(share.size.cpus, demand->terms.memory_mib)
                                 : demand_memory_mib(demand, tasks, gpus, 1);

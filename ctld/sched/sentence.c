@@ -3,10 +3,12 @@
 
 #include "common/base/hostlist.h"
 #include "common/base/units.h"
+#include "ctld/model/access.h"
 #include "ctld/model/class.h"
 #include "ctld/model/node.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 enum { ENOUGH_KINDS_BYTES = 300 };
 
@@ -55,22 +57,6 @@ static void add_gres_options(const struct story *story, bool only_gpus, struct t
     }
 }
 
-/* The options that make one node need more than one CPU. */
-static char *cpu_options(const struct story *story)
-{
-    const struct demand *demand = story->demand;
-    struct text options = { 0 };
-    add_task_options(story, &options);
-    if (demand->cpus_per_task > 1)
-        add_option(&options, "cpus-per-task", demand->cpus_per_task);
-    if (demand->cpus_per_gpu) {
-        add_gres_options(story, true, &options);
-        text_printf(&options, story->request->cpus_per_gpu ? " --cpus-per-gpu=%u" : " and the default DefCpuPerGPU=%u",
-                    demand->cpus_per_gpu);
-    }
-    return text_take(&options);
-}
-
 static void add_memory_option(const struct story *story, struct text *out)
 {
     const struct demand *demand = story->demand;
@@ -88,30 +74,68 @@ static void add_memory_option(const struct story *story, struct text *out)
                     typed ? typed : format_memory(demand->terms.memory_mib).text);
 }
 
+/* The options that make one node need more than one CPU. */
+static char *cpu_options(const struct story *story)
+{
+    const struct demand *demand = story->demand;
+    const Resources *request = story->request;
+    struct text options = { 0 };
+    add_task_options(story, &options);
+    if (request->cpus_per_task > 1)
+        add_option(&options, "cpus-per-task", request->cpus_per_task);
+    add_option(&options, "mincpus", request->min_node_cpus);
+    add_option(&options, "threads-per-core", request->threads_per_core);
+    if (request->min_cpus)
+        text_printf(&options, "%sNumCPUs=%u", options.length ? " " : "", request->min_cpus);
+    if (demand->cpus_per_gpu)
+        add_gres_options(story, true, &options);
+    if (demand->cpus_per_gpu && (request->cpus_per_gpu || !demand->has_cpus_for_memory))
+        text_printf(&options, request->cpus_per_gpu ? " --cpus-per-gpu=%u" : " and the default DefCpuPerGPU=%u",
+                    request->cpus_per_gpu ? request->cpus_per_gpu : demand->cpus_per_gpu);
+    if (demand->has_cpus_for_memory && story->finding.clause != CLAUSE_MEMORY) {
+        text_add(&options, options.length ? " " : "");
+        add_memory_option(story, &options);
+        text_printf(&options, " under MaxMemPerCPU=%" PRIu64, demand->max_memory.per_cpu_mib);
+    }
+    if (options.length && demand->threads_per_core && !request->threads_per_core)
+        text_add(&options, " under CR_ONE_TASK_PER_CORE");
+    return text_take(&options);
+}
+
+struct largest {
+    struct brief amount;
+    bool is_known, is_reported;
+    struct brief reserved; /* that the amount leaves out, or nothing */
+};
+
 /* "; the largest in partition main has 15947M (n3, reported 08:31:02)" */
-static void tell_most(const struct story *story, struct brief amount)
+static void tell_most(const struct story *story, struct largest largest)
 {
     const struct node *node = story->finding.node;
     const char *partition = story->demand->partition_name;
-    bool is_unknown = amount.text[0] == '0';
-    if (is_unknown && story->finding.is_named) {
+    if (!largest.is_known && story->finding.is_named) {
         text_printf(story->out, "; %s has not reported its size", node->name);
         return;
     }
-    if (is_unknown) {
+    if (!largest.is_known) {
         text_printf(story->out, "; no node that it could use in partition %s has reported its size", partition);
         return;
     }
     if (story->finding.is_named)
-        text_printf(story->out, "; %s has %s (", node->name, amount.text);
+        text_printf(story->out, "; %s has %s (", node->name, largest.amount.text);
     else
         text_printf(story->out, "; the largest %sin partition %s has %s (%s, ",
-                    story->finding.is_narrowed ? "that it could use " : "", partition, amount.text, node->name);
-    if (story->finding.clause == CLAUSE_GRES ? node->equipment.uses_report : node->sizing.uses_report)
-        text_printf(story->out, "reported %s)",
-                    format_date_near(node->report->at_ms, story->cluster->now.wall_ms).text);
+                    story->finding.is_narrowed ? "that it could use " : "", partition, largest.amount.text, node->name);
+    if (largest.is_reported)
+        text_printf(story->out, "reported %s", format_date_near(node->report->at_ms, story->cluster->now.wall_ms).text);
     else
-        text_add(story->out, "as configured)");
+        text_add(story->out, "as configured");
+    text_printf(story->out, "%s%s)", *largest.reserved.text ? ", less " : "", largest.reserved.text);
+}
+
+static struct brief megabytes(uint64_t mib)
+{
+    return briefly("%" PRIu64 "M", mib);
 }
 
 static const char *each_node(const struct story *story)
@@ -121,26 +145,68 @@ static const char *each_node(const struct story *story)
 
 static void tell_cpus(const struct story *story)
 {
+    const struct node *node = story->finding.node;
+    const struct sizing *sizing = &node->sizing;
     AUTO_FREE char *options = cpu_options(story);
-    uint64_t cpus = demand_cpus(story->demand, story->demand->min_node_tasks, gpus_on_node(story));
+    uint64_t cpus = fit_cpus_needed(story->demand, node, story->demand->min_node_tasks, gpus_on_node(story));
+    struct largest largest = { format_number(sizing->size.cpus), sizing->total.cpus, sizing->uses_report };
+    if (sizing->total.cpus > sizing->size.cpus)
+        largest.reserved = briefly("%" PRIu64 " for %s", sizing->total.cpus - sizing->size.cpus,
+                                   node->config->reserved_cores ? "CoreSpecCount" : "CpuSpecList");
     text_printf(story->out, "%s needs %" PRIu64 " CPU%s on %s", *options ? options : "the job", cpus, plural(cpus),
                 each_node(story));
-    tell_most(story, format_number(story->finding.node->sizing.size.cpus));
+    tell_most(story, largest);
+}
+
+static void tell_memory_needed(const struct story *story)
+{
+    const struct demand *demand = story->demand;
+    const struct node *node = story->finding.node;
+    AUTO_FREE char *options = cpu_options(story);
+    uint64_t gpus = gpus_on_node(story), memory_mib = demand_memory_mib(demand, demand->min_node_tasks, gpus, 1);
+    add_memory_option(story, story->out);
+    if (demand->terms.memory_kind == MEMORY_PER_CPU) {
+        uint64_t needed = fit_cpus_needed(demand, node, demand->min_node_tasks, gpus);
+        uint64_t given =
+            MIN(fit_cpus_given(demand, node, demand->min_node_tasks, gpus), MAX(node->sizing.size.cpus, needed));
+        memory_mib = saturating_multiply(given, demand->terms.memory_mib);
+        text_printf(story->out, "%s%s", *options ? " with " : "", options);
+        if (given > needed)
+            text_printf(story->out, ", for the %" PRIu64 " CPUs of whole %s,", given,
+                        demand->unit == UNIT_CORE ? "cores" : "sockets");
+    }
+    if (demand->terms.memory_kind == MEMORY_PER_GPU)
+        text_printf(story->out, " with %" PRIu64 " GPU%s", gpus, plural(gpus));
+    memory_mib = memory_mib ? memory_mib : node->sizing.size.memory_mib;
+    text_printf(story->out, " needs %s%s on %s", memory_mib == UINT64_MAX ? "more than " : "",
+                format_memory_roughly(memory_mib).text, each_node(story));
 }
 
 static void tell_memory(const struct story *story)
 {
-    const struct demand *demand = story->demand;
-    AUTO_FREE char *options = cpu_options(story);
-    uint64_t memory_mib = demand_memory_mib(demand, demand->min_node_tasks, gpus_on_node(story), 1);
-    add_memory_option(story, story->out);
-    if (*options && demand->terms.memory_kind == MEMORY_PER_CPU)
-        text_printf(story->out, " with %s", options);
-    if (demand->terms.memory_kind == MEMORY_PER_GPU)
-        text_printf(story->out, " with %" PRIu64 " GPU%s", gpus_on_node(story), plural(gpus_on_node(story)));
-    text_printf(story->out, " needs %s%s on %s", memory_mib == UINT64_MAX ? "more than " : "",
-                format_memory_roughly(memory_mib).text, each_node(story));
-    tell_most(story, briefly("%" PRIu64 "M", story->finding.node->sizing.size.memory_mib));
+    const struct node *node = story->finding.node;
+    struct largest largest = { megabytes(node->sizing.size.memory_mib), node->sizing.total.memory_mib,
+                               node->sizing.uses_report };
+    if (node->config->reserved_memory_mib)
+        largest.reserved = briefly("%" PRIu64 "M for MemSpecLimit", node->config->reserved_memory_mib);
+    tell_memory_needed(story);
+    tell_most(story, largest);
+}
+
+static void tell_max_memory(const struct story *story)
+{
+    tell_memory_needed(story);
+    text_printf(story->out, ", which is over the limit in partition %s, MaxMemPerNode=%" PRIu64,
+                story->demand->partition_name, story->demand->max_memory.per_node_mib);
+}
+
+static void tell_tmp(const struct story *story)
+{
+    const struct sizing *sizing = &story->finding.node->sizing;
+    text_printf(story->out, "--tmp needs %s of temporary disk on %s",
+                format_memory_roughly(story->request->tmp_mib).text, each_node(story));
+    tell_most(story, (struct largest){ megabytes(sizing->size.tmp_mib), sizing->size.tmp_mib || !sizing->tmp_open,
+                                       sizing->uses_reported_tmp });
 }
 
 struct brief sentence_things(const struct need *need, uint64_t count)
@@ -201,7 +267,7 @@ static void tell_gres(const struct story *story)
                 need == story->demand->needs.spread ? "at least " : "", gres_format_count(amount).text,
                 sentence_things(need, amount).text, each_node(story));
     if (most) {
-        tell_most(story, gres_format_count(most));
+        tell_most(story, (struct largest){ gres_format_count(most), true, node->equipment.uses_report });
         return;
     }
     if (story->finding.is_named)
@@ -263,8 +329,14 @@ static void tell_given(const struct story *story)
 {
     AUTO_FREE char *options = cpu_options(story);
     AUTO_TEXT struct text given = { 0 };
-    if (story->finding.node_clause == CLAUSE_MEMORY || story->demand->terms.memory_kind == MEMORY_PER_GPU)
+    enum clause clause = story->finding.node_clause;
+    if (!story->demand->has_cpus_for_memory &&
+        (clause == CLAUSE_MEMORY || clause == CLAUSE_MAX_MEMORY || story->demand->terms.memory_kind == MEMORY_PER_GPU))
         add_memory_option(story, &given);
+    if (clause == CLAUSE_MAX_MEMORY)
+        text_printf(&given, " under MaxMemPerNode=%" PRIu64, story->demand->max_memory.per_node_mib);
+    if (story->request->tmp_mib)
+        text_printf(&given, "%s--tmp=%s", given.length ? " " : "", format_memory(story->request->tmp_mib).text);
     if (*options)
         text_add_item(&given, " ", options);
     if (story->finding.clause != CLAUSE_GPU_COUNT)
@@ -403,6 +475,8 @@ static const struct {
     [CLAUSE_GRES] = { tell_gres, ERR_HARDWARE },
     [CLAUSE_CPUS] = { tell_cpus, ERR_HARDWARE },
     [CLAUSE_MEMORY] = { tell_memory, ERR_HARDWARE },
+    [CLAUSE_TMP] = { tell_tmp, ERR_HARDWARE },
+    [CLAUSE_MAX_MEMORY] = { tell_max_memory, ERR_MEMORY },
     [CLAUSE_NODE_COUNT] = { tell_node_count, ERR_HARDWARE },
     [CLAUSE_TASK_COUNT] = { tell_task_count, ERR_HARDWARE },
     [CLAUSE_GPU_COUNT] = { tell_gpu_count, ERR_HARDWARE },
@@ -419,6 +493,8 @@ static const struct {
 enum error_code sentence_tell(const struct cluster *cluster, const struct demand *demand, const struct finding *finding,
                               struct text *lines)
 {
+    if (finding->clause == CLAUSE_ACCESS)
+        return access_explain(demand, lines);
     clauses[finding->clause].tell(&(struct story){ cluster, demand, demand->request, *finding, lines });
     bool is_about_features = finding->clause == CLAUSE_FEATURES || finding->clause == CLAUSE_FEATURE_COUNT;
     AUTO_FREE char *unknown = is_about_features ? sentence_unknown_feature(cluster, demand->features.text) : NULL;

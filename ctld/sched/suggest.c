@@ -4,6 +4,7 @@
 #include "common/base/units.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 enum knob {
     KNOB_NONE,
@@ -15,13 +16,18 @@ enum knob {
     KNOB_MINUTES,
     KNOB_GRES,
     KNOB_CPUS_PER_GPU,
+    KNOB_NODE_CPUS,
+    KNOB_TMP,
 };
 
 /* What to try for each clause, in turn. */
-static const enum knob knobs[CLAUSE_COUNT][4] = {
+static const enum knob knobs[CLAUSE_COUNT][6] = {
     [CLAUSE_MEMORY] = { KNOB_MEMORY },
+    [CLAUSE_MAX_MEMORY] = { KNOB_MEMORY },
+    [CLAUSE_TMP] = { KNOB_TMP },
     [CLAUSE_GRES] = { KNOB_GRES, KNOB_TASKS, KNOB_TASKS_PER_NODE },
-    [CLAUSE_CPUS] = { KNOB_CPUS_PER_TASK, KNOB_CPUS_PER_GPU, KNOB_TASKS, KNOB_TASKS_PER_NODE },
+    [CLAUSE_CPUS] = { KNOB_CPUS_PER_TASK, KNOB_CPUS_PER_GPU, KNOB_TASKS, KNOB_TASKS_PER_NODE, KNOB_NODE_CPUS,
+                      KNOB_MEMORY },
     [CLAUSE_GPU_COUNT] = { KNOB_GRES },
     [CLAUSE_PACKING] = { KNOB_TASKS, KNOB_GRES },
     [CLAUSE_NODE_COUNT] = { KNOB_NODES, KNOB_TASKS },
@@ -34,10 +40,16 @@ static const enum knob knobs[CLAUSE_COUNT][4] = {
 static uint64_t setting(const struct demand *demand, const struct need *need, enum knob knob)
 {
     const uint64_t settings[] = {
-        [KNOB_MEMORY] = demand->terms.memory_mib,   [KNOB_CPUS_PER_TASK] = demand->request->cpus_per_task,
-        [KNOB_TASKS] = demand->request->tasks,      [KNOB_TASKS_PER_NODE] = demand->request->tasks_per_node,
-        [KNOB_NODES] = demand->request->min_nodes,  [KNOB_MINUTES] = demand->terms.minutes,
-        [KNOB_GRES] = need ? need->typed_count : 0, [KNOB_CPUS_PER_GPU] = demand->cpus_per_gpu,
+        [KNOB_MEMORY] = MAX(demand->terms.memory_mib, demand->request->memory_per_cpu_mib),
+        [KNOB_NODE_CPUS] = demand->request->min_node_cpus,
+        [KNOB_TMP] = demand->request->tmp_mib,
+        [KNOB_CPUS_PER_TASK] = demand->request->cpus_per_task,
+        [KNOB_TASKS] = demand->request->tasks,
+        [KNOB_TASKS_PER_NODE] = demand->request->tasks_per_node,
+        [KNOB_NODES] = demand->request->min_nodes,
+        [KNOB_MINUTES] = demand->terms.minutes,
+        [KNOB_GRES] = need ? need->typed_count : 0,
+        [KNOB_CPUS_PER_GPU] = demand->cpus_per_gpu,
     };
     return settings[knob];
 }
@@ -53,6 +65,10 @@ static char *turn(Resources *request, const struct demand *demand, enum knob kno
         if (demand->terms.memory_kind == MEMORY_PER_CPU)
             return xasprintf("--mem-per-cpu=%" PRIu64 "M", SET(request, memory_per_cpu_mib, value));
         return xasprintf("--mem=%" PRIu64 "M", SET(request, memory_per_node_mib, value));
+    case KNOB_TMP:
+        return xasprintf("--tmp=%" PRIu64 "M", SET(request, tmp_mib, value));
+    case KNOB_NODE_CPUS:
+        return xasprintf("--mincpus=%u", SET(request, min_node_cpus, count));
     case KNOB_CPUS_PER_GPU:
         return xasprintf("--cpus-per-gpu=%u", SET(request, cpus_per_gpu, count));
     case KNOB_CPUS_PER_TASK:

@@ -17,6 +17,8 @@ static struct capacity capacity_of(const struct node *node, enum outlook outlook
         capacity.size.cpus = UNBOUNDED;
     if (node->sizing.memory_open && (may_grow || (fills_gaps && !capacity.size.memory_mib)))
         capacity.size.memory_mib = UNBOUNDED;
+    if (node->sizing.tmp_open && (may_grow || (fills_gaps && !capacity.size.tmp_mib)))
+        capacity.size.tmp_mib = UNBOUNDED;
     if (may_grow || fills_gaps)
         capacity.gres_view = may_grow ? GRES_GROWN : GRES_GAPS_FILLED;
     return capacity;
@@ -30,19 +32,24 @@ uint32_t verdict_tasks_on(const struct demand *demand, const struct node *node)
 bool verdict_could_use(const struct demand *demand, const struct node *node)
 {
     bool has_room = demand->required_count < demand->max_nodes || demand_requires(demand, node);
-    struct capacity any_size = { .node = node, .size = { UNBOUNDED, UNBOUNDED }, .gres_view = GRES_UNBOUNDED };
+    struct capacity any_size = { .node = node,
+                                 .size = { UNBOUNDED, UNBOUNDED, UNBOUNDED },
+                                 .gres_view = GRES_UNBOUNDED };
     return has_room && !demand_excludes(demand, node) && fit(demand, any_size).tasks;
 }
 
 bool verdict_minds(const struct demand *demand, unsigned aspects)
 {
-    return aspects & ASPECT_SIZE || (aspects & ASPECT_GRES && demand->needs.count);
+    return aspects & ASPECT_SIZE || (aspects & ASPECT_GRES && demand->needs.count) ||
+           (aspects & ASPECT_TMP && demand->request->tmp_mib);
 }
 
 static uint64_t amount_for(const struct fit *held, const struct node *node)
 {
     if (held->need)
         return gres_count(node->equipment.stock.list, held->need->name, held->need->type);
+    if (held->clause == CLAUSE_TMP)
+        return node->sizing.size.tmp_mib;
     return held->clause == CLAUSE_CPUS ? node->sizing.size.cpus : node->sizing.size.memory_mib;
 }
 
@@ -143,6 +150,8 @@ struct finding verdict_survey(const struct cluster *cluster, const struct demand
 {
     if (!demand->partition)
         return (struct finding){ .clause = CLAUSE_NO_PARTITION };
+    if (demand->bar)
+        return (struct finding){ .clause = CLAUSE_ACCESS };
     if (demand->missing_node)
         return (struct finding){ .clause = CLAUSE_NO_NODE };
     for (size_t i = 0; i < demand->licenses.count; i++) {

@@ -2,24 +2,15 @@
 #include "ctld/sched/vet.h"
 
 #include "common/config/keys.h"
+#include "ctld/model/access.h"
 #include "ctld/model/notice.h"
+#include "ctld/model/partition.h"
 #include "ctld/model/timing.h"
 #include "ctld/sched/explain.h"
 #include "ctld/sched/sentence.h"
 
 #include <signal.h>
 #include <sys/param.h>
-
-static int no_such_partition(const struct cluster *cluster, const char *name, struct error *err)
-{
-    AUTO_TEXT struct text names = { 0 };
-    for (size_t i = 0; i < cluster->config->partition_count; i++)
-        text_add_item(&names, ", ", cluster->config->partitions[i].name);
-    if (name)
-        return error_set(err, ERR_NO_PARTITION, "no partition is named %.80s; there are: %s", name, text_get(&names));
-    return error_set(err, ERR_NO_DEFAULT_PARTITION, "no partition is the default; name one with -p: %s",
-                     text_get(&names));
-}
 
 /* Lists each once, less those that take no new jobs. */
 static int choose_partitions(const struct cluster *cluster, const char *list, struct text *chosen, struct error *err)
@@ -32,7 +23,7 @@ static int choose_partitions(const struct cluster *cluster, const char *list, st
         const char *name = names.count ? names.items[i] : NULL;
         const struct partition *partition = cluster_find_partition(cluster, name);
         if (!partition)
-            return no_such_partition(cluster, name, err);
+            return partition_refuse_name(cluster, name, err);
         const struct partition_config *config = partition->config;
         if (config->state == PARTITION_DRAIN || config->state == PARTITION_INACTIVE)
             error_set(err, ERR_PARTITION_CLOSED, "partition %s takes no new jobs: its state is %s", config->name,
@@ -73,7 +64,7 @@ static int check_accounting(const struct config *config, const Resources *reques
     return 0;
 }
 
-/* The first way, not merely preferred, that would fit but for its partition's limits; or NULL. */
+/* The first way, not merely preferred, that would fit but for its partition's limits or rules; or NULL. */
 static const struct demand *over_limit(const struct cluster *cluster, const struct shape *shape,
                                        struct finding *finding)
 {
@@ -81,7 +72,9 @@ static const struct demand *over_limit(const struct cluster *cluster, const stru
         if (shape->way_verdicts[i] != VERDICT_NEVER || shape->ways[i].is_preferred)
             continue;
         *finding = verdict_survey(cluster, &shape->ways[i], OUTLOOK_AWAITED);
-        if (finding->clause == CLAUSE_MAX_TIME || finding->clause == CLAUSE_MAX_NODES)
+        if (finding->clause == CLAUSE_MAX_TIME || finding->clause == CLAUSE_MAX_NODES ||
+            finding->clause == CLAUSE_MAX_MEMORY ||
+            (finding->clause == CLAUSE_ACCESS && cluster->config->enforce_partition_limits == LIMITS_OF_ALL))
             return &shape->ways[i];
     }
     return NULL;
@@ -122,7 +115,7 @@ static int judge(const struct cluster *cluster, struct shape *shape, bool is_bat
     return 0;
 }
 
-struct shape *vet_request(struct cluster *cluster, const Resources *request, uint32_t owner, bool is_batch,
+struct shape *vet_request(struct cluster *cluster, const Resources *request, struct owner owner, bool is_batch,
                           struct strings *warnings, struct error *err)
 {
     AUTO_TEXT struct text partitions = { 0 };
@@ -131,9 +124,10 @@ struct shape *vet_request(struct cluster *cluster, const Resources *request, uin
         return NULL;
     resolved.partition = partitions.data;
     if (demand_check(&resolved, err) < 0 || check_names(cluster, request, err) < 0 ||
-        check_accounting(cluster->config, request, owner, err) < 0)
+        check_accounting(cluster->config, request, owner.uid, err) < 0)
         return NULL;
-    struct shape *shape = shape_acquire(cluster, &resolved);
+    struct shape *plain = shape_acquire(cluster, &resolved, ""), *shape = access_shape(cluster, plain, owner);
+    shape_release(cluster, plain);
     if (judge(cluster, shape, is_batch, warnings, err) == 0)
         return shape;
     shape_release(cluster, shape);

@@ -13,8 +13,8 @@ struct petition {
     struct strings *warnings; /* gets what the user should know */
 };
 
-/* Returns a reference to the shape, which has been judged. `owner` is the job's user. */
-struct shape *vet_request(struct cluster *cluster, const Resources *request, uint32_t owner, bool is_batch,
+/* Returns a reference to the shape, which has been judged. */
+struct shape *vet_request(struct cluster *cluster, const Resources *request, struct owner owner, bool is_batch,
                           struct strings *warnings, struct error *err);
 /* `before` is what the job had so far, for an update, and otherwise NULL. */
 int vet_wishes(const Wishes *wishes, const Wishes *before, bool is_admin, struct error *err);

@@ -44,6 +44,8 @@ static void send_enlisted(struct link *link)
 {
     Enlisted enlisted = ENLISTED__INIT;
     enlisted.heartbeat_ms = heartbeat_ms(link->server);
+    SET(&enlisted, log_level, link->server->config->agent_log_level);
+    enlisted.tmp_folder = (char *)link->server->config->tmp_folder;
     orders_send(link, ORDER__BODY_ENLISTED, &enlisted);
     link_set_timeouts(link);
 }

@@ -28,6 +28,7 @@ void call_end(struct call *call)
         call->link->call = NULL;
     event_drop(&call->timer);
     strings_clear(&call->warnings);
+    strings_clear(&call->notices);
     arena_clear(&call->memory);
     free(call);
 }
@@ -62,12 +63,29 @@ bool call_repeat_answer(struct call *call)
     return true;
 }
 
+void call_resume(struct call *call)
+{
+    const char *failure = journal_failure(call->server->journal);
+    server_touch(call->server);
+    call->is_with_worker = false;
+    if (!call->link)
+        call_end(call);
+    else if (call_repeat_answer(call))
+        return;
+    else if (failure) /* the history, too, may then lack the end of a job */
+        call_refuse(call, ERR_STORAGE, "nothing was changed: %s", failure);
+    else
+        call->resume(call);
+}
+
 /* Returns the reply as it was sent. */
 static ProtobufCBinaryData send_reply(struct call *call)
 {
     struct journal *journal = call->server->journal;
     call->reply.warnings = call->warnings.items;
     call->reply.n_warnings = call->warnings.count;
+    call->reply.notices = call->notices.items;
+    call->reply.n_notices = call->notices.count;
     ProtobufCBinaryData reply = message_pack(&call->reply);
     if (call->link && call->reply.failure && journal_failure(journal))
         channel_send_packed(call->link->channel, reply);

@@ -13,14 +13,17 @@ struct call {
     bool is_reading; /* it is answered even while the disk refuses */
 
     Reply reply;
-    struct strings warnings;
+    struct strings warnings, notices;
     struct arena memory; /* of the request, the reply and `state` */
 
     /* For a handler that answers later. */
     void *state;
-    struct past past;         /* see history.h */
-    struct call *prev, *next; /* among the watchers of a job; prev is NULL otherwise */
-    bool is_with_worker;      /* it outlives its link */
+    void (*resume)(struct call *call);
+    bool has_asked_directory;
+    struct screening *screening; /* see screen.h */
+    struct past past;            /* see history.h */
+    struct call *prev, *next;    /* among the watchers of a job; prev is NULL otherwise */
+    bool is_with_worker;         /* it outlives its link */
     struct event *timer;
     void (*on_drained)(struct call *call);
 };
@@ -40,5 +43,7 @@ void call_refuse(struct call *call, enum error_code code, const char *format, ..
 void call_send_part(struct call *call);
 /* Answers and ends the call if the same request has been served before. */
 bool call_repeat_answer(struct call *call);
+/* What the call was waiting for has come. It goes on with `resume`, unless what has happened meanwhile ends it. */
+void call_resume(struct call *call);
 /* Its link is closing. */
 void call_abandon(struct call *call);

@@ -9,4 +9,5 @@
  */
 bool history_is_at_hand(struct call *call, const uint32_t *ids, size_t count, void (*handle)(struct call *call));
 /* The same for the jobs that a --dependency names. It may be NULL. */
-bool history_covers_dependency(struct call *call, const char *dependency, void (*handle)(struct call *call));
+bool history_covers_dependencies(struct call *call, char *const *lists, size_t count,
+                                 void (*handle)(struct call *call));

@@ -109,8 +109,7 @@ void listings_settings(struct call *call)
 {
     AUTO_FREE Setting **settings = NULL;
     for (const struct key *key = cluster_keys; key->name; key++) {
-        if (key->type == KEY_IGNORED)
-            continue;
+
         Setting *setting = message_new(&setting__descriptor, &call->memory);
         setting->key = (char *)key->name;
         setting->value = arena_take(&call->memory, key_show(key, call->server->config));

@@ -5,12 +5,11 @@
 #include "common/base/files.h"
 #include "common/base/users.h"
 #include "ctld/model/notice.h"
+#include "ctld/server/spawn.h"
 #include "ctld/server/variables.h"
 #include "ctld/server/workers.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -63,28 +62,6 @@ void mail_destroy(struct mail *mail)
     free(mail);
 }
 
-/* In a process group of its own, with nothing of the controller's. Returns an errno. */
-static int spawn(char *const *arguments, char *const *environment, pid_t *child)
-{
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawn_file_actions_init(&files);
-    for (int stream = 0; stream < 3; stream++)
-        posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
-    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
-    int failure = posix_spawn(child, arguments[0], &files, &attributes, arguments, environment);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    return failure;
-}
-
 static int wait_for(struct mail *mail, pid_t child)
 {
     int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;
@@ -117,11 +94,10 @@ static void deliver(void *self)
     AUTO_FREE char *address =
         mail->domain && !strchr(given, '@') ? xasprintf("%s@%s", given, mail->domain) : xstrdup(given);
     strings_add_take(&mail->environment, xasprintf("SLURM_JOB_USER=%s", user));
-    pid_t child;
-    int failure =
-        spawn((char *const[]){ mail->program, "-s", mail->subject, address, NULL }, mail->environment.items, &child);
-    if (failure)
-        error_set(&mail->err, ERR_SYSTEM, "cannot run MailProg=%s: %s", mail->program, strerrordesc_np(failure));
+    char *const arguments[] = { mail->program, "-s", mail->subject, address, NULL };
+    pid_t child = spawn_program((struct spawn){ mail->program, arguments, mail->environment.items }, &mail->err);
+    if (child < 0)
+        error_prefix(&mail->err, "MailProg");
     else
         wait_for(mail, child);
 }

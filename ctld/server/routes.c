@@ -5,6 +5,7 @@
 #include "ctld/server/agents.h"
 #include "ctld/server/journal.h"
 #include "ctld/server/listings.h"
+#include "ctld/server/reload.h"
 #include "ctld/server/sessions.h"
 #include "ctld/server/submit.h"
 #include "ctld/server/watch.h"
@@ -40,7 +41,9 @@ static const struct route {
     [REQUEST__BODY_AWAIT] = { ROLE_USER, REPORTS, sessions_await },
     [REQUEST__BODY_WATCH] = { ROLE_USER, REPORTS, watch_job },
     [REQUEST__BODY_UPDATE_NODES] = { ROLE_ADMIN, CHANGES, admin_update_nodes },
-    [REQUEST__BODY_RECONFIGURE] = { ROLE_ADMIN, CHANGES, admin_reconfigure },
+    [REQUEST__BODY_UPDATE_PARTITION] = { ROLE_ADMIN, CHANGES, admin_update_partition },
+    [REQUEST__BODY_RECONFIGURE] = { ROLE_ADMIN, CHANGES, reload_for_call },
+    [REQUEST__BODY_PREVIEW_RECONFIGURE] = { ROLE_ADMIN, READS, reload_preview },
     [REQUEST__BODY_ENLIST] = { ROLE_AGENT_USER, REPORTS, agents_enlist },
     [REQUEST__BODY_RUN_ENDED] = { ROLE_AGENT, REPORTS, agents_run_ended },
     [REQUEST__BODY_HEARTBEAT] = { ROLE_AGENT, REPORTS, agents_heartbeat },

@@ -4,6 +4,8 @@
 #include "common/base/hostlist.h"
 #include "common/base/units.h"
 #include "common/config/keys.h"
+#include "ctld/model/access.h"
+#include "ctld/model/class.h"
 #include "ctld/model/depend.h"
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
@@ -20,6 +22,8 @@ static Resources *effective_resources(const struct job *job, struct arena *arena
     resources->memory_as_typed = NULL;
     resources->partition = (char *)job_partition(job);
     SET(resources, minutes, terms.minutes);
+    resources->has_exclusive = resources->exclusive = terms.is_exclusive;
+    SET_UNLESS_0(resources, min_node_cpus, (uint32_t)MIN(demand->min_node_cpus, UINT32_MAX));
     SET(resources, cpus_per_task, demand->cpus_per_task);
     resources->has_memory_per_cpu_mib = terms.memory_kind == MEMORY_PER_CPU;
     resources->has_memory_per_node_mib = terms.memory_kind != MEMORY_PER_CPU;
@@ -37,7 +41,7 @@ static void fill_amounts(JobRow *row, const struct job *job, struct arena *arena
         row->nodes = demand->min_nodes;
         row->tasks = demand->tasks;
         uint64_t gpus = MAX(demand_gpus(demand, demand->tasks, demand->min_nodes), demand->needs.total_gpus);
-        row->cpus = demand_cpus(demand, demand->tasks, gpus);
+        row->cpus = demand_cpus(demand, demand->tasks, gpus, demand->min_nodes);
         row->memory_mib = demand_memory_mib(demand, demand->tasks, gpus, demand->min_nodes);
         row->gres = gpus ? arena_strdup(arena, briefly(GRES_GPU ":%s", format_number(gpus).text).text) : NULL;
         return;
@@ -48,8 +52,8 @@ static void fill_amounts(JobRow *row, const struct job *job, struct arena *arena
     row->cpus = total.size.cpus;
     row->memory_mib = total.size.memory_mib;
     row->gres = arena_take(arena, allocation_describe_gres(allocation));
-    row->has_suspend_ms = (row->suspend_ms = allocation->suspend_ms) != 0;
-    row->has_suspended_for_ms = (row->suspended_for_ms = allocation->suspended_for_ms) != 0;
+    SET_UNLESS_0(row, suspend_ms, allocation->suspend_ms);
+    SET_UNLESS_0(row, suspended_for_ms, allocation->suspended_for_ms);
     row->node_list = allocation->node_list;
     row->batch_host = arena_take(arena, hostlist_first(allocation->node_list));
 }
@@ -129,16 +133,15 @@ static Hardware *scheduled_hardware(const struct node *node, struct arena *arena
 {
     const struct node_config *line = node->config;
     Hardware *size = message_new(&hardware__descriptor, arena);
-    if (node->report && node->sizing.size.cpus == node->report->hardware->cpus &&
-        node->sizing.size.cpus != line->cpus) {
+    if (node->sizing.uses_reported_topology) {
         *size = *node->report->hardware;
     } else {
         size->sockets = line->sockets;
         size->cores_per_socket = line->cores_per_socket;
         size->threads_per_core = line->threads_per_core;
     }
-    size->cpus = (uint32_t)node->sizing.size.cpus;
-    size->memory_mib = node->sizing.size.memory_mib;
+    size->cpus = (uint32_t)node->sizing.total.cpus;
+    size->memory_mib = node->sizing.total.memory_mib;
     size->gres = arena_take(arena, gres_format_list(node->equipment.stock.list));
     return size;
 }
@@ -159,7 +162,11 @@ NodeRow *rows_node(const struct cluster *cluster, const struct node *node, struc
     row->used_memory_mib = node->used.memory_mib;
     row->used_gres = used_gres(node, arena);
     row->weight = line->weight;
-    row->tmp_disk_mib = line->tmp_disk_mib;
+    row->tmp_disk_mib = node->sizing.total.tmp_mib;
+    SET_UNLESS_0(row, reserved_cpus, node->sizing.total.cpus - node->sizing.size.cpus);
+    SET_UNLESS_0(row, reserved_memory_mib, line->reserved_memory_mib);
+    SET_UNLESS_0(row, reserved_cores, (uint32_t)(row->reserved_cpus / node->sizing.grain.core));
+    row->comment = (char *)line->comment;
     row->partitions = arena_take(arena, node_partition_names(node));
     row->features = (char *)line->features;
     row->reason = arena_take(arena, node_reason(cluster, node));
@@ -178,31 +185,58 @@ NodeRow *rows_node(const struct cluster *cluster, const struct node *node, struc
     return row;
 }
 
+static void add_up_nodes(PartitionRow *row, const struct cluster *cluster, const struct partition *partition)
+{
+    for (size_t i = 0; i < cluster->class_count; i++) {
+        const struct node *node = cluster->classes[i]->members;
+        uint32_t count = cluster->classes[i]->count;
+        if (!node_in_partition(node, partition))
+            continue;
+        row->cpus += count * node->sizing.total.cpus;
+        row->memory_mib = saturating_add(row->memory_mib, saturating_multiply(count, node->sizing.total.memory_mib));
+        SET(row, most_cpus, MAX(row->most_cpus, node->sizing.size.cpus));
+        SET(row, most_memory_mib, MAX(row->most_memory_mib, node->sizing.size.memory_mib));
+        SET(row, most_gpus, MAX(row->most_gpus, node->equipment.stock.gpu_count));
+        if (node_open_aspects(node) & (ASPECT_SIZE | ASPECT_GRES) && !node->is_overdue)
+            SET(row, has_unknown_nodes, true);
+    }
+}
+
+static void fill_rules(PartitionRow *row, const struct cluster *cluster, const struct partition_config *config)
+{
+    row->allowed_groups = (char *)config->groups;
+    row->allowed_accounts = (char *)config->accounts.allowed;
+    row->denied_accounts = (char *)config->accounts.denied;
+    row->allowed_qos = (char *)config->qos.allowed;
+    row->denied_qos = (char *)config->qos.denied;
+    SET(row, is_root_only, config->is_root_only);
+    SET(row, bars_root, access_bar(cluster, config, (struct owner){ 0 }) == BAR_ROOT);
+    SET(row, needs_reservation, config->needs_reservation);
+    SET(row, is_exclusive, config->is_exclusive != 0);
+}
+
 PartitionRow *rows_partition(const struct cluster *cluster, const struct partition *partition, struct arena *arena)
 {
     const struct partition_config *config = partition->config;
     PartitionRow *row = message_new(&partition_row__descriptor, arena);
-    AUTO_FREE char **names = xcalloc(config->member_count, sizeof *names);
-    for (size_t i = 0; i < config->member_count; i++) {
-        const struct node *node = cluster->nodes[config->members[i]];
-        names[i] = node->name;
-        row->cpus += node->sizing.size.cpus;
-        row->memory_mib = saturating_add(row->memory_mib, node->sizing.size.memory_mib);
-    }
     row->name = (char *)config->name;
     row->state = (char *)choice_word(partition_states, config->state);
     row->is_default = config->is_default;
     row->admit_infeasible = config->admit_infeasible;
-    row->node_list = arena_take(arena, hostlist_fold(names, config->member_count));
+    row->node_list = (char *)partition->node_list;
     row->nodes = (uint32_t)config->member_count;
     row->max_minutes = config->max_minutes;
-    if (config->default_minutes)
-        SET(row, default_minutes, config->default_minutes);
-    if (config->max_nodes)
-        SET(row, max_nodes, config->max_nodes);
-    if (config->memory.per_cpu_mib)
-        SET(row, default_memory_per_cpu_mib, config->memory.per_cpu_mib);
-    if (config->memory.per_node_mib)
-        SET(row, default_memory_per_node_mib, config->memory.per_node_mib);
+    SET_UNLESS_0(row, default_minutes, config->default_minutes);
+    SET_UNLESS_0(row, max_nodes, config->max_nodes);
+    SET_UNLESS_0(row, default_memory_per_cpu_mib, config->memory.per_cpu_mib);
+    SET_UNLESS_0(row, default_memory_per_node_mib, config->memory.per_node_mib);
+    SET_UNLESS_0(row, max_memory_per_cpu_mib, config->max_memory.per_cpu_mib);
+    SET_UNLESS_0(row, max_memory_per_node_mib, config->max_memory.per_node_mib);
+    SET_UNLESS_0(row, max_node_cpus, config->shown.max_node_cpus);
+    SET(row, priority_job_factor, config->shown.job_factor ? config->shown.job_factor : config->shown.priority);
+    SET(row, priority_tier, config->shown.tier ? config->shown.tier : config->shown.priority);
+    row->qos = (char *)config->shown.qos;
+    fill_rules(row, cluster, config);
+    add_up_nodes(row, cluster, partition);
     return row;
 }

@@ -4,6 +4,8 @@
 #include "common/base/loop.h"
 #include "common/wire/tls.h"
 #include "ctld/sched/sched.h"
+#include "ctld/server/directory.h"
+#include "ctld/server/hooks.h"
 #include "ctld/server/journal.h"
 #include "ctld/server/link.h"
 #include "ctld/server/listener.h"
@@ -80,7 +82,9 @@ struct server *server_create(struct event_base *base, struct config *config, str
         server_destroy(server);
         return NULL;
     }
+    server->directory = directory_create(server);
     server->journal = journal_create(server);
+    server->hooks = hooks_create(server);
     server_touch(server);
     return server;
 }
@@ -89,6 +93,7 @@ void server_destroy(struct server *server)
 {
     workers_destroy(server->munge);
     workers_destroy(server->lookups);
+    hooks_destroy(server->hooks);
     listener_destroy(server->listener);
     if (server->journal) {
         workers_drain(server->disk);
@@ -101,6 +106,7 @@ void server_destroy(struct server *server)
     /* Not link_close(): the agents have not failed and the sruns have not gone. It is we who leave. */
     while (server->links)
         link_destroy(server->links);
+    directory_destroy(server->directory);
     journal_destroy(server->journal);
     receipts_destroy(server->receipts);
     cluster_destroy(server->cluster);

@@ -15,6 +15,8 @@ struct server {
     struct receipts *receipts;
     struct listener *listener;
     struct mailer *mailer;
+    struct directory *directory;
+    struct hooks *hooks;
     struct watch *watches; /* by job */
 
     struct link *links, *agents, *sessions; /* by id; those of agents by node; those of sruns by job */

@@ -3,17 +3,25 @@
 
 #include "ctld/sched/admit.h"
 #include "ctld/sched/control.h"
+#include "ctld/server/directory.h"
 #include "ctld/server/history.h"
 #include "ctld/server/journal.h"
+#include "ctld/server/screen.h"
 #include "ctld/server/sessions.h"
 
 void submit_job(struct call *call)
 {
     const Submit *submit = call->request->submit;
-    if (!history_covers_dependency(call, submit->dependency, submit_job))
-        return;
     struct petition petition = call_petition(call);
     struct error err;
+    if (!call->screening && admit_check_request(submit, petition.is_admin, &err) < 0) {
+        call_fail(call, &err);
+        return;
+    }
+    if (!directory_knows_caller(call, submit_job) || !screen_submission(call, submit_job) ||
+        !history_covers_dependencies(call, &submit->dependency, 1, submit_job))
+        return;
+    petition.is_admin |= call->screening != NULL; /* whatever the user may not ask for is now the site's doing */
     struct job *job = admit(call->server->cluster, submit, &petition, &err);
     if (!job) {
         call_fail(call, &err);
@@ -30,14 +38,28 @@ void submit_job(struct call *call)
     sessions_answer(call, job);
 }
 
+static bool history_covers_update(struct call *call, const JobUpdate *update, const struct rulings *rulings)
+{
+    AUTO_STRINGS struct strings lists = { 0 };
+    if (update && update->dependency)
+        strings_add(&lists, update->dependency);
+    for (size_t i = 0; rulings && i < rulings->count; i++) {
+        const char *list = rulings->items[i].update ? rulings->items[i].update->dependency : NULL;
+        if (list && !strings_contain(lists.items, lists.count, list))
+            strings_add(&lists, list);
+    }
+    return history_covers_dependencies(call, lists.items, lists.count, submit_control);
+}
+
 void submit_control(struct call *call)
 {
     const ControlJobs *request = call->request->control_jobs;
-    if (request->update && !history_covers_dependency(call, request->update->dependency, submit_control))
+    const struct rulings *rulings;
+    if (!screen_control(call, submit_control, &rulings) || !history_covers_update(call, request->update, rulings))
         return;
     struct petition petition = call_petition(call);
     struct error err;
-    if (control_jobs(call->server->cluster, request, &petition, &call->reply, &call->memory, &err) < 0)
+    if (control_jobs(call->server->cluster, request, rulings, &petition, &call->reply, &call->memory, &err) < 0)
         call_fail(call, &err);
     else
         call_succeed(call);

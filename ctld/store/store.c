@@ -30,6 +30,8 @@ static const char *const migrations[] = {
 
     "CREATE TABLE arrays (id INTEGER PRIMARY KEY, in_memory INTEGER NOT NULL, record BLOB NOT NULL);"
     "CREATE INDEX arrays_in_memory ON arrays (id) WHERE in_memory;",
+
+    "CREATE TABLE partitions (name TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;",
 };
 
 enum statement {
@@ -37,18 +39,21 @@ enum statement {
     COMMIT,
     PUT_CLUSTER,
     PUT_NODE,
+    PUT_PARTITION,
     PUT_JOB,
     PUT_ARRAY,
     PUT_BLOB,
     PUT_PAYLOAD,
     PUT_RECEIPT,
     DROP_NODE,
+    DROP_PARTITION,
     DROP_PAYLOAD,
     DROP_RECEIPTS,
     RETIRE_JOB,
     RETIRE_ARRAY,
     GET_CLUSTER,
     GET_NODES,
+    GET_PARTITIONS,
     GET_JOBS,
     GET_JOB,
     GET_ARRAYS,
@@ -63,12 +68,14 @@ static const char *const statements[STATEMENT_COUNT] = {
     [COMMIT] = "COMMIT",
     [PUT_CLUSTER] = "REPLACE INTO cluster VALUES (1, ?)",
     [PUT_NODE] = "REPLACE INTO nodes VALUES (?, ?)",
+    [PUT_PARTITION] = "REPLACE INTO partitions VALUES (?, ?)",
     [PUT_JOB] = "INSERT INTO jobs VALUES (?, 1, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record",
     [PUT_ARRAY] = "REPLACE INTO arrays VALUES (?, 1, ?)",
     [PUT_BLOB] = "INSERT INTO blobs (hash, data) VALUES (?, ?) ON CONFLICT (hash) DO NOTHING",
     [PUT_PAYLOAD] = "INSERT OR IGNORE INTO payloads SELECT ?, ?, id FROM blobs WHERE hash = ?",
     [PUT_RECEIPT] = "REPLACE INTO receipts VALUES (?, ?, ?, ?)",
     [DROP_NODE] = "DELETE FROM nodes WHERE name = ?",
+    [DROP_PARTITION] = "DELETE FROM partitions WHERE name = ?",
     /* An array's elements share the payload of its id. */
     [DROP_PAYLOAD] =
         "DELETE FROM payloads WHERE job = ?1 AND NOT EXISTS (SELECT 1 FROM arrays WHERE id = ?1 AND in_memory)",
@@ -77,6 +84,7 @@ static const char *const statements[STATEMENT_COUNT] = {
     [RETIRE_ARRAY] = "UPDATE arrays SET in_memory = 0 WHERE id = ?",
     [GET_CLUSTER] = "SELECT record FROM cluster",
     [GET_NODES] = "SELECT record FROM nodes",
+    [GET_PARTITIONS] = "SELECT record FROM partitions",
     [GET_JOBS] = "SELECT record FROM jobs WHERE in_memory ORDER BY id",
     [GET_JOB] = "SELECT record FROM jobs WHERE id = ?",
     [GET_ARRAYS] = "SELECT record FROM arrays WHERE in_memory",
@@ -269,6 +277,11 @@ static int take_node(void *cluster, sqlite3_stmt *row, struct error *err)
     return record_restore_node(cluster, column_bytes(row, 0), err);
 }
 
+static int take_partition(void *cluster, sqlite3_stmt *row, struct error *err)
+{
+    return record_restore_partition(cluster, column_bytes(row, 0), err);
+}
+
 static int take_array(void *cluster, sqlite3_stmt *row, struct error *err)
 {
     return record_restore_array(cluster, column_bytes(row, 0), err) ? 0 : -1;
@@ -293,7 +306,8 @@ struct cluster *store_load(struct store *store, const struct config *config, int
     struct cluster *cluster = cluster_create(config, (struct moment){ wall_ms, record->service_ms }, record->epoch);
     if (record->next_job > cluster->next_job_id)
         cluster->next_job_id = record->next_job;
-    if (query(store, GET_NODES, NULL, take_node, cluster, err) == 0 &&
+    if (query(store, GET_PARTITIONS, NULL, take_partition, cluster, err) == 0 &&
+        query(store, GET_NODES, NULL, take_node, cluster, err) == 0 &&
         query(store, GET_ARRAYS, NULL, take_array, cluster, err) == 0 &&
         query(store, GET_JOBS, NULL, take_job, cluster, err) == 0) {
         record_restore_done(cluster);
@@ -342,14 +356,18 @@ static int put_part(struct store *store, uint32_t job, enum payload_part part, P
 
 static int put_record(struct store *store, const struct record *record, struct error *err)
 {
-    const struct value *values = VALUES({ .text = record->node, .number = record->id }, { .bytes = &record->bytes });
-    if (record->node)
-        return run(store, record->bytes.data ? PUT_NODE : DROP_NODE, values, err);
-    if (record->bytes.data)
-        return run(store, record->is_array ? PUT_ARRAY : PUT_JOB, values, err);
-    if (run(store, record->is_array ? RETIRE_ARRAY : RETIRE_JOB, values, err) < 0)
+    static const struct {
+        enum statement put, drop;
+    } kinds[] = {
+        [RECORD_JOB] = { PUT_JOB, RETIRE_JOB },
+        [RECORD_ARRAY] = { PUT_ARRAY, RETIRE_ARRAY },
+        [RECORD_NODE] = { PUT_NODE, DROP_NODE },
+        [RECORD_PARTITION] = { PUT_PARTITION, DROP_PARTITION },
+    };
+    const struct value *values = VALUES({ .text = record->name, .number = record->id }, { .bytes = &record->bytes });
+    if (run(store, record->bytes.data ? kinds[record->kind].put : kinds[record->kind].drop, values, err) < 0)
         return -1;
-    return run(store, DROP_PAYLOAD, values, err);
+    return record->bytes.data || record->name ? 0 : run(store, DROP_PAYLOAD, values, err);
 }
 
 static int put_receipt(struct store *store, struct receipt *receipt, struct error *err)

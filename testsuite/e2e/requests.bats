@@ -76,7 +76,7 @@ END
   rm mailer
   start_controller
   sbatch -W --mail-type=END --wrap true
-  wait_until log_has controller 'cannot run MailProg'
+  wait_until log_has controller 'MailProg: cannot run'
 }
 
 @test "an update is refused with the numbers, or kept" {

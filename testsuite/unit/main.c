@@ -25,6 +25,8 @@ int main(void)
         { "dependencies", dependency_cases },
         { "gres", gres_cases },
         { "notations", notation_cases },
+        { "limits", limit_cases },
+        { "site", site_cases },
         { "shake", shake_cases },
         { "ways", way_cases },
     };

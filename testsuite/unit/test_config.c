@@ -43,6 +43,9 @@ static const char *const spellings[] = {
     "SlurmctldHost=head(127.0.0.1)\nFastSchedule=2\nFastSchedule=0\nNodeName=DEFAULT RealMemory=2048\nNodeName=DEFAULT "
     "Features=a,b\nNodeName=n1 Sockets=2 CoresPerSocket=2\nNodeName=n2 Boards=2 SocketsPerBoard=1 "
     "ThreadsPerCore=2\nPartitionName=DEFAULT Nodes=n[1-2]\nPartitionName=p Default=YES\n",
+    "SlurmctldHost=head,spare\nFastSchedule=0\nPartitionName=p Nodes=odd,even,later Default=true "
+    "Shared=FORCE:4\nNodeSet=odd Nodes=n1\nnodeset=even Feature=b\n"
+    "NodeName=n[1-2] CPUs=4 RealMemory=2G Features=\"a, b\" State=idle\nNodeName=later State=FUTURE\n",
 };
 
 START_TEST(a_file_means_the_same_however_it_is_typed)
@@ -52,12 +55,24 @@ START_TEST(a_file_means_the_same_however_it_is_typed)
 END_TEST
 
 static const char *const mistakes[][2] = {
-    { "FastShedule=0", "slurm.conf:2: unknown key 'FastShedule'" },
+    { "FastShedule=0", "slurm.conf:2: unknown key 'FastShedule'; the nearest is FastSchedule" },
+    { "PrivatData=jobs", "the nearest is PrivateData" },
+    { "NodeNmae=n1 CPUs=2", "unknown key 'NodeNmae'; the nearest is NodeName" },
+    { "PartitionName=p AllowGroup=a", "on a partition line; the nearest is AllowGroups" },
+    { "PartitionName=p KillWait=3", "it belongs on a line of its own" },
+    { "NodeName=n1 RealMemory=5 MemSpecLimit=5", "MemSpecLimit leaves nothing of RealMemory=5" },
+    { "NodeName=n1 CPUs=4 ThreadsPerCore=2 CoreSpecCount=2", "CoreSpecCount leaves nothing of CPUs=4" },
+    { "NodeName=n1 CPUs=4 CpuSpecList=a", "CpuSpecList: 'a' is not a list" },
+    { "NodeName=n1\nNodeSet=n1 Feature=a", "slurm.conf:3: n1 names both a node and a node set" },
+    { "NodeSet=s Nodes=n1", "slurm.conf:2: node set s names node n1, which has no NodeName line" },
+    { "Include a b", "Include takes one file" },
+    { "PropagateResourceLimitsExcept=MEMLOK", "slurm.conf:2: PropagateResourceLimitsExcept: " },
     { "\n# note\nFastSchedule=3", "slurm.conf:4: FastSchedule: 3 is not between 0 and 2" },
     { "KillWait=soon", "slurm.conf:2: KillWait: 'soon' is not a whole number" },
-    { "AuthType=auth/none", "slurm.conf:2: AuthType: 'auth/none' is not one of auth/munge, auth/local" },
-    { "RealMemory=5", "slurm.conf:2: RealMemory belongs on a NodeName or PartitionName line" },
-    { "SelectTypeParameters=CR_CPU_Memroy", "slurm.conf:2: SelectTypeParameters: 'CR_CPU_Memroy' is not one of" },
+    { "AuthType=auth/pam", "slurm.conf:2: AuthType: 'auth/pam' is not one of auth/munge, auth/local" },
+    { "RealMemory=5", "slurm.conf:2: unknown key 'RealMemory'; it belongs on a NodeName line" },
+    { "SelectTypeParameters=CR_CPU_Memroy",
+      "slurm.conf:2: SelectTypeParameters: 'CR_CPU_Memroy' is not known; the nearest is CR_CPU_Memory" },
     { "NodeName=n1 Features=a" NO_BREAK_SPACE "Weight=2", "slurm.conf:2: the line holds a no-break space" },
     { "just words", "slurm.conf:2: expected KEY=VALUE, not 'just'" },
     { "NodeName=n1 \\\n Memory=5", "slurm.conf:2: unknown key 'Memory' on a node line" },
@@ -70,8 +85,6 @@ static const char *const mistakes[][2] = {
     { "NodeName=n1\nPartitionName=p Nodes=n[1-2]",
       "slurm.conf:3: partition p names node n2, which has no NodeName line" },
     { "PartitionName=p\nPartitionName=p", "slurm.conf:3: partition p is already defined at" },
-    { "PartitionName=p AllowGroups=staff", "slurm.conf:2: unknown key 'AllowGroups' on a partition line" },
-    { "DefMemPerCPU=1\nDefMemPerNode=2", "slurm.conf:3: DefMemPerCPU and DefMemPerNode exclude each other" },
     { "Include slurm.conf", "Include goes more than 8 deep" },
     { "Include absent.conf", "absent.conf: No such file or directory" },
 };
@@ -109,7 +122,7 @@ START_TEST(values_with_structure_are_taken_apart)
     ck_assert_msg(config, "%s", world.err.text);
     AUTO_FREE char *spool = config_node_path(config->spool_folder, &config->nodes[1]);
     ck_assert_str_eq(config->controller_address, "127.0.0.2");
-    assert_contains(config->warnings.items[0],
+    assert_contains(config->remarks.warnings.items[0],
                     "slurm.conf:2: there is one controller, so the backup spare is not used");
     ck_assert_str_eq(config->munge_socket, "/run/m");
     ck_assert_uint_eq(config->size_rule, SIZE_AS_CONFIGURED);
@@ -120,13 +133,115 @@ START_TEST(values_with_structure_are_taken_apart)
 }
 END_TEST
 
-START_TEST(a_command_is_not_stopped_by_errors_that_do_not_concern_it)
+static const char *const trifles[] = {
+    "FastSchedule=9",
+    "Nonsense=1",
+    "NodeName=n[",
+    "NodeName=m Reason=\"x",
+    "MailProg=\"open",
+    "just words",
+    "PartitionName=p Nodes=absent",
+    "Include absent.conf",
+    "SelectTypeParameters=CR_Nothing",
+    "PropagateResourceLimits=NOTHING",
+    "NodeSet=s Colour=red",
+    "Licenses=a" NO_BREAK_SPACE "b",
+};
+
+START_TEST(neither_commands_nor_agents_are_stopped_by_errors_that_do_not_concern_them)
 {
-    const char *content =
-        "SlurmctldHost=head\nSlurmctldPort=7\nFastSchedule=9\nNonsense=1\nNodeName=n[\nNodeName=m Reason=\"x\n";
+    AUTO_FREE char *content =
+        xasprintf("SlurmctldHost=head\n%s\nKillWait=1 slurmctldport=7\nNodeName=n1 Port=8\n", trifles[_i]);
     ck_assert_ptr_null(load(content, CONFIG_WHOLE));
     ck_assert_ptr_nonnull(load(content, CONFIG_FOR_COMMAND));
     ck_assert_uint_eq(world.config->controller_port, 7);
+    ck_assert_ptr_nonnull(load(content, CONFIG_FOR_AGENT));
+    ck_assert_uint_eq(config_find_node(world.config, "n1")->port, 8);
+    ck_assert_int_eq(config_check_node(world.config, config_find_node(world.config, "n1"), &world.err), 0);
+}
+END_TEST
+
+START_TEST(a_command_is_stopped_by_an_error_in_what_it_needs)
+{
+    ck_assert_ptr_null(load("SlurmctldHost=head\nSlurmctldPort=many\n", CONFIG_FOR_COMMAND));
+    ck_assert_ptr_null(load("Include absent.conf\n", CONFIG_FOR_COMMAND));
+    assert_contains(world.err.text, "absent.conf: No such file");
+}
+END_TEST
+
+START_TEST(all_errors_are_found_at_once_and_none_breeds_another)
+{
+    const char *content = "SlurmctldHost=head\nKillWait=x Colour=red\nNodeName=n[1-2] CPUs=y Memory=3\nPartitionName=p "
+                          "Nodes=n[1-3] MaxTime=z\n";
+    world.config = config_read(write_file("slurm.conf", content), CONFIG_WHOLE);
+    ck_assert_uint_eq(world.config->remarks.errors.count, 6);
+    assert_contains(world.config->remarks.errors.items[5], "names node n3,");
+}
+END_TEST
+
+static const char *const shapes[][2] = {
+    { "Sockets=2", "2 2:1:1" },
+    { "CoresPerSocket=4 ThreadsPerCore=2", "8 1:4:2" },
+    { "Boards=2 CoresPerSocket=2", "4 2:2:1" },
+    { "Boards=2 Sockets=4", "4 4:1:1" },
+    { "Boards=2 SocketsPerBoard=2 CoresPerSocket=3", "12 4:3:1" },
+    { "CPUs=8", "8 8:1:1" },
+    { "CPUs=8 Sockets=2", "8 2:4:1" },
+    { "CPUs=8 ThreadsPerCore=2", "8 4:1:2" },
+    { "CPUs=8 Sockets=1 ThreadsPerCore=2", "8 1:4:2" },
+    { "CPUs=8 CoresPerSocket=2 ThreadsPerCore=2", "8 2:2:2" },
+    { "Procs=20 Sockets=2 CoresPerSocket=10 ThreadsPerCore=2", "20 2:10:2" },
+    { "CPUs=1k", "1024 1024:1:1" },
+    { "ThreadsPerCore=2", "0 0:0:2" },
+};
+
+START_TEST(sockets_cores_and_threads_come_in_any_combination)
+{
+    struct node_config line;
+    ck_assert_int_eq(config_parse_node(shapes[_i][0], &line, &world.arena, &world.err), 0);
+    ck_assert_str_eq(briefly("%u %u:%u:%u", line.cpus, line.sockets, line.cores_per_socket, line.threads_per_core).text,
+                     shapes[_i][1]);
+}
+END_TEST
+
+/* The line, and the warning that it gets, if any. */
+static const char *const cautions[][2] = {
+    { "privatedata=jobs", "slurm.conf:2: PrivateData is NOT HONOURED" },
+    { "PrivateData=none" },
+    { "UsePAM=1", "UsePAM is NOT HONOURED" },
+    { "UsePAM=0" },
+    { "Epilog=/etc/clean", "Epilog is NOT HONOURED" },
+    { "Epilog=" },
+    { "TreeWidth=50" },
+    { "AuthType=none", "AuthType=auth/none is NOT HONOURED" },
+    { "JobSubmitPlugins=lua,require_timelimit", "JobSubmitPlugins=require_timelimit is NOT HONOURED" },
+    { "TaskPlugin=task/cgroup", "cgroups are not used" },
+    { "PartitionName=p AllocNodes=login", "AllocNodes is NOT HONOURED" },
+    { "PartitionName=p AllocNodes=ALL ExclusiveUser=no AllowAccounts=ALL" },
+    { "PartitionName=p MaxCPUsPerNode=4", "MaxCPUsPerNode is NOT HONOURED" },
+    { "PartitionName=p AllowAccounts=a", "any user may name ANY account" },
+    { "PartitionName=p AllowQos=a\nAccountingStorageEnforce=qos", "takes no user's job" },
+    { "DefMemPerCPU=1\nDefMemPerNode=2", "DefMemPerNode outranks it" },
+    { "PartitionName=DEFAULT DefMemPerNode=1\nPartitionName=p DefMemPerCPU=2" },
+    { "NodeName=n1 CPUs=7 Sockets=2 CoresPerSocket=2", "CPUs=7 is neither" },
+};
+
+START_TEST(what_a_site_may_rely_on_is_never_dropped_in_silence)
+{
+    AUTO_FREE char *content = xasprintf("SlurmctldHost=head\n%s\n", cautions[_i][0]);
+    ck_assert_msg(load(content, CONFIG_WHOLE), "%s", world.err.text);
+    const struct strings *warnings = &world.config->remarks.warnings;
+    if (cautions[_i][1])
+        assert_contains(warnings->count ? warnings->items[warnings->count - 1] : NULL, cautions[_i][1]);
+    else
+        ck_assert_uint_eq(warnings->count, 0);
+}
+END_TEST
+
+START_TEST(an_include_may_be_named_after_the_cluster)
+{
+    write_file("east.conf", "NodeName=r[1-2]n[1-3]\n");
+    ck_assert_uint_eq(load("SlurmctldHost=head\nClusterName=east\nInclude %c.conf\n", CONFIG_WHOLE)->node_count, 6);
 }
 END_TEST
 
@@ -136,5 +251,10 @@ void config_cases(TCase *cases)
     add_table_test(cases, an_error_names_the_file_the_line_and_the_cause, mistakes);
     tcase_add_test(cases, what_is_left_out_has_its_default);
     tcase_add_test(cases, values_with_structure_are_taken_apart);
-    tcase_add_test(cases, a_command_is_not_stopped_by_errors_that_do_not_concern_it);
+    add_table_test(cases, neither_commands_nor_agents_are_stopped_by_errors_that_do_not_concern_them, trifles);
+    tcase_add_test(cases, a_command_is_stopped_by_an_error_in_what_it_needs);
+    tcase_add_test(cases, all_errors_are_found_at_once_and_none_breeds_another);
+    add_table_test(cases, sockets_cores_and_threads_come_in_any_combination, shapes);
+    add_table_test(cases, what_a_site_may_rely_on_is_never_dropped_in_silence, cautions);
+    tcase_add_test(cases, an_include_may_be_named_after_the_cluster);
 }

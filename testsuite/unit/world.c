@@ -56,7 +56,7 @@ const char *write_file(const char *name, const char *content)
     return path;
 }
 
-static struct config *read_config(const char *lines)
+struct config *read_config(const char *lines)
 {
     AUTO_FREE char *content = xasprintf("SlurmctldHost=localhost\n%s\n", lines);
     struct config *config = config_load(write_file("slurm.conf", content), CONFIG_WHOLE, &world.err);
@@ -356,7 +356,7 @@ const char *control(JobAction action, const char *ids, const char *options)
     }
     ControlJobs request = { .action = action, .filter = &filter, .reach = SIGNAL_REACH__STEPS, .update = &message };
     struct petition petition = { USER, USER, build_update(options, &message, &past), &past, &warnings };
-    ck_assert_int_eq(control_jobs(world.cluster, &request, &petition, &reply, &world.arena, &world.err), 0);
+    ck_assert_int_eq(control_jobs(world.cluster, &request, NULL, &petition, &reply, &world.arena, &world.err), 0);
     keep_warnings_and_settle(&warnings);
     struct text failures = { 0 };
     for (size_t i = 0; i < reply.n_job_failures; i++)

@@ -34,6 +34,7 @@ void world_tear_down(void);
 /* Writes a file in the scratch folder, and returns its path. */
 const char *write_file(const char *name, const char *content);
 /* `lines` follow those that every configuration needs. */
+struct config *read_config(const char *lines);
 void start(const char *lines);
 int reconfigure(const char *lines);
 /* Commits, forgets all, and loads again after `down_ms`: under new lines, unless they are NULL. */

@@ -1,0 +1,44 @@
+/* codes.c - one row for each code. */
+#include "ctld/hook/codes.h"
+
+const struct hook_code hook_codes[] = {
+    { "INVALID_PARTITION_NAME", 2000, ERR_NO_PARTITION },
+    { "DEFAULT_PARTITION_NOT_SET", 2001, ERR_NO_DEFAULT_PARTITION },
+    { "ACCESS_DENIED", 2002, ERR_NOT_OWNER },
+    { "JOB_MISSING_REQUIRED_PARTITION_GROUP", 2003, ERR_GROUP },
+    { "TOO_MANY_REQUESTED_CPUS", 2005, ERR_STEP_TOO_LARGE },
+    { "INVALID_NODE_COUNT", 2006, ERR_NODE_COUNT },
+    { "JOB_MISSING_SIZE_SPECIFICATION", 2008, ERR_NO_SIZE },
+    { "USER_ID_MISSING", 2010, ERR_NOT_ADMIN },
+    { "PATHNAME_TOO_LONG", 2012, ERR_PATH },
+    { "REQUESTED_NODE_CONFIG_UNAVAILABLE", 2014, ERR_HARDWARE },
+    { "INVALID_JOB_ID", 2017, ERR_NO_JOB },
+    { "INVALID_NODE_NAME", 2018, ERR_NO_NODE },
+    { "BAD_TASK_COUNT", 2025, ERR_TASK_COUNT },
+    { "INVALID_FEATURE", 2029, ERR_FEATURE },
+    { "NOT_SUPPORTED", 2036, ERR_NOT_SUPPORTED },
+    { "DEPENDENCY", 2038, ERR_DEPENDENCY },
+    { "INVALID_TASK_MEMORY", 2044, ERR_MEMORY },
+    { "INVALID_ACCOUNT", 2045, ERR_ACCOUNT },
+    { "INVALID_LICENSES", 2048, ERR_LICENSE },
+    { "ACCOUNTING_POLICY", 2050, ERR_POLICY },
+    { "INVALID_TIME_LIMIT", 2051, ERR_TIME_LIMIT },
+    { "RESERVATION_INVALID", 2053, ERR_RESERVATION },
+    { "INVALID_WCKEY", 2057, ERR_WCKEY },
+    { "INVALID_QOS", 2066, ERR_QOS },
+    { "NODE_NOT_AVAIL", 2068, ERR_NODE_AWAY },
+    { "INVALID_CPU_COUNT", 2069, ERR_CPU_COUNT },
+    { "PARTITION_NOT_AVAIL", 2070, ERR_PARTITION_CLOSED },
+    { "INVALID_GRES", 2072, ERR_GRES_BY_RULE },
+    { "INVALID_ARRAY", 2081, ERR_ARRAY },
+    { "MISSING_TIME_LIMIT", 8000, ERR_TIME_LIMIT },
+    { 0 },
+};
+
+enum error_code hook_code_error(int64_t number)
+{
+    for (const struct hook_code *code = hook_codes; code->name; code++)
+        if (code->number == number)
+            return code->error;
+    return ERR_HOOK;
+}

@@ -1,0 +1,149 @@
+/* decree.c - tries the settings on a copy of the line, with the reader of the file, and only then lays them over it. */
+#include "ctld/sched/decree.h"
+
+#include "common/base/hostlist.h"
+#include "common/config/inventory.h"
+#include "common/config/partitions.h"
+#include "common/config/vocabulary.h"
+#include "ctld/model/node.h"
+#include "ctld/model/partition.h"
+
+enum { MAX_REASON_BYTES = 1024, MAX_SETTINGS = 100, MAX_VALUE_BYTES = 1 << 20, MAX_NODE_VALUE_BYTES = 4096 };
+
+static int try_settings(const struct vocabulary *vocabulary, void *copy, Setting *const *settings, size_t count,
+                        struct strings *warnings, struct error *err)
+{
+    AUTO_REMARKS struct remarks remarks = { 0 };
+    size_t most_bytes = vocabulary == &node_vocabulary ? MAX_NODE_VALUE_BYTES : MAX_VALUE_BYTES;
+    if (count > MAX_SETTINGS)
+        return error_set(err, ERR_INVALID, "an update has at most %d keys", MAX_SETTINGS);
+    for (size_t i = 0; i < count; i++) {
+        struct pair pair = { settings[i]->key, settings[i]->value };
+        const struct key *key = key_find(vocabulary->keys, pair.key);
+        if (key && !(key->traits & UPDATABLE))
+            remark_error(&remarks, NULL, "%s is changed only by editing the line, and `scontrol reconfigure`",
+                         key->name);
+        else if (strlen(pair.value) > most_bytes)
+            remark_error(&remarks, NULL, "%.80s is longer than %zu bytes", pair.key, most_bytes);
+        else
+            vocabulary_take(vocabulary, copy, pair, NULL, &remarks);
+    }
+    if (remarks_check(&remarks, err) < 0)
+        return error_set(err, ERR_INVALID, "%s", err->text);
+    for (size_t i = 0; i < remarks.warnings.count; i++)
+        strings_add(warnings, remarks.warnings.items[i]);
+    if (remarks.idle.count)
+        strings_add_take(warnings, remarks_describe_idle(&remarks));
+    return 0;
+}
+
+static bool changes_state(const UpdateNodes *update)
+{
+    return update->action != NODE_ACTION__SET_REASON || update->reason || !update->n_settings;
+}
+
+static int check_action(const UpdateNodes *update, struct error *err)
+{
+    bool lifts = update->action == NODE_ACTION__RESUME || update->action == NODE_ACTION__UNDRAIN;
+    if (!enum_name(&node_action__descriptor, update->action))
+        return error_set(err, ERR_NODE_STATE, "this controller does not know that state");
+    if (changes_state(update) && !lifts && (!update->reason || !*update->reason))
+        return error_set(err, ERR_INVALID, "a node that is drained or set down needs a Reason");
+    if (update->reason && strlen(update->reason) > MAX_REASON_BYTES)
+        return error_set(err, ERR_INVALID, "Reason is longer than %d bytes", MAX_REASON_BYTES);
+    return 0;
+}
+
+/* As on a line, these give one value for all the nodes, or one for each. */
+static int list_values(const Setting *setting, size_t nodes, struct strings *values, struct error *err)
+{
+    if (!list_contains_any_case("NodeAddr,NodeHostname", setting->key))
+        return 0;
+    return inventory_expand_beside(setting->key, setting->value, nodes, values, err);
+}
+
+static int check_node_settings(const UpdateNodes *update, size_t count, struct strings *warnings, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct node_config copy = { 0 };
+    if (try_settings(&node_vocabulary, &copy, update->settings, update->n_settings, warnings, err) < 0)
+        return -1;
+    for (size_t i = 0; i < update->n_settings; i++) {
+        AUTO_STRINGS struct strings values = { 0 };
+        if (list_values(update->settings[i], count, &values, err) < 0)
+            return -1;
+    }
+    return inventory_complete(&copy, &arena, err);
+}
+
+static void override_nodes(struct cluster *cluster, const char *list, const Setting *setting, uint32_t uid)
+{
+    const struct key *key = key_find(node_keys, setting->key);
+    AUTO_STRINGS struct strings names = { 0 }, values = { 0 };
+    struct error checked_before;
+    if (!key)
+        return;
+    if (strcasecmp(list, "ALL") != 0) /* in the order typed, which is that of the values */
+        hostlist_expand(list, &names, &checked_before);
+    size_t count = names.count ? names.count : cluster->config->node_count;
+    list_values(setting, count, &values, &checked_before);
+    for (size_t i = 0; i < count; i++)
+        node_override(cluster, names.count ? cluster_find_node(cluster, names.items[i]) : cluster->nodes[i], key,
+                      values.count > 1 ? values.items[i % values.count] : setting->value);
+    if (key->offset == offsetof(struct node_config, weight))
+        partition_sort_all(cluster);
+    cluster_log(cluster, LEVEL_INFO, "node %.200s: %s=%.200s by uid %u", list, key->name, setting->value, uid);
+}
+
+int decree_nodes(struct cluster *cluster, const UpdateNodes *update, const struct petition *petition, struct error *err)
+{
+    size_t count = 0;
+    AUTO_FREE struct node **nodes = NULL;
+    if (check_action(update, err) < 0 || !(nodes = cluster_select_nodes(cluster, update->names, &count, err)) ||
+        check_node_settings(update, count, petition->warnings, err) < 0)
+        return -1;
+    if (!count)
+        return error_set(err, ERR_NO_NODE, "NodeName is empty");
+    for (size_t i = 0; changes_state(update) && i < count; i++)
+        if (node_check_action(cluster, nodes[i], update->action, err) < 0)
+            return -1;
+    for (size_t i = 0; i < update->n_settings; i++)
+        override_nodes(cluster, update->names, update->settings[i], petition->uid);
+    for (size_t i = 0; changes_state(update) && i < count; i++)
+        node_apply_action(cluster, nodes[i], update->action, update->reason, petition->uid);
+    return 0;
+}
+
+static void remark_on_rules(const struct config *config, const struct partition_config *partition,
+                            struct strings *warnings)
+{
+    AUTO_REMARKS struct remarks remarks = { 0 };
+    partitions_remark_on(config, partition, NULL, &remarks);
+    for (size_t i = 0; i < remarks.warnings.count; i++)
+        strings_add(warnings, remarks.warnings.items[i]);
+}
+
+int decree_partition(struct cluster *cluster, const UpdatePartition *update, const struct petition *petition,
+                     struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct partition *partition = (struct partition *)cluster_find_partition(cluster, update->name);
+    struct partition_config copy = { .name = update->name };
+    if (!partition)
+        return partition_refuse_name(cluster, update->name, err);
+    if (try_settings(&partition_vocabulary, &copy, update->settings, update->n_settings, petition->warnings, err) < 0 ||
+        partitions_find_members(cluster->config, &copy, &arena, err) < 0)
+        return -1;
+    partitions_normalise(&copy);
+    remark_on_rules(cluster->config, &copy, petition->warnings);
+    for (Setting *const *setting = update->settings; setting < update->settings + update->n_settings; setting++) {
+        const struct key *key = key_find(partition_keys, (*setting)->key);
+        if (!key)
+            continue;
+        partition_override(cluster, partition, key, (*setting)->value);
+        cluster_log(cluster, LEVEL_INFO, "partition %s: %s=%.200s by uid %u", update->name, key->name,
+                    (*setting)->value, petition->uid);
+    }
+    cluster_refresh(cluster);
+    return 0;
+}

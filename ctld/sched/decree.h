@@ -1,0 +1,10 @@
+/* decree.h - `scontrol update` of nodes and partitions. Each is made whole or not at all. */
+#pragma once
+
+#include "ctld/sched/vet.h"
+
+int decree_nodes(struct cluster *cluster, const UpdateNodes *update, const struct petition *petition,
+                 struct error *err);
+/* Collect the effects first. */
+int decree_partition(struct cluster *cluster, const UpdatePartition *update, const struct petition *petition,
+                     struct error *err);

@@ -1,0 +1,175 @@
+/* screen.c - what the hook is shown, and what follows from its ruling. An update is shown once for each job. */
+#include "ctld/server/screen.h"
+
+#include "common/base/log.h"
+#include "ctld/hook/codes.h"
+#include "ctld/model/access.h"
+#include "ctld/sched/filter.h"
+#include "ctld/server/hooks.h"
+#include "ctld/server/rows.h"
+
+enum { MAX_NOTICES = 1000 };
+
+/* It lives in the call's memory. */
+struct screening {
+    struct call *call;
+    struct arena task_memory;
+    struct selection selection;
+    size_t next;
+    struct rulings rulings;
+};
+
+/* As in Slurm, it has the partitions that the user may use. It is a copy, as the cluster moves on. */
+static HookTask *make_task(struct screening *screening, struct owner owner)
+{
+    struct call *call = screening->call;
+    struct arena *arena = &screening->task_memory;
+    const struct cluster *cluster = call->server->cluster;
+    HookTask *task = message_new(&hook_task__descriptor, arena);
+    task->uid = call->link->identity.uid;
+    task->gid = call->link->identity.gid;
+    task->partitions = arena_alloc(arena, cluster->config->partition_count, sizeof(PartitionRow *));
+    for (size_t i = 0; i < cluster->config->partition_count; i++) {
+        enum bar bar = access_bar(cluster, cluster->partitions[i].config, owner);
+        if (bar == BAR_NONE || bar == BAR_ROOT)
+            task->partitions[task->n_partitions++] =
+                message_copy(rows_partition(cluster, &cluster->partitions[i], arena), arena);
+    }
+    call->is_with_worker = true;
+    return task;
+}
+
+/* What a script raises may hold the site's secrets, so only the log and administrators get that. */
+static void refuse_for_failure(struct call *call, const HookRuling *ruling)
+{
+    bool may_know = ruling->is_workers_failure || link_is_admin(call->link);
+    log_error(CONFIG_HOOK_FILE " has failed on a request of uid %u: %s", call->link->identity.uid, ruling->failure);
+    call_refuse(call, ERR_HOOK, "the submit hook, " CONFIG_HOOK_FILE ", has failed: %s",
+                may_know ? ruling->failure : "the controller's log says why");
+}
+
+/* Returns whether the call goes on. */
+static bool hear(struct screening *screening, const HookRuling *ruling, struct arena *memory)
+{
+    struct call *call = screening->call;
+    arena_clear(&screening->task_memory);
+    if (!ruling || !call->link) {
+        call_end(call);
+        return false;
+    }
+    server_touch(call->server);
+    arena_adopt(&call->memory, memory);
+    size_t earlier = call->notices.count; /* of other jobs */
+    for (size_t i = 0; i < ruling->n_notices && call->notices.count < MAX_NOTICES; i++)
+        if (!strings_contain(call->notices.items, earlier, ruling->notices[i]))
+            strings_add(&call->notices, ruling->notices[i]);
+    if (!ruling->failure)
+        return true;
+    if (!call_repeat_answer(call))
+        refuse_for_failure(call, ruling);
+    return false;
+}
+
+static void on_submission_ruling(void *self, HookRuling *ruling, struct arena *memory)
+{
+    struct screening *screening = self;
+    struct call *call = screening->call;
+    if (!hear(screening, ruling, memory))
+        return;
+    if (ruling->submit) {
+        Request *request = arena_memdup(&call->memory, call->request, sizeof *request);
+        request->submit = ruling->submit;
+        call->request = request;
+        call_resume(call);
+    } else if (!call_repeat_answer(call)) {
+        call_refuse(call, hook_code_error(ruling->code), "the submit hook, " CONFIG_HOOK_FILE ", has refused the job");
+    }
+}
+
+static struct screening *begin(struct call *call, void (*handle)(struct call *call))
+{
+    struct screening *screening = call->screening = arena_alloc(&call->memory, 1, sizeof *screening);
+    screening->call = call;
+    call->resume = handle;
+    return screening;
+}
+
+bool screen_submission(struct call *call, void (*handle)(struct call *call))
+{
+    if (call->screening || !call->server->config->has_hook)
+        return true;
+    struct screening *screening = begin(call, handle);
+    HookTask *task = make_task(screening, (struct owner){ call->link->identity.uid, call->link->identity.gid });
+    task->submit = call->request->submit;
+    hooks_ask(call->server->hooks, task, on_submission_ruling, screening);
+    return false;
+}
+
+/* To Slurm's hooks, a hold and a release are changes of priority. */
+static JobUpdate *as_update(const ControlJobs *request, struct arena *arena)
+{
+    if (request->action == JOB_ACTION__UPDATE)
+        return request->update;
+    JobUpdate *update = message_new(&job_update__descriptor, arena);
+    update->wishes = message_new(&wishes__descriptor, arena);
+    SET(update->wishes, priority, request->action == JOB_ACTION__RELEASE ? UINT32_MAX : 0);
+    return update;
+}
+
+static ruling_fn on_update_ruling;
+
+static void ask_about(struct screening *screening, const struct job *job)
+{
+    const struct cluster *cluster = screening->call->server->cluster;
+    struct arena *arena = &screening->task_memory;
+    HookTask *task = make_task(screening, job_owner(job));
+    JobRow *row = rows_job(cluster, job, 0, arena);
+    row->array = job->member ? rows_array_part(job, &job->member->indexes, arena) : NULL;
+    task->job = message_copy(row, arena);
+    task->setup = message_unpack(&setup__descriptor, job->setup, arena);
+    task->update = as_update(screening->call->request->control_jobs, arena);
+    screening->rulings.items[screening->rulings.count] = (struct ruling){ job->id, job_seniority(job) };
+    hooks_ask(screening->call->server->hooks, task, on_update_ruling, screening);
+}
+
+/* Returns whether there was a job left to ask about. */
+static bool ask_about_next(struct screening *screening)
+{
+    const struct link *link = screening->call->link;
+    while (screening->next < screening->selection.count) {
+        const struct job *job = job_find(link->server->cluster, screening->selection.picks[screening->next++].job);
+        if (job && !job_has_ended(job) && (job->uid == link->identity.uid || link_is_admin(link))) {
+            ask_about(screening, job);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void on_update_ruling(void *self, HookRuling *ruling, struct arena *memory)
+{
+    struct screening *screening = self;
+    if (!hear(screening, ruling, memory))
+        return;
+    struct ruling *own = &screening->rulings.items[screening->rulings.count++];
+    own->update = ruling->update;
+    own->refusal = ruling->update ? ERR_NONE : hook_code_error(ruling->code);
+    if (!ask_about_next(screening))
+        call_resume(screening->call);
+}
+
+bool screen_control(struct call *call, void (*handle)(struct call *call), const struct rulings **rulings)
+{
+    const ControlJobs *request = call->request->control_jobs;
+    JobAction action = request->action;
+    bool concerns_hook = (action == JOB_ACTION__UPDATE && request->update) || action == JOB_ACTION__HOLD ||
+                         action == JOB_ACTION__USER_HOLD || action == JOB_ACTION__RELEASE;
+    *rulings = call->screening ? &call->screening->rulings : NULL;
+    if (call->screening || !concerns_hook || !call->server->config->has_hook)
+        return true;
+    struct screening *screening = begin(call, handle);
+    filter_select(call->server->cluster, request->filter, &screening->selection, &call->memory, &(struct error){ 0 });
+    screening->rulings.items = arena_alloc(&call->memory, screening->selection.count, sizeof(struct ruling));
+    *rulings = &screening->rulings;
+    return !ask_about_next(screening);
+}
