@@ -105,7 +105,9 @@ libcore_a_SOURCES = \
 	ctld/sched/review.c ctld/sched/review.h \
 	ctld/sched/sched.c ctld/sched/sched.h \
 	ctld/sched/sentence.c ctld/sched/sentence.h \
+	ctld/sched/shortfall.c ctld/sched/shortfall.h \
 	ctld/sched/spread.c ctld/sched/spread.h \
+	ctld/sched/story.c ctld/sched/story.h \
 	ctld/sched/suggest.c ctld/sched/suggest.h \
 	ctld/sched/verdict.c ctld/sched/verdict.h \
 	ctld/sched/vet.c ctld/sched/vet.h \

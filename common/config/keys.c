@@ -82,8 +82,8 @@ static const struct choice root_rules[] = {
 #define CLUSTER(name, type, field) (name), (type), offsetof(struct config, field)
 #define NODE(name, type, field) (name), (type), offsetof(struct node_config, field)
 #define PARTITION(name, type, field) (name), (type), offsetof(struct partition_config, field)
-#define CONTACT .traits = FOR_COMMANDS | NEEDS_RESTART
-#define AGENTS_OWN .traits = FOR_AGENTS | NEEDS_AGENT_RESTART
+#define CONTACT .traits = (FOR_COMMANDS | NEEDS_RESTART)
+#define AGENTS_OWN .traits = (FOR_AGENTS | NEEDS_AGENT_RESTART)
 #define LIVE .traits = UPDATABLE
 
 const struct key cluster_keys[] = {

@@ -5,7 +5,7 @@
 #include "ctld/model/census.h"
 #include "ctld/model/depend.h"
 #include "ctld/sched/explain.h"
-#include "ctld/sched/sentence.h"
+#include "ctld/sched/story.h"
 
 #include <inttypes.h>
 
@@ -94,7 +94,7 @@ static void tell_busy(const struct cluster *cluster, const struct job *job, stru
     const struct needs *needs = &job->shape->ways->needs;
     text_add(lines, "it is next, and running jobs hold ");
     for (size_t i = 0; i < needs->count; i++)
-        text_printf(lines, "the %s, ", sentence_things(&needs->items[i], 2).text);
+        text_printf(lines, "the %s, ", story_things(&needs->items[i], 2).text);
     text_add(lines, "the CPUs or the memory that it needs");
 }
 

@@ -7,7 +7,5 @@
 /* For a finding that has a clause. Returns the code of Slurm's phrase for it. */
 enum error_code sentence_tell(const struct cluster *cluster, const struct demand *demand, const struct finding *finding,
                               struct text *lines);
-/* "t4 GPUs", "GPU" or "scratch", to follow that count. */
-struct brief sentence_things(const struct need *need, uint64_t count);
 /* A feature that the expression names and no node of the cluster has, or NULL. */
 char *sentence_unknown_feature(const struct cluster *cluster, const char *constraint);

@@ -133,7 +133,7 @@ static Hardware *scheduled_hardware(const struct node *node, struct arena *arena
 {
     const struct node_config *line = node->config;
     Hardware *size = message_new(&hardware__descriptor, arena);
-    if (node->sizing.uses_reported_topology) {
+    if (node->report && node->sizing.uses_reported_topology) {
         *size = *node->report->hardware;
     } else {
         size->sockets = line->sockets;

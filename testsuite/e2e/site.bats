@@ -78,7 +78,7 @@ load cluster
   echo AutoDetect=off >"$HERE/gres.conf"
   start_controller
   start_node n1
-  is "$(node_field n1 TmpDisk)" "$(stat -f -c '%b*%S/1048576' /tmp | xargs -I{} bash -c 'echo $(({}))')"
+  is "$(node_field n1 TmpDisk)" "$(($(stat -f -c '%b * %S' /tmp) >> 20))"
   sbatch --wrap "$UNTIL_GO"
   wait_until started 1
   echo 'Name=gpu Type=t4 Count=2' >>"$HERE/gres.conf"

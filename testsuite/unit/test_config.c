@@ -145,7 +145,7 @@ static const char *const trifles[] = {
     "SelectTypeParameters=CR_Nothing",
     "PropagateResourceLimits=NOTHING",
     "NodeSet=s Colour=red",
-    "Licenses=a" NO_BREAK_SPACE "b",
+    "Licenses=a\u00a0b",
 };
 
 START_TEST(neither_commands_nor_agents_are_stopped_by_errors_that_do_not_concern_them)
