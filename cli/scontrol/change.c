@@ -64,9 +64,16 @@ static int complete_node_update(UpdateNodes *update, struct error *err)
     update->names = take_setting(update->settings, &update->n_settings, "NodeName", strlen("Node"));
     update->reason = take_setting(update->settings, &update->n_settings, "Reason", strlen("Reason"));
     update->action = NODE_ACTION__SET_REASON;
-    for (size_t i = 0; i < update->n_settings; i++)
-        if (list_contains_any_case("AvailableFeatures,ActiveFeatures", update->settings[i]->key))
-            update->settings[i]->key = "Features";
+    const char *active =
+        take_setting(update->settings, &update->n_settings, "ActiveFeatures", strlen("ActiveFeatures"));
+    for (size_t i = 0; i < update->n_settings; i++) {
+        if (!list_contains_any_case("AvailableFeatures,Features,Feature", update->settings[i]->key))
+            continue;
+        update->settings[i]->key = "Features";
+        active = same_string(active, update->settings[i]->value) ? NULL : active;
+    }
+    if (active)
+        return error_set(err, ERR_USAGE, "all of a node's features are active; set AvailableFeatures");
     if (!update->names || (!state && !update->reason && !update->n_settings))
         return error_set(err, ERR_USAGE,
                          "expected JobId=IDS, NodeName=NODES or PartitionName=NAME, and what to change");

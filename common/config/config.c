@@ -134,6 +134,14 @@ static void require_controller(struct config *config, enum config_scope scope)
         config->controller_address = config->controller_host;
 }
 
+static void note_gres_file(struct config *config)
+{
+    AUTO_FREE char *path = path_join(config->folder, "gres.conf");
+    AUTO_TEXT struct text text = { 0 };
+    file_read(path, LINES_MAX_FILE_BYTES, &text, &(struct error){ 0 });
+    config->gres_file = arena_strdup(&config->arena, text_get(&text));
+}
+
 struct config *config_read(const char *path, enum config_scope scope)
 {
     struct config *config = xcalloc(1, sizeof *config);
@@ -160,6 +168,8 @@ struct config *config_read(const char *path, enum config_scope scope)
     anchor_paths(config);
     inventory_finish(&loader.inventory);
     partitions_finish(config);
+    if (scope == CONFIG_WHOLE)
+        note_gres_file(config);
     return config;
 }
 

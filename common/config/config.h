@@ -21,6 +21,7 @@ enum select_type { SELECT_CONS_TRES, SELECT_CONS_RES, SELECT_LINEAR };
 enum limit_rule { LIMITS_NONE, LIMITS_OF_ALL, LIMITS_OF_ANY }; /* EnforcePartLimits */
 enum first_state { FIRST_IN_SERVICE, FIRST_DRAINED, FIRST_DOWN, FIRST_FUTURE };
 enum cpu_unit { UNIT_OF_CLUSTER, UNIT_CPU, UNIT_CORE, UNIT_SOCKET }; /* what no two jobs share */
+enum { UNIT_WITH_MEMORY = 4 };                                       /* a flag beside that, for a partition */
 enum root_rule { ROOT_AS_IN_CLUSTER, ROOT_BARRED, ROOT_ALLOWED };
 enum partition_state { PARTITION_UP, PARTITION_DOWN, PARTITION_DRAIN, PARTITION_INACTIVE };
 
@@ -73,6 +74,7 @@ struct partition_config {
 
 struct config {
     const char *path, *folder; /* absolute, as are all paths here */
+    const char *gres_file;     /* the text of gres.conf, only to tell whether it has been edited */
     const char *cluster_name, *controller_host, *controller_address, *auth_info, *munge_socket;
     const char *controller_user, *agent_user;
     const char *state_folder, *controller_pid_file, *controller_log_file;

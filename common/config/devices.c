@@ -44,7 +44,7 @@ static const struct key keys[] = {
 };
 
 const struct vocabulary devices_vocabulary = { "gres.conf", keys, NULL,
-                                               (const char *const[]){ "Cores", "CPUs", "Links", NULL } };
+                                               (const char *const[]){ "Cores", "CPUs", "Link", "Links", NULL } };
 
 static const struct flag {
     const char *word;

@@ -97,7 +97,11 @@ static void add_up_repeats(struct gres_list *list)
 
 int gres_parse_node(const char *text, struct gres_list *list, struct arena *arena, struct error *err)
 {
-    if (gres_parse(text, NULL, list, arena, err) < 0)
+    AUTO_FREE char *plain = xstrdup(text);
+    /* As pasted from `scontrol show node`, with the sockets: gpu:2(S:0,1). */
+    for (char *open = plain, *close; open && (open = strstr(open, "(S:")) && (close = strchr(open, ')'));)
+        memmove(open, close + 1, strlen(close));
+    if (gres_parse(plain, NULL, list, arena, err) < 0)
         return -1;
     add_up_repeats(list);
     if (list->count > MAX_NODE_ITEMS || gres_count(*list, GRES_GPU, NULL) > GRES_MAX_GPUS)
@@ -109,8 +113,8 @@ int gres_parse_node(const char *text, struct gres_list *list, struct arena *aren
 int gres_parse_licenses(const char *text, struct gres_list *list, struct arena *arena, struct error *err)
 {
     AUTO_FREE char *usual = xstrdup(text);
-    for (char *star = usual; star && (star = strchr(star, '*'));)
-        *star = ':'; /* the older spelling */
+    for (char *old = usual; old && (old = strpbrk(old, "*;"));)
+        *old = *old == '*' ? ':' : ','; /* the older spellings */
     if (gres_parse(usual, NULL, list, arena, err) < 0)
         return -1;
     for (size_t i = 0; i < list->count; i++)

@@ -47,11 +47,8 @@ const struct choice first_states[] = {
 };
 
 const struct choice partition_states[] = {
-    { "UP", PARTITION_UP },
-    { "DOWN", PARTITION_DOWN },
-    { "DRAIN", PARTITION_DRAIN },
-    { "INACTIVE", PARTITION_INACTIVE },
-    { 0 },
+    { "UP", PARTITION_UP },         { "DOWN", PARTITION_DOWN },         { "DRAIN", PARTITION_DRAIN },
+    { "DRAINED", PARTITION_DRAIN }, { "INACTIVE", PARTITION_INACTIVE }, { 0 },
 };
 
 static const struct choice enforcements[] = {
@@ -69,9 +66,12 @@ static const struct choice sharings[] = {
 };
 
 static const struct choice units[] = {
-    { "NONE", UNIT_OF_CLUSTER },         { "CR_Core", UNIT_CORE },
-    { "CR_Socket", UNIT_SOCKET },        { "CR_Core_Memory", UNIT_CORE },
-    { "CR_Socket_Memory", UNIT_SOCKET }, { 0 },
+    { "NONE", UNIT_OF_CLUSTER },
+    { "CR_Core", UNIT_CORE },
+    { "CR_Socket", UNIT_SOCKET },
+    { "CR_Core_Memory", UNIT_CORE | UNIT_WITH_MEMORY },
+    { "CR_Socket_Memory", UNIT_SOCKET | UNIT_WITH_MEMORY },
+    { 0 },
 };
 
 static const struct choice root_rules[] = {
@@ -183,7 +183,8 @@ const struct key cluster_keys[] = {
       "Scripts run from here, so users must be able to traverse it and execute from it",
       .fallback = "/var/spool/musterd", AGENTS_OWN },
     { CLUSTER("SlurmdTimeout", KEY_SECONDS, agent_timeout_s),
-      "The silence after which a node is down and its jobs are lost; 0 for never", .max = 65533, .fallback = "300" },
+      "The silence after which a node is down and its jobs are lost; 0 for never", .max = 65533, .fallback = "300",
+      .traits = ZERO_IS_NEVER },
     { CLUSTER("SlurmdUser", KEY_STRING, agent_user),
       "The only user who may act as an agent. Other than root, it can run only its own jobs", .fallback = "root",
       .traits = FOR_AGENTS | NEEDS_RESTART },
@@ -241,9 +242,11 @@ const struct key partition_keys[] = {
     { PARTITION("AllowQos", KEY_STRING, qos.allowed),
       "The same as `AllowAccounts`, for `--qos`. A job that names none has `normal`, and root may name any", LIVE },
     { PARTITION("DefCpuPerGPU", KEY_NUMBER, per_gpu.cpus), "In place of the cluster's", .max = CONFIG_MAX_CPUS, LIVE },
-    { PARTITION("DefMemPerCPU", KEY_MEMORY, memory.per_cpu_mib), "In place of the cluster's", LIVE },
+    { PARTITION("DefMemPerCPU", KEY_MEMORY, memory.per_cpu_mib), "In place of the cluster's", .rival = "DefMemPerNode",
+      LIVE },
     { PARTITION("DefMemPerGPU", KEY_MEMORY, per_gpu.memory_mib), "In place of the cluster's", LIVE },
-    { PARTITION("DefMemPerNode", KEY_MEMORY, memory.per_node_mib), "In place of the cluster's", LIVE },
+    { PARTITION("DefMemPerNode", KEY_MEMORY, memory.per_node_mib), "In place of the cluster's", .rival = "DefMemPerCPU",
+      LIVE },
     { PARTITION("Default", KEY_BOOL, is_default), "For jobs that name no partition. Of several, the last counts",
       .fallback = "NO", LIVE },
     { PARTITION("DefaultTime", KEY_MINUTES, default_minutes), "For a job with no `--time`; by default `MaxTime`",
@@ -253,8 +256,10 @@ const struct key partition_keys[] = {
     { PARTITION("DisableRootJobs", KEY_CHOICE, root_rule), "In place of the cluster's", .choices = root_rules, LIVE },
     { PARTITION("MaxCPUsPerNode", KEY_LIMIT, shown.max_node_cpus), "Only shown, and given to the hook",
       .fallback = "UNLIMITED", LIVE },
-    { PARTITION("MaxMemPerCPU", KEY_MEMORY, max_memory.per_cpu_mib), "In place of the cluster's", LIVE },
-    { PARTITION("MaxMemPerNode", KEY_MEMORY, max_memory.per_node_mib), "In place of the cluster's", LIVE },
+    { PARTITION("MaxMemPerCPU", KEY_MEMORY, max_memory.per_cpu_mib), "In place of the cluster's",
+      .rival = "MaxMemPerNode", LIVE },
+    { PARTITION("MaxMemPerNode", KEY_MEMORY, max_memory.per_node_mib), "In place of the cluster's",
+      .rival = "MaxMemPerCPU", LIVE },
     { PARTITION("MaxNodes", KEY_LIMIT, max_nodes), "For one job", .min = 1, .fallback = "UNLIMITED", LIVE },
     { PARTITION("MaxTime", KEY_MINUTES, max_minutes), "For one job", .fallback = "UNLIMITED", LIVE },
     { PARTITION("Nodes", KEY_STRING, node_list), "A host list, which may name node sets and `ALL`", LIVE },
@@ -269,8 +274,8 @@ const struct key partition_keys[] = {
     { PARTITION("ReqResv", KEY_BOOL, needs_reservation), "Refuses every job, as there are no reservations",
       .fallback = "NO", LIVE },
     { PARTITION("RootOnly", KEY_BOOL, is_root_only), "Only root may use it", .fallback = "NO", LIVE },
-    { PARTITION("SelectTypeParameters", KEY_CHOICE, unit), "In place of the cluster's unit, unless that is the CPU",
-      .choices = units, LIVE },
+    { PARTITION("SelectTypeParameters", KEY_CHOICE, unit),
+      "In place of the cluster's, if that gives out cores or sockets", .choices = units, LIVE },
     { PARTITION("State", KEY_CHOICE, state),
       "`DOWN` queues jobs and starts none; `DRAIN` starts jobs and accepts none; `INACTIVE` does neither",
       .choices = partition_states, .fallback = "UP", LIVE },

@@ -20,8 +20,9 @@ enum key_trait {
     FOR_AGENTS = 2,
     NEEDS_RESTART = 4, /* of the controller */
     NEEDS_AGENT_RESTART = 8,
-    UPDATABLE = 16, /* by `scontrol update` */
-    PLAIN = 32,     /* all that follows a colon or a dash is left out: FORCE:4, or a range of ports */
+    UPDATABLE = 16,     /* by `scontrol update` */
+    ZERO_IS_NEVER = 32, /* so that INFINITE is 0 */
+    PLAIN = 64,         /* all that follows a colon or a dash is left out: FORCE:4, or a range of ports */
 };
 
 struct choice {
@@ -36,6 +37,7 @@ struct key {
     size_t offset;
     const char *meaning; /* in Markdown */
     const char *old_name, *fallback;
+    const char *rival;            /* a key of a partition that this one replaces */
     const struct choice *choices; /* ends with a NULL word; the first word for a value is the one shown */
     uint32_t min, max;            /* a max of 0 means no bound, and the value may then be INFINITE */
     unsigned traits;

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_FILE_BYTES = 64 << 20, MAX_INCLUDE_DEPTH = 8, MAX_FILES = 4096 };
+enum { MAX_INCLUDE_DEPTH = 8, MAX_FILES = 4096 };
 
 #define BLANKS " \t\r\v\f"
 
@@ -145,7 +145,7 @@ static int read_file(struct reader *reader, const char *path, struct error *err)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     AUTO_TEXT struct text content = { 0 };
-    if (file_read(path, MAX_FILE_BYTES, &content, err) < 0)
+    if (file_read(path, LINES_MAX_FILE_BYTES, &content, err) < 0)
         return -1;
     const char *rest = text_get(&content);
     if (strlen(rest) != content.length)

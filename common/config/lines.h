@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+enum { LINES_MAX_FILE_BYTES = 64 << 20 };
+
 struct pair {
     const char *key;
     const char *value; /* NULL for a word with no '=' */

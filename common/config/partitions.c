@@ -25,7 +25,7 @@ void partitions_normalise(struct partition_config *partition)
 {
     const char **const allowed[] = { &partition->groups, &partition->accounts.allowed, &partition->qos.allowed };
     for (size_t i = 0; i < COUNT_OF(allowed); i++)
-        if (list_contains_any_case(*allowed[i], "ALL"))
+        if (*allowed[i] && strcasecmp(*allowed[i], "ALL") == 0)
             *allowed[i] = NULL;
     if (!partition->max_minutes) /* as with --time=0 */
         partition->max_minutes = MINUTES_UNLIMITED;
@@ -33,16 +33,11 @@ void partitions_normalise(struct partition_config *partition)
 
 int partitions_set(const struct key *key, void *partition, const char *value, struct error *err)
 {
-    struct partition_config *config = partition;
-    struct memory_rule *const rules[] = { &config->memory, &config->max_memory };
-    const void *field = (char *)partition + key->offset;
     if (key_set(key, partition, value, err) < 0)
         return -1;
-    for (size_t i = 0; i < COUNT_OF(rules); i++)
-        if ((field == &rules[i]->per_cpu_mib || field == &rules[i]->per_node_mib) && rules[i]->per_cpu_mib &&
-            rules[i]->per_node_mib)
-            *(field == &rules[i]->per_cpu_mib ? &rules[i]->per_node_mib : &rules[i]->per_cpu_mib) = 0;
-    partitions_normalise(config);
+    if (key->rival && key_is_set(key, partition))
+        key_set(key_find(partition_keys, key->rival), partition, NULL, err);
+    partitions_normalise(partition);
     return 0;
 }
 
@@ -75,6 +70,20 @@ static void inherit(struct memory_rule *rule, struct memory_rule before)
         rule->per_cpu_mib = 0;
 }
 
+/* Two values that a template with a gap in it gives. */
+static void mind_blanks(struct partition_config *partition, const struct line *line, struct remarks *remarks)
+{
+    for (const struct pair *pair = line->pairs; !partition->groups && pair < line->pairs + line->count; pair++) {
+        if (strcasecmp(pair->key, "AllowGroups") == 0 && same_string(pair->value, "")) {
+            partition->groups = "";
+            remark_warning(remarks, line->origin,
+                           "AllowGroups is empty, so only root and SlurmUser may use the partition");
+        }
+    }
+    if (!partition->max_minutes)
+        remark_warning(remarks, line->origin, "MaxTime=0 is NOT HONOURED: it is taken for UNLIMITED");
+}
+
 static int append(struct config *config, struct partition_config partition, struct error *err)
 {
     if (inventory_check_name(partition.name, "partition", err) < 0)
@@ -105,6 +114,7 @@ void partitions_add(struct config *config, struct partition_config *defaults, co
     inherit(&partition.max_memory, defaults->max_memory);
     parameters_settle_memory(&partition.memory, "Def", line->origin, &config->remarks);
     parameters_settle_memory(&partition.max_memory, "Max", line->origin, &config->remarks);
+    mind_blanks(&partition, line, &config->remarks);
     partitions_normalise(&partition);
     if (strcasecmp(partition.name, "DEFAULT") == 0)
         *defaults = partition;

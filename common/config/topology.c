@@ -44,6 +44,8 @@ static void check_reserved(const struct node_config *node, struct remarks *remar
     else if (node->reserved_cpus && indexes_parse(node->reserved_cpus, CONFIG_MAX_CPUS, &cpus, &err) < 0)
         remark_error(remarks, node->origin, "CpuSpecList: '%.80s' is not a list of CPUs, such as 0-1,8",
                      node->reserved_cpus);
+    else if (node->cpus && cpus.count && indexes_span(&cpus).last >= node->cpus)
+        remark_error(remarks, node->origin, "CpuSpecList goes past CPUs=%u", node->cpus);
     else if (node->cpus && topology_reserved_cpus(node, grain) >= node->cpus)
         remark_error(remarks, node->origin, "%s leaves nothing of CPUs=%u",
                      node->reserved_cores ? "CoreSpecCount" : "CpuSpecList", node->cpus);

@@ -81,9 +81,9 @@ static int parse_word(const struct key *key, const char *value, uint32_t *number
         return 0;
     if (key->type == KEY_MINUTES)
         return parse_minutes(value, number, err);
-    if (!means_no_limit(value) || key->max)
+    if (!means_no_limit(value) || (key->max && !(key->traits & ZERO_IS_NEVER)))
         return parse_number(key, value, number, err);
-    *number = key->type == KEY_LIMIT ? 0 : UINT32_MAX;
+    *number = key->type == KEY_LIMIT || key->max ? 0 : UINT32_MAX;
     return 0;
 }
 

@@ -5,6 +5,8 @@
 
 #include <strings.h>
 
+static const char *const first_words[] = { "NodeName", "PartitionName", "NodeSet", "DownNodes", "Include" };
+
 static const struct caution *find_caution(const struct vocabulary *vocabulary, const char *name)
 {
     for (const struct caution *caution = vocabulary->cautions; caution && caution->name; caution++)
@@ -25,7 +27,6 @@ static const char *find_idle(const struct vocabulary *vocabulary, const char *na
 
 static const char *nearest_name(const struct vocabulary *vocabulary, const char *name)
 {
-    static const char *const first_words[] = { "NodeName", "PartitionName", "NodeSet", "DownNodes", "Include" };
     struct nearest nearest = { name };
     for (const struct key *key = vocabulary->keys; key->name; key++)
         nearest_offer(&nearest, key->name);
@@ -53,6 +54,10 @@ static void refuse_unknown(const struct vocabulary *vocabulary, const char *name
         { &cluster_vocabulary, "a line of its own" },
     };
     AUTO_TEXT struct text text = { 0 };
+    if (is_any_of(name, first_words, COUNT_OF(first_words))) {
+        remark_error(remarks, origin, "%s must begin a line", name);
+        return;
+    }
     text_printf(&text, "unknown key '%.80s'", name);
     if (vocabulary->kind)
         text_printf(&text, " on a %s line", vocabulary->kind);

@@ -47,6 +47,7 @@ struct demand {
     uint64_t min_node_cpus;
     uint32_t threads_per_core; /* the most that a task uses of each of its cores, or 0 if tasks may share a core */
     enum cpu_unit unit;
+    bool uses_memory_up;
     struct memory_rule max_memory;
     bool has_cpus_for_memory; /* MaxMemPerCPU has raised one of its counts of CPUs */
     struct terms terms;

@@ -48,6 +48,19 @@ static void apply_overrides(struct cluster *cluster, struct node *node)
     node->config = own;
 }
 
+static bool is_out(const struct node *node, enum first_state state)
+{
+    return state == FIRST_DRAINED ? node->is_drained : node->down == DOWN_CAUSE__DECREE;
+}
+
+static void set_out(struct node *node, enum first_state state, bool is_so)
+{
+    if (state == FIRST_DRAINED)
+        node->is_drained = is_so;
+    else
+        node->down = is_so ? DOWN_CAUSE__DECREE : DOWN_CAUSE__NOT_DOWN;
+}
+
 /* The node's jobs run on, and what an administrator has decreed by hand stands. */
 static void note_state(struct cluster *cluster, struct node *node)
 {
@@ -55,15 +68,17 @@ static void note_state(struct cluster *cluster, struct node *node)
     const char *reason = node->line->reason ? node->line->reason : "Set in the configuration";
     if (state == node->configured_state && (!node->is_out_by_line || same_string(node->reason, reason)))
         return;
+    bool was_out_by_line = node->is_out_by_line;
+    if (was_out_by_line)
+        set_out(node, node->configured_state, false);
+    bool is_out_by_hand = is_out(node, FIRST_DRAINED) || is_out(node, FIRST_DOWN);
     node->configured_state = state;
+    node->is_out_by_line = state != FIRST_IN_SERVICE && !is_out(node, state);
+    if (node->is_out_by_line)
+        set_out(node, state, true);
+    if (!is_out_by_hand && (was_out_by_line || node->is_out_by_line))
+        set_reason(cluster, node, node->is_out_by_line ? reason : NULL, 0);
     mark_changed(cluster, node);
-    if (!node->is_out_by_line && (state == FIRST_IN_SERVICE || node->is_drained || node->down == DOWN_CAUSE__DECREE))
-        return;
-    node->is_out_by_line = state != FIRST_IN_SERVICE;
-    node->is_drained = state == FIRST_DRAINED;
-    if (state == FIRST_DOWN || node->down == DOWN_CAUSE__DECREE)
-        node->down = state == FIRST_DOWN ? DOWN_CAUSE__DECREE : DOWN_CAUSE__NOT_DOWN;
-    set_reason(cluster, node, node->is_out_by_line ? reason : NULL, 0);
 }
 
 void node_note_line(struct cluster *cluster, struct node *node)
@@ -160,7 +175,7 @@ void node_link(struct cluster *cluster, struct node *node, const Report *report)
     node->newly_known |= node_open_aspects(node);
     if (returns_to_service(cluster, node, report)) {
         node->down = DOWN_CAUSE__NOT_DOWN;
-        node->is_out_by_line &= node->is_drained;
+        node->is_out_by_line &= node->configured_state == FIRST_DRAINED;
         if (!node->is_drained)
             xstrset(&node->reason, NULL);
     }

@@ -19,7 +19,7 @@ struct node {
     struct size configured;
     char *configured_gres;
     enum first_state configured_state;
-    bool is_out_by_line; /* it is drained or down only because its line says so */
+    bool is_out_by_line; /* it is in configured_state only because its line says so */
     struct overrides overrides;
     Report *report; /* the latest, or NULL */
     struct arena report_memory;

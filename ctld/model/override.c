@@ -35,17 +35,25 @@ bool overrides_drop(struct overrides *list, const struct key *key)
     return found;
 }
 
+/* An edit of the key that an override has replaced ends it too. */
+static char *show_line(const struct key *key, const void *line)
+{
+    AUTO_FREE char *own = key_show(key, line);
+    AUTO_FREE char *rival = key->rival ? key_show(key_find(partition_keys, key->rival), line) : NULL;
+    return rival ? xasprintf("%s %s", own, rival) : TAKE(own);
+}
+
 void overrides_put(struct overrides *list, const struct key *key, const char *value, const void *line)
 {
     overrides_drop(list, key);
-    ARRAY_PUSH(list->items, list->count, (struct override){ key, xstrdup(value), key_show(key, line) });
+    ARRAY_PUSH(list->items, list->count, (struct override){ key, xstrdup(value), show_line(key, line) });
 }
 
 bool overrides_drop_edited(struct overrides *list, const void *line)
 {
     size_t before = list->count;
     for (size_t i = before; i--;) {
-        AUTO_FREE char *now = key_show(list->items[i].key, line);
+        AUTO_FREE char *now = show_line(list->items[i].key, line);
         if (strcmp(now, list->items[i].line_value) != 0)
             drop_at(list, i);
     }

@@ -7,7 +7,7 @@
 struct override {
     const struct key *key;
     char *value;
-    char *line_value; /* as key_show() gave it at the time */
+    char *line_value; /* what the line said at the time */
 };
 
 /* Starts as {0}. The latest is last. */

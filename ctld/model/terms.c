@@ -93,7 +93,9 @@ static void follow_partition(struct demand *demand, const struct partition_confi
 {
     bool has_own_limit = partition->max_memory.per_cpu_mib || partition->max_memory.per_node_mib;
     demand->max_memory = has_own_limit ? partition->max_memory : config->max_memory;
-    demand->unit = partition->unit && config->unit != UNIT_CPU ? partition->unit : config->unit;
+    bool has_own_unit = partition->unit && config->unit != UNIT_CPU;
+    demand->unit = has_own_unit ? partition->unit & ~UNIT_WITH_MEMORY : config->unit;
+    demand->uses_memory_up = has_own_unit ? partition->unit & UNIT_WITH_MEMORY : config->memory_is_consumed;
     demand->terms.is_exclusive |= partition->is_exclusive || config->select_type == SELECT_LINEAR;
     if (config->gives_tasks_whole_cores && !demand->threads_per_core)
         demand->threads_per_core = UINT32_MAX;

@@ -35,7 +35,7 @@ static struct size used_of(const struct search *search, const struct node *node)
         used.cpus = UNBOUNDED;
     if (node->all_memory_count)
         used.memory_mib = UNBOUNDED;
-    if (!search->cluster->config->memory_is_consumed)
+    if (!search->demand->uses_memory_up)
         used.memory_mib = 0;
     return used;
 }
@@ -134,7 +134,7 @@ static struct share share_of(const struct search *search, struct node *node, uin
                                 : demand_memory_mib(demand, tasks, gpus, 1);
     if (!share.size.memory_mib || share.size.memory_mib > whole.memory_mib)
         share.size.memory_mib = whole.memory_mib;
-    if (!search->cluster->config->memory_is_consumed)
+    if (!search->demand->uses_memory_up)
         share.size.memory_mib = 0;
 
     if (demand->needs.count || (demand->terms.is_exclusive && node->equipment.stock.list.count)) {

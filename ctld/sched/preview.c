@@ -15,6 +15,7 @@ void preview_clear(struct preview *preview)
 {
     strings_clear(&preview->changes);
     strings_clear(&preview->delays);
+    strings_clear(&preview->overruled);
     strings_clear(&preview->gains);
     strings_clear(&preview->losses);
 }
@@ -57,6 +58,9 @@ static int compare_clusters(const struct config *old, const struct config *new, 
         note_delay(key, preview);
         add_line(&preview->changes, change);
     }
+    if (!same_string(old->gres_file, new->gres_file))
+        add_line(&preview->changes,
+                 xstrdup("gres.conf: edited; the jobs that wait are judged again as the agents report"));
     return refusals.length ? error_set(err, ERR_CONFIG, "%s", refusals.data) : 0;
 }
 
@@ -133,6 +137,41 @@ static void compare_partitions(const struct cluster *old, const struct cluster *
         compare_partition(cluster_find_partition(old, new->config->partitions[i].name), &new->partitions[i], preview);
 }
 
+/* NULL if the two agree. */
+static char *describe_overruled(const struct key *table, const void *line, const void *in_force)
+{
+    struct text text = { 0 };
+    for (const struct key *key = table; key->name; key++) {
+        AUTO_FREE char *change = key->traits & UPDATABLE ? compare_key(key, line, in_force) : NULL;
+        if (change)
+            text_add_item(&text, "; ", change);
+    }
+    return text.data;
+}
+
+void preview_list_overruled(const struct cluster *cluster, struct strings *lines)
+{
+    AUTO_STRINGS struct strings names = { 0 };
+    for (const struct partition *each = cluster->partitions;
+         each < cluster->partitions + cluster->config->partition_count; each++) {
+        AUTO_FREE char *what =
+            each->overrides.count ? describe_overruled(partition_keys, each->line, each->config) : NULL;
+        if (what)
+            add_line(lines, xasprintf("`scontrol update` still overrules the file for partition %s: %s",
+                                      each->line->name, what));
+    }
+    for (size_t i = 0; i < cluster->config->node_count; i++) {
+        const struct node *node = cluster->nodes[i];
+        AUTO_FREE char *what = node->overrides.count ? describe_overruled(node_keys, node->line, node->config) : NULL;
+        if (what)
+            strings_add(&names, node->name);
+    }
+    AUTO_FREE char *list = hostlist_fold(names.items, names.count);
+    if (names.count)
+        add_line(lines,
+                 xasprintf("`scontrol update` still overrules the file for node%s %s", plural(names.count), list));
+}
+
 /* The waiting jobs of one shape that would have one and the same new shape. */
 struct fellows {
     struct shape *shape;
@@ -200,6 +239,7 @@ int preview_make(const struct cluster *cluster, const struct config *config, str
     compare_nodes(cluster, copy, true, preview);
     compare_nodes(copy, cluster, false, preview);
     compare_partitions(cluster, copy, preview);
+    preview_list_overruled(copy, &preview->overruled);
     for (const struct shape *shape = cluster->shapes; shape; shape = shape->hh.next)
         if (shape->pending)
             judge_again(copy, shape, preview);

@@ -7,6 +7,7 @@
 struct preview {
     struct strings changes;
     struct strings delays;        /* the changes that take effect only later */
+    struct strings overruled;     /* what the file says in vain, as `scontrol update` has said otherwise */
     struct strings gains, losses; /* of waiting jobs */
 };
 
@@ -15,3 +16,4 @@ void preview_clear(struct preview *preview);
 /* Fails if the cluster could not take that configuration. It changes nothing. */
 int preview_make(const struct cluster *cluster, const struct config *config, struct preview *preview,
                  struct error *err);
+void preview_list_overruled(const struct cluster *cluster, struct strings *lines);

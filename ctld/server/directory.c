@@ -127,7 +127,7 @@ void directory_add_groups(struct directory *directory, const char *groups)
     AUTO_STRINGS struct strings names = { 0 };
     strings_split(&names, groups ? groups : "", ",");
     for (size_t i = 0; i < names.count; i++)
-        if (strcasecmp(names.items[i], "ALL") != 0 &&
+        if (strcasecmp(groups, "ALL") != 0 &&
             !strings_contain(directory->groups.items, directory->groups.count, names.items[i]))
             strings_add(&directory->groups, names.items[i]);
 }

@@ -68,6 +68,8 @@ static void report(struct call *call, const struct preview *preview)
             strings_add(&lines, parts[part]->items[i]);
     if (!lines.count)
         strings_add(&lines, "nothing would change");
+    for (size_t i = 0; i < preview->overruled.count; i++)
+        strings_add(&lines, preview->overruled.items[i]);
     call->reply.report = lines.items;
     call->reply.n_report = lines.count;
     call_succeed(call);
@@ -85,6 +87,7 @@ static void apply(struct reload *reload, const struct preview *preview)
         log_info("reconfigure: %s", preview->changes.items[i]);
     log_info("reconfigured from %s", server->config->path);
     warn(reload, &preview->delays);
+    warn(reload, &preview->overruled);
     warn(reload, &preview->losses);
     agents_reconfigured(server);
     hooks_renew(server->hooks);

@@ -3,6 +3,7 @@
 
 #include "common/base/loop.h"
 #include "common/wire/tls.h"
+#include "ctld/sched/preview.h"
 #include "ctld/sched/sched.h"
 #include "ctld/server/directory.h"
 #include "ctld/server/hooks.h"
@@ -57,6 +58,10 @@ static int load_state(struct server *server, struct error *err)
     if (!(server->store = store_open(folder, err)) ||
         !(server->cluster = store_load(server->store, server->config, clock_wall_ms(), new_epoch, err)))
         return -1;
+    AUTO_STRINGS struct strings overruled = { 0 };
+    preview_list_overruled(server->cluster, &overruled);
+    for (size_t i = 0; i < overruled.count; i++)
+        log_warning("%s", overruled.items[i]);
     server->service_offset_ms = server->cluster->now.service_ms - clock_steady_ms();
     return store_load_receipts(server->store, receipts_add, server->receipts, err);
 }

@@ -83,6 +83,7 @@ load cluster
   wait_until started 1
   echo 'Name=gpu Type=t4 Count=2' >>"$HERE/gres.conf"
   printf '%s\n' SlurmdDebug=debug TmpFS=/proc SlurmdPidFile=pid >>"$MUSTER_CONF"
+  has "$(scontrol reconfigure --dry-run)" 'gres.conf: edited'
   is "$(scontrol reconfigure 2>&1)" 'scontrol: warning: the new SlurmdPidFile takes effect when an agent is next started'
   has_gpus() { [[ $(node_field n1 Gres) == gpu:t4:2 ]]; }
   wait_until has_gpus
@@ -99,7 +100,10 @@ load cluster
   scontrol update PartitionName=short MaxTime=20 State=DOWN Nodes=ALL OverSubscribe=EXCLUSIVE
   scontrol update NodeName=n1 AvailableFeatures=fast Weight=7 Comment='new fan' State=DRAIN Reason=test
   restart_controller
-  scontrol reconfigure
+  run -0 scontrol reconfigure
+  has "$output" 'overrules the file for partition short: MaxTime: 00:10:00 -> 00:20:00;'
+  has "$output" 'overrules the file for node n1'
+  run -1 scontrol update NodeName=n1 ActiveFeatures=other
   is "$(sinfo -h -p short -o '%a %l %D %h')" 'down 20:00 2 EXCLUSIVE'
   is "$(sinfo -h -n n1 -p main -o '%f %w %E')" 'fast 7 test'
   has "$(scontrol show node n1)" 'Comment=new fan'

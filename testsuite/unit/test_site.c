@@ -61,6 +61,8 @@ static const struct {
 } entries[] = {
     { "AllowGroups=staff,chem", "" },
     { "AllowGroups=all", "" },
+    { "AllowGroups=staff,all", "", ERR_GROUP },
+    { "AllowGroups=\"\"", "", ERR_GROUP },
     { "AllowGroups=staff", "", ERR_GROUP },
     { "AllowGroups=che,chemistry", "", ERR_GROUP },
     { "AllowGroups=staff AdmitInfeasible=YES", "", ERR_GROUP },
@@ -162,6 +164,8 @@ START_TEST(there_is_one_default_and_one_unit_of_memory)
     ck_assert_str_eq(partition(NULL)->name, "open");
     ck_assert(!partition("p")->is_default);
     ck_assert_uint_eq(partition("p")->memory.per_node_mib, 0);
+    reconfigure(with_rules("DefMemPerNode=6"));
+    ck_assert_uint_eq(partition("p")->memory.per_node_mib, 6);
     decree("p", "Default=YES");
     ck_assert(partition("p")->is_default && !partition("open")->is_default);
 }
@@ -212,10 +216,10 @@ START_TEST(a_state_on_a_line_applies_when_it_is_edited)
     uint32_t id = submit("");
     update_node("n2", NODE_ACTION__DRAIN);
     reconfigure(with_rules("\nDownNodes=n[1-2] Reason=fan"));
-    ck_assert(!node("n1")->in_service);
+    ck_assert(node("n1")->down && node("n2")->down);
     ck_assert_str_eq(state_of(id), "RUNNING None");
     restart(0, with_rules(""));
-    ck_assert(!node("n1")->down && !node("n1")->reason && node("n2")->is_drained);
+    ck_assert(!node("n1")->down && !node("n1")->reason && node("n2")->is_drained && !node("n2")->down);
 
     reconfigure(with_rules("\nDownNodes=n1 State=DRAIN"));
     ck_assert_int_eq(update_node("n1", NODE_ACTION__RESUME), 0);
