@@ -5,21 +5,27 @@
 -- any size and let it wait. The site knows better how large its nodes can be, and says so here.
 local CAP_MB = 512 * 1024
 
-local function given(value, unset)
-  return value ~= unset and value or nil
+-- A count as the job would have it, or 1. In an update, `before` is the job as it is.
+local function count(job, before, name)
+  for _, source in ipairs({ job, before }) do
+    local value = source[name]
+    if value and value ~= 0 and value ~= slurm.NO_VAL and value ~= slurm.NO_VAL16 then return value, true end
+  end
+  return 1, false
 end
 
--- The least that one of its nodes must have, or nil if it names no size. In an update, `before` is the job as it is.
+-- The least that one of its nodes must have, or nil if it names no size for nodes or CPUs. --mem=0 gives 0.
 local function memory_on_node(job, before)
-  local per_cpu, per_node = job.min_mem_per_cpu, job.min_mem_per_node
-  if not per_cpu and not per_node then per_cpu, per_node = before.min_mem_per_cpu, before.min_mem_per_node end
-  local cpus = given(job.cpus_per_task, slurm.NO_VAL16) or given(before.cpus_per_task, slurm.NO_VAL16) or 1
-  local tasks = given(job.ntasks_per_node, slurm.NO_VAL16) or given(before.ntasks_per_node, slurm.NO_VAL16) or 1
-  return per_cpu and per_cpu * cpus * tasks or per_node
+  local sized = (job.min_mem_per_cpu or job.min_mem_per_node) and job or before
+  local nodes, is_bounded = count(job, before, "max_nodes")
+  local tasks = is_bounded and math.ceil(count(job, before, "num_tasks") / nodes) or 1
+  local cpus = math.max(tasks, (count(job, before, "ntasks_per_node"))) * count(job, before, "cpus_per_task")
+  cpus = math.max(cpus, (count(job, before, "pn_min_cpus")))
+  return sized.min_mem_per_cpu and sized.min_mem_per_cpu * cpus or sized.min_mem_per_node
 end
 
--- The cap, or the largest node of the job's partitions once all of those are known.
-local function most_memory(names, partitions)
+-- The largest node of the job's partitions, or the cap while some of those are unknown.
+local function largest_node(names, partitions)
   local most
   for name, partition in pairs(partitions) do
     local is_named = names and ("," .. names .. ","):find("," .. name .. ",", 1, true)
@@ -27,11 +33,13 @@ local function most_memory(names, partitions)
       most = math.max(most or 0, partition.has_unknown_nodes and CAP_MB or partition.max_node_memory)
     end
   end
-  return math.min(most or CAP_MB, CAP_MB)
+  return most or CAP_MB
 end
 
 local function judge(job, before, partitions)
-  local asked, most = memory_on_node(job, before), most_memory(job.partition or before.partition, partitions)
+  local asked, largest = memory_on_node(job, before), largest_node(job.partition or before.partition, partitions)
+  local most = math.min(largest, CAP_MB)
+  if asked == 0 and job.min_mem_per_node then asked = largest end
   if not asked or asked <= most then return slurm.SUCCESS end
   slurm.log_user("this job needs %d MB on a node, and the most to be had there is %d MB", asked, most)
   return slurm.ESLURM_INVALID_TASK_MEMORY
@@ -42,7 +50,6 @@ function slurm_job_submit(job, partitions, uid)
 end
 
 function slurm_job_modify(change, job, partitions, uid)
-  local changes_size = change.min_mem_per_cpu or change.min_mem_per_node
-    or given(change.cpus_per_task, slurm.NO_VAL16) or given(change.ntasks_per_node, slurm.NO_VAL16)
+  local changes_size = change.partition or memory_on_node(change, job) ~= memory_on_node({}, job)
   return changes_size and judge(change, job, partitions) or slurm.SUCCESS
 end

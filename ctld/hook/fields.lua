@@ -121,6 +121,14 @@ local either_memory = {
   end,
 }
 
+-- A quotient that Lua 5.1 prints as 2 is now 2.0.
+local function counts(value)
+  return value and ((words(value) .. ","):gsub("(%d)%.0,", "%1,"):sub(1, -2))
+end
+
+local licenses = text("resources", "licenses")
+function licenses.set(view, value) view.resources.licenses = unless_blank(view, counts(value)) end
+
 -- Each of Slurm's eras has another prefix, and scripts that look for GPUs all find them under none.
 local function less_prefix(list, prefix)
   return list and (("," .. list):gsub(",gres[:/]", ","):gsub("," .. prefix, ","):sub(2))
@@ -136,14 +144,14 @@ local gres = {
     return plain and gpus and plain .. "," .. gpus or plain or gpus
   end,
   set = function(view, value)
-    view.resources.gres, view.resources.gpus_per_node = unless_blank(view, less_prefix(words(value), "")), nil
+    view.resources.gres, view.resources.gpus_per_node = unless_blank(view, less_prefix(counts(value), "")), nil
   end,
 }
 
 local function gpus(key)
   return {
     get = function(view) return as_gpus(view.resources[key]) end,
-    set = function(view, value) view.resources[key] = unless_blank(view, less_prefix(words(value), "gpu[:=]")) end,
+    set = function(view, value) view.resources[key] = unless_blank(view, less_prefix(counts(value), "gpu[:=]")) end,
   }
 end
 
@@ -168,15 +176,25 @@ local time_limit = {
   end,
 }
 
-local tasks, all_cpus = count("tasks", NO_VAL), count("min_cpus", NO_VAL)
-function tasks.get(view)
-  local asked = view.resources
-  return asked.tasks or (asked.min_nodes and asked.tasks_per_node and asked.min_nodes * asked.tasks_per_node) or NO_VAL
+-- Slurm's commands work these out from other options, and limits in scripts count on that.
+local function derived(key, unset, derive)
+  local field = count(key, unset)
+  function field.get(view)
+    return view.resources[key] or not view.is_change and derive(view.resources) or unset
+  end
+  return field
 end
-function all_cpus.get(view)
-  local asked = view.resources
-  if asked.min_cpus or view.is_change then return asked.min_cpus or NO_VAL end
-  return (asked.tasks or (asked.min_nodes or 1) * (asked.tasks_per_node or 1)) * (asked.cpus_per_task or 1)
+
+local function least_nodes(asked)
+  return asked.min_nodes or asked.required_nodes and native.count_nodes(asked.required_nodes)
+end
+
+local function least_tasks(asked)
+  return asked.tasks or asked.tasks_per_node and asked.tasks_per_node * (least_nodes(asked) or 1)
+end
+
+local function least_cpus(asked)
+  return (least_tasks(asked) or least_nodes(asked) or 1) * (asked.cpus_per_task or 1)
 end
 
 local shared = {
@@ -271,23 +289,23 @@ local job_fields = {
   gres = gres,
   group_id = { get = function(view) return owner_of(view).gid end },
   job_id = { get = function(view) return view.task.job and view.task.job.id or NO_VAL end },
-  licenses = text("resources", "licenses"),
+  licenses = licenses,
   mail_type = mail_type,
   mail_user = text("setup", "mail_user"),
   max_nodes = count("max_nodes", NO_VAL),
   mem_per_tres = for_each_gpu("memory_per_gpu_mib"),
-  min_cpus = all_cpus,
+  min_cpus = derived("min_cpus", NO_VAL, least_cpus),
   min_mem_per_cpu = memory("memory_per_cpu_mib"),
   min_mem_per_gpu = memory("memory_per_gpu_mib"),
   min_mem_per_node = memory("memory_per_node_mib"),
-  min_nodes = count("min_nodes", NO_VAL),
+  min_nodes = derived("min_nodes", NO_VAL, least_nodes),
   name = needed_text("top", "name"),
   nice = nice,
   ntasks_per_node = count("tasks_per_node", NO_VAL16),
-  num_tasks = tasks,
+  num_tasks = derived("tasks", NO_VAL, least_tasks),
   oversubscribe = shared,
   partition = text("resources", "partition"),
-  pn_min_cpus = count("min_node_cpus", NO_VAL16),
+  pn_min_cpus = derived("min_node_cpus", NO_VAL16, function(asked) return asked.cpus_per_task end),
   pn_min_memory = either_memory,
   pn_min_tmp_disk = count("tmp_mib", NO_VAL),
   prefer = text("resources", "prefer"),
@@ -336,14 +354,17 @@ local record_fields = setmetatable({
   array_inx = { get = function(view) return view.top.array and view.top.array.indexes end },
   end_time = seconds("end_ms"),
   job_state = { get = function(view) return state_numbers[view.top.state] end },
+  max_nodes = copied("resources", "max_nodes", 0),
   min_cpus = copied("top", "cpus"),
   min_nodes = { get = function(view) return view.resources.min_nodes or view.top.nodes end },
+  nice = { get = function(view) return NICE_OFFSET + (view.wishes.nice or 0) end },
   nodes = copied("top", "node_list"),
   num_tasks = copied("top", "tasks"),
   priority = copied("top", "priority"),
   restart_cnt = copied("top", "attempt"),
   start_time = seconds("start_ms"),
   submit_time = seconds("submit_ms"),
+  time_min = copied("resources", "min_minutes", 0),
   total_cpus = copied("top", "cpus"),
 }, { __index = job_fields })
 

@@ -4,7 +4,7 @@ dialects(source)
 local fields = make_fields(native)
 local error, format, ipairs, pairs, pcall, select, setmetatable, tostring, type =
   error, string.format, ipairs, pairs, pcall, select, setmetatable, tostring, type
-local tointeger, concat = math.tointeger, table.concat
+local tointeger, tonumber, concat = math.tointeger, tonumber, table.concat
 
 local MAX_LOG_LINES, MAX_LINE_BYTES, MAX_NOTICE_BYTES = 1000, 4096, 65536 -- in one call
 local notices, notice_bytes, log_lines = {}, 0, 0
@@ -119,14 +119,15 @@ end
 local function rule(task)
   notices, notice_bytes, log_lines = {}, 0, 0
   local has_returned, result = pcall(call_script, task)
-  local code = (result == nil or result == true) and 0 or type(result) == "number" and tointeger(result)
-  if not has_returned then return tostring(result), 0, notices, nil end
+  local code = (result == nil or result == true) and 0 or tointeger(tonumber(result))
+  if not has_returned then return tostring(result):gsub("%s+", " "), 0, notices, nil end
   if not code then return "it returned " .. tostring(result) .. ", which is not a code", 0, notices, nil end
   return nil, code, notices, task.submit or task.update
 end
 
 local folder = first_task.script:match("^(.*)/")
 package.path = folder .. "/?.lua;" .. package.path
+package.cpath = folder .. "/?.so;" .. package.cpath
 local verdict = script()
 if type(verdict) == "number" and verdict ~= 0 then error("its top level returned " .. verdict, 0) end
 if type(slurm_job_submit) ~= "function" then error("it defines no function slurm_job_submit", 0) end

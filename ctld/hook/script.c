@@ -2,6 +2,7 @@
 #include "ctld/hook/script.h"
 
 #include "common/base/files.h"
+#include "common/base/hostlist.h"
 #include "common/base/units.h"
 #include "common/base/users.h"
 #include "ctld/hook/codes.h"
@@ -103,12 +104,24 @@ static int native_minutes(lua_State *lua)
     return 1;
 }
 
+static int native_count_nodes(lua_State *lua)
+{
+    const char *list = luaL_checkstring(lua, 1);
+    struct strings names = { 0 };
+    hostlist_expand(list, &names, &(struct error){ 0 });
+    hostlist_sort(&names);
+    lua_pushinteger(lua, (lua_Integer)names.count);
+    strings_clear(&names);
+    return 1;
+}
+
 static void push_natives(lua_State *lua)
 {
     static const luaL_Reg natives[] = {
         { "log", native_log },
         { "user_name", native_user_name },
         { "minutes", native_minutes },
+        { "count_nodes", native_count_nodes },
         { 0 },
     };
     luaL_newlib(lua, natives);
@@ -172,7 +185,9 @@ static int call_safely(struct script *script, lua_CFunction function, struct err
     if (lua_pcall(script->lua, 0, 0, 0) == LUA_OK)
         return 0;
     bool has_text = lua_type(script->lua, -1) == LUA_TSTRING;
-    return error_set(err, ERR_HOOK, "%s", has_text ? lua_tostring(script->lua, -1) : "it raised an error with no text");
+    error_set(err, ERR_HOOK, "%s", has_text ? lua_tostring(script->lua, -1) : "it raised an error with no text");
+    lua_pop(script->lua, 1);
+    return -1;
 }
 
 struct script *script_load(const struct text *source, const HookTask *task, script_log_fn *log, struct error *err)
@@ -207,5 +222,5 @@ bool script_rule(struct script *script, HookTask *task, HookRuling *ruling, stru
     /* What it has hoarded must not be the undoing of the next job. */
     if (script->memory_bytes > MAX_MEMORY_BYTES / 2)
         lua_gc(script->lua, LUA_GCCOLLECT);
-    return !ruling->failure && script->memory_bytes <= MAX_MEMORY_BYTES / 2;
+    return script->memory_bytes <= MAX_MEMORY_BYTES / 2;
 }

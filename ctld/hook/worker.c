@@ -8,6 +8,7 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -88,13 +89,17 @@ static int adopt(struct worker *worker, const HookTask *task, const struct text 
 }
 
 /* For the other workers, and for the controller's next start. */
-static void keep_as_last_good(const struct worker *worker, const char *path)
+static void keep_as_last_good(const struct worker *worker, const HookTask *task)
 {
+    const char *path = task->last_good;
     AUTO_FREE char *copy = xstrdup(path);
     AUTO_CLOSE int folder = open(dirname(copy), O_RDONLY | O_CLOEXEC);
     AUTO_TEXT struct text kept = { 0 };
     struct error err;
     flock(folder, LOCK_EX);
+    AUTO_FREE char *stamp = stamp_of(task->script, &worker->source);
+    if (!same_string(stamp, worker->stamp)) /* a newer one has come while this one loaded */
+        return;
     if (file_read(path, SCRIPT_MAX_BYTES, &kept, &err) == 0 && is_same_text(&kept, &worker->source))
         return;
     if (file_replace(path, worker->source.data, worker->source.length, 0600, &err) < 0)
@@ -114,7 +119,7 @@ static int try_file(struct worker *worker, const HookTask *task, bool insists, s
         return -1;
     send_news(HOOK_NEWS__BODY_LOADING, stamp);
     if (rc == 0 && (rc = adopt(worker, task, &source, stamp, err)) == 0)
-        keep_as_last_good(worker, task->last_good);
+        keep_as_last_good(worker, task);
     send_news(HOOK_NEWS__BODY_LOADED, rc < 0 ? err->text : "");
     return rc;
 }
@@ -140,6 +145,8 @@ static void serve(struct worker *worker, HookTask *task, struct arena *arena)
         ruling.failure = arena_take(arena, xasprintf("no version of it loads: %s", err.text));
     else if ((task->submit || task->update) && !script_rule(worker->script, task, &ruling, arena))
         script_destroy(TAKE(worker->script));
+    struct mallinfo2 heap = mallinfo2(); /* which compiled modules use too */
+    SET(&ruling, is_last, (heap.uordblks + heap.hblkhd) >> 20 > SCRIPT_MAX_MEMORY_MIB);
     send_news(HOOK_NEWS__BODY_RULING, &ruling);
 }
 

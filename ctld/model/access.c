@@ -19,6 +19,8 @@ bool access_learn(struct cluster *cluster, struct owner owner, const char *group
         HASH_ADD(hh, cluster->memberships, owner, sizeof owner, entry);
     }
     bool is_news = !same_string(entry->groups, groups);
+    if (is_news)
+        ARRAY_PUSH(cluster->changes.owners, cluster->changes.owner_count, owner);
     xstrset(&entry->groups, groups);
     entry->learned_ms = cluster->now.service_ms;
     return is_news;

@@ -112,6 +112,7 @@ void cluster_destroy(struct cluster *cluster)
     strings_clear(&cluster->changes.nodes);
     free(cluster->changes.jobs);
     free(cluster->changes.arrays);
+    free(cluster->changes.owners);
     free(cluster->news);
     free(cluster->singletons);
     free(cluster->licenses_used);

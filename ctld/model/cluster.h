@@ -61,6 +61,8 @@ struct changes {
     size_t job_count, array_count;
     struct strings nodes;      /* a node that is no longer there has left the configuration */
     struct strings partitions; /* whose overrides have changed */
+    struct owner *owners;      /* whose groups have */
+    size_t owner_count;
     struct effect *effects;
     size_t effect_count;
 };
@@ -70,6 +72,7 @@ struct cluster {
     struct moment now;
     uint64_t epoch;
     uint32_t next_job_id;
+    uint32_t last_edit; /* see job->edit */
 
     struct node **nodes;          /* beside config->nodes */
     struct partition *partitions; /* beside config->partitions */

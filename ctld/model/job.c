@@ -71,6 +71,7 @@ struct job *job_copy(struct cluster *cluster, const struct job *job)
     copy->uid = job->uid;
     copy->gid = job->gid;
     copy->attempt = job->attempt;
+    copy->edit = job->edit;
     copy->state = job->state;
     copy->end_reason = job->end_reason;
     copy->hold = job->hold;
@@ -195,6 +196,7 @@ int job_set_hold(struct cluster *cluster, struct job *job, Hold hold, bool by_ad
         return error_set(err, ERR_NOT_OWNER, "an administrator has held job %s, and only one can release it",
                          job_label(job).text);
     job->hold = hold;
+    job->edit = ++cluster->last_edit;
     job_changed(cluster, job);
     return 0;
 }

@@ -21,6 +21,7 @@ struct job {
     uint32_t id, uid, gid;
     uint32_t attempt; /* from 0 */
     uint32_t losses;  /* attempts whose supervisor vanished */
+    uint32_t edit;    /* a new number with each update, by which the submit hook's ruling is known to be stale */
     JobState state;
     JobState outcome; /* while COMPLETING, the next state: PENDING means a requeue */
     EndReason end_reason;

@@ -66,7 +66,7 @@ static void note_state(struct cluster *cluster, struct node *node)
 {
     enum first_state state = node->line->first_state;
     const char *reason = node->line->reason ? node->line->reason : "Set in the configuration";
-    if (state == node->configured_state && (!node->is_out_by_line || same_string(node->reason, reason)))
+    if (state == node->configured_state)
         return;
     bool was_out_by_line = node->is_out_by_line;
     if (was_out_by_line)
@@ -243,7 +243,7 @@ int node_check_action(const struct cluster *cluster, const struct node *node, No
 void node_apply_action(struct cluster *cluster, struct node *node, NodeAction action, const char *reason, uint32_t uid)
 {
     bool lifts = action == NODE_ACTION__RESUME || action == NODE_ACTION__UNDRAIN;
-    node->is_out_by_line = false;
+    node->is_out_by_line &= action == NODE_ACTION__SET_REASON;
     if (lifts || action == NODE_ACTION__DRAIN)
         node->is_drained = !lifts;
     if (action == NODE_ACTION__DOWN)

@@ -95,6 +95,26 @@ int record_restore_partition(struct cluster *cluster, ProtobufCBinaryData bytes,
     return 0;
 }
 
+static struct record record_of_membership(const struct membership *membership)
+{
+    MembershipRecord record = MEMBERSHIP_RECORD__INIT;
+    record.uid = membership->owner.uid;
+    record.gid = membership->owner.gid;
+    record.groups = membership->groups;
+    return (struct record){ RECORD_MEMBERSHIP, 0, xasprintf("%u:%u", record.uid, record.gid), message_pack(&record) };
+}
+
+int record_restore_membership(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const MembershipRecord *record = message_unpack(&membership_record__descriptor, bytes, &arena);
+    if (!record)
+        return error_set(err, ERR_STORAGE, "the record of a user's groups is damaged");
+    access_learn(cluster, (struct owner){ record->uid, record->gid }, record->groups);
+    cluster->changes.owner_count = 0;
+    return 0;
+}
+
 struct cluster *record_copy_inventory(const struct cluster *cluster)
 {
     struct cluster *copy = cluster_create(cluster->config, cluster->now, cluster->epoch);
@@ -340,15 +360,15 @@ void record_restore_done(struct cluster *cluster)
 bool record_any_changed(const struct cluster *cluster)
 {
     return cluster->changes.job_count || cluster->changes.array_count || cluster->changes.nodes.count ||
-           cluster->changes.partitions.count;
+           cluster->changes.partitions.count || cluster->changes.owner_count;
 }
 
 struct record *record_collect(struct cluster *cluster, size_t *count)
 {
     struct changes *changes = &cluster->changes;
-    struct record *records =
-        xcalloc(*count = changes->array_count + changes->job_count + changes->nodes.count + changes->partitions.count,
-                sizeof *records);
+    struct record *records = xcalloc(*count = changes->array_count + changes->job_count + changes->nodes.count +
+                                              changes->partitions.count + changes->owner_count,
+                                     sizeof *records);
     struct record *record = records;
     for (size_t i = 0; i < changes->array_count; i++, record++) {
         struct array *array = array_find(cluster, record->id = changes->arrays[i]);
@@ -379,8 +399,10 @@ struct record *record_collect(struct cluster *cluster, size_t *count)
         if (partition && partition->overrides.count)
             record->bytes = pack_partition(partition);
     }
+    for (size_t i = 0; i < changes->owner_count; i++)
+        *record++ = record_of_membership(access_find(cluster, changes->owners[i]));
     strings_clear(&changes->partitions);
-    changes->job_count = changes->array_count = 0;
+    changes->job_count = changes->array_count = changes->owner_count = 0;
     strings_clear(&changes->nodes);
     return records;
 }

@@ -3,24 +3,25 @@
 
 #include "ctld/model/cluster.h"
 
-enum record_kind { RECORD_JOB, RECORD_ARRAY, RECORD_NODE, RECORD_PARTITION };
+enum record_kind { RECORD_JOB, RECORD_ARRAY, RECORD_NODE, RECORD_PARTITION, RECORD_MEMBERSHIP };
 
 /* A packed record. With no bytes, its job or array has left memory, or nothing is to be kept under its name. */
 struct record {
     enum record_kind kind;
     uint32_t id; /* of the job or the array */
-    char *name;  /* of the node or the partition */
+    char *name;  /* of any other */
     ProtobufCBinaryData bytes;
 };
 
 bool record_any_changed(const struct cluster *cluster);
-/* One record for each array, job, node and partition, in that order, that has changed since the last call. */
+/* One record for each array, job and all else, in that order, that has changed since the last call. */
 struct record *record_collect(struct cluster *cluster, size_t *count);
 void record_free_all(struct record *records, size_t count);
 ClusterRecord record_of_cluster(const struct cluster *cluster);
 
-/* Into a new cluster: partitions, nodes and arrays, then the jobs in order of id, and then the last function. */
+/* Into a new cluster: first all else, then the jobs in order of id, and then the last function. */
 int record_restore_partition(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);
+int record_restore_membership(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);
 int record_restore_node(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);
 int record_restore_job(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);
 void record_restore_done(struct cluster *cluster);

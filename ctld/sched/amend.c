@@ -186,6 +186,7 @@ static void carry_out(struct cluster *cluster, struct job *job, const JobUpdate 
                       const struct petition *petition, struct plan *plan)
 {
     const Wishes *changes = update->wishes;
+    job->edit = ++cluster->last_edit;
     if (plan->shape)
         job_set_shape(cluster, job, plan->shape);
     if (update->name)

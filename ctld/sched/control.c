@@ -41,14 +41,6 @@ static int send_signal(struct control *control, struct job *job, struct error *e
     return job_signal(control->cluster, job, control->request->signal, control->request->reach, err);
 }
 
-static int set_hold(struct control *control, struct job *job, struct error *err)
-{
-    bool is_admin = control->petition.is_admin;
-    Hold hold = control->request->action == JOB_ACTION__HOLD && is_admin ? HOLD__BY_ADMIN : HOLD__BY_USER;
-    return job_set_hold(control->cluster, job, control->request->action == JOB_ACTION__RELEASE ? HOLD__NOT_HELD : hold,
-                        is_admin, err);
-}
-
 static int update(struct control *control, struct job *job, struct error *err)
 {
     struct strings *told = control->petition.warnings;
@@ -60,6 +52,32 @@ static int update(struct control *control, struct job *job, struct error *err)
         if (!strings_contain(told->items, told->count, warnings.items[i]))
             strings_add(told, warnings.items[i]);
     return rc;
+}
+
+/* The hook has seen it as a change of priority, and may have undone that or added to it. */
+static int apply_ruling(struct control *control, struct job *job, bool *stands, struct error *err)
+{
+    JobUpdate *rest = message_copy(control->update, control->memory);
+    uint32_t asked = control->request->action == JOB_ACTION__RELEASE ? UINT32_MAX : 0;
+    if ((*stands = rest->wishes && rest->wishes->has_priority && rest->wishes->priority == asked)) {
+        SET_UNLESS_0(rest->wishes, priority, 0);
+        rest->wishes = message_is_empty(rest->wishes) ? NULL : rest->wishes;
+    }
+    control->update = rest;
+    return message_is_empty(rest) ? 0 : update(control, job, err);
+}
+
+static int set_hold(struct control *control, struct job *job, struct error *err)
+{
+    bool is_admin = control->petition.is_admin;
+    Hold hold = control->request->action == JOB_ACTION__HOLD && is_admin ? HOLD__BY_ADMIN : HOLD__BY_USER;
+    bool stands = true;
+    if (control->rulings && !job_has_ended(job) && apply_ruling(control, job, &stands, err) < 0)
+        return -1;
+    if (!stands)
+        return 0;
+    return job_set_hold(control->cluster, job, control->request->action == JOB_ACTION__RELEASE ? HOLD__NOT_HELD : hold,
+                        is_admin, err);
 }
 
 static int requeue(struct control *control, struct job *job, struct error *err)
@@ -146,8 +164,8 @@ static int heed_hook(struct control *control, const struct job *job, struct erro
     if (!control->rulings || job_has_ended(job))
         return 0;
     const struct ruling *ruling = find_ruling(control->rulings, job);
-    if (!ruling)
-        return error_set(err, ERR_HOOK, "job %s came while the submit hook ran; try again", job_label(job).text);
+    if (!ruling || ruling->edit != job->edit)
+        return error_set(err, ERR_HOOK, "job %s has changed while the submit hook ran; try again", job_label(job).text);
     if (ruling->refusal)
         return error_set(err, ruling->refusal, "the submit hook, " CONFIG_HOOK_FILE ", has refused that for job %s",
                          job_label(job).text);

@@ -6,7 +6,7 @@
 /* What the submit hook has made of a request, for each job. */
 struct rulings {
     struct ruling {
-        uint32_t job, seniority;
+        uint32_t job, seniority, edit;
         const JobUpdate *update;
         enum error_code refusal;
     } * items; /* in order of job */

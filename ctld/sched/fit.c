@@ -71,6 +71,8 @@ static struct bound bound_by_memory(const struct demand *demand, struct capacity
     case MEMORY_PER_NODE:
         return (struct bound){ CLAUSE_MEMORY, units ? UNBOUNDED : 0, UNBOUNDED };
     default:
+        if (demand->max_memory.per_node_mib && demand->max_memory.per_node_mib < capacity.node->sizing.size.memory_mib)
+            capacity.memory_in_use = capacity.size.memory_mib < demand->max_memory.per_node_mib;
         return (struct bound){ CLAUSE_MEMORY, capacity.memory_in_use ? 0 : UNBOUNDED, UNBOUNDED };
     }
 }
@@ -79,7 +81,10 @@ static struct bound bound_by_memory(const struct demand *demand, struct capacity
 static struct bound bound_by_limit(const struct demand *demand, struct capacity capacity)
 {
     uint64_t most_mib = demand->max_memory.per_node_mib;
-    capacity.memory_in_use = !demand->memory_key && most_mib && capacity.node->sizing.size.memory_mib > most_mib;
+    if (demand->terms.memory_kind == MEMORY_ALL) {
+        bool is_over = !demand->memory_key && most_mib && capacity.node->sizing.size.memory_mib > most_mib;
+        return (struct bound){ CLAUSE_MAX_MEMORY, is_over ? 0 : UNBOUNDED, UNBOUNDED };
+    }
     capacity.size.memory_mib = most_mib ? most_mib : UNBOUNDED;
     struct bound bound = bound_by_memory(demand, capacity);
     bound.clause = CLAUSE_MAX_MEMORY;

@@ -6,7 +6,7 @@
 #include "ctld/model/access.h"
 #include "ctld/model/job.h"
 
-enum { FRESH_MS = 1000, PATIENCE_MS = 2000, MAX_OUTSTANDING = 1000 };
+enum { FRESH_MS = 1000, PATIENCE_MS = 2000, RETRY_MS = 10000, MAX_OUTSTANDING = 1000 };
 
 struct directory {
     struct server *server;
@@ -17,7 +17,7 @@ struct directory {
 
 struct inquiry {
     struct directory *directory;
-    struct strings groups, missing;
+    struct strings groups, missing, failed;
     struct owner *owners;
     char **answers; /* beside the owners; NULL where the name service has failed */
     size_t count;
@@ -45,8 +45,8 @@ static void look_up(void *self)
     AUTO_FREE gid_t *gids = xcalloc(inquiry->groups.count, sizeof *gids);
     for (size_t i = 0; i < inquiry->groups.count; i++) {
         if (group_find(inquiry->groups.items[i], &gids[i]) < 0)
-            return;
-        if (gids[i] == NO_GROUP)
+            strings_add(&inquiry->failed, inquiry->groups.items[i]);
+        else if (gids[i] == NO_GROUP)
             strings_add(&inquiry->missing, inquiry->groups.items[i]);
     }
     for (size_t i = 0; i < inquiry->count; i++)
@@ -61,20 +61,34 @@ static void on_patience_over(evutil_socket_t fd, short what, void *self)
     call_resume(call);
 }
 
+/* For whatever could not be looked up, the last answer stands. Returns whether there is news. */
+static bool learn(struct cluster *cluster, struct owner owner, const char *answer, const struct strings *failed)
+{
+    const struct membership *known = access_find(cluster, owner);
+    AUTO_TEXT struct text groups = { 0 };
+    if (!answer)
+        return false;
+    text_add(&groups, answer);
+    for (size_t i = 0; known && i < failed->count; i++)
+        if (list_contains(known->groups, failed->items[i], strlen(failed->items[i])))
+            text_add_item(&groups, ",", failed->items[i]);
+    return access_learn(cluster, owner, text_get(&groups));
+}
+
 static void on_answers(void *self)
 {
     AUTO_FREE struct inquiry *inquiry = self;
     struct server *server = inquiry->directory->server;
     struct link *link = link_find(server, inquiry->link);
     struct call *call = link && link->call && link->call->state == inquiry && link->call->timer ? link->call : NULL;
-    bool has_news = false;
+    bool has_news = false, has_failed = inquiry->failed.count;
     if (server->journal)
         server_touch(server);
     for (size_t i = 0; i < inquiry->count; i++) {
         AUTO_FREE char *groups = inquiry->answers[i];
         bool may_have_jobs = !call || access_find(server->cluster, inquiry->owners[i]);
-        if (groups)
-            has_news |= access_learn(server->cluster, inquiry->owners[i], groups) && may_have_jobs;
+        has_news |= learn(server->cluster, inquiry->owners[i], groups, &inquiry->failed) && may_have_jobs;
+        has_failed |= !groups;
     }
     if (has_news)
         access_review(server->cluster);
@@ -85,6 +99,12 @@ static void on_answers(void *self)
     }
     if (inquiry->done)
         inquiry->done(inquiry->context, &inquiry->missing);
+    if (has_failed) {
+        log_warning("the name service has failed to give %.80s; its last answer stands",
+                    inquiry->failed.count ? inquiry->failed.items[0] : "a user's groups");
+        timer_start(inquiry->directory->refresh, RETRY_MS);
+    }
+    strings_clear(&inquiry->failed);
     strings_clear(&inquiry->groups);
     strings_clear(&inquiry->missing);
     free(inquiry->owners);
@@ -109,11 +129,12 @@ bool directory_knows_caller(struct call *call, void (*handle)(struct call *call)
     const struct cluster *cluster = call->server->cluster;
     struct owner owner = { call->link->identity.uid, call->link->identity.gid };
     const struct membership *known = access_find(cluster, owner);
-    if (!directory->groups.count || call->has_asked_directory || link_is_admin(call->link) ||
+    bool has_asked = call->has_asked_directory;
+    call->has_asked_directory = true;
+    if (!directory->groups.count || has_asked || link_is_admin(call->link) ||
         directory->outstanding > MAX_OUTSTANDING ||
         (known && known->groups && cluster->now.service_ms - known->learned_ms < FRESH_MS))
         return true;
-    call->has_asked_directory = true;
     call->resume = handle;
     call->state = inquire(
         directory, (struct inquiry){ .owners = xmemdup(&owner, sizeof owner), .count = 1, .link = call->link->id });
@@ -194,7 +215,7 @@ struct directory *directory_create(struct server *server)
     for (size_t i = 0; i < server->config->partition_count; i++)
         directory_add_groups(directory, server->cluster->partitions[i].config->groups);
     directory_refresh(directory, on_first_answers, directory);
-    workers_drain(server->lookups);
+    workers_wait(server->lookups, PATIENCE_MS);
     return directory;
 }
 

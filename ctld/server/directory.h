@@ -4,7 +4,7 @@
 #include "ctld/server/call.h"
 #include "ctld/server/workers.h"
 
-/* Blocks until the owners of the jobs that were loaded have been looked up. */
+/* Blocks until the owners of the jobs that were loaded have been looked up, or for a few seconds. */
 struct directory *directory_create(struct server *server);
 /* After the workers have stopped. Accepts NULL. */
 void directory_destroy(struct directory *directory);

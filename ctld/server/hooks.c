@@ -18,15 +18,18 @@
 
 enum {
     USUAL_WORKERS = 4,
-    MAX_WORKERS = 32,
+    MAX_WORKERS = 48,
+    MAX_WORKERS_OF_USERS = 40, /* the rest are for the jobs that scripts themselves submit */
     MAX_WORKERS_OF_USER = 24,
     QUEUE_PATIENCE_MS = 100,
     SPARE_LIFE_MS = 10000,
+    SHUN_MS = 5000, /* then a script that has thrown as it loaded is tried again */
     REAP_MS = 5,
 };
 
 struct question {
     HookTask *task;
+    struct link *const *asker; /* or NULL */
     ruling_fn *done;
     void *context;
     int64_t asked_ms;
@@ -51,6 +54,7 @@ struct hooks {
     struct question *queue;
     struct event *turn;
     char *shunned;
+    int64_t shunned_until_ms;
     char *commands; /* the folder of those that belong with this controller */
 };
 
@@ -69,8 +73,9 @@ static void fail(struct question *question, const char *why)
     answer(question, ruling, &memory);
 }
 
-static void shun(struct worker *worker, const char *why)
+static void shun(struct worker *worker, const char *why, int64_t until_ms)
 {
+    worker->hooks->shunned_until_ms = until_ms;
     if (!same_string(worker->hooks->shunned, worker->loading))
         log_error(CONFIG_HOOK_FILE " does not load, and the last one that did stays in force: %s", why);
     free(worker->hooks->shunned);
@@ -83,7 +88,7 @@ static void lose_question(struct worker *worker, const char *why)
     struct question *question = TAKE(worker->question);
     bool was_loading = worker->loading;
     if (was_loading)
-        shun(worker, why);
+        shun(worker, why, NEVER_MS);
     if (question && was_loading && !question->is_repeated) {
         question->is_repeated = true;
         DL_PREPEND(worker->hooks->queue, question);
@@ -143,7 +148,7 @@ static void send_task(struct worker *worker)
     HookTask task = *worker->question->task;
     task.script = script;
     task.last_good = last_good;
-    task.shunned = worker->hooks->shunned;
+    task.shunned = clock_steady_ms() < worker->hooks->shunned_until_ms ? worker->hooks->shunned : NULL;
     task.cluster = (char *)config->cluster_name;
     channel_send(worker->channel, &task);
 }
@@ -168,7 +173,7 @@ static void on_ruling(struct worker *worker, HookRuling *ruling, struct arena *m
     struct question *question = TAKE(worker->question);
     event_del(worker->timer);
     event_active(worker->hooks->turn, EV_TIMEOUT, 0);
-    if (worker->is_outdated)
+    if (worker->is_outdated || ruling->is_last)
         kill_worker(worker);
     else if (count_live(worker->hooks->workers, worker) >= USUAL_WORKERS)
         timer_start(worker->timer, SPARE_LIFE_MS);
@@ -184,7 +189,7 @@ static void on_news(void *self, void *message, struct arena *memory)
     else if (news->body_case == HOOK_NEWS__BODY_LOADING)
         xstrset(&worker->loading, news->loading);
     else if (news->body_case == HOOK_NEWS__BODY_LOADED && *news->loaded)
-        shun(worker, news->loaded);
+        shun(worker, news->loaded, clock_steady_ms() + SHUN_MS);
     else if (news->body_case == HOOK_NEWS__BODY_LOADED)
         xstrset(&worker->loading, NULL);
     else if (news->body_case == HOOK_NEWS__BODY_RULING && worker->question)
@@ -237,13 +242,16 @@ static struct worker *start_worker(struct hooks *hooks, struct error *err)
 static void place(struct hooks *hooks, struct question *question, bool may_start)
 {
     struct worker *idle = NULL;
-    size_t of_user = 0;
+    uid_t scripts_uid = hooks->server->config->controller_uid;
+    size_t of_user = 0, of_users = 0;
     struct error err;
     for (struct worker *worker = hooks->workers; worker; worker = worker->next) {
         idle = !idle && worker->channel && !worker->question ? worker : idle;
         of_user += worker->question && worker->question->task->uid == question->task->uid;
+        of_users += worker->question && worker->question->task->uid != scripts_uid;
     }
-    if (of_user >= MAX_WORKERS_OF_USER || (!idle && !may_start))
+    bool has_enough = of_user >= MAX_WORKERS_OF_USER || of_users >= MAX_WORKERS_OF_USERS;
+    if ((has_enough && question->task->uid != scripts_uid) || (!idle && !may_start))
         return;
     DL_DELETE(hooks->queue, question);
     if (!idle && !(idle = start_worker(hooks, &err))) {
@@ -263,16 +271,21 @@ static void on_turn(evutil_socket_t fd, short what, void *self)
     for (struct question *question = hooks->queue, *next; question; question = next) {
         size_t live = count_live(hooks->workers, NULL);
         next = question->next;
+        if (question->asker && !*question->asker) {
+            DL_DELETE(hooks->queue, question);
+            answer(question, NULL, NULL);
+            continue;
+        }
         place(hooks, question, live < (now_ms - question->asked_ms < QUEUE_PATIENCE_MS ? USUAL_WORKERS : MAX_WORKERS));
     }
     if (hooks->queue)
         timer_start(hooks->turn, QUEUE_PATIENCE_MS / 2);
 }
 
-void hooks_ask(struct hooks *hooks, HookTask *task, ruling_fn *done, void *context)
+void hooks_ask(struct hooks *hooks, HookTask *task, struct link *const *asker, ruling_fn *done, void *context)
 {
     struct question *question = xcalloc(1, sizeof *question);
-    *question = (struct question){ task, done, context, clock_steady_ms() };
+    *question = (struct question){ task, asker, done, context, clock_steady_ms() };
     DL_APPEND(hooks->queue, question);
     event_active(hooks->turn, EV_TIMEOUT, 0);
 }
@@ -295,7 +308,7 @@ void hooks_renew(struct hooks *hooks)
     if (!hooks->server->config->has_hook)
         return;
     HookTask *task = xmemdup(&(HookTask)HOOK_TASK__INIT, sizeof *task);
-    hooks_ask(hooks, task, on_warm, task);
+    hooks_ask(hooks, task, NULL, on_warm, task);
 }
 
 struct hooks *hooks_create(struct server *server)

@@ -11,5 +11,6 @@ void hooks_destroy(struct hooks *hooks);
 
 /* The ruling lives in `memory`, which may be adopted. If the worker has died or run out of time, it says so. */
 typedef void ruling_fn(void *context, HookRuling *ruling, struct arena *memory);
-/* Fills in the task's paths, and borrows it until `done` is called, which is not before this returns. */
-void hooks_ask(struct hooks *hooks, HookTask *task, ruling_fn *done, void *context);
+/* Fills in the task's paths, and borrows it until `done` is called, which is not before this returns.
+ * If *asker is NULL by the time that a worker is free, the task gets NULL for its ruling. */
+void hooks_ask(struct hooks *hooks, HookTask *task, struct link *const *asker, ruling_fn *done, void *context);

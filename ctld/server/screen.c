@@ -8,7 +8,7 @@
 #include "ctld/server/hooks.h"
 #include "ctld/server/rows.h"
 
-enum { MAX_NOTICES = 1000 };
+enum { MAX_NOTICES = 1000, MAX_ROUNDS = 10 };
 
 /* It lives in the call's memory. */
 struct screening {
@@ -16,6 +16,7 @@ struct screening {
     struct arena task_memory;
     struct selection selection;
     size_t next;
+    unsigned round;
     struct rulings rulings;
 };
 
@@ -101,7 +102,7 @@ bool screen_submission(struct call *call, void (*handle)(struct call *call))
     struct screening *screening = begin(call, handle);
     HookTask *task = make_task(screening, (struct owner){ call->link->identity.uid, call->link->identity.gid });
     task->submit = call->request->submit;
-    hooks_ask(call->server->hooks, task, on_submission_ruling, screening);
+    hooks_ask(call->server->hooks, task, &call->link, on_submission_ruling, screening);
     return false;
 }
 
@@ -128,8 +129,8 @@ static void ask_about(struct screening *screening, const struct job *job)
     task->job = message_copy(row, arena);
     task->setup = message_unpack(&setup__descriptor, job->setup, arena);
     task->update = as_update(screening->call->request->control_jobs, arena);
-    screening->rulings.items[screening->rulings.count] = (struct ruling){ job->id, job_seniority(job) };
-    hooks_ask(screening->call->server->hooks, task, on_update_ruling, screening);
+    screening->rulings.items[screening->rulings.count] = (struct ruling){ job->id, job_seniority(job), job->edit };
+    hooks_ask(screening->call->server->hooks, task, &screening->call->link, on_update_ruling, screening);
 }
 
 /* Returns whether there was a job left to ask about. */
@@ -158,6 +159,17 @@ static void on_update_ruling(void *self, HookRuling *ruling, struct arena *memor
         call_resume(screening->call);
 }
 
+/* Two updates that the hook allows one at a time may together make a job that it would not. */
+static bool is_stale(const struct screening *screening)
+{
+    for (size_t i = 0; i < screening->rulings.count; i++) {
+        const struct job *job = job_find(screening->call->server->cluster, screening->rulings.items[i].job);
+        if (job && job->edit != screening->rulings.items[i].edit)
+            return true;
+    }
+    return false;
+}
+
 bool screen_control(struct call *call, void (*handle)(struct call *call), const struct rulings **rulings)
 {
     const ControlJobs *request = call->request->control_jobs;
@@ -165,9 +177,13 @@ bool screen_control(struct call *call, void (*handle)(struct call *call), const 
     bool concerns_hook = (action == JOB_ACTION__UPDATE && request->update) || action == JOB_ACTION__HOLD ||
                          action == JOB_ACTION__USER_HOLD || action == JOB_ACTION__RELEASE;
     *rulings = call->screening ? &call->screening->rulings : NULL;
-    if (call->screening || !concerns_hook || !call->server->config->has_hook)
+    unsigned round = call->screening ? call->screening->round + 1 : 0;
+    if (!concerns_hook || !call->server->config->has_hook ||
+        (round && (round == MAX_ROUNDS || !is_stale(call->screening))))
         return true;
     struct screening *screening = begin(call, handle);
+    screening->round = round;
+    strings_clear(&call->notices);
     filter_select(call->server->cluster, request->filter, &screening->selection, &call->memory, &(struct error){ 0 });
     screening->rulings.items = arena_alloc(&call->memory, screening->selection.count, sizeof(struct ruling));
     *rulings = &screening->rulings;

@@ -96,12 +96,16 @@ void workers_run(struct workers *workers, work_fn *work, work_fn *done, void *co
     pthread_cond_signal(&workers->has_work);
 }
 
+void workers_wait(struct workers *workers, int most_ms)
+{
+    if (workers->outstanding && poll(&(struct pollfd){ .fd = workers->wake_fd, .events = POLLIN }, 1, most_ms) > 0)
+        on_wake(workers->wake_fd, EV_READ, workers);
+}
+
 void workers_drain(struct workers *workers)
 {
-    while (workers->outstanding) {
-        poll(&(struct pollfd){ .fd = workers->wake_fd, .events = POLLIN }, 1, -1);
-        on_wake(workers->wake_fd, EV_READ, workers);
-    }
+    while (workers->outstanding)
+        workers_wait(workers, -1);
 }
 
 void workers_destroy(struct workers *workers)

@@ -14,3 +14,5 @@ void workers_destroy(struct workers *workers);
 void workers_run(struct workers *workers, work_fn *work, work_fn *done, void *context);
 /* Blocks until no work is left, running each `done` and whatever work that adds. */
 void workers_drain(struct workers *workers);
+/* Blocks until some work has been done, but no longer than that. */
+void workers_wait(struct workers *workers, int most_ms);

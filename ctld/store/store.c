@@ -31,7 +31,8 @@ static const char *const migrations[] = {
     "CREATE TABLE arrays (id INTEGER PRIMARY KEY, in_memory INTEGER NOT NULL, record BLOB NOT NULL);"
     "CREATE INDEX arrays_in_memory ON arrays (id) WHERE in_memory;",
 
-    "CREATE TABLE partitions (name TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;",
+    "CREATE TABLE partitions (name TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;"
+    "CREATE TABLE memberships (name TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;",
 };
 
 enum statement {
@@ -40,6 +41,7 @@ enum statement {
     PUT_CLUSTER,
     PUT_NODE,
     PUT_PARTITION,
+    PUT_MEMBERSHIP,
     PUT_JOB,
     PUT_ARRAY,
     PUT_BLOB,
@@ -54,6 +56,7 @@ enum statement {
     GET_CLUSTER,
     GET_NODES,
     GET_PARTITIONS,
+    GET_MEMBERSHIPS,
     GET_JOBS,
     GET_JOB,
     GET_ARRAYS,
@@ -69,6 +72,7 @@ static const char *const statements[STATEMENT_COUNT] = {
     [PUT_CLUSTER] = "REPLACE INTO cluster VALUES (1, ?)",
     [PUT_NODE] = "REPLACE INTO nodes VALUES (?, ?)",
     [PUT_PARTITION] = "REPLACE INTO partitions VALUES (?, ?)",
+    [PUT_MEMBERSHIP] = "REPLACE INTO memberships VALUES (?, ?)",
     [PUT_JOB] = "INSERT INTO jobs VALUES (?, 1, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record",
     [PUT_ARRAY] = "REPLACE INTO arrays VALUES (?, 1, ?)",
     [PUT_BLOB] = "INSERT INTO blobs (hash, data) VALUES (?, ?) ON CONFLICT (hash) DO NOTHING",
@@ -85,6 +89,7 @@ static const char *const statements[STATEMENT_COUNT] = {
     [GET_CLUSTER] = "SELECT record FROM cluster",
     [GET_NODES] = "SELECT record FROM nodes",
     [GET_PARTITIONS] = "SELECT record FROM partitions",
+    [GET_MEMBERSHIPS] = "SELECT record FROM memberships",
     [GET_JOBS] = "SELECT record FROM jobs WHERE in_memory ORDER BY id",
     [GET_JOB] = "SELECT record FROM jobs WHERE id = ?",
     [GET_ARRAYS] = "SELECT record FROM arrays WHERE in_memory",
@@ -282,6 +287,11 @@ static int take_partition(void *cluster, sqlite3_stmt *row, struct error *err)
     return record_restore_partition(cluster, column_bytes(row, 0), err);
 }
 
+static int take_membership(void *cluster, sqlite3_stmt *row, struct error *err)
+{
+    return record_restore_membership(cluster, column_bytes(row, 0), err);
+}
+
 static int take_array(void *cluster, sqlite3_stmt *row, struct error *err)
 {
     return record_restore_array(cluster, column_bytes(row, 0), err) ? 0 : -1;
@@ -306,7 +316,8 @@ struct cluster *store_load(struct store *store, const struct config *config, int
     struct cluster *cluster = cluster_create(config, (struct moment){ wall_ms, record->service_ms }, record->epoch);
     if (record->next_job > cluster->next_job_id)
         cluster->next_job_id = record->next_job;
-    if (query(store, GET_PARTITIONS, NULL, take_partition, cluster, err) == 0 &&
+    if (query(store, GET_MEMBERSHIPS, NULL, take_membership, cluster, err) == 0 &&
+        query(store, GET_PARTITIONS, NULL, take_partition, cluster, err) == 0 &&
         query(store, GET_NODES, NULL, take_node, cluster, err) == 0 &&
         query(store, GET_ARRAYS, NULL, take_array, cluster, err) == 0 &&
         query(store, GET_JOBS, NULL, take_job, cluster, err) == 0) {
@@ -359,10 +370,9 @@ static int put_record(struct store *store, const struct record *record, struct e
     static const struct {
         enum statement put, drop;
     } kinds[] = {
-        [RECORD_JOB] = { PUT_JOB, RETIRE_JOB },
-        [RECORD_ARRAY] = { PUT_ARRAY, RETIRE_ARRAY },
-        [RECORD_NODE] = { PUT_NODE, DROP_NODE },
-        [RECORD_PARTITION] = { PUT_PARTITION, DROP_PARTITION },
+        [RECORD_JOB] = { PUT_JOB, RETIRE_JOB },   [RECORD_ARRAY] = { PUT_ARRAY, RETIRE_ARRAY },
+        [RECORD_NODE] = { PUT_NODE, DROP_NODE },  [RECORD_PARTITION] = { PUT_PARTITION, DROP_PARTITION },
+        [RECORD_MEMBERSHIP] = { PUT_MEMBERSHIP }, /* never dropped */
     };
     const struct value *values = VALUES({ .text = record->name, .number = record->id }, { .bytes = &record->bytes });
     if (run(store, record->bytes.data ? kinds[record->kind].put : kinds[record->kind].drop, values, err) < 0)

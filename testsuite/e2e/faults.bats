@@ -209,6 +209,15 @@ load cluster
   is "$(job_field 3 ExitCode)" 9:0
 }
 
+@test "a state of format 3 opens whole" {
+  configure 'NodeName=n1 CPUs=4 RealMemory=4000' 'PartitionName=main Nodes=ALL Default=YES MaxTime=10'
+  mkdir "$HERE/state"
+  sqlite3 "$HERE/state/muster.db" <"$BATS_TEST_DIRNAME/state-3.sql"
+  start_controller
+  is "$(sinfo -h -o '%a %l %g %f %w %d')" 'down 20:00 0 fast 7 500'
+  is "$(squeue -h -o '%j %r %d %c %w')" 'waiting PartitionDown 100M 2 key'
+}
+
 @test "a state of format 2 opens whole" {
   configure GresTypes=gpu Licenses=solver:2 'NodeName=n1 CPUs=4 RealMemory=4000 Gres=gpu:t4:2' \
     'PartitionName=main Nodes=ALL Default=YES' 'PartitionName=short Nodes=ALL MaxTime=10'

@@ -33,6 +33,7 @@ END
     --gres=gpu:t4:1 -p short --wrap true)" '60 2 4 3 2 0 0 2147483653 1024 gpu:t4:1 short nil 12 4294967294'
   is "$(said srun --comment='script tres_per_job tres_per_task mail_type priority user_name work_dir argc' -G2 --gpus-per-task=a100:1 \
     --mail-type=END,INVALID_DEPEND -H true now)" "nil gpu:2 gpu:a100:1 1026 0 $(id -un) $PWD 2"
+  is "$(said sbatch --comment='min_nodes num_tasks min_cpus pn_min_cpus' -w 'n[1-2]' --ntasks-per-node=2 -c3 --wrap true)" '2 4 12 3'
   printf '#!/bin/sh\n' >job.sh
   lines_are "$(COLOUR=red said sbatch -J old --comment=name job.sh x)" old "$EUID 3 50% 1 a" 'true 768 9223372036854775808' \
     'job.sh x red' '100% of a slip'
@@ -102,6 +103,31 @@ END
   scancel 3
 }
 
+@test "a hook rules on a job as it is by then, and has its say on holds and releases" {
+  hook_file <<'END'
+function slurm_job_submit() end
+function slurm_job_modify(change, job)
+  if change.comment == "slow" then
+    os.execute("cd " .. job.work_dir .. "; touch reached; until [ -e go ]; do sleep 0.02; done")
+    if job.partition == "short" then return slurm.ERROR end
+  end
+  if change.priority == 0 then change.comment = "held" end
+  if change.priority == slurm.INFINITE then change.priority = slurm.NO_VAL end
+end
+END
+  cluster_up JobSubmitPlugins=lua JobSubmitTimeout=60
+  sbatch -t 5 --begin=tomorrow --wrap true
+  start update scontrol update job 1 Comment=slow
+  wait_until test -e reached
+  scontrol update job 1 Partition=short
+  touch go
+  finishes_with update 1
+  log_has update 'has refused that'
+  scontrol uhold 1
+  scontrol release 1
+  is "$(squeue -h -o '%r %k')" 'JobHeldUser held'
+}
+
 @test "a hook that loops, hangs, throws, crashes or eats memory costs only that submission" {
   hook <<'END'
   io.open(job.work_dir .. "/reached-" .. job.name, "w"):close()
@@ -161,6 +187,11 @@ END
   echo 'return { word = "four" }' >"$HERE/words.lua"
   scontrol reconfigure
   is "$(comment)" four
+  hook_file <<<'local words = require("later"); function slurm_job_submit(job) job.comment = words.word end'
+  is "$(comment)" four
+  echo 'return { word = "five" }' >"$HERE/later.lua"
+  is_five() { [[ $(comment) == five ]]; }
+  wait_until is_five
 }
 
 @test "with no hook that has ever loaded, no job gets in" {
@@ -208,6 +239,8 @@ END
   run -1 sbatch --mem-per-cpu=300g -c2 --wrap true
   has "$output" 'this job needs 614400 MB on a node, and the most to be had there is 524288 MB'
   has "$output" 'Memory required by task is not available'
+  run -1 sbatch --mem-per-cpu=100g -N1 -n8 --wrap true
+  has "$output" 'needs 819200 MB'
   sbatch -H --mem=5000 --wrap true
   start_node n1 'CPUs=2 RealMemory=8000 Gres=gpu:3'
   sbatch -H --mem=9000 --wrap true

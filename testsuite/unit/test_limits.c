@@ -159,6 +159,16 @@ START_TEST(a_node_that_lacks_its_temporary_disk_is_drained)
 }
 END_TEST
 
+START_TEST(a_job_that_gets_all_that_it_may_have_leaves_the_rest_to_others)
+{
+    start_with("DefMemPerCPU=0 MaxMemPerNode=1000", "");
+    for (int i = 0; i < 3; i++)
+        ck_assert_str_eq(outcome_of(""), "1 1000");
+    ck_assert_str_eq(outcome_of("mem=500"), "1 500");
+    ck_assert_str_eq(outcome_of(""), "PENDING Resources");
+}
+END_TEST
+
 void limit_cases(TCase *cases)
 {
     add_table_test(cases, a_job_gets_what_the_configuration_makes_of_its_request, grants);
@@ -166,4 +176,5 @@ void limit_cases(TCase *cases)
     tcase_add_test(cases, a_line_that_counts_cores_gives_each_out_as_one_cpu);
     tcase_add_test(cases, cores_and_temporary_disk_are_learned_where_the_line_is_silent);
     tcase_add_test(cases, a_node_that_lacks_its_temporary_disk_is_drained);
+    tcase_add_test(cases, a_job_that_gets_all_that_it_may_have_leaves_the_rest_to_others);
 }

@@ -293,6 +293,16 @@ START_TEST(a_preview_goes_by_reports_and_refuses_what_a_reconfigure_would)
 }
 END_TEST
 
+START_TEST(a_users_groups_are_remembered_for_a_start_at_which_nobody_can_tell)
+{
+    start(with_rules("AllowGroups=staff"));
+    join("staff");
+    uint32_t id = submit("");
+    restart(0, NULL);
+    ck_assert_str_eq(state_of(id), "PENDING ReqNodeNotAvail");
+}
+END_TEST
+
 void site_cases(TCase *cases)
 {
     add_table_test(cases, a_partition_takes_only_those_whom_its_rules_let_in, entries);
@@ -306,4 +316,5 @@ void site_cases(TCase *cases)
     tcase_add_test(cases, a_state_on_a_line_applies_when_it_is_edited);
     tcase_add_test(cases, a_preview_names_the_changes_and_the_jobs_and_is_what_then_happens);
     tcase_add_test(cases, a_preview_goes_by_reports_and_refuses_what_a_reconfigure_would);
+    tcase_add_test(cases, a_users_groups_are_remembered_for_a_start_at_which_nobody_can_tell);
 }
