@@ -100,7 +100,7 @@ int gres_parse_node(const char *text, struct gres_list *list, struct arena *aren
     AUTO_FREE char *plain = xstrdup(text);
     /* As pasted from `scontrol show node`, with the sockets: gpu:2(S:0,1). */
     for (char *open = plain, *close; open && (open = strstr(open, "(S:")) && (close = strchr(open, ')'));)
-        memmove(open, close + 1, strlen(close));
+        memmove(open, close + 1, strlen(close + 1) + 1);
     if (gres_parse(plain, NULL, list, arena, err) < 0)
         return -1;
     add_up_repeats(list);

@@ -146,10 +146,9 @@ bool directory_knows_caller(struct call *call, void (*handle)(struct call *call)
 void directory_add_groups(struct directory *directory, const char *groups)
 {
     AUTO_STRINGS struct strings names = { 0 };
-    strings_split(&names, groups ? groups : "", ",");
+    strings_split(&names, groups && strcasecmp(groups, "ALL") != 0 ? groups : "", ",");
     for (size_t i = 0; i < names.count; i++)
-        if (strcasecmp(groups, "ALL") != 0 &&
-            !strings_contain(directory->groups.items, directory->groups.count, names.items[i]))
+        if (!strings_contain(directory->groups.items, directory->groups.count, names.items[i]))
             strings_add(&directory->groups, names.items[i]);
 }
 
