@@ -62,6 +62,7 @@ libcore_a_SOURCES = \
 	ctld/model/allocation.c ctld/model/allocation.h \
 	ctld/model/allocation_record.c ctld/model/allocation_record.h \
 	ctld/model/array.c ctld/model/array.h \
+	ctld/model/attempts.c ctld/model/attempts.h \
 	ctld/model/census.c ctld/model/census.h \
 	ctld/model/class.c ctld/model/class.h \
 	ctld/model/cluster.c ctld/model/cluster.h \
@@ -75,6 +76,7 @@ libcore_a_SOURCES = \
 	ctld/model/geometry.c ctld/model/geometry.h \
 	ctld/model/job.c ctld/model/job.h \
 	ctld/model/lifecycle.c ctld/model/lifecycle.h \
+	ctld/model/load.c ctld/model/load.h \
 	ctld/model/needs.c ctld/model/needs.h \
 	ctld/model/node.c ctld/model/node.h \
 	ctld/model/notice.c ctld/model/notice.h \
@@ -98,6 +100,7 @@ libcore_a_SOURCES = \
 	ctld/sched/filter.c ctld/sched/filter.h \
 	ctld/sched/fit.c ctld/sched/fit.h \
 	ctld/sched/layout.c ctld/sched/layout.h \
+	ctld/sched/line.c ctld/sched/line.h \
 	ctld/sched/pass.c ctld/sched/pass.h \
 	ctld/sched/place.c ctld/sched/place.h \
 	ctld/sched/preview.c ctld/sched/preview.h \

@@ -1,4 +1,4 @@
-/* allocation.c - the only place where a node's used CPUs and memory change. */
+/* allocation.c - takes shares of nodes, and gives them back. */
 #include "ctld/model/allocation.h"
 
 #include "common/base/units.h"
@@ -6,25 +6,6 @@
 #include "ctld/model/node.h"
 
 #include <utlist.h>
-
-/* `sign` is 1 or -1. */
-static void count_share(const struct allocation *allocation, const struct share *share, int sign)
-{
-    struct node *node = share->node;
-    if (!allocation->suspend_ms) {
-        node->used.cpus += (uint64_t)sign * share->size.cpus;
-        node->exclusive_count += (uint32_t)sign * allocation->terms.is_exclusive;
-    }
-    node->used.memory_mib += (uint64_t)sign * share->size.memory_mib;
-    node->all_memory_count += (uint32_t)sign * (allocation->terms.memory_kind == MEMORY_ALL && share->size.memory_mib);
-}
-
-static void count_shares(const struct allocation *allocation, int sign)
-{
-    for (size_t i = 0; i < allocation->share_count; i++)
-        if (allocation->shares[i].node)
-            count_share(allocation, &allocation->shares[i], sign);
-}
 
 struct allocation *allocation_create(struct job *job, struct share *shares, size_t count, const char *node_list,
                                      struct terms terms)
@@ -40,17 +21,20 @@ struct allocation *allocation_create(struct job *job, struct share *shares, size
     for (struct share *share = shares; share < shares + count; share++) {
         share->job = job;
         if (share->node)
-            DL_APPEND(share->node->shares, share);
+            load_add(&share->node->load, share, terms, false);
     }
-    count_shares(allocation, 1);
     return allocation;
 }
 
 void allocation_set_suspended(struct cluster *cluster, struct allocation *allocation, int64_t suspend_ms)
 {
-    count_shares(allocation, -1);
+    for (struct share *share = allocation->shares; share < allocation->shares + allocation->share_count; share++) {
+        if (share->node) {
+            load_remove(&share->node->load, share, allocation->terms, allocation->suspend_ms);
+            load_add(&share->node->load, share, allocation->terms, suspend_ms);
+        }
+    }
     allocation->suspend_ms = suspend_ms;
-    count_shares(allocation, 1);
     cluster->needs_pass = true;
 }
 
@@ -58,8 +42,7 @@ static void release(struct cluster *cluster, const struct allocation *allocation
 {
     if (!share->node)
         return;
-    count_share(allocation, share, -1);
-    DL_DELETE(share->node->shares, share);
+    load_remove(&share->node->load, share, allocation->terms, allocation->suspend_ms);
     share->node = NULL;
     cluster->needs_pass = true;
 }
@@ -100,7 +83,7 @@ struct share *allocation_share_on(const struct allocation *allocation, const str
     /* Most jobs have few nodes, and a node with a wide job has few jobs. */
     if (allocation->share_count == 1)
         return allocation->shares->node == node ? allocation->shares : NULL;
-    struct share *share = node->shares;
+    struct share *share = node->load.shares;
     while (share && share->job != allocation->job)
         share = share->next;
     return share;

@@ -63,9 +63,9 @@ int cluster_check_config(const struct cluster *cluster, const struct config *con
 {
     for (size_t i = 0; i < cluster->config->node_count; i++) {
         const struct node *node = cluster->nodes[i];
-        if (node->shares && !config_find_node(config, node->name))
+        if (node->load.shares && !config_find_node(config, node->name))
             return error_set(err, ERR_CONFIG, "node %s cannot be removed while job %u runs on it; drain it first",
-                             node->name, node->shares->job->id);
+                             node->name, node->load.shares->job->id);
     }
     return 0;
 }
@@ -197,4 +197,9 @@ void deadline_set(struct heap *heap, struct heap_item *timer, int64_t deadline_m
         heap_remove(heap, timer);
     else
         heap_set(heap, timer, deadline_ms);
+}
+
+int64_t deadline_on_wall(const struct cluster *cluster, int64_t service_ms)
+{
+    return service_ms == NEVER_MS ? NEVER_MS : cluster->now.wall_ms + service_ms - cluster->now.service_ms;
 }

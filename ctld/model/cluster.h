@@ -72,7 +72,8 @@ struct cluster {
     struct moment now;
     uint64_t epoch;
     uint32_t next_job_id;
-    uint32_t last_edit; /* see job->edit */
+    uint32_t last_edit;    /* see job->edit */
+    uint64_t node_changes; /* so that what was said of the nodes is known to be stale */
 
     struct node **nodes;          /* beside config->nodes */
     struct partition *partitions; /* beside config->partitions */
@@ -125,5 +126,7 @@ void cluster_clear_effects(struct cluster *cluster);
 
 /* That many seconds after since_ms, or NEVER_MS if they are SECONDS_INFINITE. */
 int64_t deadline_after(int64_t since_ms, uint32_t seconds);
+/* The wall time at which that service time will come, if the controller runs on. NEVER_MS stays. */
+int64_t deadline_on_wall(const struct cluster *cluster, int64_t service_ms);
 /* Keeps a timer in its heap, or out of it for NEVER_MS. */
 void deadline_set(struct heap *heap, struct heap_item *timer, int64_t deadline_ms);

@@ -52,17 +52,25 @@ bool depend_is_dead(const struct job *job)
     return dead && (!job->needs_one_dependency || dead == job->dependency_count);
 }
 
-/* Drops what has been met, and acts on `last`, which has just died of `cause` unless it is NULL. */
-static void conclude(struct cluster *cluster, struct job *job, const struct dependency *last, const char *cause)
+static char *describe_death(const struct dependency *dependency, const char *cause)
 {
-    AUTO_FREE char *why = NULL;
-    if (last && !job->why)
-        why = xasprintf("its dependency %s can never be met\n%s", dependency_text(last).text, cause);
+    return xasprintf("its dependency %s can never be met\n%s", dependency_text(dependency).text, cause);
+}
+
+static void drop_met(struct job *job)
+{
     uint32_t kept = 0;
     for (uint32_t i = 0; i < job->dependency_count; i++)
         if (!job->dependencies[i].is_met)
             job->dependencies[kept++] = job->dependencies[i];
     job->dependency_count = job->needs_one_dependency && kept < job->dependency_count ? 0 : kept;
+}
+
+/* Drops what has been met, and acts on `last`, which has just died of `cause` unless it is NULL. */
+static void conclude(struct cluster *cluster, struct job *job, const struct dependency *last, const char *cause)
+{
+    AUTO_FREE char *why = last && !job->why ? describe_death(last, cause) : NULL;
+    drop_met(job);
     job_changed(cluster, job);
     if (!why || !depend_is_dead(job))
         return;
@@ -229,21 +237,25 @@ void depend_propagate(struct cluster *cluster)
 
 /* ---- A job that is given dependencies catches up with what has happened. */
 
+static struct fate fate_so_far(const struct cluster *cluster, const struct dependency *dependency,
+                               const struct past *past, struct arena *arena)
+{
+    const struct job *other = job_find(cluster, dependency->job);
+    const struct memory_of *memory = past_find(past, dependency->job);
+    if (dependency->is_array)
+        return fate_of_array(past_find_array(cluster, past, dependency->job), arena);
+    if (other)
+        return fate_of_job(other, arena);
+    if (dependency->array)
+        return fate_of_element(cluster, past_find_array(cluster, past, dependency->array), dependency->index, arena);
+    return memory ? fate_of_record(memory->job, arena) : (struct fate){ 0 };
+}
+
 static void learn_so_far(struct cluster *cluster, struct job *job, const struct dependency *dependency,
                          const struct past *past)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const struct job *other = job_find(cluster, dependency->job);
-    const struct memory_of *memory = past_find(past, dependency->job);
-    struct fate fate = { 0 };
-    if (dependency->is_array)
-        fate = fate_of_array(past_find_array(cluster, past, dependency->job), &arena);
-    else if (other)
-        fate = fate_of_job(other, &arena);
-    else if (dependency->array)
-        fate = fate_of_element(cluster, past_find_array(cluster, past, dependency->array), dependency->index, &arena);
-    else if (memory)
-        fate = fate_of_record(memory->job, &arena);
+    struct fate fate = fate_so_far(cluster, dependency, past, &arena);
     if (fate.events)
         learn(cluster, job, &fate);
 }
@@ -328,6 +340,28 @@ void depend_set(struct cluster *cluster, struct job *job, struct dependencies *l
     job->eligible_ms = list->count ? 0 : job->eligible_ms;
     xstrset(&job->why, NULL);
     catch_up(cluster, job, past);
+}
+
+void depend_imagine(const struct cluster *cluster, struct job *job, const struct dependencies *list,
+                    const struct past *past, struct arena *arena)
+{
+    job->dependencies = arena_memdup(arena, list->items, list->count * sizeof *list->items);
+    job->dependency_count = list->count;
+    job->needs_one_dependency = list->needs_one;
+    for (struct dependency *each = job->dependencies; each < job->dependencies + list->count; each++) {
+        const struct array *array = past_find_array(cluster, past, each->job);
+        const struct job *element = array && each->array ? array_find_element(array, each->index) : NULL;
+        each->is_array = array && !each->array;
+        if (array && each->array)
+            each->job = element ? element->id : 0;
+        struct fate fate = fate_so_far(cluster, each, past, arena);
+        if (each->condition == CONDITION__SINGLETON)
+            each->is_met = !census_namesakes(cluster, job->uid, job->name);
+        else if (weigh(each, &fate) && each->is_dead)
+            job->why = arena_take(arena, describe_death(each, fate.cause));
+        each->is_met |= each->due_ms && each->due_ms <= cluster->now.wall_ms;
+    }
+    drop_met(job);
 }
 
 int depend_check(const struct cluster *cluster, const struct dependencies *list, const struct past *past,

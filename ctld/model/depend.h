@@ -9,6 +9,9 @@ int depend_check(const struct cluster *cluster, const struct dependencies *list,
                  struct error *err);
 /* Takes a list that has passed the check, in place of a waiting job's own. What has happened already counts at once. */
 void depend_set(struct cluster *cluster, struct job *job, struct dependencies *list, const struct past *past);
+/* The same for a job that is in no table and never will be. It changes nothing else. */
+void depend_imagine(const struct cluster *cluster, struct job *job, const struct dependencies *list,
+                    const struct past *past, struct arena *arena);
 /* Enters the job with all that it waits for: once it has been split off, or once all jobs have been loaded. */
 void depend_enter(struct cluster *cluster, const struct job *job);
 

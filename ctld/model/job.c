@@ -83,6 +83,8 @@ struct job *job_copy(struct cluster *cluster, const struct job *job)
     copy->name = xstrdup(job->name);
     copy->why = xstrdup(job->why);
     copy->setup = bytes_copy(job->setup);
+    if (job->attempts.len)
+        copy->attempts = bytes_copy(job->attempts);
     copy->submit_ms = job->submit_ms;
     copy->eligible_ms = job->eligible_ms;
     copy->end_ms = job->end_ms;
@@ -105,6 +107,7 @@ void job_destroy(struct cluster *cluster, struct job *job)
     allocation_destroy(cluster, job->allocation);
     HASH_DEL(cluster->jobs, job);
     bytes_clear(&job->setup);
+    bytes_clear(&job->attempts);
     free(job->dependencies);
     free(job->dependents);
     free(job->name);

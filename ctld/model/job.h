@@ -40,6 +40,7 @@ struct job {
     struct namesakes *namesakes; /* NULL once it has ended */
     struct shape *shape;
     ProtobufCBinaryData setup;     /* a packed Setup */
+    ProtobufCBinaryData attempts;  /* see attempts.h */
     struct allocation *allocation; /* of the current or the last attempt; NULL while pending */
 
     int64_t submit_ms, eligible_ms, start_ms, end_ms; /* wall time, or 0 */

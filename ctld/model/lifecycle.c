@@ -4,6 +4,7 @@
 #include "common/base/hostlist.h"
 #include "common/base/units.h"
 #include "ctld/model/array.h"
+#include "ctld/model/attempts.h"
 #include "ctld/model/node.h"
 #include "ctld/model/notice.h"
 #include "ctld/model/shape.h"
@@ -156,6 +157,7 @@ static void requeue(struct cluster *cluster, struct job *job)
 void job_revive(struct cluster *cluster, struct job *job, const char *why)
 {
     assert(job_has_ended(job));
+    attempts_close(job);
     xstrset(&job->why, why);
     array_note_revival(cluster, job);
     requeue(cluster, job);
@@ -169,8 +171,10 @@ static void finish_if_quiet(struct cluster *cluster, struct job *job)
 {
     if (job->state != JOB_STATE__COMPLETING || job->allocation->steps)
         return;
-    if (job->outcome == JOB_STATE__PENDING)
+    if (job->outcome == JOB_STATE__PENDING) {
+        attempts_close(job);
         requeue(cluster, job);
+    }
     enter(cluster, job, job->outcome);
 }
 

@@ -139,18 +139,24 @@ static char *shortfall_of(const struct cluster *cluster, const struct node *node
 static int64_t silence_deadline(const struct cluster *cluster, const struct node *node)
 {
     uint32_t timeout_s = cluster->config->agent_timeout_s;
-    if (node->is_linked || !node->report || !timeout_s || (node->down && !node->shares))
+    if (node->is_linked || !node->report || !timeout_s || (node->down && !node->load.shares))
         return NEVER_MS;
     return deadline_after(node->silent_since_ms, timeout_s);
+}
+
+int64_t node_awaited_until(const struct cluster *cluster, const struct node *node)
+{
+    return deadline_after(node->awaited_since_ms, cluster->config->registration_timeout_s);
 }
 
 void node_sync(struct cluster *cluster, struct node *node)
 {
     const Hardware *reported = node->report && !node->size_is_stale ? node->report->hardware : NULL;
+    cluster->node_changes++;
     node->sizing = size_judge(cluster->config, node->config, reported);
     equipment_judge(&node->equipment, cluster->config, node->config->gres_list, reported);
 
-    int64_t awaited_until_ms = deadline_after(node->awaited_since_ms, cluster->config->registration_timeout_s);
+    int64_t awaited_until_ms = node_awaited_until(cluster, node);
     node->is_overdue = node_open_aspects(node) && awaited_until_ms <= cluster->now.service_ms;
     class_place(cluster, node,
                 node->is_linked && !node->down && !node->is_drained && !node_drains_itself(cluster, node));
@@ -294,14 +300,6 @@ uint32_t node_gpu_number(const struct node *node, uint32_t id)
         is_anothers |= hardware->gpu_numbers[i] == id;
     }
     return is_anothers ? GRES_MAX_GPUS + id : id;
-}
-
-void node_spare_stock(const struct node *node, struct stock *spare)
-{
-    stock_add(spare, &node->equipment.stock);
-    for (const struct share *share = node->shares; share; share = share->next)
-        if (share->stock)
-            stock_subtract(spare, share->stock);
 }
 
 bool node_in_partition(const struct node *node, const struct partition *partition)

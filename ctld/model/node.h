@@ -3,6 +3,7 @@
 
 #include "ctld/model/cluster.h"
 #include "ctld/model/equipment.h"
+#include "ctld/model/load.h"
 #include "ctld/model/size.h"
 
 enum aspect { ASPECT_SIZE = 1, ASPECT_GRES = 2, ASPECT_TMP = 4 };
@@ -41,9 +42,7 @@ struct node {
     struct node_class *class;
     struct node *prev, *next; /* in its class */
 
-    struct share *shares; /* of the jobs that hold part of it */
-    struct size used;
-    uint32_t exclusive_count, all_memory_count; /* of the shares that have all of its CPUs, or of its memory */
+    struct load load;
     struct heap_item timer;
     bool is_changed;
 };
@@ -73,12 +72,12 @@ void node_override(struct cluster *cluster, struct node *node, const struct key 
 
 /* Whether the node keeps itself drained, for being smaller than configured. */
 bool node_drains_itself(const struct cluster *cluster, const struct node *node);
+/* In service time: until when a size that is open is awaited, or NEVER_MS. */
+int64_t node_awaited_until(const struct cluster *cluster, const struct node *node);
 /* The aspects in which it may turn out to have more than is known. */
 unsigned node_open_aspects(const struct node *node);
 /* What CUDA calls the GPU of that id. For one that the agent has not reported, no other has that number. */
 uint32_t node_gpu_number(const struct node *node, uint32_t id);
-/* Adds the counted resources that no job holds. */
-void node_spare_stock(const struct node *node, struct stock *spare);
 bool node_in_partition(const struct node *node, const struct partition *partition);
 NEVER_NULL char *node_partition_names(const struct node *node);
 /* "reported", "remembered", "configured" or "unknown". */

@@ -14,6 +14,10 @@ struct memory_of {
 struct past {
     struct memory_of *items; /* in order of id */
     size_t count;
+    struct past_element {
+        uint32_t array, index; /* the first is 0 unless one is wanted */
+        const JobRecord *job;
+    } element;
     struct arena memory;
 };
 

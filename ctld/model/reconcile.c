@@ -27,7 +27,7 @@ static RunName *list_expected(const struct cluster *cluster, const struct node *
 {
     RunName *names = NULL;
     *count = 0;
-    for (const struct share *share = node->shares; share; share = share->next)
+    for (const struct share *share = node->load.shares; share; share = share->next)
         for (const struct step *step = share->job->allocation->steps; step; step = step->next)
             if (step_run(step, share)->is_live)
                 ARRAY_PUSH(names, *count, step_name(cluster, share->job, step));
@@ -122,7 +122,7 @@ void reconcile_node_down(struct cluster *cluster, struct node *node)
 {
     AUTO_FREE char *trouble =
         xasprintf("node %s %s", node->name, node->down == DOWN_CAUSE__DECREE ? "was set down" : "stopped responding");
-    for (struct share *share = node->shares, *next; share; share = next) {
+    for (struct share *share = node->load.shares, *next; share; share = next) {
         next = share->next;
         job_stop(cluster, share->job, JOB_LOST_NODE, trouble);
     }

@@ -225,50 +225,73 @@ static struct dependency restore_dependency(const DependencyRecord *record)
     };
 }
 
-static ProtobufCBinaryData pack_job(const struct job *job)
+JobRecord *record_of_job(const struct job *job, struct arena *arena)
+{
+    JobRecord *record = message_new(&job_record__descriptor, arena);
+    record->id = job->id;
+    record->name = job->name;
+    record->uid = job->uid;
+    record->gid = job->gid;
+    record->resources = job->shape->packed;
+    record->setup = job->setup;
+    record->batch = job->is_batch;
+    record->requeue = job->may_requeue;
+    record->state = job->state;
+    if (job->state == JOB_STATE__COMPLETING)
+        SET(record, outcome, job->outcome);
+    record->hold = job->hold;
+    record->attempt = job->attempt;
+    record->losses = job->losses;
+    record->has_fitted = job->has_fitted;
+    record->infeasible_ms = job->infeasible_ms;
+    if (job->infeasible_since_ms != NEVER_MS)
+        SET(record, infeasible_since_ms, job->infeasible_since_ms);
+    record->submit_ms = job->submit_ms;
+    record->eligible_ms = job->eligible_ms;
+    record->start_ms = job->start_ms;
+    record->end_ms = job->end_ms;
+    record->exit = message_new(&exit__descriptor, arena);
+    record->exit->code = job->exit_code;
+    record->exit->signal = job->exit_signal;
+    if (job->attempts.len)
+        SET(record, attempts, job->attempts);
+    record->end_reason = job->end_reason;
+    record->why = job->why;
+    record->n_dependencies = job->dependency_count;
+    record->dependencies = arena_alloc(arena, job->dependency_count, sizeof(DependencyRecord *));
+    for (uint32_t i = 0; i < job->dependency_count; i++)
+        record->dependencies[i] = describe_dependency(&job->dependencies[i], arena);
+    record->has_needs_one_dependency = record->needs_one_dependency = job->needs_one_dependency;
+    record->wishes = message_is_empty(job->wishes) ? NULL : (Wishes *)job->wishes;
+    if (job->member) {
+        SET(record, array, job->member->array->id);
+        record->indexes = describe_indexes(&job->member->indexes, &record->n_indexes, arena);
+    }
+    record->allocation = job->allocation ? allocation_record_describe(job->allocation, arena) : NULL;
+    return record;
+}
+
+static void pack_job(const struct job *job, struct record *record)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    Exit exit = EXIT__INIT;
-    exit.code = job->exit_code;
-    exit.signal = job->exit_signal;
-    JobRecord record = JOB_RECORD__INIT;
-    record.id = job->id;
-    record.name = job->name;
-    record.uid = job->uid;
-    record.gid = job->gid;
-    record.resources = job->shape->packed;
-    record.setup = job->setup;
-    record.batch = job->is_batch;
-    record.requeue = job->may_requeue;
-    record.state = job->state;
-    if (job->state == JOB_STATE__COMPLETING)
-        SET(&record, outcome, job->outcome);
-    record.hold = job->hold;
-    record.attempt = job->attempt;
-    record.losses = job->losses;
-    record.has_fitted = job->has_fitted;
-    record.infeasible_ms = job->infeasible_ms;
-    if (job->infeasible_since_ms != NEVER_MS)
-        SET(&record, infeasible_since_ms, job->infeasible_since_ms);
-    record.submit_ms = job->submit_ms;
-    record.eligible_ms = job->eligible_ms;
-    record.start_ms = job->start_ms;
-    record.end_ms = job->end_ms;
-    record.exit = &exit;
-    record.end_reason = job->end_reason;
-    record.why = job->why;
-    record.n_dependencies = job->dependency_count;
-    record.dependencies = arena_alloc(&arena, job->dependency_count, sizeof(DependencyRecord *));
-    for (uint32_t i = 0; i < job->dependency_count; i++)
-        record.dependencies[i] = describe_dependency(&job->dependencies[i], &arena);
-    record.has_needs_one_dependency = record.needs_one_dependency = job->needs_one_dependency;
-    record.wishes = message_is_empty(job->wishes) ? NULL : (Wishes *)job->wishes;
-    if (job->member) {
-        SET(&record, array, job->member->array->id);
-        record.indexes = describe_indexes(&job->member->indexes, &record.n_indexes, &arena);
+    record->bytes = message_pack(record_of_job(job, &arena));
+    if (job->member && job_has_ended(job)) {
+        record->array = job->member->array->id;
+        record->element = job->member->indexes.count == 1 ? array_first_index(job) : RECORD_MANY_ELEMENTS;
     }
-    record.allocation = job->allocation ? allocation_record_describe(job->allocation, &arena) : NULL;
-    return message_pack(&record);
+}
+
+bool record_has_element(const JobRecord *record, uint32_t index)
+{
+    AUTO_INDEXES struct indexes indexes = { 0 };
+    return restore_indexes(record->indexes, record->n_indexes, &indexes) && indexes_contain(&indexes, index);
+}
+
+struct brief record_label(const JobRecord *record)
+{
+    AUTO_INDEXES struct indexes indexes = { 0 };
+    restore_indexes(record->indexes, record->n_indexes, &indexes);
+    return indexes.count ? array_label(record->array, &indexes) : format_number(record->id);
 }
 
 /* Also expands the names of its nodes. */
@@ -293,6 +316,8 @@ static void restore_fields(const struct cluster *cluster, struct job *job, const
     job->uid = record->uid;
     job->gid = record->gid;
     job->setup = bytes_copy(record->setup);
+    if (record->attempts.len)
+        job->attempts = bytes_copy(record->attempts);
     job->is_batch = record->batch;
     job->may_requeue = record->requeue;
     job->state = record->state;
@@ -381,7 +406,7 @@ struct record *record_collect(struct cluster *cluster, size_t *count)
     for (size_t i = 0; i < changes->job_count; i++, record++) {
         struct job *job = job_find(cluster, record->id = changes->jobs[i]);
         if (job) {
-            record->bytes = pack_job(job);
+            pack_job(job, record);
             job->is_changed = false;
         }
     }

@@ -11,13 +11,20 @@ struct record {
     uint32_t id; /* of the job or the array */
     char *name;  /* of any other */
     ProtobufCBinaryData bytes;
+    uint32_t array, element; /* of a member that has ended, for the history to find it by */
 };
+
+#define RECORD_MANY_ELEMENTS UINT32_MAX
 
 bool record_any_changed(const struct cluster *cluster);
 /* One record for each array, job and all else, in that order, that has changed since the last call. */
 struct record *record_collect(struct cluster *cluster, size_t *count);
 void record_free_all(struct record *records, size_t count);
 ClusterRecord record_of_cluster(const struct cluster *cluster);
+/* It borrows from the job. */
+NEVER_NULL JobRecord *record_of_job(const struct job *job, struct arena *arena);
+bool record_has_element(const JobRecord *record, uint32_t index);
+struct brief record_label(const JobRecord *record);
 
 /* Into a new cluster: first all else, then the jobs in order of id, and then the last function. */
 int record_restore_partition(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);

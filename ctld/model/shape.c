@@ -38,6 +38,7 @@ void shape_release(struct cluster *cluster, struct shape *shape)
     HASH_DEL(cluster->shapes, shape);
     arena_clear(&shape->way_memory);
     heap_clear(&shape->queue);
+    free(shape->memo.lines);
     arena_clear(&shape->memory);
     free(shape);
 }
@@ -45,6 +46,7 @@ void shape_release(struct cluster *cluster, struct shape *shape)
 void shape_compile(struct cluster *cluster, struct shape *shape)
 {
     arena_clear(&shape->way_memory);
+    free(TAKE(shape->memo.lines));
     shape->ways = demand_compile(cluster, shape->request, &shape->way_count, &shape->way_memory);
     shape->way_verdicts = arena_alloc(&shape->way_memory, shape->way_count, sizeof *shape->way_verdicts);
     for (size_t i = 0; shape->bars[i]; i++)

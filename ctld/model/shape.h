@@ -7,8 +7,21 @@
 
 enum verdict { VERDICT_UNJUDGED, VERDICT_FITS, VERDICT_UNDECIDED, VERDICT_NEVER };
 
-/* Why the first job of the shape's queue did not start in the latest pass; the most hopeful first. */
+/* Why a job did not start; the most hopeful first. */
 enum wait { WAIT_BUSY, WAIT_PRIORITY, WAIT_LICENSES, WAIT_UNAVAILABLE, WAIT_PARTITION_DOWN, WAIT_PARTITION_INACTIVE };
+
+struct standing {
+    enum wait wait;
+    uint32_t behind; /* a job ahead that has claimed what this one needs, or 0 */
+};
+
+/* The sentences that were last found for a shape, as any number of its jobs may ask. */
+struct memo {
+    char *lines; /* or NULL */
+    enum error_code code;
+    uint64_t node_changes;
+    int64_t wall_ms;
+};
 
 struct shape {
     ProtobufCBinaryData packed; /* the request. With the bars that follow it in memory, it is the key */
@@ -25,7 +38,8 @@ struct shape {
 
     /* sched/ writes these. */
     enum verdict verdict, *way_verdicts; /* the first is the best of the others */
-    enum wait wait;
+    struct standing standing;            /* of the first job of its queue, in the latest pass */
+    struct memo memo;
     struct heap_item turn;
     UT_hash_handle hh;
 };

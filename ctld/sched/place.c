@@ -22,41 +22,48 @@ struct search {
     uint8_t *class_fits; /* by class: 0 until it is known, and then 1 more than whether an idle node would do */
 };
 
-bool claims_cover(const struct claims *claims, const struct node *node)
+uint32_t claims_on(const struct claims *claims, const struct node *node)
 {
-    return claims->nodes[node->index] || claims->classes[node->class->index];
+    return claims->nodes[node->index] ? claims->nodes[node->index] : claims->classes[node->class->index];
+}
+
+static const struct load *load_on(const struct search *search, const struct node *node)
+{
+    return search->claims->loads ? &search->claims->loads[node->index] : &node->load;
 }
 
 /* A job that took all CPUs or all memory has all of them, also if the node has grown since. */
-static struct size used_of(const struct search *search, const struct node *node)
+static struct size used_of(const struct demand *demand, const struct load *load)
 {
-    struct size used = node->used;
-    if (node->exclusive_count)
+    struct size used = load->used;
+    if (load->exclusive_count)
         used.cpus = UNBOUNDED;
-    if (node->all_memory_count)
+    if (load->all_memory_count)
         used.memory_mib = UNBOUNDED;
-    if (!search->demand->uses_memory_up)
+    if (!demand->uses_memory_up)
         used.memory_mib = 0;
     return used;
+}
+
+struct fit place_beside(const struct demand *demand, const struct node *node, const struct load *load)
+{
+    struct size size = node->sizing.size, used = used_of(demand, load);
+    AUTO_STOCK struct stock stock = { 0 };
+    /* A node that has shrunk below what it holds has nothing free. */
+    if (used.cpus >= size.cpus || used.memory_mib > size.memory_mib)
+        return (struct fit){ 0, used.cpus >= size.cpus ? CLAUSE_CPUS : CLAUSE_MEMORY };
+    if (demand->needs.count)
+        load_spare_stock(load, &node->equipment.stock, &stock);
+    struct size spare = { size.cpus - used.cpus, size.memory_mib - used.memory_mib, size.tmp_mib };
+    return fit(demand, (struct capacity){ node, spare, used.cpus, used.memory_mib, stock.list });
 }
 
 /* Returns what the node can take now, and lists it if that is anything. */
 static struct fit ask(struct search *search, struct node *node, bool is_named)
 {
-    struct size size = node->sizing.size, used = used_of(search, node);
-    AUTO_STOCK struct stock stock = { 0 };
-    /* A node that has shrunk below what it holds has nothing free. */
-    if (used.cpus >= size.cpus || used.memory_mib > size.memory_mib || !node->in_service ||
-        claims_cover(search->claims, node))
+    if (!node->in_service || claims_on(search->claims, node))
         return (struct fit){ 0 };
-    if (search->demand->needs.count)
-        node_spare_stock(node, &stock);
-    struct capacity spare = { node,
-                              { size.cpus - used.cpus, size.memory_mib - used.memory_mib, size.tmp_mib },
-                              used.cpus,
-                              used.memory_mib,
-                              stock.list };
-    struct fit held = fit(search->demand, spare);
+    struct fit held = place_beside(search->demand, node, load_on(search, node));
     if (held.tasks) {
         struct offer offer = spread_offer(held, 1);
         search->groups |= offer.groups;
@@ -124,9 +131,9 @@ static struct share share_of(const struct search *search, struct node *node, uin
     struct size whole = node->sizing.size;
     uint64_t gpus = spread_gpus ? spread_gpus : needs_gpus(&demand->needs, tasks);
     struct share share = { .node = node, .tasks = tasks };
-    share.size.cpus = demand->terms.is_exclusive
-                          ? whole.cpus
-                          : MIN(fit_cpus_given(demand, node, tasks, gpus), whole.cpus - node->used.cpus);
+    share.size.cpus = demand->terms.is_exclusive ? whole.cpus
+                                                 : MIN(fit_cpus_given(demand, node, tasks, gpus),
+                                                       whole.cpus - load_on(search, node)->used.cpus);
     if (demand->max_memory.per_node_mib)
         whole.memory_mib = MIN(whole.memory_mib, demand->max_memory.per_node_mib);
     share.size.memory_mib = demand->terms.memory_kind == MEMORY_PER_CPU
@@ -139,7 +146,7 @@ static struct share share_of(const struct search *search, struct node *node, uin
 
     if (demand->needs.count || (demand->terms.is_exclusive && node->equipment.stock.list.count)) {
         AUTO_STOCK struct stock spare = { 0 };
-        node_spare_stock(node, &spare);
+        load_spare_stock(load_on(search, node), &node->equipment.stock, &spare);
         share.stock = needs_take(&demand->needs, tasks, spread_gpus, &spare);
         for (size_t i = 0; demand->terms.is_exclusive && i < spare.list.count; i++)
             stock_move(&spare, spare.list.items[i], share.stock);

@@ -165,7 +165,8 @@ static enum cause cause_of(const struct cluster *cluster, const struct job *job)
         return CAUSE_UNDECIDED;
     if (array_holds_back(job))
         return CAUSE_THROTTLE;
-    return shape->wait == WAIT_BUSY && shape_first(shape) != job ? CAUSE_PRIORITY : waits[shape->wait];
+    return shape->standing.wait == WAIT_BUSY && shape_first(shape) != job ? CAUSE_PRIORITY
+                                                                          : waits[shape->standing.wait];
 }
 
 const char *reason_word(const struct cluster *cluster, const struct job *job)

@@ -24,9 +24,24 @@ static struct capacity capacity_of(const struct node *node, enum outlook outlook
     return capacity;
 }
 
+struct fit verdict_fit(const struct demand *demand, const struct node *node, enum outlook outlook)
+{
+    return fit(demand, capacity_of(node, outlook));
+}
+
 uint32_t verdict_tasks_on(const struct demand *demand, const struct node *node)
 {
-    return fit(demand, capacity_of(node, OUTLOOK_KNOWN)).tasks;
+    return verdict_fit(demand, node, OUTLOOK_KNOWN).tasks;
+}
+
+bool verdict_needs_only_named(const struct demand *demand)
+{
+    struct tally tally = { .nodes = demand->required_count };
+    for (size_t i = 0; i < demand->required_count; i++)
+        tally.tasks += verdict_tasks_on(demand, demand->required[i]);
+    bool is_plain = !demand->needs.spread && !demand->features.group_count;
+    return tally.nodes == demand->max_nodes ||
+           (is_plain && tally.nodes >= demand->min_nodes && tally.tasks >= demand->tasks);
 }
 
 bool verdict_could_use(const struct demand *demand, const struct node *node)
@@ -96,7 +111,7 @@ static size_t gather_offers(const struct cluster *cluster, const struct demand *
     for (size_t i = 0; i < demand->excluded_count; i++) {
         const struct node *node = demand->excluded[i];
         offers[node->class->index].nodes -= counts(node, outlook);
-        enum clause clause = fit(demand, capacity_of(node, outlook)).clause;
+        enum clause clause = verdict_fit(demand, node, outlook).clause;
         if (clause != CLAUSE_PARTITION && clause != CLAUSE_FEATURES)
             note_shortfall(finding, (struct fit){ 0, CLAUSE_EXCLUDED }, node);
     }
@@ -106,7 +121,7 @@ static size_t gather_offers(const struct cluster *cluster, const struct demand *
         if (!offers[i].nodes)
             continue;
         const struct node *node = unnamed_member(demand, cluster->classes[i]);
-        struct fit held = fit(demand, capacity_of(node, outlook));
+        struct fit held = verdict_fit(demand, node, outlook);
         note_shortfall(finding, held, node);
         if (held.tasks)
             offers[usable++] = spread_offer(held, offers[i].nodes);
@@ -122,7 +137,7 @@ static struct finding survey_hardware(const struct cluster *cluster, const struc
     AUTO_FREE struct offer *offers = xcalloc(named + cluster->class_count, sizeof *offers);
     for (size_t i = 0; i < named; i++) {
         const struct node *node = demand->required[i];
-        struct fit held = fit(demand, capacity_of(node, outlook));
+        struct fit held = verdict_fit(demand, node, outlook);
         if (!held.tasks || !counts(node, outlook))
             return (struct finding){
                 .clause = held.tasks ? CLAUSE_NODE_COUNT : held.clause,
@@ -170,6 +185,29 @@ struct finding verdict_survey(const struct cluster *cluster, const struct demand
     if (!finding.clause && finding.tally.nodes > most_nodes)
         finding.clause = CLAUSE_MAX_NODES;
     return finding;
+}
+
+bool verdict_blames_policy(const struct cluster *cluster, const struct shape *shape)
+{
+    for (const struct demand *way = shape->ways; way < shape->ways + shape->way_count; way++) {
+        struct finding finding = verdict_survey(cluster, way, OUTLOOK_AWAITED);
+        struct demand unlimited = *way;
+        unlimited.max_memory = (struct memory_rule){ 0 };
+        if (finding.clause == CLAUSE_NO_PARTITION || finding.clause == CLAUSE_ACCESS)
+            return true;
+        enum clause clause = verdict_survey(cluster, &unlimited, OUTLOOK_AWAITED).clause;
+        if (!clause || clause == CLAUSE_MAX_TIME || clause == CLAUSE_MAX_NODES)
+            return true;
+    }
+    return false;
+}
+
+const char *verdict_word(enum verdict verdict)
+{
+    static const char *const words[] = {
+        [VERDICT_FITS] = "fits", [VERDICT_UNDECIDED] = "undecided", [VERDICT_NEVER] = "never"
+    };
+    return words[verdict];
 }
 
 static enum verdict judge_way(const struct cluster *cluster, const struct demand *demand)

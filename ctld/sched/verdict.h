@@ -30,7 +30,15 @@ struct finding verdict_survey(const struct cluster *cluster, const struct demand
 void verdict_judge(const struct cluster *cluster, struct shape *shape);
 /* Whether the node may turn out to have more of something that the demand asks for, given those open aspects. */
 bool verdict_minds(const struct demand *demand, unsigned aspects);
+/* For a shape that is `never`: whether the nodes would do, but for a partition's limits or rules. */
+bool verdict_blames_policy(const struct cluster *cluster, const struct shape *shape);
+const char *verdict_word(enum verdict verdict);
+
+/* What the whole of a node holds. */
+struct fit verdict_fit(const struct demand *demand, const struct node *node, enum outlook outlook);
 /* How many tasks the whole of a node holds, at its known size. */
 uint32_t verdict_tasks_on(const struct demand *demand, const struct node *node);
 /* Whether the demand could use this node, if only it were large enough. */
 bool verdict_could_use(const struct demand *demand, const struct node *node);
+/* Whether it gets the nodes that --nodelist names, and no others. */
+bool verdict_needs_only_named(const struct demand *demand);

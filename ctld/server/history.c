@@ -29,6 +29,24 @@ static void on_history(void *self)
     call_fail(fetch->call, &fetch->err);
 }
 
+static void start_reading(struct call *call, void (*handle)(struct call *call))
+{
+    struct fetch *fetch = arena_alloc(&call->memory, 1, sizeof *fetch);
+    *fetch = (struct fetch){ call, call->server->store };
+    call->is_with_worker = true;
+    call->resume = handle;
+    workers_run(call->server->disk, read_history, on_history, fetch);
+}
+
+bool history_has_element(struct call *call, uint32_t array, uint32_t index, void (*handle)(struct call *call))
+{
+    if (call->past.element.array == array && call->past.element.index == index)
+        return true;
+    call->past.element = (struct past_element){ array, index };
+    start_reading(call, handle);
+    return false;
+}
+
 bool history_is_at_hand(struct call *call, const uint32_t *ids, size_t count, void (*handle)(struct call *call))
 {
     struct past needed = { 0 };
@@ -40,11 +58,7 @@ bool history_is_at_hand(struct call *call, const uint32_t *ids, size_t count, vo
     }
     past_clear(&call->past);
     call->past = needed;
-    call->is_with_worker = true;
-    struct fetch *fetch = arena_alloc(&call->memory, 1, sizeof *fetch);
-    *fetch = (struct fetch){ call, call->server->store };
-    call->resume = handle;
-    workers_run(call->server->disk, read_history, on_history, fetch);
+    start_reading(call, handle);
     return false;
 }
 

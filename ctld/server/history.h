@@ -11,3 +11,5 @@ bool history_is_at_hand(struct call *call, const uint32_t *ids, size_t count, vo
 /* The same for the jobs that a --dependency names. It may be NULL. */
 bool history_covers_dependencies(struct call *call, char *const *lists, size_t count,
                                  void (*handle)(struct call *call));
+/* The same for call->past.element. */
+bool history_has_element(struct call *call, uint32_t array, uint32_t index, void (*handle)(struct call *call));

@@ -112,7 +112,7 @@ static char *used_gres(const struct node *node, struct arena *arena)
         struct gres none = node->equipment.stock.list.items[i];
         stock_add_counts(&used, (struct gres_list){ &(struct gres){ none.name, none.type }, 1 });
     }
-    for (const struct share *share = node->shares; share; share = share->next)
+    for (const struct share *share = node->load.shares; share; share = share->next)
         if (share->stock)
             stock_add_counts(&used, share->stock->list);
     return arena_take(arena, gres_format_list(used.list));
@@ -124,9 +124,9 @@ static NodeState state_of(const struct node *node)
         return NODE_STATE__IS_DOWN;
     if (!node->report)
         return NODE_STATE__UNKNOWN;
-    if (!node->used.cpus)
+    if (!node->load.used.cpus)
         return NODE_STATE__IDLE;
-    return node->used.cpus >= node->sizing.size.cpus ? NODE_STATE__ALLOCATED : NODE_STATE__MIXED;
+    return node->load.used.cpus >= node->sizing.size.cpus ? NODE_STATE__ALLOCATED : NODE_STATE__MIXED;
 }
 
 static Hardware *scheduled_hardware(const struct node *node, struct arena *arena)
@@ -158,8 +158,8 @@ NodeRow *rows_node(const struct cluster *cluster, const struct node *node, struc
     row->size_from = (char *)node_size_source(node);
     row->configured_cpus = node->configured.cpus;
     row->configured_memory_mib = node->configured.memory_mib;
-    row->used_cpus = node->used.cpus;
-    row->used_memory_mib = node->used.memory_mib;
+    row->used_cpus = node->load.used.cpus;
+    row->used_memory_mib = node->load.used.memory_mib;
     row->used_gres = used_gres(node, arena);
     row->weight = line->weight;
     row->tmp_disk_mib = node->sizing.total.tmp_mib;

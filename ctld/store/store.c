@@ -33,6 +33,9 @@ static const char *const migrations[] = {
 
     "CREATE TABLE partitions (name TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;"
     "CREATE TABLE memberships (name TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;",
+
+    "CREATE TABLE elements (array INTEGER, element INTEGER, job INTEGER, PRIMARY KEY (array, element, job))"
+    "  WITHOUT ROWID;",
 };
 
 enum statement {
@@ -44,6 +47,7 @@ enum statement {
     PUT_MEMBERSHIP,
     PUT_JOB,
     PUT_ARRAY,
+    PUT_ELEMENT,
     PUT_BLOB,
     PUT_PAYLOAD,
     PUT_RECEIPT,
@@ -61,6 +65,7 @@ enum statement {
     GET_JOB,
     GET_ARRAYS,
     GET_ARRAY,
+    GET_ELEMENT,
     GET_PAYLOAD,
     GET_RECEIPTS,
     STATEMENT_COUNT,
@@ -75,6 +80,7 @@ static const char *const statements[STATEMENT_COUNT] = {
     [PUT_MEMBERSHIP] = "REPLACE INTO memberships VALUES (?, ?)",
     [PUT_JOB] = "INSERT INTO jobs VALUES (?, 1, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record",
     [PUT_ARRAY] = "REPLACE INTO arrays VALUES (?, 1, ?)",
+    [PUT_ELEMENT] = "INSERT OR IGNORE INTO elements VALUES (?, ?, ?)",
     [PUT_BLOB] = "INSERT INTO blobs (hash, data) VALUES (?, ?) ON CONFLICT (hash) DO NOTHING",
     [PUT_PAYLOAD] = "INSERT OR IGNORE INTO payloads SELECT ?, ?, id FROM blobs WHERE hash = ?",
     [PUT_RECEIPT] = "REPLACE INTO receipts VALUES (?, ?, ?, ?)",
@@ -94,6 +100,7 @@ static const char *const statements[STATEMENT_COUNT] = {
     [GET_JOB] = "SELECT record FROM jobs WHERE id = ?",
     [GET_ARRAYS] = "SELECT record FROM arrays WHERE in_memory",
     [GET_ARRAY] = "SELECT record FROM arrays WHERE id = ?",
+    [GET_ELEMENT] = "SELECT record FROM elements JOIN jobs ON id = job WHERE array = ? AND element = ?",
     [GET_PAYLOAD] = "SELECT data FROM payloads JOIN blobs ON id = blob WHERE job = ? AND part = ?",
     [GET_RECEIPTS] = "SELECT reply, token, uid, expires_ms FROM receipts ORDER BY expires_ms",
 };
@@ -377,6 +384,9 @@ static int put_record(struct store *store, const struct record *record, struct e
     const struct value *values = VALUES({ .text = record->name, .number = record->id }, { .bytes = &record->bytes });
     if (run(store, record->bytes.data ? kinds[record->kind].put : kinds[record->kind].drop, values, err) < 0)
         return -1;
+    if (record->array)
+        return run(store, PUT_ELEMENT, VALUES({ .number = record->array }, { .number = record->element }, values[0]),
+                   err);
     return record->bytes.data || record->name ? 0 : run(store, DROP_PAYLOAD, values, err);
 }
 
@@ -441,11 +451,31 @@ static int take_old_array(void *array, sqlite3_stmt *row, struct error *err)
     return (*(struct array **)array = record_restore_array(NULL, column_bytes(row, 0), err)) ? 0 : -1;
 }
 
+/* A member that was requeued may have given the element to another since. */
+static int take_element(void *context, sqlite3_stmt *row, struct error *err)
+{
+    struct past *past = context;
+    AUTO_ARENA struct arena arena = { 0 };
+    struct wanted wanted = { .type = &job_record__descriptor, .arena = &arena };
+    if (take_record(&wanted, row, err) < 0)
+        return -1;
+    if (record_has_element(wanted.record, past->element.index))
+        past->element.job = message_copy(wanted.record, &past->memory);
+    return 0;
+}
+
 int store_read_past(struct store *store, struct past *past, struct error *err)
 {
+    const uint32_t keys[] = { past->element.index, RECORD_MANY_ELEMENTS };
+    for (size_t i = 0; i < COUNT_OF(keys) && past->element.array && !past->element.job; i++)
+        if (query(store, GET_ELEMENT, VALUES({ .number = past->element.array }, { .number = keys[i] }), take_element,
+                  past, err) < 0)
+            return -1;
     for (struct memory_of *item = past->items; item < past->items + past->count; item++) {
         struct wanted wanted = { .type = &job_record__descriptor, .arena = &past->memory };
         const struct value id = { .number = item->id };
+        if (item->array || item->job)
+            continue;
         if (query(store, GET_ARRAY, &id, take_old_array, &item->array, err) < 0 ||
             query(store, GET_JOB, &id, take_record, &wanted, err) < 0)
             return -1;

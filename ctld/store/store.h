@@ -53,5 +53,5 @@ int store_commit(struct store *store, const struct transaction *transaction, str
 
 /* Fills in the payload of payload->job. Its data stays NULL if the job has left memory. */
 int store_read_payload(struct store *store, struct payload *payload, struct error *err);
-/* Fills in each item from its id, out of all of history. */
+/* Fills in each item from its id, and the element if one is named, out of all of history. */
 int store_read_past(struct store *store, struct past *past, struct error *err);

@@ -22,12 +22,12 @@ START_TEST(a_job_is_stopped_at_its_time_limit_and_holds_its_node_until_it_has_en
     pass_time(1);
     ck_assert_str_eq(orders(), "stop 1.0 on n1; ");
     ck_assert_str_eq(state_of(id), "COMPLETING TimeLimit");
-    ck_assert(node("n1")->used.cpus == 1 && node("n2")->used.cpus == 0);
+    ck_assert(node("n1")->load.used.cpus == 1 && node("n2")->load.used.cpus == 0);
     restart(0, NULL);
-    ck_assert(node("n1")->used.cpus == 1 && node("n2")->used.cpus == 0);
+    ck_assert(node("n1")->load.used.cpus == 1 && node("n2")->load.used.cpus == 0);
     end_script(id, RUN_OUTCOME__STOPPED, 0);
     ck_assert_str_eq(state_of(id), "TIMEOUT TimeLimit");
-    ck_assert_uint_eq(node("n1")->used.cpus, 0);
+    ck_assert_uint_eq(node("n1")->load.used.cpus, 0);
 }
 END_TEST
 

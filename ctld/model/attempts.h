@@ -1,0 +1,11 @@
+/* attempts.h - what became of each time that a job was tried. */
+#pragma once
+
+#include "ctld/model/job.h"
+
+enum { ATTEMPTS_KEPT = 20 };
+
+/* The latest that are over, and then the present one if it has started or ended. They live in `arena`. */
+NEVER_NULL Attempts *attempts_list(const JobRecord *job, struct arena *arena);
+/* For a job that is about to wait again. */
+void attempts_close(struct job *job);

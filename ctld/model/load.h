@@ -1,0 +1,17 @@
+/* load.h - what jobs hold of one node. Each node has its own, and a forecast makes others. */
+#pragma once
+
+#include "ctld/model/allocation.h"
+
+/* Starts as {0}. */
+struct load {
+    struct share *shares;
+    struct size used;
+    uint32_t exclusive_count, all_memory_count; /* of the shares that have all of its CPUs, or of its memory */
+};
+
+/* A share leaves on the terms on which it came. */
+void load_add(struct load *load, struct share *share, struct terms terms, bool is_suspended);
+void load_remove(struct load *load, struct share *share, struct terms terms, bool is_suspended);
+/* Adds the counted resources of `all` that no share holds. */
+void load_spare_stock(const struct load *load, const struct stock *all, struct stock *spare);
