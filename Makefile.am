@@ -90,21 +90,27 @@ libcore_a_SOURCES = \
 	ctld/model/stock.c ctld/model/stock.h \
 	ctld/model/terms.c ctld/model/terms.h \
 	ctld/model/timing.c ctld/model/timing.h \
+	ctld/sched/absence.c ctld/sched/absence.h \
 	ctld/sched/admit.c ctld/sched/admit.h \
 	ctld/sched/alarm.c ctld/sched/alarm.h \
 	ctld/sched/amend.c ctld/sched/amend.h \
+	ctld/sched/conflict.c ctld/sched/conflict.h \
 	ctld/sched/control.c ctld/sched/control.h \
 	ctld/sched/cover.c ctld/sched/cover.h \
 	ctld/sched/decree.c ctld/sched/decree.h \
+	ctld/sched/ease.c ctld/sched/ease.h \
 	ctld/sched/explain.c ctld/sched/explain.h \
 	ctld/sched/filter.c ctld/sched/filter.h \
 	ctld/sched/fit.c ctld/sched/fit.h \
+	ctld/sched/knob.c ctld/sched/knob.h \
 	ctld/sched/layout.c ctld/sched/layout.h \
 	ctld/sched/line.c ctld/sched/line.h \
+	ctld/sched/names.c ctld/sched/names.h \
 	ctld/sched/pass.c ctld/sched/pass.h \
 	ctld/sched/place.c ctld/sched/place.h \
 	ctld/sched/preview.c ctld/sched/preview.h \
 	ctld/sched/reason.c ctld/sched/reason.h \
+	ctld/sched/resolve.c ctld/sched/resolve.h \
 	ctld/sched/review.c ctld/sched/review.h \
 	ctld/sched/sched.c ctld/sched/sched.h \
 	ctld/sched/sentence.c ctld/sched/sentence.h \
@@ -112,6 +118,7 @@ libcore_a_SOURCES = \
 	ctld/sched/spread.c ctld/sched/spread.h \
 	ctld/sched/story.c ctld/sched/story.h \
 	ctld/sched/suggest.c ctld/sched/suggest.h \
+	ctld/sched/trial.c ctld/sched/trial.h \
 	ctld/sched/verdict.c ctld/sched/verdict.h \
 	ctld/sched/vet.c ctld/sched/vet.h \
 	ctld/store/store.c ctld/store/store.h

@@ -58,9 +58,11 @@ enum error_code {
     ERR_NOT_SUPPORTED = 50,
 };
 
+enum { ERROR_MAX_BYTES = 2048 };
+
 struct error {
     enum error_code code;
-    char text[1024]; /* one or more lines, with no newline at the end */
+    char text[ERROR_MAX_BYTES]; /* one or more lines, with no newline at the end */
 };
 
 /* Each of these returns -1, so that a failing function can end with `return error_set(...)`. */

@@ -64,6 +64,22 @@ void text_add_printable(struct text *text, const char *string)
     }
 }
 
+void text_add_option(struct text *text, const char *option)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_=:,.+@/";
+    const char *value = option + strcspn(option, "=");
+    value += *value == '=';
+    text_printf(text, "%s%.*s", text->length ? " " : "", (int)(value - option), option);
+    if (!value[strspn(value, plain)]) {
+        text_add(text, value);
+        return;
+    }
+    text_add(text, "'");
+    for (; *value; value++)
+        text_printf(text, *value == '\'' ? "'\\'%c" : "%c", *value);
+    text_add(text, "'");
+}
+
 const char *text_get(const struct text *text)
 {
     return text->data ? text->data : "";

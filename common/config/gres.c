@@ -140,6 +140,12 @@ void gres_format(struct text *list, const struct gres *gres)
     text_printf(list, "%s:%s", gres->is_never_used_up ? ":no_consume" : "", gres_format_count(gres->count).text);
 }
 
+void gres_format_nameless(struct text *list, const struct gres *gres)
+{
+    text_printf(list, "%s%s%s%" PRIu64, list->length ? "," : "", gres->type ? gres->type : "", gres->type ? ":" : "",
+                gres->count);
+}
+
 char *gres_format_list(struct gres_list list)
 {
     struct text text = { 0 };

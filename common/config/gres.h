@@ -37,6 +37,8 @@ int gres_check_word(const char *word, struct error *err);
 struct brief gres_format_count(uint64_t count);
 /* Adds an item to a comma-separated list, as gres_parse() reads it. */
 void gres_format(struct text *list, const struct gres *gres);
+/* The same as [TYPE:]COUNT. */
+void gres_format_nameless(struct text *list, const struct gres *gres);
 /* NULL for an empty list. */
 char *gres_format_list(struct gres_list list);
 

@@ -71,7 +71,7 @@ static const char *qos_of(const Resources *request)
     return request->qos ? request->qos : "normal";
 }
 
-static enum bar bar_to_way(const struct cluster *cluster, const struct demand *way, struct owner owner)
+enum bar access_bar_to_way(const struct cluster *cluster, const struct demand *way, struct owner owner)
 {
     const struct partition_config *partition = way->partition->config;
     enum bar bar = access_bar(cluster, partition, owner);
@@ -89,7 +89,7 @@ static void find_bars(const struct cluster *cluster, const struct shape *shape, 
 {
     bool is_barred = false;
     for (size_t i = 0; i < shape->way_count; i++) {
-        enum bar bar = shape->ways[i].partition ? bar_to_way(cluster, &shape->ways[i], owner) : BAR_NONE;
+        enum bar bar = shape->ways[i].partition ? access_bar_to_way(cluster, &shape->ways[i], owner) : BAR_NONE;
         bars[i] = (char)('0' + bar);
         is_barred |= bar != BAR_NONE;
     }

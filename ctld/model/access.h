@@ -23,6 +23,8 @@ void access_forget_all(struct cluster *cluster);
 
 /* What keeps the owner out of a partition, whatever the job. */
 enum bar access_bar(const struct cluster *cluster, const struct partition_config *partition, struct owner owner);
+/* The same for one way, whose partition exists. */
+enum bar access_bar_to_way(const struct cluster *cluster, const struct demand *way, struct owner owner);
 /* A new reference to the shape of the same request, as it is for that owner. */
 struct shape *access_shape(struct cluster *cluster, const struct shape *shape, struct owner owner);
 /* Gives each job the shape that suits its owner now. */

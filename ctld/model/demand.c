@@ -12,6 +12,7 @@
 #include <sys/param.h>
 
 enum { MAX_NAME_LIST_BYTES = 1 << 20, MAX_AMOUNT_BYTES = 40, MAX_WORD_BYTES = 1024 };
+enum { SEARCH_BUDGET = 2000000 }; /* for all ways of a request together */
 
 static int expand_sorted(const char *option, const char *list, struct strings *names, struct error *err)
 {
@@ -116,16 +117,6 @@ int demand_check(const Resources *request, struct error *err)
     return rc;
 }
 
-int demand_resize(struct demand *demand, const struct config *config, const Resources *request, struct arena *arena,
-                  struct error *err)
-{
-    demand->request = request;
-    if (read_amounts(demand, arena, err) < 0)
-        return -1;
-    terms_apply(demand, config);
-    return 0;
-}
-
 static struct demand look_up_names(const struct cluster *cluster, const Resources *request, struct arena *arena)
 {
     AUTO_STRINGS struct strings required = { 0 }, excluded = { 0 };
@@ -164,9 +155,10 @@ static struct demand *compile(const struct cluster *cluster, const Resources *re
     list_ways(look_up_names(cluster, request, arena), &partitions, &ways, count, &checked_before);
     for (size_t i = 0; i < *count; i++) {
         ways[i].partition_name = arena_strdup(arena, ways[i].partition_name);
-        ways[i].way_count = (uint32_t)*count;
+        ways[i].search_budget = SEARCH_BUDGET / (int64_t)*count;
         ways[i].partition = is_step ? NULL : cluster_find_partition(cluster, ways[i].partition_name);
-        demand_resize(&ways[i], cluster->config, request, arena, &checked_before);
+        if (read_amounts(&ways[i], arena, &checked_before) == 0)
+            terms_apply(&ways[i], cluster->config);
     }
     return arena_memdup(arena, ways, *count * sizeof *ways);
 }

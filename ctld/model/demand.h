@@ -28,7 +28,7 @@ struct demand {
     const struct partition *partition; /* NULL if it is gone */
     enum bar bar;                      /* what keeps the job out of it */
     struct feature_rule features;
-    uint32_t way_count;                 /* of its request */
+    int64_t search_budget;              /* for packing it, in comparisons */
     bool is_preferred;                  /* the features are those of --prefer */
     struct node **required, **excluded; /* in order of index */
     size_t required_count, excluded_count;
@@ -49,6 +49,7 @@ struct demand {
     enum cpu_unit unit;
     bool uses_memory_up;
     struct memory_rule max_memory;
+    bool has_default_cpus_per_gpu;
     bool has_cpus_for_memory; /* MaxMemPerCPU has raised one of its counts of CPUs */
     struct terms terms;
     const char *memory_key; /* the configuration key that set its memory, or NULL if the user did */
@@ -65,9 +66,6 @@ struct demand *demand_compile(const struct cluster *cluster, const Resources *re
 /* The same for a step, to which no partition's rules apply. */
 struct demand *demand_compile_step(const struct cluster *cluster, const Resources *request, size_t *count,
                                    struct arena *arena);
-/* Works out the amounts again, for another request with the same partition, features and names. */
-int demand_resize(struct demand *demand, const struct config *config, const Resources *request, struct arena *arena,
-                  struct error *err);
 
 bool demand_requires(const struct demand *demand, const struct node *node);
 bool demand_excludes(const struct demand *demand, const struct node *node);

@@ -177,12 +177,47 @@ uint32_t features_nodes_for(const struct feature_rule *rule, unsigned groups)
     return MAX(apart, largest);
 }
 
+/* Moves *text to the next name, past the count of the last one, and returns its length. */
+static size_t next_name(const char **text)
+{
+    for (;; *text += strspn(*text, "* \t0123456789")) {
+        *text += strspn(*text, "&,|()[] \t");
+        if (**text != '*')
+            return strcspn(*text, PUNCTUATION);
+    }
+}
+
 void features_names(const char *text, struct strings *names)
 {
-    for (size_t length; *(text += strspn(text, PUNCTUATION)); text += length) {
-        strings_add_take(names, xstrndup(text, length = strcspn(text, PUNCTUATION)));
-        const char *after = text + length + strspn(text + length, ") \t");
-        if (*after == '*')
-            length = (size_t)(after - text) + strspn(after, "* 0123456789");
+    for (size_t length; (length = next_name(&text)); text += length)
+        strings_add_take(names, xstrndup(text, length));
+}
+
+char *features_rename(const char *text, const char *old, const char *new)
+{
+    struct text renamed = { 0 };
+    const char *name = text;
+    for (size_t length; (length = next_name(&name)); name += length) {
+        if (length == strlen(old) && strncmp(name, old, length) == 0) {
+            text_printf(&renamed, "%.*s%s", (int)(name - text), text, new);
+            text = name + length;
+        }
+    }
+    text_add(&renamed, text);
+    return text_take(&renamed);
+}
+
+void features_split(const char *text, struct strings *terms)
+{
+    const char *const whole = text, *start = text;
+    for (int depth = 0; text; text = *text ? text + 1 : NULL) {
+        depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
+        if (!depth && *text == '|') { /* it takes in all that went before */
+            strings_clear(terms);
+            start = whole;
+        } else if (!*text || (!depth && strchr("&,", *text))) {
+            strings_add_take(terms, xstrndup(start, (size_t)(text - start)));
+            start = text + 1;
+        }
     }
 }

@@ -39,3 +39,7 @@ bool features_match(const struct feature_rule *rule, const char *features, unsig
 uint32_t features_nodes_for(const struct feature_rule *rule, unsigned groups);
 /* Adds the names that the text mentions. */
 void features_names(const char *text, struct strings *names);
+NEVER_NULL char *features_rename(const char *text, const char *old, const char *new);
+/* Fills an empty list with the terms that must all hold, of a text that may be NULL. Any of them can be joined by &
+ * again, in that order. */
+void features_split(const char *text, struct strings *terms);

@@ -64,7 +64,6 @@ static int add_item(struct needs *needs, const struct gres *item, size_t source,
     need->name = item->name;
     need->type = item->type ? item->type : need->type;
     need->source = source;
-    need->typed_count = item->count;
     uint64_t *const amounts[] = {
         [PER_NODE] = &need->per_node, [PER_TASK] = &need->per_task, [IN_ALL] = &needs->total_gpus
     };
@@ -137,21 +136,20 @@ struct stock *needs_take(const struct needs *needs, uint32_t tasks, uint32_t spr
     return taken;
 }
 
-char *need_retype(const struct need *need, uint64_t count, Resources *request, struct arena *arena)
+void needs_rescale(Resources *request, uint64_t from_nodes, uint64_t to_nodes, struct arena *arena)
 {
-    const struct source *source = &sources[need->source];
-    AUTO_TEXT struct text text = { 0 };
-    struct gres_list list;
-    gres_parse(text_of(source, request), source->name, &list, arena, &(struct error){ 0 });
-    for (size_t i = 0; i < list.count; i++) {
-        struct gres item = list.items[i];
-        item.count = could_be(need, &item) ? count : item.count;
-        if (source->name)
-            text_printf(&text, "%s%s%s%" PRIu64, i ? "," : "", item.type ? item.type : "", item.type ? ":" : "",
-                        item.count);
-        else
-            gres_format(&text, &item);
+    for (const struct source *source = sources; source < sources + COUNT_OF(sources); source++) {
+        struct text text = { 0 };
+        struct gres_list list;
+        if (source->scope != PER_NODE ||
+            gres_parse(text_of(source, request), source->name, &list, arena, &(struct error){ 0 }) < 0)
+            continue;
+        for (size_t i = 0; i < list.count; i++) {
+            list.items[i].count =
+                howmany(MIN(saturating_multiply(list.items[i].count, from_nodes), INT64_MAX), to_nodes);
+            (source->name ? gres_format_nameless : gres_format)(&text, &list.items[i]);
+        }
+        if (list.count)
+            *(char **)(void *)((char *)request + source->offset) = arena_take(arena, text.data);
     }
-    *(char **)(void *)((char *)request + source->offset) = arena_strdup(arena, text.data);
-    return xasprintf("--%s=%s", source->option, text_get(&text));
 }

@@ -11,7 +11,6 @@ struct need {
     uint64_t per_node, per_task; /* with both, the first bounds the tasks */
     const char *options;         /* as typed, for explanations */
     size_t source;               /* the last option that named it */
-    uint64_t typed_count;        /* in that option */
 };
 
 struct needs {
@@ -32,5 +31,5 @@ uint32_t needs_gpus_of_task(const struct needs *needs);
 /* Moves what one node is to give into a new stock. `spread_gpus` is its part of those that are spread. */
 NEVER_NULL struct stock *needs_take(const struct needs *needs, uint32_t tasks, uint32_t spread_gpus,
                                     struct stock *from);
-/* Changes the request as if the need's last option had given another count, and returns that option. */
-NEVER_NULL char *need_retype(const struct need *need, uint64_t count, Resources *request, struct arena *arena);
+/* Changes what the request asks of each node, so that the other number of nodes has as much in all. */
+void needs_rescale(Resources *request, uint64_t from_nodes, uint64_t to_nodes, struct arena *arena);

@@ -67,7 +67,7 @@ struct job *admit(struct cluster *cluster, const Submit *submit, const struct pe
         dependencies_parse(submit->dependency, &dependencies, err) < 0 ||
         depend_check(cluster, &dependencies, petition->past, err) < 0 ||
         !(shape = vet_request(cluster, submit->resources, (struct owner){ petition->uid, petition->gid },
-                              submit->has_script, petition->warnings, err)))
+                              submit->has_script, petition, err)))
         return NULL;
 
     struct job *job = create(cluster, submit, petition, shape);

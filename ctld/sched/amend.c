@@ -6,6 +6,7 @@
 #include "ctld/model/depend.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/timing.h"
+#include "ctld/sched/resolve.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -140,16 +141,16 @@ static int plan_dependencies(const struct cluster *cluster, struct job *job, con
 }
 
 /* A running job's new limit also holds after a requeue, unless it would make the job impossible. */
-static int plan_shape(struct cluster *cluster, const struct job *job, struct strings *warnings, struct plan *plan,
-                      struct error *err)
+static int plan_shape(struct cluster *cluster, const struct job *job, const struct petition *petition,
+                      struct plan *plan, struct error *err)
 {
-    AUTO_STRINGS struct strings unheard = { 0 };
-    if (job->state == JOB_STATE__PENDING)
-        return (plan->shape = vet_request(cluster, plan->request, job_owner(job), job->is_batch, warnings, err)) ? 0
-                                                                                                                 : -1;
-    struct shape *shape =
-        vet_request(cluster, plan->request, job_owner(job), job->is_batch, &unheard, &(struct error){ 0 });
-    if (shape && shape->verdict == VERDICT_FITS && strcmp(shape->request->partition, plan->request->partition) == 0)
+    if (job->state == JOB_STATE__PENDING) {
+        plan->shape = vet_request(cluster, plan->request, job_owner(job), job->is_batch, petition, err);
+        return plan->shape ? 0 : -1;
+    }
+    struct shape *shape = vet_shape(cluster, plan->request, job_owner(job), &(struct error){ 0 });
+    if (shape && shape->verdict == VERDICT_FITS && !resolve_veto(cluster, shape) &&
+        strcmp(shape->request->partition, plan->request->partition) == 0)
         plan->shape = shape;
     else if (shape)
         shape_release(cluster, shape);
@@ -171,7 +172,7 @@ static int make_plan(struct cluster *cluster, struct job *job, const JobUpdate *
         (job->state == JOB_STATE__PENDING && vet_deadline(cluster, plan->request, plan->wishes, err) < 0) ||
         plan_dependencies(cluster, job, update, petition->past, plan, err) < 0)
         return -1;
-    return update->resources || plan->minutes ? plan_shape(cluster, job, petition->warnings, plan, err) : 0;
+    return update->resources || plan->minutes ? plan_shape(cluster, job, petition, plan, err) : 0;
 }
 
 static void set_time_limit(const struct cluster *cluster, struct job *job, uint32_t minutes)

@@ -8,7 +8,7 @@
 
 #include <signal.h>
 
-enum { MAX_FAILURES_LISTED = 1000, MAX_WARNINGS = 20 };
+enum { MAX_FAILURES_LISTED = 1000, MAX_FAILURES_ADVISED = 10, MAX_WARNINGS = 20 };
 
 struct control {
     struct cluster *cluster;
@@ -46,8 +46,12 @@ static int update(struct control *control, struct job *job, struct error *err)
     struct strings *told = control->petition.warnings;
     AUTO_STRINGS struct strings warnings = { 0 };
     struct petition petition = control->petition;
+    struct advice advice = { control->memory };
     petition.warnings = &warnings;
+    petition.advice = control->reply->n_job_failures < MAX_FAILURES_ADVISED ? &advice : NULL;
     int rc = amend_job(control->cluster, job, control->update, &petition, err);
+    if (advice.is_given)
+        suggestions_add_to_error(&advice.list, err);
     for (size_t i = 0; i < warnings.count && told->count < MAX_WARNINGS; i++)
         if (!strings_contain(told->items, told->count, warnings.items[i]))
             strings_add(told, warnings.items[i]);

@@ -1,127 +1,110 @@
-/* explain.c - chooses what to say of a shape: which of its ways, under which outlook, and which nodes matter. */
+/* explain.c - one sentence for each conflict. A shape remembers them, as a hundred thousand of its jobs may end at
+ * once. */
 #include "ctld/sched/explain.h"
 
-#include "common/base/hostlist.h"
-#include "ctld/model/node.h"
+#include "ctld/sched/absence.h"
 #include "ctld/sched/sentence.h"
-#include "ctld/sched/suggest.h"
 
-enum { MAX_NAMES_SHOWN = 64, MAX_PARTITIONS_TOLD = 4 };
+enum { MAX_PARTITIONS_TOLD = 4, MAX_GROUPS_TOLD = 3, MEMO_LIFE_MS = 60000, ENOUGH_BYTES = ERROR_MAX_BYTES / 2 };
 
-/* "It has no CPUs as far as we know" is the last thing to say of a node whose known memory is too small as well. */
-static struct finding most_telling(const struct cluster *cluster, const struct demand *demand, enum outlook outlook)
+struct conflict *explain_conflicts(const struct cluster *cluster, const struct shape *shape, size_t *count,
+                                   struct arena *arena)
 {
-    struct finding finding = verdict_survey(cluster, demand, outlook);
-    bool blames_gap = finding.clause == CLAUSE_CPUS && !finding.node->sizing.total.cpus;
-    if (outlook != OUTLOOK_KNOWN && !blames_gap)
-        return finding;
-    struct finding as_written = verdict_survey(cluster, demand, OUTLOOK_AS_WRITTEN);
-    return as_written.clause ? as_written : finding;
-}
-
-typedef bool node_test(const struct demand *demand, const struct node *node);
-
-/* The nodes that a way of that verdict could use and that pass the test, as a host list of bounded length. Returns
- * their count. */
-static size_t add_nodes(const struct cluster *cluster, const struct shape *shape, enum verdict verdict, node_test *test,
-                        struct text *out)
-{
-    AUTO_STRINGS struct strings names = { 0 };
-    size_t count = 0;
-    for (size_t i = 0; i < cluster->config->node_count; i++) {
-        const struct node *node = cluster->nodes[i];
-        bool matters = false;
-        for (size_t way = 0; !matters && way < shape->way_count; way++)
-            matters = shape->way_verdicts[way] == verdict && test(&shape->ways[way], node) &&
-                      verdict_could_use(&shape->ways[way], node);
-        if (matters && count++ < MAX_NAMES_SHOWN)
-            strings_add(&names, node->name);
-    }
-    AUTO_FREE char *list = hostlist_fold(names.items, names.count);
-    text_add(out, list);
-    if (count > names.count)
-        text_printf(out, " and %zu more", count - names.count);
-    return count;
-}
-
-static bool is_awaited(const struct demand *demand, const struct node *node)
-{
-    return verdict_minds(demand, node_open_aspects(node)) && !node->is_overdue;
-}
-
-static bool is_overdue(const struct demand *demand, const struct node *node)
-{
-    return verdict_minds(demand, node_open_aspects(node)) && node->is_overdue;
-}
-
-static bool is_away(const struct demand *demand, const struct node *node)
-{
-    return !node->in_service && verdict_tasks_on(demand, node);
-}
-
-/* Of the alternatives in one partition, which begin at *way, the one that gets furthest. Moves *way past them. */
-static const struct demand *closest_in_partition(const struct cluster *cluster, const struct demand **way,
-                                                 struct finding *finding)
-{
-    const struct demand *closest = NULL;
-    for (uint32_t left = (*way)->features.alternative_count; left; left--, ++*way) {
-        struct finding found = most_telling(cluster, *way, OUTLOOK_AWAITED);
-        if (!closest || found.clause > finding->clause ||
-            (found.clause == finding->clause && found.tally.tasks > finding->tally.tasks)) {
-            closest = *way;
-            *finding = found;
-        }
-    }
-    return closest;
-}
-
-enum error_code explain_never(const struct cluster *cluster, const struct shape *shape, struct text *lines)
-{
+    struct conflict *conflicts = arena_alloc(arena, (size_t)MAX_PARTITIONS_TOLD * CONFLICTS_MAX, sizeof *conflicts);
+    struct trials trials = trials_begin(cluster, (struct owner){ 0 });
     const struct demand *way = shape->ways, *end = way + shape->way_count;
-    AUTO_STRINGS struct strings told = { 0 };
-    AUTO_FREE char *option = NULL;
-    enum error_code code = ERR_NONE;
-    bool hopes_for_overdue = false;
-    for (const struct demand *each = way; each < end; each++)
-        hopes_for_overdue |= !verdict_survey(cluster, each, OUTLOOK_OVERDUE).clause;
+    if (shape->verdict == VERDICT_UNDECIDED) {
+        *count = conflict_find(&trials, shape_usual_way(shape), OUTLOOK_KNOWN, conflicts, arena);
+        return conflicts;
+    }
     while (way->is_preferred)
         way++;
-    for (size_t partitions = 0; way < end && partitions < MAX_PARTITIONS_TOLD; partitions++) {
+    *count = 0;
+    for (size_t told = 0; way < end && told < MAX_PARTITIONS_TOLD; told++, way += way->features.alternative_count)
+        *count += conflict_find(&trials, way, OUTLOOK_AWAITED, conflicts + *count, arena);
+    return conflicts;
+}
+
+static enum error_code tell_conflicts(const struct cluster *cluster, const struct conflict *conflicts, size_t count,
+                                      struct text *lines)
+{
+    AUTO_STRINGS struct strings told = { 0 };
+    enum error_code code = ERR_NONE;
+    for (size_t i = 0; i < count; i++) {
         AUTO_TEXT struct text sentence = { 0 };
-        struct finding finding = { 0 };
-        const struct demand *closest = closest_in_partition(cluster, &way, &finding);
-        enum error_code own = sentence_tell(cluster, closest, &finding, &sentence);
+        enum error_code own = sentence_tell(cluster, &conflicts[i], &sentence);
         code = code ? code : own;
-        option = option ? option : suggest_smaller(cluster, closest, &finding);
         strings_split(&told, text_get(&sentence), "\n");
     }
-    for (size_t i = 0; i < told.count; i++)
+    for (size_t i = 0; i < told.count && lines->length < ENOUGH_BYTES; i++)
         if (!strings_contain(told.items, i, told.items[i]))
-            text_printf(lines, "%s%s", i ? "\n" : "", told.items[i]);
-    if (hopes_for_overdue) {
-        text_add(lines, "\n");
-        add_nodes(cluster, shape, VERDICT_NEVER, is_overdue, lines);
-        text_printf(lines, " did not report within RegistrationTimeout=%u", cluster->config->registration_timeout_s);
-    }
-    if (option)
-        text_printf(lines, "\nit would fit with %s", option);
+            text_add_item(lines, "\n", told.items[i]);
     return code;
 }
 
-void explain_undecided(const struct cluster *cluster, const struct shape *shape, struct text *lines)
+enum error_code explain_way(const struct cluster *cluster, const struct demand *way, struct text *lines)
 {
-    const struct demand *way = shape_usual_way(shape);
-    struct finding finding = most_telling(cluster, way, OUTLOOK_KNOWN);
-    sentence_tell(cluster, way, &finding, lines);
+    AUTO_ARENA struct arena arena = { 0 };
+    struct trials trials = trials_begin(cluster, (struct owner){ 0 });
+    struct conflict conflicts[CONFLICTS_MAX];
+    return tell_conflicts(cluster, conflicts, conflict_find(&trials, way, OUTLOOK_AWAITED, conflicts, &arena), lines);
+}
+
+static void tell_overdue(const struct cluster *cluster, const struct shape *shape, struct text *lines)
+{
+    bool would_help = false;
+    for (size_t i = 0; i < shape->way_count; i++)
+        would_help |= !verdict_survey(cluster, &shape->ways[i], OUTLOOK_OVERDUE).clause;
+    if (!would_help)
+        return;
+    text_add(lines, "\n");
+    absence_add_names(cluster, shape, ABSENT_OVERDUE, lines);
+    text_printf(lines, " did not report within RegistrationTimeout=%u", cluster->config->registration_timeout_s);
+}
+
+static void tell_awaited(const struct cluster *cluster, const struct shape *shape, struct text *lines)
+{
     text_add(lines, "\nthe job waits for ");
-    size_t count = add_nodes(cluster, shape, VERDICT_UNDECIDED, is_awaited, lines);
+    size_t count = absence_add_names(cluster, shape, ABSENT_AWAITED, lines);
     text_add(lines, " to report");
     if (!shape_may_be_infeasible(shape))
         text_printf(lines, ", and fails if %s too small", count == 1 ? "that node is" : "they are");
 }
 
-void explain_unavailable(const struct cluster *cluster, const struct shape *shape, struct text *lines)
+static void tell_away(const struct cluster *cluster, const struct shape *shape, struct text *lines)
 {
-    text_add(lines, "it needs nodes that are down, drained or not responding: ");
-    add_nodes(cluster, shape, VERDICT_FITS, is_away, lines);
+    AUTO_ARENA struct arena arena = { 0 };
+    size_t count;
+    Absence **groups = absence_list(cluster, shape, ABSENT_AWAY, &count, &arena);
+    text_add(lines, "it needs nodes that are out of service");
+    for (size_t i = 0; i < count && i < MAX_GROUPS_TOLD; i++)
+        text_printf(lines, "\n%s %s %s%s%.200s", groups[i]->nodes, groups[i]->count == 1 ? "is" : "are",
+                    groups[i]->state, groups[i]->reason ? ": " : "", groups[i]->reason ? groups[i]->reason : "");
+    if (count > MAX_GROUPS_TOLD)
+        text_add(lines, "\n`sinfo -R` lists the others");
+}
+
+/* A verdict does not change unless the nodes or the configuration do. */
+enum error_code explain_shape(const struct cluster *cluster, struct shape *shape, struct text *lines)
+{
+    struct memo *memo = &shape->memo;
+    if (!memo->lines || memo->node_changes != cluster->node_changes ||
+        memo->wall_ms / MEMO_LIFE_MS != cluster->now.wall_ms / MEMO_LIFE_MS) {
+        AUTO_ARENA struct arena arena = { 0 };
+        struct text own = { 0 };
+        size_t count = 0;
+        const struct conflict *conflicts =
+            shape->verdict == VERDICT_FITS ? NULL : explain_conflicts(cluster, shape, &count, &arena);
+        enum error_code code = tell_conflicts(cluster, conflicts, count, &own);
+        static void (*const tell_of_nodes[])(const struct cluster *, const struct shape *, struct text *) = {
+            [VERDICT_FITS] = tell_away,
+            [VERDICT_UNDECIDED] = tell_awaited,
+            [VERDICT_NEVER] = tell_overdue,
+        };
+        tell_of_nodes[shape->verdict](cluster, shape, &own);
+        free(memo->lines);
+        *memo = (struct memo){ text_take(&own), code, cluster->node_changes, cluster->now.wall_ms };
+    }
+    text_add(lines, memo->lines);
+    return memo->code;
 }

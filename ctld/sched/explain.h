@@ -1,14 +1,17 @@
-/* explain.h - a verdict in sentences, one on each line, with the numbers. */
+/* explain.h - why a shape does not fit, in sentences, one on each line, with the numbers. */
 #pragma once
 
-#include "ctld/sched/verdict.h"
+#include "ctld/sched/conflict.h"
 
 /*
- * For a shape whose verdict is `never`: what stops it, and a smaller request that would fit if there is one. Returns
- * the code of Slurm's phrase for that.
+ * `never`: what stops it. Returns the code of Slurm's phrase for that.
+ * `undecided`: what is not known to be there, and which nodes are awaited.
+ * `fits`: which nodes are out of service, and why; for a shape that needs them.
  */
-enum error_code explain_never(const struct cluster *cluster, const struct shape *shape, struct text *lines);
-/* For one that is `undecided`: what is not known to be there, and which nodes are awaited. */
-void explain_undecided(const struct cluster *cluster, const struct shape *shape, struct text *lines);
-/* For one that fits, but not on the nodes in service: which nodes are away. */
-void explain_unavailable(const struct cluster *cluster, const struct shape *shape, struct text *lines);
+enum error_code explain_shape(const struct cluster *cluster, struct shape *shape, struct text *lines);
+/* For one way that is `never`. */
+enum error_code explain_way(const struct cluster *cluster, const struct demand *way, struct text *lines);
+
+/* What is behind the sentences, for a shape that does not fit. They live in `arena`. */
+struct conflict *explain_conflicts(const struct cluster *cluster, const struct shape *shape, size_t *count,
+                                   struct arena *arena);

@@ -192,12 +192,10 @@ static void tell_of_fellows(const struct cluster *copy, enum verdict before, str
     enum verdict after = fellows->shape->verdict;
     if (after == before)
         return;
-    if (after != VERDICT_FITS)
+    if (after != VERDICT_FITS) {
         text_add(&why, ": ");
-    if (after == VERDICT_NEVER)
-        explain_never(copy, fellows->shape, &why);
-    else if (after == VERDICT_UNDECIDED)
-        explain_undecided(copy, fellows->shape, &why);
+        explain_shape(copy, fellows->shape, &why);
+    }
     if (fellows->count > MAX_JOBS_NAMED)
         text_printf(&fellows->labels, " and %zu more", fellows->count - MAX_JOBS_NAMED);
     add_line(after > before ? &preview->losses : &preview->gains,

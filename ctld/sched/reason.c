@@ -29,7 +29,7 @@ enum cause {
 static void tell_never(const struct cluster *cluster, const struct job *job, struct text *lines)
 {
     int64_t deadline_ms = job_infeasible_deadline(cluster, job);
-    explain_never(cluster, job->shape, lines);
+    explain_shape(cluster, job->shape, lines);
     text_add(lines, "\nthe job goes on if that changes");
     if (deadline_ms != NEVER_MS)
         text_printf(lines, ", and otherwise fails at %s",
@@ -100,12 +100,12 @@ static void tell_busy(const struct cluster *cluster, const struct job *job, stru
 
 static void tell_undecided(const struct cluster *cluster, const struct job *job, struct text *lines)
 {
-    explain_undecided(cluster, job->shape, lines);
+    explain_shape(cluster, job->shape, lines);
 }
 
 static void tell_unavailable(const struct cluster *cluster, const struct job *job, struct text *lines)
 {
-    explain_unavailable(cluster, job->shape, lines);
+    explain_shape(cluster, job->shape, lines);
 }
 
 static const struct {

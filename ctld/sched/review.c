@@ -51,7 +51,7 @@ static void review_shape(struct cluster *cluster, struct shape *shape)
 
     AUTO_TEXT struct text why = { 0 };
     if (is_harsh)
-        explain_never(cluster, shape, &why);
+        explain_shape(cluster, shape, &why);
     for (struct job *job = shape->pending, *next; job; job = next) {
         next = job->next;
         if (is_harsh && (!job->is_batch || (is_hopeless && !job->has_fitted)))
@@ -84,7 +84,7 @@ void review_run(struct cluster *cluster)
 void review_give_up(struct cluster *cluster, struct job *job)
 {
     AUTO_TEXT struct text why = { 0 };
-    explain_never(cluster, job->shape, &why);
+    explain_shape(cluster, job->shape, &why);
     text_printf(&why, "\nit stayed impossible for InfeasibleTimeout=%u", cluster->config->infeasible_timeout_s);
     job_stop(cluster, job, JOB_IMPOSSIBLE, text_get(&why));
 }

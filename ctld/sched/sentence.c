@@ -1,11 +1,10 @@
 /* sentence.c - one sentence for each clause that can stop a request. */
 #include "ctld/sched/sentence.h"
 
-#include "common/base/hostlist.h"
 #include "common/base/units.h"
 #include "ctld/model/access.h"
-#include "ctld/model/class.h"
 #include "ctld/model/node.h"
+#include "ctld/sched/names.h"
 #include "ctld/sched/shortfall.h"
 
 #include <inttypes.h>
@@ -24,65 +23,42 @@ static void tell_partition(const struct story *story)
         text_printf(story->out, "partition %s has no nodes", story->demand->partition_name);
 }
 
-char *sentence_unknown_feature(const struct cluster *cluster, const char *constraint)
+/* Returns whether there is one. */
+static bool add_unknown_feature(const struct story *story, struct text *out)
 {
-    AUTO_STRINGS struct strings names = { 0 };
-    features_names(constraint, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        bool is_known = false;
-        for (size_t class = 0; !is_known && class < cluster->class_count; class ++)
-            is_known = list_contains(cluster->classes[class]->members->config->features, names.items[i],
-                                     strlen(names.items[i]));
-        if (!is_known)
-            return xstrdup(names.items[i]);
-    }
-    return NULL;
+    AUTO_FREE char *unknown = names_unknown_feature(story->cluster, story->demand->features.text);
+    if (!unknown)
+        return false;
+    text_printf(out, "no node has the feature %.80s", unknown);
+    names_add_feature_hint(story->cluster, unknown, out);
+    return true;
 }
 
 static void tell_features(const struct story *story)
 {
     const struct node *node = story->finding.node;
-    AUTO_FREE char *unknown = sentence_unknown_feature(story->cluster, story->demand->features.text);
-    text_printf(story->out, "--%s=%.200s ", feature_option(story->demand), story->demand->features.text);
-    if (unknown)
-        text_printf(story->out, "cannot be met: no node has the feature %.80s", unknown);
-    else if (story->finding.is_named)
-        text_printf(story->out, "is not met by %s, which has %.200s", node->name,
+    const char *text = story->demand->features.text, *option = feature_option(story->demand);
+    AUTO_TEXT struct text unknown = { 0 };
+    AUTO_STRINGS struct strings terms = { 0 };
+    features_split(text, &terms);
+    if (add_unknown_feature(story, &unknown)) {
+        text_printf(story->out, "--%s=%.200s cannot be met: %s", option, text, unknown.data);
+    } else if (story->finding.is_named) {
+        text_printf(story->out, "--%s=%.200s is not met by %s, which has %.200s", option, text, node->name,
                     node->config->features ? node->config->features : "no features");
-    else
-        text_printf(story->out, "is met by no node in partition %s", story->demand->partition_name);
+    } else if (terms.count == 2 && story->knobs == KNOB_BIT(KNOB_CONSTRAINT)) { /* neither term could be left out */
+        text_printf(story->out, "--%s asks for %.80s and %.80s; partition %s has each, but never on the same node",
+                    option, terms.items[0], terms.items[1], story->demand->partition_name);
+    } else {
+        text_printf(story->out, "--%s=%.200s is met by no node in partition %s", option, text,
+                    story->demand->partition_name);
+    }
 }
 
 static void tell_excluded(const struct story *story)
 {
     text_printf(story->out, "--exclude=%.200s leaves no %snode in partition %s", story->request->excluded_nodes,
                 story->finding.is_narrowed ? "suitable " : "", story->demand->partition_name);
-}
-
-/* ", given --mem=8G --exclude=n1": whatever kept nodes from holding more. */
-static void tell_given(const struct story *story)
-{
-    AUTO_FREE char *options = story_cpu_options(story);
-    AUTO_TEXT struct text given = { 0 };
-    enum clause clause = story->finding.node_clause;
-    if (!story->demand->has_cpus_for_memory &&
-        (clause == CLAUSE_MEMORY || clause == CLAUSE_MAX_MEMORY || story->demand->terms.memory_kind == MEMORY_PER_GPU))
-        story_add_memory_option(story, &given);
-    if (clause == CLAUSE_MAX_MEMORY)
-        text_printf(&given, " under MaxMemPerNode=%" PRIu64, story->demand->max_memory.per_node_mib);
-    if (story->request->tmp_mib)
-        text_printf(&given, "%s--tmp=%s", given.length ? " " : "", format_memory(story->request->tmp_mib).text);
-    if (*options)
-        text_add_item(&given, " ", options);
-    if (story->finding.clause != CLAUSE_GPU_COUNT)
-        story_add_gres_options(story, false, &given);
-    if (story->demand->features.text && story->finding.clause != CLAUSE_FEATURE_COUNT)
-        text_printf(&given, "%s--%s=%.200s", given.length ? " " : "", feature_option(story->demand),
-                    story->demand->features.text);
-    if (story->request->excluded_nodes)
-        text_printf(&given, "%s--exclude=%.200s", given.length ? " " : "", story->request->excluded_nodes);
-    if (given.length)
-        text_printf(story->out, ", given %s", given.data);
 }
 
 static void tell_nodes_needed(const struct story *story, uint64_t nodes)
@@ -105,9 +81,21 @@ static void tell_nodes_needed(const struct story *story, uint64_t nodes)
 
 static void tell_node_count(const struct story *story)
 {
-    tell_nodes_needed(story, story->demand->min_nodes);
-    text_printf(story->out, "; partition %s has %" PRIu64, story->demand->partition_name, story->finding.tally.nodes);
-    tell_given(story);
+    const struct partition *partition = story->demand->partition;
+    uint64_t nodes = story->finding.tally.nodes;
+    if (story->request->min_nodes == story->demand->min_nodes)
+        text_printf(story->out, "--nodes=%u is too many", story->request->min_nodes);
+    else
+        tell_nodes_needed(story, story->demand->min_nodes);
+    text_printf(story->out, "; partition %s has %" PRIu64 " node%s", story->demand->partition_name, nodes,
+                plural(nodes));
+    if (nodes < partition->node_count) {
+        text_add(story->out, " that will do");
+        story_add_source(story);
+    } else {
+        text_printf(story->out, " (%.80s%s, as configured)", partition->node_list,
+                    strlen(partition->node_list) > 80 ? "..." : "");
+    }
 }
 
 static void tell_task_count(const struct story *story)
@@ -117,7 +105,9 @@ static void tell_task_count(const struct story *story)
     text_printf(story->out, "%s%" PRIu64 "%s too many; partition %s holds %" PRIu64 " task%s on %" PRIu64 " node%s",
                 is_typed ? "--ntasks=" : "", story->demand->tasks, is_typed ? " is" : " tasks are",
                 story->demand->partition_name, tally.tasks, plural(tally.tasks), tally.nodes, plural(tally.nodes));
-    tell_given(story);
+    story_add_source(story);
+    if (story->demand->threads_per_core && !story->request->threads_per_core)
+        text_add(story->out, " under CR_ONE_TASK_PER_CORE");
 }
 
 static void tell_gpu_count(const struct story *story)
@@ -127,10 +117,10 @@ static void tell_gpu_count(const struct story *story)
     text_printf(story->out, "%s is too many; partition %s holds %" PRIu64 " %s on %" PRIu64 " node%s", need->options,
                 story->demand->partition_name, tally.gpus, story_things(need, tally.gpus).text, tally.nodes,
                 plural(tally.nodes));
+    story_add_source(story);
     if (tally.nodes == story->demand->max_nodes)
         text_printf(story->out, ", which is as many as --%s allows",
                     story->demand->counts.max_nodes ? "nodes" : "ntasks");
-    tell_given(story);
 }
 
 static void tell_feature_count(const struct story *story)
@@ -145,7 +135,8 @@ static void tell_feature_count(const struct story *story)
     text_printf(story->out, "--%s=%.200s needs %u node%s with %.200s; it could use %" PRIu64 " in partition %s",
                 feature_option(story->demand), rule->text, nodes, plural(nodes), text_get(&terms),
                 story->finding.tally.nodes, story->demand->partition_name);
-    tell_given(story);
+    story_add_source(story);
+    add_unknown_feature(story, story->postscript);
 }
 
 static void tell_packing(const struct story *story)
@@ -158,7 +149,7 @@ static void tell_packing(const struct story *story)
                 demand->partition_name);
     text_printf(story->out, " at most %u node%s that holds %" PRIu64 " task%s and all else at once", demand->max_nodes,
                 plural(demand->max_nodes), demand->tasks, plural(demand->tasks));
-    tell_given(story);
+    story_add_source(story);
 }
 
 static void tell_licenses(const struct story *story)
@@ -167,8 +158,8 @@ static void tell_licenses(const struct story *story)
     const struct gres *asked = story->finding.license;
     text_printf(story->out, "--licenses=%.200s ", story->request->licenses);
     if (gres_mentions(config->license_list, asked->name))
-        text_printf(story->out, "needs %" PRIu64 " of %s; the cluster has %" PRIu64, asked->count, asked->name,
-                    gres_count(config->license_list, asked->name, NULL));
+        text_printf(story->out, "needs %" PRIu64 " of %s; the cluster has %" PRIu64 " (as configured)", asked->count,
+                    asked->name, gres_count(config->license_list, asked->name, NULL));
     else
         text_printf(story->out, "names %s, and there is no such licence; the cluster has %.200s", asked->name,
                     config->licenses ? config->licenses : "none");
@@ -182,13 +173,18 @@ static void tell_no_partition(const struct story *story)
 static void tell_no_node(const struct story *story)
 {
     text_printf(story->out, "--nodelist names %s, and there is no such node", story->demand->missing_node);
+    const char *nearest = names_nearest_node(story->cluster, story->demand->missing_node).name;
+    if (nearest)
+        text_printf(story->out, "; the nearest name is %s", nearest);
 }
 
 static void tell_max_time(const struct story *story)
 {
-    text_printf(story->out, "--time%s=%s is over the limit of partition %s, MaxTime=%s",
-                story->request->min_minutes ? "-min" : "", format_limit(story->demand->terms.minutes).text,
-                story->demand->partition_name, format_limit(story->demand->partition->config->max_minutes).text);
+    uint32_t minutes = story->demand->terms.minutes;
+    text_printf(story->out, "--time%s=%s%s is over the limit of partition %s, ",
+                story->request->min_minutes ? "-min" : "", format_limit(minutes).text,
+                minutes == MINUTES_UNLIMITED ? " (which is what -t 0 means)" : "", story->demand->partition_name);
+    story_add_limit(story, "MaxTime", format_limit(story->demand->partition->config->max_minutes));
 }
 
 static void tell_max_nodes(const struct story *story)
@@ -196,8 +192,8 @@ static void tell_max_nodes(const struct story *story)
     tell_nodes_needed(story, story->finding.tally.nodes);
     if (story->finding.tally.nodes > story->demand->min_nodes)
         text_add(story->out, " of the sizes known");
-    text_printf(story->out, ", which is over the limit of partition %s, MaxNodes=%u", story->demand->partition_name,
-                story->demand->partition->config->max_nodes);
+    text_printf(story->out, ", which is over the limit of partition %s, ", story->demand->partition_name);
+    story_add_limit(story, "MaxNodes", format_number(story->demand->partition->config->max_nodes));
 }
 
 static const struct {
@@ -225,15 +221,47 @@ static const struct {
     [CLAUSE_MAX_NODES] = { tell_max_nodes, ERR_NODE_COUNT },
 };
 
-enum error_code sentence_tell(const struct cluster *cluster, const struct demand *demand, const struct finding *finding,
-                              struct text *lines)
+static bool mentions(const char *sentence, const char *option)
 {
-    if (finding->clause == CLAUSE_ACCESS)
-        return access_explain(demand, lines);
-    clauses[finding->clause].tell(&(struct story){ cluster, demand, demand->request, *finding, lines });
-    bool is_about_features = finding->clause == CLAUSE_FEATURES || finding->clause == CLAUSE_FEATURE_COUNT;
-    AUTO_FREE char *unknown = is_about_features ? sentence_unknown_feature(cluster, demand->features.text) : NULL;
-    if (finding->clause == CLAUSE_GRES && shortfall_is_unheard_of(cluster, finding->need))
+    size_t length = strcspn(option, "=");
+    for (const char *at = sentence; (at = memmem(at, strlen(at), option, length)); at += length)
+        if (at[length] != '-')
+            return true;
+    return false;
+}
+
+/* ", given --mem=8G --exclude=n1": the rest of the conflict, which keeps nodes out or from holding more. */
+static void tell_given(const struct story *story)
+{
+    AUTO_TEXT struct text given = { 0 };
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
+        AUTO_FREE char *option = story->knobs & KNOB_BIT(knob) ? knob_describe(story->demand, knob) : NULL;
+        if (option && !mentions(story->out->data, option))
+            text_add_item(&given, *option == '-' ? " " : " and ", option);
+    }
+    if (given.length)
+        text_printf(story->out, ", given %s", given.data);
+    if (given.length && story->finding.node_clause == CLAUSE_MAX_MEMORY && story->finding.clause != CLAUSE_MAX_MEMORY)
+        text_printf(story->out, " under MaxMemPerNode=%" PRIu64, story->demand->max_memory.per_node_mib);
+    if (given.length && story->demand->has_cpus_for_memory && !mentions(story->out->data, "MaxMemPerCPU"))
+        text_printf(story->out, " under MaxMemPerCPU=%" PRIu64, story->demand->max_memory.per_cpu_mib);
+}
+
+enum error_code sentence_tell(const struct cluster *cluster, const struct conflict *conflict, struct text *lines)
+{
+    const struct demand *way = conflict->way;
+    enum clause clause = conflict->finding.clause;
+    if (clause == CLAUSE_ACCESS)
+        return access_explain(way, lines);
+    AUTO_TEXT struct text sentence = { 0 }, postscript = { 0 };
+    struct story story = { cluster, way, way->request, conflict->finding, &sentence, &postscript, conflict->knobs };
+    clauses[clause].tell(&story);
+    tell_given(&story);
+    text_printf(lines, "%s%s%s", sentence.data, postscript.length ? "\n" : "", text_get(&postscript));
+
+    bool is_about_features = clause == CLAUSE_FEATURES || clause == CLAUSE_FEATURE_COUNT;
+    AUTO_FREE char *unknown = is_about_features ? names_unknown_feature(cluster, way->features.text) : NULL;
+    if (clause == CLAUSE_GRES && shortfall_is_unheard_of(cluster, conflict->finding.need))
         return ERR_GRES;
-    return unknown ? ERR_FEATURE : clauses[finding->clause].code;
+    return unknown ? ERR_FEATURE : clauses[clause].code;
 }

@@ -109,14 +109,14 @@ void shortfall_tell_memory(const struct story *story)
 void shortfall_tell_max_memory(const struct story *story)
 {
     tell_memory_needed(story);
-    text_printf(story->out, ", which is over the limit in partition %s, MaxMemPerNode=%" PRIu64,
-                story->demand->partition_name, story->demand->max_memory.per_node_mib);
+    text_printf(story->out, ", which is over the limit in partition %s, ", story->demand->partition_name);
+    story_add_limit(story, "MaxMemPerNode", format_number(story->demand->max_memory.per_node_mib));
 }
 
 void shortfall_tell_tmp(const struct story *story)
 {
     const struct sizing *sizing = &story->finding.node->sizing;
-    text_printf(story->out, "--tmp needs %s of temporary disk on %s",
+    text_printf(story->out, "--tmp=%s needs %s of temporary disk on %s", format_memory(story->request->tmp_mib).text,
                 format_memory_roughly(story->request->tmp_mib).text, each_node(story));
     tell_most(story, (struct largest){ megabytes(sizing->size.tmp_mib), sizing->size.tmp_mib || !sizing->tmp_open,
                                        sizing->uses_reported_tmp });
@@ -184,5 +184,5 @@ void shortfall_tell_gres(const struct story *story)
     AUTO_FREE char *kinds =
         kinds_there_are(story->cluster, shortfall_is_unheard_of(story->cluster, need) ? NULL : need->name);
     if (kinds)
-        text_printf(story->out, "\n%s", kinds);
+        text_add(story->postscript, kinds);
 }

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { MAX_MEASURES = 3 + (1 << FEATURES_MAX_GROUPS), BUDGET = 2000000 /* for all ways of a request */ };
+enum { MAX_MEASURES = 3 + (1 << FEATURES_MAX_GROUPS) };
 
 struct measure {
     enum clause clause; /* says which it is */
@@ -206,7 +206,7 @@ struct spread spread_choose(const struct demand *demand, struct offer *offers, s
     problem.measure_count = list_measures(demand, problem.measures);
     problem.offers = offers;
     problem.count = count;
-    problem.budget = BUDGET / demand->way_count;
+    problem.budget = demand->search_budget;
     for (struct measure *measure = problem.measures;
          !spread.clause && measure < problem.measures + problem.measure_count; measure++) {
         uint64_t sum = take_best(offers, count, measure, most_nodes, &spread.tally);

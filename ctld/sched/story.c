@@ -1,6 +1,9 @@
 /* story.c - names the options, and the defaults, that are behind an amount. */
 #include "ctld/sched/story.h"
 
+#include "ctld/model/class.h"
+#include "ctld/model/node.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -81,4 +84,36 @@ struct brief story_things(const struct need *need, uint64_t count)
     bool is_gpu = gres_is_gpu(need->name);
     return briefly("%s%s%s%s", need->type ? need->type : "", need->type ? " " : "", is_gpu ? "GPU" : need->name,
                    is_gpu ? plural(count) : "");
+}
+
+void story_add_source(const struct story *story)
+{
+    enum clause clause = story->finding.node_clause;
+    bool is_reported = false, is_configured = false;
+    const char *reserve = NULL;
+    for (size_t i = 0; i < story->cluster->class_count; i++) {
+        const struct node *node = story->cluster->classes[i]->members;
+        if (!node_in_partition(node, story->demand->partition))
+            continue;
+        bool is_about_gres = clause == CLAUSE_GRES || story->finding.clause == CLAUSE_GPU_COUNT;
+        bool uses_report =
+            is_about_gres ? node->equipment.uses_report : clause >= CLAUSE_CPUS && node->sizing.uses_report;
+        *(uses_report ? &is_reported : &is_configured) = true;
+        if (clause == CLAUSE_CPUS && node->sizing.total.cpus > node->sizing.size.cpus)
+            reserve = node->config->reserved_cores ? "CoreSpecCount" : "CpuSpecList";
+        if (clause == CLAUSE_MEMORY && node->config->reserved_memory_mib)
+            reserve = "MemSpecLimit";
+    }
+    text_printf(story->out, " (as %s%s%s%s%s)", is_reported ? "reported" : "",
+                is_reported && is_configured ? " or " : "", is_configured ? "configured" : "", reserve ? ", less " : "",
+                reserve ? reserve : "");
+}
+
+void story_add_limit(const struct story *story, const char *key, struct brief value)
+{
+    const struct overrides *overrides = &story->demand->partition->overrides;
+    text_printf(story->out, "%s=%s", key, value.text);
+    for (size_t i = 0; i < overrides->count; i++)
+        if (strcmp(overrides->items[i].key->name, key) == 0)
+            text_add(story->out, " (set by `scontrol update`)");
 }

@@ -9,7 +9,8 @@ struct story {
     const struct demand *demand;
     const Resources *request;
     struct finding finding;
-    struct text *out;
+    struct text *out, *postscript; /* the second goes on a line of its own */
+    unsigned knobs;                /* of the conflict */
 };
 
 /* An option whose value is 0 was not given, and is left out. */
@@ -20,3 +21,7 @@ void story_add_memory_option(const struct story *story, struct text *out);
 NEVER_NULL char *story_cpu_options(const struct story *story);
 /* "t4 GPUs" */
 struct brief story_things(const struct need *need, uint64_t count);
+/* " (as reported, less MemSpecLimit)": how the sizes of the partition's nodes are known. */
+void story_add_source(const struct story *story);
+/* "MaxTime=01:00:00", and whether `scontrol update` has set that. */
+void story_add_limit(const struct story *story, const char *key, struct brief value);

@@ -1,123 +1,308 @@
-/* suggest.c - turns one amount down until the real verdict says `fits`. */
+/*
+ * suggest.c - gathers requests that fit, and picks those that give up least.
+ *
+ * Each starts from the least that could be asked. The user's options are put back one by one while it still fits, and
+ * those that will not go back are eased. Whichever comes last has to give way, so each takes its turn at being last.
+ */
 #include "ctld/sched/suggest.h"
 
-#include "common/base/units.h"
+#include "ctld/sched/ease.h"
+#include "ctld/sched/names.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <sys/param.h>
 
-enum knob {
-    KNOB_NONE,
-    KNOB_MEMORY,
-    KNOB_CPUS_PER_TASK,
-    KNOB_TASKS,
-    KNOB_TASKS_PER_NODE,
-    KNOB_NODES,
-    KNOB_MINUTES,
-    KNOB_GRES,
-    KNOB_CPUS_PER_GPU,
-    KNOB_NODE_CPUS,
-    KNOB_TMP,
+enum { MAX_OPTION_BYTES = 300 };
+
+/* Beside those of ease.c. */
+#define LOSS_OF_CHANGE 0.1
+#define LOSS_OF_MOVE 0.1
+#define LOSS_OF_GUESSED_MOVE 0.01
+#define LOSS_OF_SPREAD 0.15
+#define LOSS_OF_SPLIT 0.6 /* one task's GPUs would lie on several nodes */
+
+struct candidate {
+    struct suggestion suggestion;
+    double loss;
+    size_t rank;
 };
 
-/* What to try for each clause, in turn. */
-static const enum knob knobs[CLAUSE_COUNT][6] = {
-    [CLAUSE_MEMORY] = { KNOB_MEMORY },
-    [CLAUSE_MAX_MEMORY] = { KNOB_MEMORY },
-    [CLAUSE_TMP] = { KNOB_TMP },
-    [CLAUSE_GRES] = { KNOB_GRES, KNOB_TASKS, KNOB_TASKS_PER_NODE },
-    [CLAUSE_CPUS] = { KNOB_CPUS_PER_TASK, KNOB_CPUS_PER_GPU, KNOB_TASKS, KNOB_TASKS_PER_NODE, KNOB_NODE_CPUS,
-                      KNOB_MEMORY },
-    [CLAUSE_GPU_COUNT] = { KNOB_GRES },
-    [CLAUSE_PACKING] = { KNOB_TASKS, KNOB_GRES },
-    [CLAUSE_NODE_COUNT] = { KNOB_NODES, KNOB_TASKS },
-    [CLAUSE_TASK_COUNT] = { KNOB_TASKS, KNOB_GRES },
-    [CLAUSE_MAX_NODES] = { KNOB_NODES, KNOB_TASKS },
-    [CLAUSE_MAX_TIME] = { KNOB_MINUTES },
+struct search {
+    struct trials trials;
+    const Resources *asked;
+    struct candidate *candidates;
+    size_t count;
+    struct arena *arena;
 };
 
-/* Where it stands now: 0 if the request does not have that option. */
-static uint64_t setting(const struct demand *demand, const struct need *need, enum knob knob)
+static void note(struct search *search, const Resources *request, double loss)
 {
-    const uint64_t settings[] = {
-        [KNOB_MEMORY] = MAX(demand->terms.memory_mib, demand->request->memory_per_cpu_mib),
-        [KNOB_NODE_CPUS] = demand->request->min_node_cpus,
-        [KNOB_TMP] = demand->request->tmp_mib,
-        [KNOB_CPUS_PER_TASK] = demand->request->cpus_per_task,
-        [KNOB_TASKS] = demand->request->tasks,
-        [KNOB_TASKS_PER_NODE] = demand->request->tasks_per_node,
-        [KNOB_NODES] = demand->request->min_nodes,
-        [KNOB_MINUTES] = demand->terms.minutes,
-        [KNOB_GRES] = need ? need->typed_count : 0,
-        [KNOB_CPUS_PER_GPU] = demand->cpus_per_gpu,
-    };
-    return settings[knob];
+    const Resources *asked = search->asked;
+    unsigned knobs = knobs_differing(asked, request);
+    /* sbatch lowers --nodes to --ntasks by itself, and would no longer do so. */
+    if (knobs & KNOB_BIT(KNOB_TASKS) && asked->min_nodes && asked->min_nodes == asked->tasks)
+        knobs |= KNOB_BIT(KNOB_NODES);
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
+        if (knobs & KNOB_BIT(knob) && knob_string(request, knob) &&
+            strlen(knob_string(request, knob)) > MAX_OPTION_BYTES)
+            return;
+    struct candidate candidate = { { *request, knobs }, loss, search->count };
+    if (knobs)
+        ARRAY_PUSH(search->candidates, search->count, candidate);
 }
 
-/* Changes the request as the option would, and returns the option. */
-static char *turn(Resources *request, const struct demand *demand, enum knob knob, uint64_t value)
+/* ---- Less of something */
+
+/* The request as its partition reads it. If it cannot be read, as it stands, with no defaults. */
+static const struct demand *read_request(struct search *search, const Resources *request)
 {
-    uint32_t count = (uint32_t)value;
-    switch (knob) {
-    case KNOB_MEMORY:
-        if (demand->terms.memory_kind == MEMORY_PER_GPU)
-            return xasprintf("--mem-per-gpu=%" PRIu64 "M", SET(request, memory_per_gpu_mib, value));
-        if (demand->terms.memory_kind == MEMORY_PER_CPU)
-            return xasprintf("--mem-per-cpu=%" PRIu64 "M", SET(request, memory_per_cpu_mib, value));
-        return xasprintf("--mem=%" PRIu64 "M", SET(request, memory_per_node_mib, value));
-    case KNOB_TMP:
-        return xasprintf("--tmp=%" PRIu64 "M", SET(request, tmp_mib, value));
-    case KNOB_NODE_CPUS:
-        return xasprintf("--mincpus=%u", SET(request, min_node_cpus, count));
-    case KNOB_CPUS_PER_GPU:
-        return xasprintf("--cpus-per-gpu=%u", SET(request, cpus_per_gpu, count));
-    case KNOB_CPUS_PER_TASK:
-        return xasprintf("--cpus-per-task=%u", SET(request, cpus_per_task, count));
-    case KNOB_TASKS:
-        return xasprintf("--ntasks=%u", SET(request, tasks, count));
-    case KNOB_TASKS_PER_NODE:
-        return xasprintf("--ntasks-per-node=%u", SET(request, tasks_per_node, count));
-    case KNOB_NODES:
-        return xasprintf("--nodes=%u", request->min_nodes = request->max_nodes = count);
-    default:
-        return xasprintf("--time=%s", format_limit(SET(request, minutes, count)).text);
+    const struct shape *shape = trial_resolve(&search->trials, request, search->arena);
+    if (shape)
+        return shape_usual_way(shape);
+    struct demand *bare = arena_alloc(search->arena, 1, sizeof *bare);
+    bare->request = arena_memdup(search->arena, request, sizeof *request);
+    return bare;
+}
+
+/* Returns the knobs that it has loosened, or 0 if nothing would be accepted there. */
+static unsigned start_from_least(struct easing *easing)
+{
+    unsigned knobs = knobs_asking(easing->asked) & ~KNOB_BIT(KNOB_ALL_CPUS);
+    unsigned names = knobs_given(easing->asked->request) & (KNOB_BIT(KNOB_ACCOUNT) | KNOB_BIT(KNOB_QOS));
+    easing->request = *easing->asked->request;
+    knobs_loosen(&easing->request, knobs);
+    if (trial_fits(easing->trials, &easing->request))
+        return knobs;
+    knobs_clear(&easing->request, names);
+    return names && trial_fits(easing->trials, &easing->request) ? knobs | names : 0;
+}
+
+static unsigned restore_all(struct easing *easing, unsigned loose)
+{
+    for (unsigned before = 0; loose != before;) {
+        before = loose;
+        for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
+            if (loose & KNOB_BIT(knob) && ease_restore(easing, knob))
+                loose &= ~KNOB_BIT(knob);
     }
+    return loose;
 }
 
-static char *largest_that_fits(const struct cluster *cluster, const struct demand *demand, const struct need *need,
-                               enum knob knob)
+/* `last` is a set, which may be empty. Returns the loss. */
+static double put_back(struct easing *easing, unsigned loose, unsigned last)
 {
-    AUTO_ARENA struct arena arena = { 0 };
-    AUTO_FREE char *best = NULL;
-    Resources best_request = *demand->request;
-    struct error err;
-    for (uint64_t low = 1, high = setting(demand, need, knob); low < high;) {
-        uint64_t value = low + (high - low) / 2;
-        Resources request = *demand->request;
-        struct demand trial = *demand;
-        AUTO_FREE char *option =
-            knob == KNOB_GRES ? need_retype(need, value, &request, &arena) : turn(&request, demand, knob, value);
-        if (demand_resize(&trial, cluster->config, &request, &arena, &err) < 0) {
-            low = value + 1; /* too little for the other options */
-        } else if (verdict_survey(cluster, &trial, OUTLOOK_KNOWN).clause) {
-            high = value;
-        } else {
-            xstrset(&best, option);
-            best_request = request;
-            low = value + 1;
+    double loss = 0;
+    loose = restore_all(easing, restore_all(easing, loose & ~last) | last);
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
+        if (loose & KNOB_BIT(knob))
+            loss += LOSS_OF_CHANGE + ease(easing, knob);
+    return loss;
+}
+
+/* Returns the least loss, which is infinite if there is no such request. */
+static double ask_for_less(struct search *search, const struct demand *asked)
+{
+    struct easing least = { &search->trials, asked, .arena = search->arena };
+    unsigned loose = start_from_least(&least);
+    least.request.partition = search->asked->partition; /* as it was typed, if at all */
+    double best = INFINITY;
+    for (enum knob knob = KNOB_COUNT; knob--;) {
+        int choices = knob_form(knob) > FORM_WORD ? 2 : 1;
+        for (int choice = 0; loose & KNOB_BIT(knob) && choice < choices; choice++) {
+            struct easing easing = least;
+            easing.is_contrary = choice;
+            double loss = put_back(&easing, loose, KNOB_BIT(knob));
+            if (trials_are_spent(&search->trials) && best < INFINITY)
+                return best;
+            note(search, &easing.request, loss);
+            best = MIN(best, loss);
         }
     }
-    return best && demand_check(&best_request, &err) == 0 ? TAKE(best) : NULL;
+    return best;
 }
 
-char *suggest_smaller(const struct cluster *cluster, const struct demand *demand, const struct finding *finding)
+/* ---- Another spread over nodes */
+
+static uint64_t scaled(uint64_t amount, uint64_t from_nodes, uint64_t to_nodes)
 {
-    const struct need *need =
-        finding->clause == CLAUSE_GRES || !demand->needs.spread ? finding->need : demand->needs.spread;
-    if (finding->clause != CLAUSE_GRES && !demand->request->gpus)
-        need = NULL;
-    char *option = NULL;
-    for (size_t i = 0; !option && i < COUNT_OF(knobs[0]); i++)
-        option = largest_that_fits(cluster, demand, need, knobs[finding->clause][i]);
-    return option;
+    return howmany(MIN(saturating_multiply(amount, from_nodes), MEMORY_MAX_MIB), to_nodes);
+}
+
+/* The same tasks and counted resources in all, on that many nodes. */
+static Resources respread(struct search *search, const struct demand *asked, uint32_t nodes)
+{
+    Resources request = *search->asked;
+    knob_set_number(&request, KNOB_NODES, nodes);
+    if (request.tasks_per_node)
+        knob_set_number(&request, KNOB_TASKS_PER_NODE, MIN(howmany(asked->tasks, nodes), UINT32_MAX));
+    if (request.tasks_per_node && (uint64_t)request.tasks_per_node * nodes != asked->tasks)
+        knob_set_number(&request, KNOB_TASKS, MIN(asked->tasks, UINT32_MAX));
+    needs_rescale(&request, asked->min_nodes, nodes, search->arena);
+    return request;
+}
+
+static bool note_spread(struct search *search, const struct demand *asked, uint32_t nodes)
+{
+    Resources request = respread(search, asked, nodes);
+    bool fits = trial_fits(&search->trials, &request);
+    if (!fits && request.memory_per_node_mib && nodes > asked->min_nodes) {
+        knob_set_number(&request, KNOB_MEMORY, scaled(request.memory_per_node_mib, asked->min_nodes, nodes));
+        fits = trial_fits(&search->trials, &request);
+    }
+    if (fits)
+        note(search, &request, LOSS_OF_CHANGE + (nodes > asked->tasks ? LOSS_OF_SPLIT : LOSS_OF_SPREAD));
+    return fits;
+}
+
+/* A job of one task and one GPU is not to be cut in two. The steps grow, so that a large cluster takes few. */
+static void spread_otherwise(struct search *search, const struct demand *asked)
+{
+    bool has_parts = asked->tasks > asked->min_nodes || needs_gpus(&asked->needs, 0) > 1;
+    uint32_t all = asked->partition && has_parts ? (uint32_t)asked->partition->node_count : 0;
+    uint32_t most_parts = asked->counts.tasks || asked->counts.tasks_per_node ? (uint32_t)MIN(asked->tasks, all) : all;
+    for (uint32_t step = 1; asked->min_nodes + step <= most_parts; step += 1 + step / 8)
+        if (note_spread(search, asked, asked->min_nodes + step))
+            return;
+    for (uint32_t top = MIN(asked->min_nodes, all + 1), step = 1; step < top; step += 1 + step / 8)
+        if (note_spread(search, asked, top - step))
+            return;
+}
+
+/* ---- Another partition */
+
+static void move_elsewhere(struct search *search, double loss_here)
+{
+    const struct cluster *cluster = search->trials.cluster;
+    const char *here = search->asked->partition;
+    const char *meant = here ? names_nearest_partition(cluster, here).name : NULL;
+    AUTO_FREE Resources *tight = NULL;
+    size_t tight_count = 0;
+    for (const struct partition *each = cluster->partitions;
+         each < cluster->partitions + cluster->config->partition_count; each++) {
+        Resources request = *search->asked;
+        request.partition = (char *)each->config->name;
+        if (each->config->state != PARTITION_UP || each == cluster_find_partition(cluster, here))
+            continue;
+        if (trial_fits(&search->trials, &request))
+            note(search, &request, LOSS_OF_MOVE - (same_string(meant, request.partition) ? LOSS_OF_GUESSED_MOVE : 0));
+        else
+            ARRAY_PUSH(tight, tight_count, request);
+    }
+    for (size_t i = 0; i < tight_count; i++) {
+        struct easing easing = { &search->trials, read_request(search, &tight[i]), .arena = search->arena };
+        unsigned loose = start_from_least(&easing);
+        double loss = loose ? put_back(&easing, loose, 0) : INFINITY;
+        if (loss < loss_here && !trials_are_spent(&search->trials))
+            note(search, &easing.request, LOSS_OF_MOVE + loss);
+    }
+}
+
+/* ---- The choice */
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+    return a->loss < b->loss || (a->loss <= b->loss && a->rank < b->rank) ? -1 : 1;
+}
+
+/* Whether it is one that has been chosen, with nothing or only further changes on top. */
+static bool is_redundant(const struct suggestions *chosen, const struct suggestion *other)
+{
+    for (const struct suggestion *each = chosen->items; each < chosen->items + chosen->count; each++)
+        if (!(knobs_differing(&each->request, &other->request) & each->knobs))
+            return true;
+    return false;
+}
+
+static bool moves(const struct suggestion *suggestion)
+{
+    return suggestion->knobs & KNOB_BIT(KNOB_PARTITION);
+}
+
+struct suggestions suggest(const struct cluster *cluster, const Resources *request, struct owner owner,
+                           struct arena *arena)
+{
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct search search = { trials_begin(cluster, owner), request, .arena = &scratch };
+    struct suggestions chosen = { 0 };
+    const struct demand *asked = read_request(&search, request);
+    double loss_here = ask_for_less(&search, asked);
+    search.trials = trials_begin(cluster, owner);
+    spread_otherwise(&search, asked);
+    move_elsewhere(&search, loss_here);
+    if (search.count)
+        qsort(search.candidates, search.count, sizeof *search.candidates, compare_candidates);
+
+    /* The last place is kept for one that stays in the user's partition. */
+    bool must_stay = loss_here < INFINITY;
+    search.trials.is_thorough = true;
+    for (size_t i = 0; i < search.count && chosen.count < SUGGESTIONS_MAX; i++) {
+        const struct suggestion *next = &search.candidates[i].suggestion;
+        if ((must_stay && moves(next) && chosen.count + 1 == SUGGESTIONS_MAX) || is_redundant(&chosen, next) ||
+            !trial_fits(&search.trials, &next->request))
+            continue;
+        chosen.items[chosen.count++] =
+            (struct suggestion){ *(Resources *)message_copy(&next->request, arena), next->knobs };
+        must_stay &= moves(next);
+    }
+    free(search.candidates);
+    return chosen;
+}
+
+/* Those that clear come first, as --mem cannot follow --mem-per-cpu. */
+static Suggestion *describe(const struct suggestion *suggestion, struct arena *arena)
+{
+    Suggestion *message = message_new(&suggestion__descriptor, arena);
+    unsigned given = knobs_given(&suggestion->request),
+             rounds[] = { suggestion->knobs & ~given, suggestion->knobs & given };
+    message->options = arena_alloc(arena, KNOB_COUNT, sizeof *message->options);
+    for (size_t round = 0; round < COUNT_OF(rounds); round++)
+        for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
+            if (rounds[round] & KNOB_BIT(knob))
+                message->options[message->n_options++] = arena_take(arena, knob_type(&suggestion->request, knob));
+    return message;
+}
+
+Suggestion **suggestions_describe(const struct suggestions *list, size_t *count, struct arena *arena)
+{
+    Suggestion **messages = arena_alloc(arena, *count = list->count, sizeof(Suggestion *));
+    for (size_t i = 0; i < list->count; i++)
+        messages[i] = describe(&list->items[i], arena);
+    return messages;
+}
+
+void suggestions_add_lines(const struct suggestions *list, struct text *lines)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    for (size_t i = 0; i < list->count; i++) {
+        const Suggestion *message = describe(&list->items[i], &arena);
+        AUTO_TEXT struct text line = { 0 };
+        text_add(&line, i ? "or with" : "it would fit with");
+        for (size_t option = 0; option < message->n_options; option++)
+            text_add_option(&line, message->options[option]);
+        if (lines->length + line.length + 1 >= ERROR_MAX_BYTES)
+            return;
+        text_add_item(lines, "\n", line.data);
+    }
+}
+
+void suggestions_add_to_error(const struct suggestions *list, struct error *err)
+{
+    AUTO_TEXT struct text lines = { 0 };
+    text_add(&lines, err->text);
+    suggestions_add_lines(list, &lines);
+    error_set(err, err->code, "%s", lines.data);
+}
+
+void suggestion_apply(const struct suggestion *suggestion, Resources *request)
+{
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
+        if (suggestion->knobs & KNOB_BIT(knob))
+            knobs_copy(request, &suggestion->request, knob_family(knob));
+}
+
+void suggestions_drop(struct suggestions *list, size_t place)
+{
+    for (list->count--; place < list->count; place++)
+        list->items[place] = list->items[place + 1];
 }

@@ -1,7 +1,29 @@
-/* suggest.h - the nearest request that would be accepted. */
+/* suggest.h - the nearest requests that would be accepted, each checked with the real verdict. */
 #pragma once
 
-#include "ctld/sched/verdict.h"
+#include "ctld/model/cluster.h"
 
-/* An option, such as "--mem=15947M", that makes the demand fit when added at the end. NULL if none is found. */
-char *suggest_smaller(const struct cluster *cluster, const struct demand *demand, const struct finding *finding);
+enum { SUGGESTIONS_MAX = 3 };
+
+struct suggestion {
+    Resources request;
+    unsigned knobs; /* in which it differs */
+};
+
+/* The nearest first. */
+struct suggestions {
+    struct suggestion items[SUGGESTIONS_MAX];
+    size_t count;
+};
+
+/* For a request that does not fit, as it was sent. They live in `arena`. */
+struct suggestions suggest(const struct cluster *cluster, const Resources *request, struct owner owner,
+                           struct arena *arena);
+/* Options that make the change when they follow those of the request. */
+Suggestion **suggestions_describe(const struct suggestions *list, size_t *count, struct arena *arena);
+/* Adds "it would fit with ...", and then "or with ...", as far as the text stays within an error's length. */
+void suggestions_add_lines(const struct suggestions *list, struct text *lines);
+void suggestions_add_to_error(const struct suggestions *list, struct error *err);
+/* Makes the same change in another request, as its options would. It borrows from the suggestion. */
+void suggestion_apply(const struct suggestion *suggestion, Resources *request);
+void suggestions_drop(struct suggestions *list, size_t place);

@@ -4,6 +4,13 @@
 
 #include "ctld/model/past.h"
 #include "ctld/model/shape.h"
+#include "ctld/sched/suggest.h"
+
+struct advice {
+    struct arena *memory;
+    struct suggestions list;
+    bool is_given; /* the request itself was at fault, though there may be nothing to suggest */
+};
 
 /* Who asks, and what goes with the asking. */
 struct petition {
@@ -11,11 +18,13 @@ struct petition {
     bool is_admin;
     const struct past *past;  /* the jobs that its dependency names and that have left memory, or NULL */
     struct strings *warnings; /* gets what the user should know */
+    struct advice *advice;    /* unless NULL, gets what would be accepted if a request is not */
 };
 
-/* Returns a reference to the shape, which has been judged. */
+/* Each returns a reference to the shape, which has been judged. The first takes any verdict. */
+struct shape *vet_shape(struct cluster *cluster, const Resources *request, struct owner owner, struct error *err);
 struct shape *vet_request(struct cluster *cluster, const Resources *request, struct owner owner, bool is_batch,
-                          struct strings *warnings, struct error *err);
+                          const struct petition *petition, struct error *err);
 /* `before` is what the job had so far, for an update, and otherwise NULL. */
 int vet_wishes(const Wishes *wishes, const Wishes *before, bool is_admin, struct error *err);
 int vet_deadline(const struct cluster *cluster, const Resources *request, const Wishes *wishes, struct error *err);

@@ -20,6 +20,11 @@ struct petition call_petition(struct call *call)
     return (struct petition){ who.uid, who.gid, link_is_admin(call->link), &call->past, &call->warnings };
 }
 
+struct owner call_owner(const struct call *call)
+{
+    return (struct owner){ call->link->identity.uid, call->link->identity.gid };
+}
+
 void call_end(struct call *call)
 {
     watch_forget(call);
@@ -72,7 +77,7 @@ void call_resume(struct call *call)
         call_end(call);
     else if (call_repeat_answer(call))
         return;
-    else if (failure) /* the history, too, may then lack the end of a job */
+    else if (failure && !call->is_reading) /* the history, too, may then lack the end of a job */
         call_refuse(call, ERR_STORAGE, "nothing was changed: %s", failure);
     else
         call->resume(call);

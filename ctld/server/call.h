@@ -32,6 +32,7 @@ struct call {
 struct call *call_create(struct link *link, const Request *request, struct arena *memory);
 
 struct petition call_petition(struct call *call);
+struct owner call_owner(const struct call *call);
 
 void call_succeed(struct call *call);
 void call_fail(struct call *call, struct error *err);

@@ -5,6 +5,8 @@
 #include "ctld/hook/codes.h"
 #include "ctld/model/access.h"
 #include "ctld/sched/filter.h"
+#include "ctld/sched/knob.h"
+#include "ctld/sched/trial.h"
 #include "ctld/server/hooks.h"
 #include "ctld/server/rows.h"
 
@@ -18,6 +20,8 @@ struct screening {
     size_t next;
     unsigned round;
     struct rulings rulings;
+    const Submit *as_sent;
+    struct suggestions *suggestions;
 };
 
 /* As in Slurm, it has the partitions that the user may use. It is a copy, as the cluster moves on. */
@@ -100,10 +104,71 @@ bool screen_submission(struct call *call, void (*handle)(struct call *call))
     if (call->screening || !call->server->config->has_hook)
         return true;
     struct screening *screening = begin(call, handle);
-    HookTask *task = make_task(screening, (struct owner){ call->link->identity.uid, call->link->identity.gid });
-    task->submit = call->request->submit;
+    HookTask *task = make_task(screening, call_owner(call));
+    screening->as_sent = task->submit = call->request->submit;
     hooks_ask(call->server->hooks, task, &call->link, on_submission_ruling, screening);
     return false;
+}
+
+void screen_tell_changes(const struct call *call, struct text *lines)
+{
+    const Resources *request = call->request->submit->resources;
+    unsigned knobs = call->screening ? knobs_differing(call->screening->as_sent->resources, request) : 0;
+    if (knobs)
+        text_add_item(lines, "\n", "the submit hook, " CONFIG_HOOK_FILE ", has set");
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
+        AUTO_FREE char *option = knobs & KNOB_BIT(knob) ? knob_type(request, knob) : NULL;
+        if (option)
+            text_printf(lines, " %.100s", option);
+    }
+}
+
+static ruling_fn on_suggestion_ruling;
+
+/* Returns whether there was one left to ask about. */
+static bool ask_about_suggestion(struct screening *screening)
+{
+    struct call *call = screening->call;
+    if (screening->next == screening->suggestions->count)
+        return false;
+    const struct suggestion *next = &screening->suggestions->items[screening->next];
+    HookTask *task = make_task(screening, call_owner(call));
+    task->submit = arena_memdup(&screening->task_memory, screening->as_sent, sizeof(Submit));
+    task->submit->resources = arena_memdup(&screening->task_memory, screening->as_sent->resources, sizeof(Resources));
+    suggestion_apply(next, task->submit->resources);
+    hooks_ask(call->server->hooks, task, &call->link, on_suggestion_ruling, screening);
+    return true;
+}
+
+/* What the hook says of a request that nobody has made is not passed on. */
+static void on_suggestion_ruling(void *self, HookRuling *ruling, struct arena *memory)
+{
+    struct screening *screening = self;
+    struct call *call = screening->call;
+    arena_clear(&screening->task_memory);
+    if (!ruling || !call->link) {
+        call_end(call);
+        return;
+    }
+    server_touch(call->server);
+    struct trials trials = trials_begin(call->server->cluster, call_owner(call));
+    trials.is_thorough = true;
+    if (!ruling->failure && ruling->submit && trial_fits(&trials, ruling->submit->resources))
+        screening->next++;
+    else
+        suggestions_drop(screening->suggestions, screening->next);
+    if (!ask_about_suggestion(screening))
+        call_resume(call);
+}
+
+void screen_suggestions(struct call *call, struct suggestions *list, void (*handle)(struct call *call))
+{
+    if (call->screening) {
+        call->screening->suggestions = list;
+        call->resume = handle;
+    }
+    if (!call->screening || !ask_about_suggestion(call->screening))
+        handle(call);
 }
 
 /* To Slurm's hooks, a hold and a release are changes of priority. */

@@ -47,10 +47,21 @@ void sessions_attach(struct link *link, struct job *job)
     job_set_attended(link->server->cluster, job, true);
 }
 
+static char *with_suggestions(struct call *call, const struct job *job)
+{
+    struct text lines = { 0 };
+    struct suggestions list = suggest(call->server->cluster, job->shape->request, job_owner(job), &call->memory);
+    text_add(&lines, job->why ? job->why : "");
+    suggestions_add_lines(&list, &lines);
+    return arena_take(&call->memory, text_take(&lines));
+}
+
 void sessions_answer(struct call *call, const struct job *job)
 {
     JobRow **rows = arena_alloc(&call->memory, 1, sizeof(JobRow *));
     rows[0] = rows_job(call->server->cluster, job, ROW_WITH_WHY, &call->memory);
+    if (job->end_reason == END_REASON__BAD_CONSTRAINTS)
+        rows[0]->why = with_suggestions(call, job);
     call->reply.jobs = rows;
     call->reply.n_jobs = 1;
     call_succeed(call);

@@ -9,6 +9,22 @@
 #include "ctld/server/screen.h"
 #include "ctld/server/sessions.h"
 
+/* It lives in the call's memory. */
+struct refusal {
+    struct error err;
+    struct suggestions suggestions;
+};
+
+static void refuse_with_suggestions(struct call *call)
+{
+    struct refusal *refusal = call->state;
+    AUTO_TEXT struct text lines = { 0 };
+    text_add(&lines, refusal->err.text);
+    screen_tell_changes(call, &lines);
+    suggestions_add_lines(&refusal->suggestions, &lines);
+    call_refuse(call, refusal->err.code, "%s", lines.data);
+}
+
 void submit_job(struct call *call)
 {
     const Submit *submit = call->request->submit;
@@ -22,7 +38,15 @@ void submit_job(struct call *call)
         !history_covers_dependencies(call, &submit->dependency, 1, submit_job))
         return;
     petition.is_admin |= call->screening != NULL; /* whatever the user may not ask for is now the site's doing */
+    struct advice advice = { &call->memory };
+    petition.advice = &advice;
     struct job *job = admit(call->server->cluster, submit, &petition, &err);
+    if (advice.is_given) {
+        struct refusal *refusal = call->state =
+            arena_memdup(&call->memory, &(struct refusal){ err, advice.list }, sizeof *refusal);
+        screen_suggestions(call, &refusal->suggestions, refuse_with_suggestions);
+        return;
+    }
     if (!job) {
         call_fail(call, &err);
         return;

@@ -77,34 +77,48 @@ static const struct {
       "--gres=gpu:5 needs 5 GPUs on one node; the largest in partition gpu has 4 (g3, as configured)\nit would fit "
       "with --gres=gpu:4" },
     { "gpus_per_node=t4:3 N=2", ERR_HARDWARE,
-      "--gpus-per-node=t4:3 needs 3 t4 GPUs on each node; the largest in partition gpu has 2 (g2, as configured)\nit "
-      "would fit with --gpus-per-node=t4:2" },
+      "--gpus-per-node=t4:3 needs 3 t4 GPUs on one node; the largest in partition gpu has 2 (g2, as configured)\n"
+      "it would fit with --gpus-per-node=t4:2\n"
+      "or with --gpus-per-node=2" },
     { "gres=gpu:h100:1", ERR_HARDWARE,
       "--gres=gpu:h100:1 needs 1 h100 GPU on one node; no node in partition gpu is known to have any\npartition gpu "
       "has gpu:a100, gpu:t4; partition ample has gpu:t4" },
-    { "gres=gpu:1 w=c1 p=cpu", ERR_HARDWARE, "--gres=gpu:1 needs 1 GPU on one node; c1 is not known to have any" },
+    { "gres=gpu:1 w=c1 p=cpu", ERR_HARDWARE,
+      "--gres=gpu:1 needs 1 GPU on one node; no node in partition cpu is known to have any\n"
+      "partition gpu has gpu:a100, gpu:t4; partition ample has gpu:t4\n"
+      "it would fit with --gres=" },
     { "gres=fpga:1", ERR_GRES,
       "--gres=fpga:1 needs 1 fpga on one node; no node in partition gpu is known to have any" },
     { "gres=gpu:1,scratch:11G", ERR_HARDWARE,
       "--gres=gpu:1,scratch:11G needs 11G scratch on one node; the largest in partition gpu has 10G (g2, as "
       "configured)\nit would fit with --gres=gpu:1,scratch:10G" },
     { "gpus=9", ERR_HARDWARE,
-      "--gpus=9 is too many; partition gpu holds 8 GPUs on 3 nodes\nit would fit with --gpus=8" },
+      "--gpus=9 is too many; partition gpu holds 8 GPUs on 3 nodes (as configured)\n"
+      "it would fit with --gpus=8" },
     { "gpus=7 N=2", ERR_HARDWARE,
-      "--gpus=7 is too many; partition gpu holds 6 GPUs on 2 nodes, which is as many as --nodes allows\nit would fit "
-      "with --gpus=6" },
+      "--gpus=7 is too many; partition gpu holds 6 GPUs on 2 nodes (as configured), which is as many as --nodes "
+      "allows\n"
+      "it would fit with --gpus=6\n"
+      "or with --nodes=3" },
     { "gpus=t4:4 n=20 N=2", ERR_HARDWARE,
-      "partition gpu has no set of at most 2 nodes that holds 20 tasks and all else at once, given --gpus=t4:4\nit "
-      "would fit with --ntasks=16" },
+      "partition gpu has no set of at most 2 nodes that holds 20 tasks and all else at once (as configured), given "
+      "--gpus=t4:4 --nodes=2 --ntasks=20\n"
+      "it would fit with --nodes=3\n"
+      "or with --ntasks=16\n"
+      "or with --gpus=t4:3" },
     { "gpus_per_task=1 n=9", ERR_HARDWARE,
-      "--ntasks=9 is too many; partition gpu holds 8 tasks on 3 nodes, given --gpus-per-task=1\nit would fit with "
-      "--ntasks=8" },
+      "--ntasks=9 is too many; partition gpu holds 8 tasks on 3 nodes (as configured), given --gpus-per-task=1\n"
+      "it would fit with --ntasks=8\n"
+      "or with --gpus-per-task=" },
     { "gres=gpu:2 N=3 gpu-mem=5g", ERR_HARDWARE,
-      "--nodes=3 needs 3 nodes; partition gpu has 1, given --mem-per-gpu=5g --gres=gpu:2\nit would fit with "
-      "--nodes=1" },
+      "--nodes=3 is too many; partition gpu has 1 node that will do (as configured), given --gres=gpu:2 "
+      "--mem-per-gpu=5g\n"
+      "it would fit with --mem-per-gpu=4000M\n"
+      "or with --nodes=1" },
     { "gres=gpu:2 gpu-mem=9g", ERR_HARDWARE,
       "--mem-per-gpu=9g with 2 GPUs needs 18G on one node; the largest in partition gpu has 16000M (g3, as "
-      "configured)\nit would fit with --mem-per-gpu=8000M" },
+      "configured), given --gres=gpu:2\n"
+      "it would fit with --mem-per-gpu=8000M" },
     { "gres=gpu:2 cpus_per_gpu=9", ERR_HARDWARE,
       "--gres=gpu:2 --cpus-per-gpu=9 needs 18 CPUs on one node; the largest in partition gpu has 16 (g3, as "
       "configured)\nit would fit with --cpus-per-gpu=8" },

@@ -65,7 +65,9 @@ static const struct {
     { "DefMemPerCPU=0 MaxMemPerNode=9000", "", "", "1 3500" },
     { "MaxMemPerCPU=500", "", "mem=0", "7 3500" },
 
-    { "", "", "n=11", "--ntasks=11 is too many; partition p holds 10 tasks on 1 node\nit would fit with --ntasks=10" },
+    { "", "", "n=11",
+      "--ntasks=11 is too many; partition p holds 10 tasks on 1 node (as configured, less CoreSpecCount)\n"
+      "it would fit with --ntasks=10" },
     { "", "", "c=11",
       "--cpus-per-task=11 needs 11 CPUs on one node; the largest in partition p has 10 (n1, as configured, less 2 for "
       "CoreSpecCount)\nit would fit with --cpus-per-task=10" },
@@ -73,14 +75,15 @@ static const struct {
       "--mem=3501 needs 3501M on one node; the largest in partition p has 3500M (n1, as configured, less 500M for "
       "MemSpecLimit)\nit would fit with --mem=3500M" },
     { "", "", "tmp_mib=101",
-      "--tmp needs 101M of temporary disk on one node; the largest in partition p has 100M (n1, as configured)\nit "
-      "would fit with --tmp=100M" },
+      "--tmp=101M needs 101M of temporary disk on one node; the largest in partition p has 100M (n1, as configured)\n"
+      "it would fit with --tmp=100M" },
     { CORES, "", "cpu-mem=2000",
       "--mem-per-cpu=2000, for the 2 CPUs of whole cores, needs 4000M on one node; the largest in partition p has "
       "3500M (n1, as configured, less 500M for MemSpecLimit)\nit would fit with --mem-per-cpu=1750M" },
     { WHOLE_CORES, "", "N=1 n=6",
-      "--nodes=1 --ntasks=6 under CR_ONE_TASK_PER_CORE needs 12 CPUs on one node; the largest in partition p has 10 "
-      "(n1, as configured, less 2 for CoreSpecCount)\nit would fit with --ntasks=5" },
+      "--ntasks=6 is too many; partition p holds 5 tasks on 1 node (as configured, less CoreSpecCount) under "
+      "CR_ONE_TASK_PER_CORE\n"
+      "it would fit with --ntasks=5" },
     { "", "MaxMemPerCPU=200", "mem=3000",
       "--mem=3000 under MaxMemPerCPU=200 needs 15 CPUs on one node; the largest in partition p has 10 (n1, as "
       "configured, less 2 for CoreSpecCount)\nit would fit with --mem=2000M" },
@@ -88,10 +91,13 @@ static const struct {
       "--mem=1001 needs 1001M on one node, which is over the limit in partition p, MaxMemPerNode=1000\nit would fit "
       "with --mem=1000M" },
     { "", "MaxMemPerNode=1000", "mem=0",
-      "--mem=0 needs 3500M on one node, which is over the limit in partition p, MaxMemPerNode=1000" },
+      "--mem=0 needs 3500M on one node, which is over the limit in partition p, MaxMemPerNode=1000\n"
+      "it would fit with --mem=1000M" },
     { "MaxMemPerNode=1000", "", "n=4 cpu-mem=300",
-      "--ntasks=4 is too many; partition p holds 3 tasks on 1 node, given --mem-per-cpu=300 under "
-      "MaxMemPerNode=1000\nit would fit with --ntasks=3" },
+      "--ntasks=4 is too many; partition p holds 3 tasks on 1 node (as configured), given --mem-per-cpu=300 under "
+      "MaxMemPerNode=1000\n"
+      "it would fit with --mem-per-cpu=250M\n"
+      "or with --ntasks=3" },
     { "EnforcePartLimits=NO", "MaxMemPerNode=1000", "mem=1001", "PENDING BadConstraints" },
 };
 

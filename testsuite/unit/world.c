@@ -307,8 +307,11 @@ uint32_t submit(const char *options)
     bool is_admin = set_options(options, &message, &resources, &wishes);
     fetch_history(message.dependency, &past);
 
-    struct job *made =
-        admit(world.cluster, &message, &(struct petition){ USER, USER, is_admin, &past, &warnings }, &world.err);
+    struct advice advice = { &world.arena };
+    struct job *made = admit(world.cluster, &message,
+                             &(struct petition){ USER, USER, is_admin, &past, &warnings, &advice }, &world.err);
+    if (advice.is_given)
+        suggestions_add_to_error(&advice.list, &world.err);
     uint32_t id = made ? made->id : 0;
     if (made && !made->is_batch)
         job_set_attended(world.cluster, made, true);
@@ -333,8 +336,11 @@ int update(uint32_t id, const char *options)
     AUTO_STRINGS struct strings warnings = { 0 };
     AUTO_PAST struct past past = { 0 };
     JobUpdate message = JOB_UPDATE__INIT;
-    struct petition petition = { USER, USER, build_update(options, &message, &past), &past, &warnings };
+    struct advice advice = { &world.arena };
+    struct petition petition = { USER, USER, build_update(options, &message, &past), &past, &warnings, &advice };
     int rc = amend_job(world.cluster, job(id), &message, &petition, &world.err);
+    if (advice.is_given)
+        suggestions_add_to_error(&advice.list, &world.err);
     keep_warnings_and_settle(&warnings);
     return rc;
 }
