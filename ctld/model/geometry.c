@@ -26,6 +26,9 @@ static int imply_from_total(struct needs *needs, struct counts *counts, struct e
         return error_set(err, ERR_GRES, "%s means --nodes=%u", need->options, implied);
     if (!need->per_node && counts->tasks && counts->tasks != implied)
         return error_set(err, ERR_GRES, "%s means --ntasks=%u, not %u", need->options, implied, counts->tasks);
+    if (!need->per_node && !counts->tasks && implied < (uint64_t)counts->min_nodes * counts->tasks_per_node)
+        return error_set(err, ERR_GRES, "%s means --ntasks=%u, too few for --nodes=%u with --ntasks-per-node=%u",
+                         need->options, implied, counts->min_nodes, counts->tasks_per_node);
     if (need->per_node)
         counts->min_nodes = counts->max_nodes = implied;
     else

@@ -31,18 +31,26 @@ static bool could_be(const struct need *need, const struct gres *item)
     return gres_is(item, need->name, NULL) && (!need->type || !item->type || gres_same_type(need->type, item->type));
 }
 
+/* An item without a type goes neither with a typed one of the same option, nor with two types. */
+static bool mixes_types(const struct need *need, const struct gres *item, size_t source)
+{
+    if (!could_be(need, item))
+        return need->untyped_sources && gres_is(item, need->name, NULL);
+    bool was_untyped = need->untyped_sources >> source & 1;
+    return need->source == source && was_untyped != !item->type;
+}
+
 /* "--gres=gpu:t4:2 --gpus-per-task=1" speaks twice of the same GPUs. */
 static struct need *find_or_add(struct needs *needs, const struct gres *item, size_t source, struct error *err)
 {
     struct need *found = NULL;
     for (struct need *need = needs->items; need < needs->items + needs->count; need++) {
-        if (!could_be(need, item))
-            continue;
-        if (found || (need->source == source && !gres_same_type(need->type, item->type))) {
+        bool is_same = could_be(need, item);
+        if ((is_same && found) || mixes_types(need, item, source)) {
             error_set(err, ERR_GRES, "%s is named both with a type and without one", item->name);
             return NULL;
         }
-        found = need;
+        found = is_same ? need : found;
     }
     if (!found && needs->count == MAX_NEEDS) {
         error_set(err, ERR_GRES, "a job can ask for at most %d kinds of resource", MAX_NEEDS);
@@ -64,6 +72,7 @@ static int add_item(struct needs *needs, const struct gres *item, size_t source,
     need->name = item->name;
     need->type = item->type ? item->type : need->type;
     need->source = source;
+    need->untyped_sources |= (unsigned)!item->type << source;
     uint64_t *const amounts[] = {
         [PER_NODE] = &need->per_node, [PER_TASK] = &need->per_task, [IN_ALL] = &needs->total_gpus
     };

@@ -11,6 +11,7 @@ struct need {
     uint64_t per_node, per_task; /* with both, the first bounds the tasks */
     const char *options;         /* as typed, for explanations */
     size_t source;               /* the last option that named it */
+    unsigned untyped_sources;    /* a bit for each option that named it without a type */
 };
 
 struct needs {

@@ -131,16 +131,21 @@ struct fit fit_in_any_partition(const struct demand *demand, struct capacity cap
     if (!features_match(&demand->features, capacity.node->config->features, &result.groups))
         return (struct fit){ 0, CLAUSE_FEATURES };
 
+    uint64_t gpus_of_node = needs_gpus(needs, 0), gpus_of_task = needs_gpus(needs, 1) - gpus_of_node;
     for (size_t i = 0; i < needs->count; i++) {
         const struct need *need = &needs->items[i];
         uint64_t room = available(need, capacity), for_task = need->per_node ? 0 : need->per_task;
         struct bound bound = { CLAUSE_GRES, tasks_within(room, need->per_node, for_task),
                                need == needs->spread ? room : UNBOUNDED };
+        /* A GPU whose type is still unknown may turn out to be of any one, but not of two. */
+        if (capacity.gres_view && need->type && gres_is_gpu(need->name)) {
+            uint64_t of_any_type = available(&(struct need){ need->name }, capacity);
+            bound.tasks = MIN(bound.tasks, tasks_within(of_any_type, gpus_of_node, gpus_of_task));
+        }
         if (!narrow(demand, &result, bound, need))
             return result;
     }
 
-    uint64_t gpus_of_node = needs_gpus(needs, 0), gpus_of_task = needs_gpus(needs, 1) - gpus_of_node;
     bool is_shared = demand->terms.is_exclusive && capacity.cpus_in_use;
     struct bound bounds[] = {
         bound_by_cpus(demand, capacity.node, CLAUSE_CPUS, is_shared ? 0 : capacity.size.cpus),

@@ -126,6 +126,12 @@ static const struct {
     { "gpus=3 gres=gpu:2", ERR_GRES, "--gres=gpu:2 --gpus=3: 3 GPUs cannot be dealt out 2 at a time" },
     { "gpus=4 gpus_per_task=2 n=3", ERR_GRES, "--gpus-per-task=2 --gpus=4 means --ntasks=2, not 3" },
     { "gres=gpu:1,gpu:t4:1", ERR_GRES, "--gres=gpu:1,gpu:t4:1: gpu is named both with a type and without one" },
+    { "gres=gpu:2 gpus_per_task=a100:1,t4:1", ERR_GRES,
+      "--gpus-per-task=a100:1,t4:1: gpu is named both with a type and without one" },
+    { "gres=gpu:t4:2 gpus_per_task=1,t4:1", ERR_GRES,
+      "--gpus-per-task=1,t4:1: gpu is named both with a type and without one" },
+    { "gpus=1 gpus_per_task=1 N=1 each=2", ERR_GRES,
+      "--gpus-per-task=1 --gpus=1 means --ntasks=1, too few for --nodes=1 with --ntasks-per-node=2" },
     { "gpus=a100:1,t4:1", ERR_GRES, "--gpus goes with one type of GPU" },
     { "gpu-mem=1g", ERR_GRES, "--mem-per-gpu is given, and the job asks for no GPU" },
     { "gpus=1 cpus_per_gpu=2 c=2", ERR_GRES, "--cpus-per-gpu and --cpus-per-task exclude each other" },
@@ -255,6 +261,14 @@ START_TEST(gpus_that_a_line_leaves_out_are_unknown_until_the_node_reports)
 }
 END_TEST
 
+START_TEST(a_gpu_of_unknown_type_is_not_awaited_as_two_types)
+{
+    start("NodeName=g1 CPUs=4 RealMemory=100 Gres=gpu:3\nPartitionName=p Nodes=g1 Default=YES");
+    ck_assert_str_eq(state_of(submit("gres=gpu:a100:1,gpu:t4:2")), "PENDING Resources");
+    ck_assert_uint_eq(submit("gres=gpu:a100:2,gpu:t4:2"), 0);
+}
+END_TEST
+
 START_TEST(a_job_whose_gpus_have_gone_waits_for_their_return_and_not_for_ever)
 {
     start(silent_line);
@@ -322,6 +336,7 @@ void gres_cases(TCase *cases)
     tcase_add_loop_test(cases, a_type_on_the_line_is_tied_to_the_right_gpu_under_every_fast_schedule, 0, 3);
     tcase_add_test(cases, a_gpu_stays_with_its_job_when_the_loss_of_another_changes_its_number);
     tcase_add_test(cases, gpus_that_a_line_leaves_out_are_unknown_until_the_node_reports);
+    tcase_add_test(cases, a_gpu_of_unknown_type_is_not_awaited_as_two_types);
     tcase_add_test(cases, a_job_whose_gpus_have_gone_waits_for_their_return_and_not_for_ever);
     tcase_add_test(cases, an_agent_of_the_first_release_is_not_drained_for_saying_nothing_of_gpus);
     tcase_add_test(cases, licences_are_counted_across_a_restart_and_small_jobs_cannot_starve_a_large_one);
