@@ -233,7 +233,15 @@ check_PROGRAMS = testsuite/unit/unit testsuite/probe/probe testsuite/nvml/libnvi
 endif
 
 testsuite_unit_unit_SOURCES = \
+	cli/request.c cli/wishes.c \
 	testsuite/unit/main.c testsuite/unit/suites.h \
+	testsuite/unit/invent.c testsuite/unit/invent.h \
+	testsuite/unit/oracle.c testsuite/unit/oracle.h \
+	testsuite/unit/oracle_features.c testsuite/unit/oracle_features.h \
+	testsuite/unit/oracle_request.c testsuite/unit/oracle_request.h \
+	testsuite/unit/oracle_sizes.c testsuite/unit/oracle_sizes.h \
+	testsuite/unit/sbatch.c testsuite/unit/sbatch.h \
+	testsuite/unit/sketch.c testsuite/unit/sketch.h \
 	testsuite/unit/test_arrays.c \
 	testsuite/unit/world.c testsuite/unit/world.h \
 	testsuite/unit/test_base.c \
@@ -246,6 +254,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_limits.c \
 	testsuite/unit/test_notations.c \
 	testsuite/unit/test_placement.c \
+	testsuite/unit/test_proof.c \
 	testsuite/unit/test_reconcile.c \
 	testsuite/unit/test_review.c \
 	testsuite/unit/test_shake.c \

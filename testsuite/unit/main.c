@@ -29,6 +29,7 @@ int main(void)
         { "site", site_cases },
         { "shake", shake_cases },
         { "ways", way_cases },
+        { "proof", proof_cases },
     };
     setenv("TZ", "UTC", 1);
     Suite *suite = suite_create("muster");

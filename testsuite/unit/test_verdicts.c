@@ -1,10 +1,8 @@
-/* test_verdicts.c - what is refused, in which words, and that fit, verdict and placement agree. */
+/* test_verdicts.c - what is refused, and in which words. */
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
 #include "testsuite/unit/suites.h"
 #include "testsuite/unit/world.h"
-
-#include <sys/param.h>
 
 static const char lab[] = "DefMemPerCPU=100\n"
                           "NodeName=n[1-2] CPUs=4 RealMemory=4000 Features=intel\n"
@@ -194,129 +192,6 @@ START_TEST(equal_requests_share_a_shape_and_equal_nodes_a_class)
 }
 END_TEST
 
-/* ---- Random small clusters, against a search of every subset of nodes that shares no code with the scheduler. */
-
-enum { NODES = 5 };
-
-struct machine {
-    uint32_t cpus, memory;
-    bool is_fast;
-};
-
-struct wish {
-    uint32_t nodes, most_nodes, tasks, each, cpus, memory; /* 0 if not given */
-    bool memory_is_per_cpu, wants_fast;
-    int required, excluded; /* a node, or -1 */
-};
-
-static uint32_t most_tasks(const struct wish *wish, struct machine machine)
-{
-    uint32_t tasks = 0;
-    for (uint32_t next = 1; !wish->wants_fast || machine.is_fast; tasks = next++)
-        if (next * wish->cpus > machine.cpus ||
-            wish->memory * (wish->memory_is_per_cpu ? next * wish->cpus : 1) > machine.memory)
-            break;
-    return tasks;
-}
-
-static bool subset_serves(const struct wish *wish, const struct machine *machines, unsigned subset)
-{
-    uint32_t count = (uint32_t)__builtin_popcount(subset), total = 0;
-    if ((wish->required >= 0 && !(subset >> wish->required & 1)) ||
-        (wish->excluded >= 0 && subset >> wish->excluded & 1))
-        return false;
-    if (wish->nodes ? count < wish->nodes || count > wish->most_nodes : !wish->tasks && count != 1)
-        return false;
-    if (!wish->nodes && wish->tasks && wish->each && count != howmany(wish->tasks, wish->each))
-        return false;
-    for (int i = 0; i < NODES; i++) {
-        uint32_t most = most_tasks(wish, machines[i]);
-        if (!(subset >> i & 1))
-            continue;
-        if (most < (wish->tasks || !wish->each ? 1 : wish->each))
-            return false;
-        total += wish->each ? MIN(most, wish->each) : most;
-    }
-    return !wish->tasks || (count <= wish->tasks && total >= wish->tasks);
-}
-
-static struct wish random_wish(uint64_t *seed, struct text *options)
-{
-    struct wish wish = { .required = -1, .excluded = -1 };
-    wish.cpus = 1 + draw(seed, 3);
-    wish.memory = 1 + draw(seed, 8);
-    wish.memory_is_per_cpu = draw(seed, 2);
-    text_printf(options, "c=%u %s=%u", wish.cpus, wish.memory_is_per_cpu ? "cpu-mem" : "mem", wish.memory);
-    if (draw(seed, 2)) {
-        wish.nodes = 1 + draw(seed, 4);
-        wish.most_nodes = wish.nodes + draw(seed, 2) * draw(seed, 3);
-        text_printf(options, " N=%u up-to=%u", wish.nodes, wish.most_nodes);
-    }
-    if (draw(seed, 2))
-        text_printf(options, " n=%u", wish.tasks = 1 + draw(seed, 12));
-    if (!draw(seed, 4))
-        text_printf(options, " each=%u", wish.each = 1 + draw(seed, 4));
-    if (!draw(seed, 4))
-        text_printf(options, " w=n%d", wish.required = (int)draw(seed, NODES));
-    if (!draw(seed, 4))
-        text_printf(options, " x=n%d", wish.excluded = (int)draw(seed, NODES));
-    if ((wish.wants_fast = !draw(seed, 4)))
-        text_add(options, " C=fast");
-    return wish;
-}
-
-static void check_placement(const struct wish *wish, const struct machine *machines, uint32_t id)
-{
-    ck_assert_str_eq(state_of(id), "RUNNING None");
-    const struct allocation *allocation = job(id)->allocation;
-    unsigned subset = 0;
-    for (const struct share *share = allocation->shares; share < allocation->shares + allocation->share_count;
-         share++) {
-        struct machine machine = machines[share->node->index];
-        subset |= 1U << share->node->index;
-        ck_assert(share->tasks >= 1 && share->tasks <= most_tasks(wish, machine));
-        ck_assert(share->size.cpus == (uint64_t)share->tasks * wish->cpus && share->size.memory_mib <= machine.memory);
-    }
-    ck_assert(subset_serves(wish, machines, subset));
-    ck_assert(!wish->tasks || allocation_total(allocation).tasks == wish->tasks);
-}
-
-START_TEST(the_verdict_is_that_of_a_full_search_and_what_fits_starts)
-{
-    AUTO_TEXT struct text lines = { 0 };
-    struct machine machines[NODES];
-    uint64_t seed = (uint64_t)_i;
-    int accepted = 0;
-    for (int i = 0; i < NODES; i++) {
-        machines[i].cpus = 2 + 2 * draw(&seed, 4);
-        machines[i].memory = 6 + 6 * draw(&seed, 3);
-        machines[i].is_fast = draw(&seed, 2);
-        text_printf(&lines, "NodeName=n%d Weight=%u Features=%s\n", i, draw(&seed, 3),
-                    machines[i].is_fast ? "fast" : "slow");
-    }
-    text_add(&lines, "PartitionName=p Nodes=ALL Default=YES");
-    start(lines.data);
-    for (int i = 0; i < NODES; i++)
-        enlist(world.cluster->nodes[i]->name, machines[i].cpus, machines[i].memory);
-
-    for (int round = 0; round < 2000; round++) {
-        AUTO_TEXT struct text options = { 0 };
-        struct wish wish = random_wish(&seed, &options);
-        bool is_possible = false;
-        for (unsigned subset = 1; subset < 1U << NODES; subset++)
-            is_possible |= subset_serves(&wish, machines, subset);
-        uint32_t id = submit(options.data);
-        ck_assert_msg(is_possible == (id != 0), "%s: %s", options.data, id ? "accepted" : world.err.text);
-        if (!id)
-            continue;
-        check_placement(&wish, machines, id);
-        finish(id);
-        accepted++;
-    }
-    ck_assert(accepted > 200 && accepted < 1800);
-}
-END_TEST
-
 START_TEST(a_line_that_leaves_out_its_cpus_is_still_explained_by_its_memory)
 {
     const char *numbers =
@@ -340,6 +215,5 @@ void verdict_cases(TCase *cases)
     tcase_add_test(cases, nodes_that_are_out_of_service_still_count);
     tcase_add_test(cases, only_an_unknown_node_that_the_job_could_use_keeps_it_open);
     tcase_add_test(cases, equal_requests_share_a_shape_and_equal_nodes_a_class);
-    tcase_add_loop_test(cases, the_verdict_is_that_of_a_full_search_and_what_fits_starts, 0, 8);
     tcase_add_test(cases, a_line_that_leaves_out_its_cpus_is_still_explained_by_its_memory);
 }

@@ -290,10 +290,30 @@ static void fetch_history(const char *dependency, struct past *past)
     ck_assert_int_eq(store_read_past(world.store, past, &world.err), 0);
 }
 
-uint32_t submit(const char *options)
+static uint32_t submit_as(const Submit *message, bool is_admin)
 {
     AUTO_STRINGS struct strings warnings = { 0 };
     AUTO_PAST struct past past = { 0 };
+    fetch_history(message->dependency, &past);
+    struct advice advice = { &world.arena };
+    struct job *made = admit(world.cluster, message,
+                             &(struct petition){ USER, USER, is_admin, &past, &warnings, &advice }, &world.err);
+    if (advice.is_given)
+        suggestions_add_to_error(&advice.list, &world.err);
+    uint32_t id = made ? made->id : 0;
+    if (made && !made->is_batch)
+        job_set_attended(world.cluster, made, true);
+    keep_warnings_and_settle(&warnings);
+    return id;
+}
+
+uint32_t submit_message(const Submit *message)
+{
+    return submit_as(message, false);
+}
+
+uint32_t submit(const char *options)
+{
     Resources resources = RESOURCES__INIT;
     Wishes wishes = WISHES__INIT;
     Setup setup = SETUP__INIT;
@@ -304,19 +324,7 @@ uint32_t submit(const char *options)
     message.wishes = &wishes;
     message.setup = &setup;
     message.has_script = !strstr(options, "srun");
-    bool is_admin = set_options(options, &message, &resources, &wishes);
-    fetch_history(message.dependency, &past);
-
-    struct advice advice = { &world.arena };
-    struct job *made = admit(world.cluster, &message,
-                             &(struct petition){ USER, USER, is_admin, &past, &warnings, &advice }, &world.err);
-    if (advice.is_given)
-        suggestions_add_to_error(&advice.list, &world.err);
-    uint32_t id = made ? made->id : 0;
-    if (made && !made->is_batch)
-        job_set_attended(world.cluster, made, true);
-    keep_warnings_and_settle(&warnings);
-    return id;
+    return submit_as(&message, set_options(options, &message, &resources, &wishes));
 }
 
 /* Returns whether the words ask to be root. */

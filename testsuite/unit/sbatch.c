@@ -1,0 +1,48 @@
+/* sbatch.c - does what sbatch does with its options, short of sending them. */
+#include "testsuite/unit/sbatch.h"
+
+#include "cli/request.h"
+#include "testsuite/unit/world.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static char *unquote(const char *word)
+{
+    char *bare = arena_alloc(&world.arena, strlen(word) + 1, 1);
+    for (char *end = bare; *word; word++)
+        if (*word != '\'')
+            *end++ = *word;
+    return bare;
+}
+
+/* Its warnings would bury the output of the tests. */
+static Submit *build_quietly(const struct request_options *options)
+{
+    FILE *real = stderr;
+    stderr = must(fopen("/dev/null", "we"));
+    Submit *message = request_build("sbatch", options, NULL, 0, &world.arena, &world.err);
+    fclose(stderr);
+    stderr = real;
+    return message;
+}
+
+Submit *sbatch_parse(const char *options)
+{
+    static const struct cli_syntax syntax = { .program = "sbatch", .tables = { { request_option_rows } } };
+    struct request_options settings = REQUEST_OPTIONS_INIT;
+    AUTO_STRINGS struct strings words = { 0 };
+    strings_add(&words, "sbatch");
+    strings_split(&words, options, " ");
+    char **argv = arena_alloc(&world.arena, words.count + 1, sizeof *argv);
+    for (size_t i = 0; i < words.count; i++)
+        argv[i] = unquote(words.items[i]);
+
+    int operand = options_parse(&syntax, (int)words.count, argv, &settings, &world.err);
+    if (operand >= 0 && argv[operand])
+        operand = error_set(&world.err, ERR_USAGE, "'%s' is not an option", argv[operand]);
+    Submit *message = operand < 0 ? NULL : build_quietly(&settings);
+    if (message)
+        message->has_script = true;
+    return message;
+}

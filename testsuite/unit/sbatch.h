@@ -1,0 +1,10 @@
+/* sbatch.h - a command line becomes a Submit, through the commands' own parser. */
+#pragma once
+
+#include "common/wire/message.h"
+
+/*
+ * `options` are parted by spaces, and single quotes are dropped as a shell drops them. The world's arena owns the
+ * result. If sbatch would not send it, that is NULL, with the cause in world.err.
+ */
+Submit *sbatch_parse(const char *options);

@@ -1,0 +1,247 @@
+/* test_proof.c - random requests on random small clusters, held against the oracle. A test's number is its seed. */
+#include "ctld/model/node.h"
+#include "ctld/model/shape.h"
+#include "testsuite/unit/invent.h"
+#include "testsuite/unit/oracle.h"
+#include "testsuite/unit/sbatch.h"
+#include "testsuite/unit/suites.h"
+#include "testsuite/unit/world.h"
+
+enum { SEEDS = 6, CLUSTERS = 20, REQUESTS = 100, MAX_SUGGESTIONS = 3 };
+
+static int test_seed;
+static uint64_t seed;
+static struct sketch sketch;
+
+#define REQUIRE(condition, options, format, ...)                                                                       \
+    do {                                                                                                               \
+        if (!(condition))                                                                                              \
+            ck_abort_msg("seed %d:\n%ssbatch%s\n" format, test_seed, sketch_describe(&sketch), options, __VA_ARGS__);  \
+    } while (0)
+
+struct outcome {
+    const Resources *request;
+    uint32_t id;        /* 0 if it was refused */
+    enum answer answer; /* Muster's */
+};
+
+static enum answer verdict_of(uint32_t id)
+{
+    enum verdict verdict = job(id)->shape->verdict;
+    return verdict == VERDICT_FITS ? ANSWER_FITS : verdict == VERDICT_UNDECIDED ? ANSWER_UNDECIDED : ANSWER_NEVER;
+}
+
+static struct outcome ask(const char *options)
+{
+    const Submit *message = sbatch_parse(options);
+    REQUIRE(message, options, "%s", world.err.text);
+    struct outcome outcome = { message->resources, submit_message(message), ANSWER_NEVER };
+    if (outcome.id)
+        outcome.answer = verdict_of(outcome.id);
+    else if (demand_check(outcome.request, &(struct error){ 0 }) < 0)
+        outcome.answer = ANSWER_MALFORMED;
+    REQUIRE(!outcome.id || outcome.answer != ANSWER_NEVER, options, "it was accepted as %s", state_of(outcome.id));
+    return outcome;
+}
+
+static void withdraw(uint32_t id)
+{
+    if (id && job(id)->allocation)
+        finish(id);
+    else if (id)
+        cancel(id);
+}
+
+static enum answer require_agreement(const char *options, struct outcome outcome)
+{
+    enum answer right = oracle_judge(&sketch, outcome.request);
+    REQUIRE(outcome.answer == right, options, "the oracle says %s, and Muster %s: %s", answer_name(right),
+            answer_name(outcome.answer), outcome.id ? text_get(&world.warnings) : world.err.text);
+    return right;
+}
+
+/* Each call of `check` has a new cluster, and counts what it met, so that no test passes for lack of cases. */
+static void for_each_cluster(int number, void (*check)(int *counts), int *counts)
+{
+    test_seed = number;
+    seed = (uint64_t)number;
+    for (int i = 0; i < CLUSTERS; i++) {
+        sketch = invent_cluster(&seed);
+        sketch_start(&sketch);
+        check(counts);
+        world_tear_down();
+        world_set_up();
+    }
+}
+
+static void assert_share(int count, int least_percent)
+{
+    int percent = count * 100 / (CLUSTERS * REQUESTS);
+    ck_assert_int_ge(percent, least_percent);
+}
+
+static void check_verdicts(int *answers)
+{
+    for (int i = 0; i < REQUESTS; i++) {
+        const char *options = invent_request(&seed, &sketch);
+        struct outcome outcome = ask(options);
+        answers[require_agreement(options, outcome)]++;
+        withdraw(outcome.id);
+    }
+}
+
+START_TEST(the_verdict_is_that_of_a_full_search)
+{
+    int answers[ANSWER_MALFORMED + 1] = { 0 };
+    for_each_cluster(_i, check_verdicts, answers);
+    assert_share(answers[ANSWER_FITS], 15);
+    assert_share(answers[ANSWER_UNDECIDED], 1);
+    assert_share(answers[ANSWER_NEVER], 30);
+    assert_share(answers[ANSWER_MALFORMED], 5);
+}
+END_TEST
+
+static void bring_all_into_service(void)
+{
+    for (uint32_t i = 0; i < sketch.node_count; i++) {
+        struct sketch_node *each = &sketch.nodes[i];
+        if (!each->has_reported || sketch.fast_schedule == 1)
+            each->report = invent_good_report(&seed, &each->line);
+        each->has_reported = true;
+        sketch_enlist(&sketch, i);
+    }
+}
+
+static struct portion portion_of(const struct share *share)
+{
+    struct portion portion = { share->tasks, .amounts = { share->size.cpus, share->size.memory_mib } };
+    for (size_t i = 0; share->stock && i < share->stock->list.count; i++) {
+        const struct gres *item = &share->stock->list.items[i];
+        enum gpu_type type = !item->type ? UNTYPED : same_string(item->type, sketch_gpu_types[A100]) ? A100 : T4;
+        *(same_string(item->name, "gpu") ? &portion.amounts.gpus[type] : &portion.nics) += item->count;
+    }
+    return portion;
+}
+
+static void require_good_start(const char *options, struct outcome outcome)
+{
+    const struct job *started = job(outcome.id);
+    struct portion portions[SKETCH_NODES] = { 0 };
+    AUTO_TEXT struct text shown = { 0 };
+    REQUIRE(started->state == JOB_STATE__RUNNING, options, "it fits, but waits: %s", why(outcome.id));
+    for (size_t i = 0; started->allocation && i < started->allocation->share_count; i++) {
+        const struct share *share = &started->allocation->shares[i];
+        const struct portion *portion = &portions[share->node->index];
+        portions[share->node->index] = portion_of(share);
+        text_printf(&shown, "; %s: %u tasks, %u CPUs, %uM, %u GPUs", share->node->name, portion->tasks,
+                    portion->amounts.cpus, portion->amounts.memory_mib, gpus_total(portion->amounts.gpus));
+    }
+    REQUIRE(oracle_accepts(&sketch, outcome.request, job_partition(started), portions), options,
+            "the oracle rejects its allocation in %s%s", job_partition(started), text_get(&shown));
+}
+
+static void check_starts(int *starts)
+{
+    bring_all_into_service();
+    for (int i = 0; i < REQUESTS; i++) {
+        const char *options = invent_request(&seed, &sketch);
+        struct outcome outcome = ask(options);
+        require_agreement(options, outcome);
+        if (outcome.id)
+            require_good_start(options, outcome);
+        *starts += outcome.id != 0;
+        withdraw(outcome.id);
+    }
+}
+
+START_TEST(what_fits_starts_at_once_on_an_idle_cluster_with_what_it_asked_for)
+{
+    int starts = 0;
+    for_each_cluster(_i, check_starts, &starts);
+    assert_share(starts, 15);
+}
+END_TEST
+
+static void find_suggestions(const char *refusal, struct strings *suggestions)
+{
+    static const char *const openings[] = { "it would fit with ", "or with " };
+    AUTO_STRINGS struct strings lines = { 0 };
+    strings_split(&lines, refusal, "\n");
+    for (size_t line = 0; line < lines.count; line++)
+        for (size_t i = 0; i < COUNT_OF(openings); i++)
+            if (starts_with(lines.items[line], openings[i]))
+                strings_add(suggestions, lines.items[line] + strlen(openings[i]));
+}
+
+static void require_fit(const char *options, const char *suggestion)
+{
+    AUTO_FREE char *amended = xasprintf("%s %s", options, suggestion);
+    struct outcome outcome = ask(amended);
+    REQUIRE(outcome.answer == ANSWER_FITS, amended, "%s was suggested, but the verdict is %s: %s", suggestion,
+            answer_name(outcome.answer), outcome.id ? text_get(&world.warnings) : world.err.text);
+    require_agreement(amended, outcome);
+    withdraw(outcome.id);
+}
+
+static void check_suggestions(int *followed)
+{
+    for (int i = 0; i < REQUESTS; i++) {
+        AUTO_STRINGS struct strings suggestions = { 0 };
+        const char *options = invent_request(&seed, &sketch);
+        struct outcome outcome = ask(options);
+        if (!outcome.id)
+            find_suggestions(world.err.text, &suggestions);
+        withdraw(outcome.id);
+        REQUIRE(suggestions.count <= MAX_SUGGESTIONS, options, "too many suggestions: %s", world.err.text);
+        for (size_t each = 0; each < suggestions.count; each++)
+            require_fit(options, suggestions.items[each]);
+        *followed += (int)suggestions.count;
+    }
+}
+
+START_TEST(every_suggestion_is_accepted)
+{
+    int followed = 0;
+    for_each_cluster(_i, check_suggestions, &followed);
+    assert_share(followed, 10);
+}
+END_TEST
+
+static void check_restart(int *waiting)
+{
+    const char *options[REQUESTS];
+    struct outcome before[REQUESTS];
+    for (int i = 0; i < REQUESTS; i++) {
+        options[i] = invent_request(&seed, &sketch);
+        before[i] = ask(options[i]);
+    }
+    restart(HOUR, NULL);
+    for (int i = 0; i < REQUESTS; i++) {
+        if (before[i].id && job(before[i].id)->state == JOB_STATE__PENDING) {
+            enum answer kept = verdict_of(before[i].id);
+            REQUIRE(kept == before[i].answer, options[i], "a restart turned the waiting job from %s to %s",
+                    answer_name(before[i].answer), answer_name(kept));
+            waiting[kept]++;
+        }
+        enum answer again = ask(options[i]).answer;
+        REQUIRE(again == before[i].answer, options[i], "a restart turned the request from %s to %s",
+                answer_name(before[i].answer), answer_name(again));
+    }
+}
+
+START_TEST(a_restart_changes_no_verdict)
+{
+    int waiting[ANSWER_NEVER] = { 0 };
+    for_each_cluster(_i, check_restart, waiting);
+    assert_share(waiting[ANSWER_FITS], 10);
+    assert_share(waiting[ANSWER_UNDECIDED], 1);
+}
+END_TEST
+
+void proof_cases(TCase *cases)
+{
+    tcase_add_loop_test(cases, the_verdict_is_that_of_a_full_search, 0, SEEDS);
+    tcase_add_loop_test(cases, what_fits_starts_at_once_on_an_idle_cluster_with_what_it_asked_for, SEEDS, 2 * SEEDS);
+    tcase_add_loop_test(cases, every_suggestion_is_accepted, 2 * SEEDS, 3 * SEEDS);
+    tcase_add_loop_test(cases, a_restart_changes_no_verdict, 3 * SEEDS, 4 * SEEDS);
+}
