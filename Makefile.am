@@ -1,7 +1,7 @@
 # One non-recursive build. The programs land in bin/ and sbin/, as they do when installed.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -DSYSCONFDIR='"$(sysconfdir)"' -DSBINDIR='"$(sbindir)"' \
-	$(WIRE_CFLAGS) $(SQLITE_CFLAGS) $(HWLOC_CFLAGS) $(LUA_CFLAGS) $(CHECK_CFLAGS)
+	$(WIRE_CFLAGS) $(SQLITE_CFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(LUA_CFLAGS) $(CHECK_CFLAGS)
 # Callbacks ignore some of their parameters, and table rows leave out the fields that do not apply.
 AM_CFLAGS = -std=gnu11 -pthread -fstack-protector-strong -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
@@ -53,6 +53,7 @@ libcommon_a_SOURCES = \
 	common/wire/dial.c common/wire/dial.h \
 	common/wire/greeting.c common/wire/greeting.h \
 	common/wire/message.c common/wire/message.h \
+	common/wire/phrase.c common/wire/phrase.h \
 	common/wire/sockets.c common/wire/sockets.h \
 	common/wire/tls.c common/wire/tls.h
 nodist_libcommon_a_SOURCES = common/wire/muster.pb-c.c common/wire/muster.pb-c.h
@@ -92,8 +93,10 @@ libcore_a_SOURCES = \
 	ctld/model/timing.c ctld/model/timing.h \
 	ctld/sched/absence.c ctld/sched/absence.h \
 	ctld/sched/admit.c ctld/sched/admit.h \
+	ctld/sched/ahead.c ctld/sched/ahead.h \
 	ctld/sched/alarm.c ctld/sched/alarm.h \
 	ctld/sched/amend.c ctld/sched/amend.h \
+	ctld/sched/backlog.c ctld/sched/backlog.h \
 	ctld/sched/conflict.c ctld/sched/conflict.h \
 	ctld/sched/control.c ctld/sched/control.h \
 	ctld/sched/cover.c ctld/sched/cover.h \
@@ -102,10 +105,15 @@ libcore_a_SOURCES = \
 	ctld/sched/explain.c ctld/sched/explain.h \
 	ctld/sched/filter.c ctld/sched/filter.h \
 	ctld/sched/fit.c ctld/sched/fit.h \
+	ctld/sched/footprint.c ctld/sched/footprint.h \
+	ctld/sched/forecast.c ctld/sched/forecast.h \
+	ctld/sched/funnel.c ctld/sched/funnel.h \
+	ctld/sched/holders.c ctld/sched/holders.h \
 	ctld/sched/knob.c ctld/sched/knob.h \
 	ctld/sched/layout.c ctld/sched/layout.h \
 	ctld/sched/line.c ctld/sched/line.h \
 	ctld/sched/names.c ctld/sched/names.h \
+	ctld/sched/outcome.c ctld/sched/outcome.h \
 	ctld/sched/pass.c ctld/sched/pass.h \
 	ctld/sched/place.c ctld/sched/place.h \
 	ctld/sched/preview.c ctld/sched/preview.h \
@@ -121,6 +129,7 @@ libcore_a_SOURCES = \
 	ctld/sched/trial.c ctld/sched/trial.h \
 	ctld/sched/verdict.c ctld/sched/verdict.h \
 	ctld/sched/vet.c ctld/sched/vet.h \
+	ctld/sched/why.c ctld/sched/why.h \
 	ctld/store/store.c ctld/store/store.h
 
 sbin_musterctld_SOURCES = \
@@ -133,6 +142,7 @@ sbin_musterctld_SOURCES = \
 	ctld/reference.c ctld/reference.h \
 	ctld/server/admin.c ctld/server/admin.h \
 	ctld/server/agents.c ctld/server/agents.h \
+	ctld/server/answers.c ctld/server/answers.h \
 	ctld/server/call.c ctld/server/call.h \
 	ctld/server/directory.c ctld/server/directory.h \
 	ctld/server/history.c ctld/server/history.h \
@@ -180,6 +190,7 @@ bin_muster_SOURCES = \
 	cli/client.c cli/client.h \
 	cli/commands.h \
 	cli/export.c cli/export.h \
+	cli/json.c cli/json.h \
 	cli/main.c \
 	cli/personal.c \
 	cli/request.c cli/request.h \
@@ -192,6 +203,7 @@ bin_muster_SOURCES = \
 	cli/listing/jobs.c cli/listing/jobs.h \
 	cli/listing/nodes.c cli/listing/nodes.h \
 	cli/listing/style.c cli/listing/style.h \
+	cli/sbatch/compose.c cli/sbatch/compose.h \
 	cli/sbatch/sbatch.c \
 	cli/sbatch/script.c cli/sbatch/script.h \
 	cli/scontrol/change.c \
@@ -201,8 +213,11 @@ bin_muster_SOURCES = \
 	cli/srun/exits.c cli/srun/exits.h \
 	cli/srun/srun.c \
 	cli/srun/step.c cli/srun/step.h \
-	cli/srun/streams.c cli/srun/streams.h
-bin_muster_LDADD = libcommon.a $(WIRE_LIBS)
+	cli/srun/streams.c cli/srun/streams.h \
+	cli/why/demand.c \
+	cli/why/page.c cli/why/page.h \
+	cli/why/why.c
+bin_muster_LDADD = libcommon.a $(JANSSON_LIBS) $(WIRE_LIBS)
 
 HOOK_LUA = ctld/hook/dialects.lua ctld/hook/fields.lua ctld/hook/interface.lua
 BUILT_SOURCES = $(nodist_libcommon_a_SOURCES) $(HOOK_LUA:.lua=.inc)

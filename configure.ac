@@ -19,6 +19,7 @@ AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([the C library has no closefrom(); 
 PKG_CHECK_MODULES([WIRE], [libevent_core >= 2.1 libevent_openssl openssl >= 3.0 munge libprotobuf-c >= 1.3])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.24])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
 PKG_CHECK_MODULES([LUA], [lua5.4], [], [PKG_CHECK_MODULES([LUA], [lua >= 5.4 lua < 5.5])])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])

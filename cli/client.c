@@ -42,7 +42,8 @@ struct client {
     struct error last_failure;
     JobRow **jobs; /* these two gather the parts of a listing */
     NodeRow **nodes;
-    size_t job_count, node_count;
+    WaitingRow **waiting;
+    size_t job_count, node_count, waiting_count;
 };
 
 static void conclude(struct client *client, Reply *reply, const struct error *err)
@@ -74,7 +75,7 @@ static void give_up(struct client *client)
 
 static void send_request(struct client *client)
 {
-    client->job_count = client->node_count = 0;
+    client->job_count = client->node_count = client->waiting_count = 0;
     client->was_sent = true;
     error_set(&client->last_failure, ERR_UNREACHABLE, "it does not answer");
     if (client->patience == PATIENCE_ENDLESS)
@@ -127,6 +128,8 @@ static void on_reply(void *self, void *message, struct arena *memory)
         ARRAY_PUSH(client->jobs, client->job_count, reply->jobs[i]);
     for (size_t i = 0; i < reply->n_nodes; i++)
         ARRAY_PUSH(client->nodes, client->node_count, reply->nodes[i]);
+    for (size_t i = 0; i < reply->n_waiting; i++)
+        ARRAY_PUSH(client->waiting, client->waiting_count, reply->waiting[i]);
     if (reply->more) {
         event_del(client->mention);
         return;
@@ -135,6 +138,8 @@ static void on_reply(void *self, void *message, struct arena *memory)
     reply->n_nodes = client->node_count;
     reply->jobs = arena_memdup(&client->memory, client->jobs, reply->n_jobs * sizeof(JobRow *));
     reply->nodes = arena_memdup(&client->memory, client->nodes, reply->n_nodes * sizeof(NodeRow *));
+    reply->n_waiting = client->waiting_count;
+    reply->waiting = arena_memdup(&client->memory, client->waiting, reply->n_waiting * sizeof(WaitingRow *));
     if (reply->failure)
         failure_to_error(reply->failure, &err);
     conclude(client, reply->failure ? NULL : reply, &err);
@@ -277,6 +282,7 @@ void client_close(struct client **variable)
     free(client->controller);
     free(client->jobs);
     free(client->nodes);
+    free(client->waiting);
 }
 
 const struct config *client_config(const struct client *client)

@@ -15,6 +15,8 @@ static const struct command {
 } commands[] = {
     { "up", up_main, "start a personal cluster on this machine" },
     { "down", down_main, "stop it" },
+    { "why", why_main, "explain a job, your waiting jobs, or a request" },
+    { "demand", demand_main, "list the work that waits, by what it asks for" },
     { "sbatch", sbatch_main, "submit a batch script" },
     { "srun", srun_main, "run a program on the cluster, and wait for it" },
     { "squeue", squeue_main, "list jobs" },

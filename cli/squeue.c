@@ -33,7 +33,7 @@ static const struct cli_option options[] = {
 
 static const struct cli_syntax syntax = {
     .program = "squeue",
-    .summary = "Lists the jobs that wait or run. `squeue -O JobID,Why:0` says why they wait.",
+    .summary = "Lists the jobs that wait or run. `muster why` says why they wait.",
     .operands = "[IDS]",
     .version = SLURM_VERSION_LINE,
     .tables = { { options }, { style_option_rows, offsetof(struct settings, style) } },

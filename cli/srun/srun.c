@@ -47,6 +47,12 @@ static int check_streams(const struct settings *settings, struct error *err)
     return 0;
 }
 
+static bool was_warned(const Reply *reply, const char *lines)
+{
+    AUTO_FREE char *first = xstrndup(lines, strcspn(lines, "\n"));
+    return strings_contain(reply->warnings, reply->n_warnings, first);
+}
+
 /* A signal ends the wait by ending srun: the controller drops a request whose connection has closed. */
 static int allocate(struct client *client, Submit *submit, bool quiet, uint32_t *id)
 {
@@ -58,6 +64,8 @@ static int allocate(struct client *client, Submit *submit, bool quiet, uint32_t 
     bool has_waited = reply->n_jobs && reply->jobs[0]->state == JOB_STATE__PENDING;
     if (has_waited && !quiet)
         fprintf(stderr, "srun: job %u queued and waiting for resources\n", reply->job);
+    if (has_waited && !quiet && reply->jobs[0]->why && !was_warned(reply, reply->jobs[0]->why))
+        report_lines("srun", NULL, reply->jobs[0]->why);
     Await await = AWAIT__INIT;
     await.job = *id = reply->job;
     await.leaving = JOB_STATE__PENDING;

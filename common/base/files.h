@@ -33,3 +33,6 @@ NEVER_NULL char *path_join(const char *folder, const char *path);
 int folder_lock(const char *folder, struct error *err);
 /* The other process that has locked the folder, or 0. It is -1 if that process is in another pid namespace. */
 pid_t folder_holder(const char *folder);
+
+/* In columns, or 0 if the descriptor is no terminal. */
+size_t terminal_width(int fd);

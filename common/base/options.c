@@ -1,12 +1,14 @@
 /* options.c - getopt_long() over tables. */
 #include "common/base/options.h"
 
+#include "common/base/files.h"
 #include "common/base/text.h"
 
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_OPTIONS = 256, FIRST_CODE = 256, HELP_COLUMN = 32 };
 
@@ -192,9 +194,10 @@ void report_lines(const char *program, const char *kind, const char *lines)
     AUTO_TEXT struct text out = { 0 };
     strings_split(&each, lines, "\n");
     for (size_t i = 0; i < each.count; i++) {
-        text_printf(&out, "%s: %s%s", program, kind ? kind : "", kind ? ": " : "");
-        text_add_printable(&out, each.items[i]);
-        text_add(&out, "\n");
+        AUTO_TEXT struct text line = { 0 };
+        text_printf(&line, "%s: %s%s", program, kind ? kind : "", kind ? ": " : "");
+        text_add_printable(&line, each.items[i]);
+        text_add_wrapped(&out, line.data, terminal_width(STDERR_FILENO), 4);
     }
     fflush(stdout);
     fputs(text_get(&out), stderr);

@@ -47,5 +47,5 @@ option_fn option_verbatim;
 /* Adds Slurm's own line for a bad value, and returns -1. */
 int option_invalid(const char *name, struct error *err);
 
-/* Prints each line to standard error as "PROGRAM: KIND: LINE". `kind` may be NULL. */
+/* Prints each line to standard error as "PROGRAM: KIND: LINE". `kind` may be NULL. On a terminal, it is wrapped. */
 void report_lines(const char *program, const char *kind, const char *lines);

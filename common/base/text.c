@@ -64,6 +64,23 @@ void text_add_printable(struct text *text, const char *string)
     }
 }
 
+void text_add_wrapped(struct text *text, const char *line, size_t width, int indent)
+{
+    for (size_t column = 0; *line;) {
+        size_t gap = strspn(line, " "), length = gap + strcspn(line + gap, " ");
+        if (width && column > (size_t)indent && column + length > width) {
+            text_printf(text, "\n%*s", indent, "");
+            column = (size_t)indent;
+            line += gap;
+            length -= gap;
+        }
+        text_add_bytes(text, line, length);
+        column += length;
+        line += length;
+    }
+    text_add(text, "\n");
+}
+
 void text_add_option(struct text *text, const char *option)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_=:,.+@/";

@@ -25,6 +25,9 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_add_item(struct text *text, const char *separator, const char *string);
 /* Adds `string` with each control character as '?', so that it can neither start a row nor drive a terminal. */
 void text_add_printable(struct text *text, const char *string);
+/* Adds a line, and breaks it at spaces to fit `width` columns, unless that is 0. Later rows begin with `indent` spaces.
+ */
+void text_add_wrapped(struct text *text, const char *line, size_t width, int indent);
 /* Adds "--name=value" after a space, with the value in quotes if a shell needs them. */
 void text_add_option(struct text *text, const char *option);
 NEVER_NULL const char *text_get(const struct text *text);

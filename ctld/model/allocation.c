@@ -47,13 +47,6 @@ static void release(struct cluster *cluster, const struct allocation *allocation
     cluster->needs_pass = true;
 }
 
-static void free_stock(struct stock *stock)
-{
-    if (stock)
-        stock_clear(stock);
-    free(stock);
-}
-
 void allocation_destroy(struct cluster *cluster, struct allocation *allocation)
 {
     if (!allocation)
@@ -62,7 +55,7 @@ void allocation_destroy(struct cluster *cluster, struct allocation *allocation)
         step_destroy(allocation, allocation->steps);
     for (size_t i = 0; i < allocation->share_count; i++) {
         release(cluster, allocation, &allocation->shares[i]);
-        free_stock(allocation->shares[i].stock);
+        stock_destroy(allocation->shares[i].stock);
     }
     free(allocation->partition);
     free(allocation->shares);
@@ -124,7 +117,7 @@ void step_destroy(struct allocation *allocation, struct step *step)
 {
     DL_DELETE(allocation->steps, step);
     for (size_t i = 0; i < allocation->share_count; i++)
-        free_stock(step->runs[i].stock);
+        stock_destroy(step->runs[i].stock);
     free(step->runs);
     free(step);
 }

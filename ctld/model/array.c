@@ -271,6 +271,11 @@ Element *array_describe_element(const struct job *job, struct arena *arena)
     return element;
 }
 
+uint32_t array_element_count(const struct job *job)
+{
+    return job->member ? job->member->indexes.count : 1;
+}
+
 bool array_holds_back(const struct job *job)
 {
     return job->member && is_full(job->member->array);

@@ -74,5 +74,7 @@ struct brief array_label(uint32_t id, const struct indexes *indexes);
 /* For a job that has started. NULL if it is in no array. */
 Element *array_describe_element(const struct job *job, struct arena *arena);
 uint32_t array_first_index(const struct job *job);
+/* 1 for a job that is in no array. */
+uint32_t array_element_count(const struct job *job);
 bool array_holds_back(const struct job *job);
 bool array_has_ended(const struct array *array);

@@ -56,6 +56,13 @@ static void remove_gpu(struct stock *stock, struct gpu *gpu)
     memmove(gpu, gpu + 1, (size_t)(stock->gpus + --stock->gpu_count - gpu) * sizeof *gpu);
 }
 
+void stock_destroy(struct stock *stock)
+{
+    if (stock)
+        stock_clear(stock);
+    free(stock);
+}
+
 void stock_add_list(struct stock *stock, struct gres_list list, const uint32_t *ids, size_t count)
 {
     uint32_t unused = 0;

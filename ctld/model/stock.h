@@ -18,6 +18,8 @@ struct stock {
 
 #define AUTO_STOCK __attribute__((cleanup(stock_clear)))
 void stock_clear(struct stock *stock);
+/* The same for one on the heap, which may be NULL. */
+void stock_destroy(struct stock *stock);
 
 /* Adds a list. `ids` are those of its GPUs, in its order; any that lack one get the lowest that are free. */
 void stock_add_list(struct stock *stock, struct gres_list list, const uint32_t *ids, size_t count);

@@ -51,6 +51,11 @@ int64_t timing_limit(const struct job *job)
     return job->start_ms + allocation->suspended_for_ms + allocation->terms.minutes * MINUTE_MS;
 }
 
+int64_t timing_latest_end(const struct job *job)
+{
+    return job->state == JOB_STATE__COMPLETING ? job->end_ms : timing_limit(job);
+}
+
 int64_t timing_warning(const struct job *job, enum warning warning)
 {
     const Wishes *wishes = job->wishes;

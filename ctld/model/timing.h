@@ -14,6 +14,8 @@ uint32_t timing_minutes_granted(const struct cluster *cluster, const struct job 
 /* For a job that has started. The time for which it was suspended does not count. */
 int64_t timing_elapsed_ms(const struct cluster *cluster, const struct job *job);
 int64_t timing_limit(const struct job *job);
+/* The same, or its end if it is completing. */
+int64_t timing_latest_end(const struct job *job);
 /* Whether or not it has been given. */
 int64_t timing_warning(const struct job *job, enum warning warning);
 /* The mail that goes with a warning, or 0. */

@@ -34,18 +34,69 @@ static int check_room(const struct cluster *cluster, const Submit *submit, struc
     return 0;
 }
 
-static struct job *create(struct cluster *cluster, const Submit *submit, const struct petition *petition,
-                          struct shape *shape)
+struct plan {
+    struct dependencies dependencies;
+    struct indexes indexes;
+    uint32_t throttle;
+};
+
+#define AUTO_PLAN __attribute__((cleanup(plan_clear)))
+static void plan_clear(struct plan *plan)
 {
-    struct job *job = job_create(cluster, cluster->next_job_id++, shape);
-    job->name = xstrdup(submit->name);
+    dependencies_clear(&plan->dependencies);
+    indexes_clear(&plan->indexes);
+}
+
+/* Returns a reference to the shape. */
+static struct shape *check(struct cluster *cluster, const Submit *submit, const struct petition *petition,
+                           struct plan *plan, struct error *err)
+{
+    if (admit_check_request(submit, petition->is_admin, err) < 0 || check_room(cluster, submit, err) < 0 ||
+        vet_setup(submit->name, submit->setup, petition->warnings, err) < 0 ||
+        (submit->wishes && vet_deadline(cluster, submit->resources, submit->wishes, err) < 0) ||
+        (submit->array && array_parse(cluster->config, submit->array, &plan->indexes, &plan->throttle, err) < 0) ||
+        dependencies_parse(submit->dependency, &plan->dependencies, err) < 0 ||
+        depend_check(cluster, &plan->dependencies, petition->past, err) < 0)
+        return NULL;
+    return vet_request(cluster, submit->resources, (struct owner){ petition->uid, petition->gid }, submit->has_script,
+                       petition, err);
+}
+
+static void fill_in(const struct cluster *cluster, const Submit *submit, const struct petition *petition,
+                    struct job *job)
+{
     job->uid = petition->uid;
     job->gid = petition->gid;
-    job->setup = message_pack(submit->setup);
     job->is_batch = submit->has_script;
     job->may_requeue = submit->has_requeue ? submit->requeue : cluster->config->job_requeue;
     job->hold = submit->hold ? HOLD__BY_USER : HOLD__NOT_HELD;
     job->submit_ms = cluster->now.wall_ms;
+}
+
+struct job *admit_imagine(struct cluster *cluster, const Submit *submit, const struct petition *petition,
+                          struct arena *arena, struct error *err)
+{
+    AUTO_PLAN struct plan plan = { 0 };
+    struct shape *shape = check(cluster, submit, petition, &plan, err);
+    if (!shape)
+        return NULL;
+    struct job *job = arena_alloc(arena, 1, sizeof *job);
+    *job =
+        (struct job){ .id = cluster->next_job_id, .state = JOB_STATE__PENDING, .name = submit->name, .shape = shape };
+    fill_in(cluster, submit, petition, job);
+    job->wishes = submit->wishes ? submit->wishes : message_new(&wishes__descriptor, arena);
+    job->infeasible_since_ms = shape->verdict == VERDICT_NEVER && !job->hold ? cluster->now.service_ms : NEVER_MS;
+    depend_imagine(cluster, job, &plan.dependencies, petition->past, arena);
+    return job;
+}
+
+static struct job *create(struct cluster *cluster, const Submit *submit, const struct petition *petition,
+                          struct shape *shape)
+{
+    struct job *job = job_create(cluster, cluster->next_job_id++, shape);
+    fill_in(cluster, submit, petition, job);
+    job->name = xstrdup(submit->name);
+    job->setup = message_pack(submit->setup);
     job_set_wishes(job, submit->wishes);
     if (!job->is_batch)
         job->orphan_since_ms = cluster->now.service_ms;
@@ -56,29 +107,20 @@ static struct job *create(struct cluster *cluster, const Submit *submit, const s
 
 struct job *admit(struct cluster *cluster, const Submit *submit, const struct petition *petition, struct error *err)
 {
-    AUTO_DEPENDENCIES struct dependencies dependencies = { 0 };
-    AUTO_INDEXES struct indexes indexes = { 0 };
-    struct shape *shape = NULL;
-    uint32_t throttle = 0;
-    if (admit_check_request(submit, petition->is_admin, err) < 0 || check_room(cluster, submit, err) < 0 ||
-        vet_setup(submit->name, submit->setup, petition->warnings, err) < 0 ||
-        (submit->wishes && vet_deadline(cluster, submit->resources, submit->wishes, err) < 0) ||
-        (submit->array && array_parse(cluster->config, submit->array, &indexes, &throttle, err) < 0) ||
-        dependencies_parse(submit->dependency, &dependencies, err) < 0 ||
-        depend_check(cluster, &dependencies, petition->past, err) < 0 ||
-        !(shape = vet_request(cluster, submit->resources, (struct owner){ petition->uid, petition->gid },
-                              submit->has_script, petition, err)))
+    AUTO_PLAN struct plan plan = { 0 };
+    struct shape *shape = check(cluster, submit, petition, &plan, err);
+    if (!shape)
         return NULL;
 
     struct job *job = create(cluster, submit, petition, shape);
     if (submit->array) {
-        struct indexes all = indexes_copy(&indexes);
+        struct indexes all = indexes_copy(&plan.indexes);
         struct array *array = array_create(cluster, job->id, &all);
-        array->throttle = throttle;
-        array_join(array, job, &indexes);
+        array->throttle = plan.throttle;
+        array_join(array, job, &plan.indexes);
         array_changed(cluster, array);
     }
-    depend_set(cluster, job, &dependencies, petition->past);
+    depend_set(cluster, job, &plan.dependencies, petition->past);
     if (job->why) {
         strings_add_take(petition->warnings,
                          xasprintf("job %s %s", job_label(job).text,

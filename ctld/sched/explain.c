@@ -2,6 +2,7 @@
  * once. */
 #include "ctld/sched/explain.h"
 
+#include "common/wire/phrase.h"
 #include "ctld/sched/absence.h"
 #include "ctld/sched/sentence.h"
 
@@ -77,9 +78,10 @@ static void tell_away(const struct cluster *cluster, const struct shape *shape, 
     size_t count;
     Absence **groups = absence_list(cluster, shape, ABSENT_AWAY, &count, &arena);
     text_add(lines, "it needs nodes that are out of service");
-    for (size_t i = 0; i < count && i < MAX_GROUPS_TOLD; i++)
-        text_printf(lines, "\n%s %s %s%s%.200s", groups[i]->nodes, groups[i]->count == 1 ? "is" : "are",
-                    groups[i]->state, groups[i]->reason ? ": " : "", groups[i]->reason ? groups[i]->reason : "");
+    for (size_t i = 0; i < count && i < MAX_GROUPS_TOLD; i++) {
+        text_add(lines, "\n");
+        phrase_absence(groups[i], cluster->now.wall_ms, lines);
+    }
     if (count > MAX_GROUPS_TOLD)
         text_add(lines, "\n`sinfo -R` lists the others");
 }

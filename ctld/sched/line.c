@@ -123,6 +123,13 @@ struct placement line_try(const struct cluster *cluster, const struct shape *sha
     return placement;
 }
 
+void line_forget(struct placement *placement)
+{
+    for (size_t i = 0; placement->shares && i < placement->count; i++)
+        stock_destroy(placement->shares[i].stock);
+    free(TAKE(placement->shares));
+}
+
 struct standing line_wait(const struct cluster *cluster, const struct job *job, struct claims *claims)
 {
     const struct shape *shape = job->shape;

@@ -21,6 +21,8 @@ struct placement {
 struct claims line_claims(const struct cluster *cluster, struct arena *arena);
 /* The first way in which a job of that shape can start. It changes nothing. */
 struct placement line_try(const struct cluster *cluster, const struct shape *shape, const struct claims *claims);
+/* For a placement that no job takes. */
+void line_forget(struct placement *placement);
 /* For a job that cannot start: makes its claims, and says what it waits for. */
 struct standing line_wait(const struct cluster *cluster, const struct job *job, struct claims *claims);
 /* Claims all that the job could use, whether or not it waits for that. */

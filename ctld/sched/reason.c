@@ -4,47 +4,75 @@
 #include "common/base/units.h"
 #include "ctld/model/census.h"
 #include "ctld/model/depend.h"
+#include "ctld/sched/absence.h"
 #include "ctld/sched/explain.h"
-#include "ctld/sched/story.h"
+#include "ctld/sched/holders.h"
 
 #include <inttypes.h>
 
-enum cause {
-    CAUSE_USER_HOLD,
-    CAUSE_ADMIN_HOLD,
-    CAUSE_DEAD_DEPENDENCY,
-    CAUSE_NEVER,
-    CAUSE_DEPENDENCY,
-    CAUSE_BEGIN,
-    CAUSE_UNDECIDED,
-    CAUSE_THROTTLE,
-    CAUSE_LICENSES,
-    CAUSE_BUSY,
-    CAUSE_PRIORITY,
-    CAUSE_UNAVAILABLE,
-    CAUSE_PARTITION_DOWN,
-    CAUSE_PARTITION_INACTIVE,
+/* In the order in which they are told. */
+enum kind {
+    KIND_USER_HOLD,
+    KIND_ADMIN_HOLD,
+    KIND_DEAD_DEPENDENCY,
+    KIND_NEVER,
+    KIND_DEPENDENCY,
+    KIND_BEGIN,
+    KIND_UNDECIDED,
+    KIND_THROTTLE,
+    /* From here on, the job is in line. */
+    KIND_LICENSES,
+    KIND_LICENSES_CLAIMED,
+    KIND_BUSY,
+    KIND_PRIORITY,
+    KIND_UNAVAILABLE,
+    KIND_PARTITION_DOWN,
+    KIND_PARTITION_INACTIVE,
+    KIND_NONE,
 };
+_Static_assert((int)KIND_NONE < (int)REASON_KINDS, "REASON_KINDS counts them");
 
-static void tell_never(const struct cluster *cluster, const struct job *job, struct text *lines)
+static struct brief label_ahead(const struct cluster *cluster, const struct waiter *waiter)
 {
-    int64_t deadline_ms = job_infeasible_deadline(cluster, job);
-    explain_shape(cluster, job->shape, lines);
+    const struct job *ahead = job_find(cluster, waiter->standing.behind);
+    return ahead ? job_label(ahead) : format_number(waiter->standing.behind);
+}
+
+static void tell_user_hold(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
+{
+    text_add(lines, "it is held until `scontrol release`");
+}
+
+static void tell_admin_hold(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
+{
+    text_add(lines, "it is held until an administrator releases it");
+}
+
+static void tell_of_shape(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
+{
+    explain_shape(cluster, waiter->job->shape, lines);
+}
+
+static void tell_never(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
+{
+    int64_t deadline_ms = deadline_on_wall(cluster, job_infeasible_deadline(cluster, waiter->job));
+    tell_of_shape(cluster, waiter, lines);
     text_add(lines, "\nthe job goes on if that changes");
     if (deadline_ms != NEVER_MS)
-        text_printf(lines, ", and otherwise fails at %s",
-                    format_date(cluster->now.wall_ms + deadline_ms - cluster->now.service_ms).text);
+        text_printf(lines, ", and otherwise fails at %s", format_date(deadline_ms).text);
 }
 
-static void tell_dead_dependency(const struct cluster *cluster, const struct job *job, struct text *lines)
+static void tell_dead_dependency(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
-    text_printf(lines,
-                "%s\nit stays, as --kill-on-invalid-dep=no asks, until it is cancelled or its Dependency is changed",
-                job->why ? job->why : "");
+    text_printf(lines, "%s\n%s", waiter->job->why ? waiter->job->why : "",
+                waiter->job->wishes->outlives_dependency
+                    ? "it stays, as --kill-on-invalid-dep=no asks, until it is cancelled or its Dependency is changed"
+                    : "it would be cancelled at once");
 }
 
-static void tell_dependency(const struct cluster *cluster, const struct job *job, struct text *lines)
+static void tell_dependency(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
+    const struct job *job = waiter->job;
     const struct dependency *first = job->dependencies;
     uint32_t others = job->dependency_count - 1;
     for (; first->is_dead; first++)
@@ -62,70 +90,81 @@ static void tell_dependency(const struct cluster *cluster, const struct job *job
         text_printf(lines, " %s %u more", job->needs_one_dependency ? "or any of" : "and", others);
 }
 
-static void tell_begin(const struct cluster *cluster, const struct job *job, struct text *lines)
+static void tell_begin(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
-    text_printf(lines, "it is not to start before %s", format_date(job->wishes->begin_ms).text);
+    text_printf(lines, "it is not to start before %s", format_date(waiter->job->wishes->begin_ms).text);
 }
 
-static void tell_throttle(const struct cluster *cluster, const struct job *job, struct text *lines)
+static void tell_throttle(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
-    const struct array *array = job->member->array;
+    const struct array *array = waiter->job->member->array;
     text_printf(lines, "array %u has %u element%s running, and may have %u at once", array->id, array->active_count,
                 plural(array->active_count), array->throttle);
 }
 
-static void tell_licenses(const struct cluster *cluster, const struct job *job, struct text *lines)
+static void tell_licenses(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
-    const struct gres_list *asked = &job->shape->ways->licenses;
-    bool is_short = false;
+    const struct gres_list *asked = &waiter->job->shape->ways->licenses;
     for (const struct gres *item = asked->items; item < asked->items + asked->count; item++) {
         ptrdiff_t license = census_license(cluster, item->name);
         uint64_t used = cluster->licenses_used[license], total = cluster->config->license_list.items[license].count;
-        is_short |= saturating_add(used, item->count) > total;
         text_printf(lines, "%sit needs %" PRIu64 " of licence %s, and %" PRIu64 " of the %" PRIu64 " are in use",
                     lines->length ? "\n" : "", item->count, item->name, used, total);
     }
-    if (!is_short)
-        text_add(lines, "\nthe free ones are kept for earlier jobs");
+    if (waiter->standing.behind)
+        text_printf(lines, "\nthe free ones are kept for job %s, which is ahead of it",
+                    label_ahead(cluster, waiter).text);
 }
 
-static void tell_busy(const struct cluster *cluster, const struct job *job, struct text *lines)
+static void tell_busy(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
-    const struct needs *needs = &job->shape->ways->needs;
-    text_add(lines, "it is next, and running jobs hold ");
-    for (size_t i = 0; i < needs->count; i++)
-        text_printf(lines, "the %s, ", story_things(&needs->items[i], 2).text);
-    text_add(lines, "the CPUs or the memory that it needs");
+    AUTO_HOLDERS struct holders holders = holders_of_nodes(cluster, waiter->job->shape);
+    text_add(lines, "it is next in line");
+    if (!holders.count)
+        return;
+    text_add(lines, ", and ");
+    holders_tell(&holders, lines);
+    text_add(lines, " that it needs");
 }
 
-static void tell_undecided(const struct cluster *cluster, const struct job *job, struct text *lines)
+static void tell_priority(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
-    explain_shape(cluster, job->shape, lines);
+    text_printf(lines, "job %s is ahead of it, and waits for nodes that it could use",
+                label_ahead(cluster, waiter).text);
 }
 
-static void tell_unavailable(const struct cluster *cluster, const struct job *job, struct text *lines)
+static void tell_partition_state(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
-    explain_shape(cluster, job->shape, lines);
+    text_printf(lines, "partition %s is %s, and starts no job until an administrator sets State=UP",
+                waiter->job->shape->request->partition,
+                waiter->standing.wait == WAIT_PARTITION_DOWN ? "DOWN" : "INACTIVE");
+}
+
+static void tell_none(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
+{
+    text_add(lines, "it would start at once");
 }
 
 static const struct {
-    const char *word, *sentence;
-    void (*tell)(const struct cluster *cluster, const struct job *job, struct text *lines);
-} causes[] = {
-    [CAUSE_USER_HOLD] = { "JobHeldUser", "it is held until `scontrol release`" },
-    [CAUSE_ADMIN_HOLD] = { "JobHeldAdmin", "it is held until an administrator releases it" },
-    [CAUSE_DEAD_DEPENDENCY] = { "DependencyNeverSatisfied", .tell = tell_dead_dependency },
-    [CAUSE_NEVER] = { "BadConstraints", .tell = tell_never },
-    [CAUSE_DEPENDENCY] = { "Dependency", .tell = tell_dependency },
-    [CAUSE_BEGIN] = { "BeginTime", .tell = tell_begin },
-    [CAUSE_UNDECIDED] = { "Resources", .tell = tell_undecided },
-    [CAUSE_THROTTLE] = { "JobArrayTaskLimit", .tell = tell_throttle },
-    [CAUSE_LICENSES] = { "Licenses", .tell = tell_licenses },
-    [CAUSE_BUSY] = { "Resources", .tell = tell_busy },
-    [CAUSE_PRIORITY] = { "Priority", "an earlier job is waiting for nodes that this one could use" },
-    [CAUSE_UNAVAILABLE] = { "ReqNodeNotAvail", .tell = tell_unavailable },
-    [CAUSE_PARTITION_DOWN] = { "PartitionDown", "its partition is configured as State=DOWN" },
-    [CAUSE_PARTITION_INACTIVE] = { "PartitionInactive", "its partition is configured as State=INACTIVE" },
+    const char *word, *cause;
+    void (*tell)(const struct cluster *cluster, const struct waiter *waiter, struct text *lines);
+} kinds[] = {
+    [KIND_USER_HOLD] = { "JobHeldUser", "held", tell_user_hold },
+    [KIND_ADMIN_HOLD] = { "JobHeldAdmin", "held", tell_admin_hold },
+    [KIND_DEAD_DEPENDENCY] = { "DependencyNeverSatisfied", "dependency", tell_dead_dependency },
+    [KIND_NEVER] = { "BadConstraints", "hardware", tell_never },
+    [KIND_DEPENDENCY] = { "Dependency", "dependency", tell_dependency },
+    [KIND_BEGIN] = { "BeginTime", "begin_time", tell_begin },
+    [KIND_UNDECIDED] = { "Resources", "unregistered", tell_of_shape },
+    [KIND_THROTTLE] = { "JobArrayTaskLimit", "quota", tell_throttle },
+    [KIND_LICENSES] = { "Licenses", "busy", tell_licenses },
+    [KIND_LICENSES_CLAIMED] = { "Licenses", "priority", tell_licenses },
+    [KIND_BUSY] = { "Resources", "busy", tell_busy },
+    [KIND_PRIORITY] = { "Priority", "priority", tell_priority },
+    [KIND_UNAVAILABLE] = { "ReqNodeNotAvail", "unavailable", tell_of_shape },
+    [KIND_PARTITION_DOWN] = { "PartitionDown", "unavailable", tell_partition_state },
+    [KIND_PARTITION_INACTIVE] = { "PartitionInactive", "unavailable", tell_partition_state },
+    [KIND_NONE] = { "None", "none", tell_none },
 };
 
 static const char *const end_words[] = {
@@ -140,48 +179,92 @@ static const char *const end_words[] = {
     [END_REASON__REQUEUE_ASKED] = "None",
 };
 
-static enum cause cause_of(const struct cluster *cluster, const struct job *job)
+/* A bit for each kind that keeps the job out of the line. */
+static unsigned bars_of(const struct cluster *cluster, const struct job *job)
 {
-    static const enum cause waits[] = {
-        [WAIT_LICENSES] = CAUSE_LICENSES,
-        [WAIT_BUSY] = CAUSE_BUSY,
-        [WAIT_PRIORITY] = CAUSE_PRIORITY,
-        [WAIT_UNAVAILABLE] = CAUSE_UNAVAILABLE,
-        [WAIT_PARTITION_DOWN] = CAUSE_PARTITION_DOWN,
-        [WAIT_PARTITION_INACTIVE] = CAUSE_PARTITION_INACTIVE,
+    bool is_dead = depend_is_dead(job);
+    return (job->hold == HOLD__BY_USER) << KIND_USER_HOLD | (job->hold == HOLD__BY_ADMIN) << KIND_ADMIN_HOLD |
+           is_dead << KIND_DEAD_DEPENDENCY | (job->shape->verdict == VERDICT_NEVER) << KIND_NEVER |
+           (job->dependency_count && !is_dead) << KIND_DEPENDENCY |
+           (job->wishes->begin_ms > cluster->now.wall_ms) << KIND_BEGIN |
+           (job->shape->verdict == VERDICT_UNDECIDED) << KIND_UNDECIDED | array_holds_back(job) << KIND_THROTTLE;
+}
+
+bool reason_is_in_line(const struct cluster *cluster, const struct job *job)
+{
+    return !bars_of(cluster, job);
+}
+
+unsigned reason_kind(const struct cluster *cluster, const struct waiter *waiter)
+{
+    static const enum kind waits[] = {
+        [WAIT_LICENSES] = KIND_LICENSES,
+        [WAIT_BUSY] = KIND_BUSY,
+        [WAIT_PRIORITY] = KIND_PRIORITY,
+        [WAIT_UNAVAILABLE] = KIND_UNAVAILABLE,
+        [WAIT_PARTITION_DOWN] = KIND_PARTITION_DOWN,
+        [WAIT_PARTITION_INACTIVE] = KIND_PARTITION_INACTIVE,
     };
-    const struct shape *shape = job->shape;
-    if (job->hold)
-        return job->hold == HOLD__BY_ADMIN ? CAUSE_ADMIN_HOLD : CAUSE_USER_HOLD;
-    if (depend_is_dead(job))
-        return CAUSE_DEAD_DEPENDENCY;
-    if (shape->verdict == VERDICT_NEVER)
-        return CAUSE_NEVER;
-    if (job->dependency_count)
-        return CAUSE_DEPENDENCY;
-    if (job->wishes->begin_ms > cluster->now.wall_ms)
-        return CAUSE_BEGIN;
-    if (shape->verdict == VERDICT_UNDECIDED)
-        return CAUSE_UNDECIDED;
-    if (array_holds_back(job))
-        return CAUSE_THROTTLE;
-    return shape->standing.wait == WAIT_BUSY && shape_first(shape) != job ? CAUSE_PRIORITY
-                                                                          : waits[shape->standing.wait];
+    unsigned bars = bars_of(cluster, waiter->job);
+    if (bars)
+        return (unsigned)__builtin_ctz(bars);
+    if (waiter->standing.wait == WAIT_LICENSES && waiter->standing.behind)
+        return KIND_LICENSES_CLAIMED;
+    return waiter->would_start ? KIND_NONE : waits[waiter->standing.wait];
+}
+
+struct waiter reason_waiter(const struct job *job)
+{
+    const struct job *first = shape_first(job->shape);
+    if (job->shape->standing.wait == WAIT_BUSY && first && first != job)
+        return (struct waiter){ job, { WAIT_PRIORITY, first->id } };
+    return (struct waiter){ job, job->shape->standing };
+}
+
+const char *reason_cause(const struct cluster *cluster, const struct waiter *waiter)
+{
+    enum kind kind = reason_kind(cluster, waiter);
+    if (kind == KIND_NEVER && verdict_blames_policy(cluster, waiter->job->shape))
+        return "policy";
+    if (kind == KIND_UNAVAILABLE && absence_is_first_start(cluster, waiter->job->shape))
+        return kinds[KIND_UNDECIDED].cause;
+    return kinds[kind].cause;
+}
+
+static char *tell(const struct cluster *cluster, const struct waiter *waiter, enum kind kind)
+{
+    struct text lines = { 0 };
+    kinds[kind].tell(cluster, waiter, &lines);
+    return text_take(&lines);
+}
+
+char *reason_summary(const struct cluster *cluster, const struct waiter *waiter)
+{
+    return tell(cluster, waiter, reason_kind(cluster, waiter));
+}
+
+void reason_add_others(const struct cluster *cluster, const struct waiter *waiter, struct strings *notes)
+{
+    unsigned bars = bars_of(cluster, waiter->job);
+    for (bars &= bars - 1; bars; bars &= bars - 1) {
+        AUTO_FREE char *lines = tell(cluster, waiter, (enum kind)__builtin_ctz(bars));
+        AUTO_FREE char *note = xasprintf("besides, %s", lines);
+        strings_split(notes, note, "\n");
+    }
 }
 
 const char *reason_word(const struct cluster *cluster, const struct job *job)
 {
-    return job->state == JOB_STATE__PENDING ? causes[cause_of(cluster, job)].word : end_words[job->end_reason];
+    if (job->state != JOB_STATE__PENDING)
+        return end_words[job->end_reason];
+    struct waiter waiter = reason_waiter(job);
+    return kinds[reason_kind(cluster, &waiter)].word;
 }
 
 char *reason_sentences(const struct cluster *cluster, const struct job *job)
 {
     if (job->state != JOB_STATE__PENDING)
         return xstrdup(job->why);
-    enum cause cause = cause_of(cluster, job);
-    if (!causes[cause].tell)
-        return xstrdup(causes[cause].sentence);
-    struct text lines = { 0 };
-    causes[cause].tell(cluster, job, &lines);
-    return text_take(&lines);
+    struct waiter waiter = reason_waiter(job);
+    return reason_summary(cluster, &waiter);
 }

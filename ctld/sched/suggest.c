@@ -6,6 +6,7 @@
  */
 #include "ctld/sched/suggest.h"
 
+#include "common/wire/phrase.h"
 #include "ctld/sched/ease.h"
 #include "ctld/sched/names.h"
 
@@ -275,11 +276,8 @@ void suggestions_add_lines(const struct suggestions *list, struct text *lines)
 {
     AUTO_ARENA struct arena arena = { 0 };
     for (size_t i = 0; i < list->count; i++) {
-        const Suggestion *message = describe(&list->items[i], &arena);
         AUTO_TEXT struct text line = { 0 };
-        text_add(&line, i ? "or with" : "it would fit with");
-        for (size_t option = 0; option < message->n_options; option++)
-            text_add_option(&line, message->options[option]);
+        phrase_suggestion(describe(&list->items[i], &arena), i, &line);
         if (lines->length + line.length + 1 >= ERROR_MAX_BYTES)
             return;
         text_add_item(lines, "\n", line.data);

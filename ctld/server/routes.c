@@ -3,6 +3,7 @@
 
 #include "ctld/server/admin.h"
 #include "ctld/server/agents.h"
+#include "ctld/server/answers.h"
 #include "ctld/server/journal.h"
 #include "ctld/server/listings.h"
 #include "ctld/server/reload.h"
@@ -35,6 +36,9 @@ static const struct route {
     [REQUEST__BODY_LIST_PARTITIONS] = { ROLE_USER, READS, listings_partitions },
     [REQUEST__BODY_LIST_LICENSES] = { ROLE_USER, READS, listings_licenses },
     [REQUEST__BODY_LIST_SETTINGS] = { ROLE_USER, READS, listings_settings },
+    [REQUEST__BODY_EXPLAIN_JOB] = { ROLE_USER, READS, answers_job },
+    [REQUEST__BODY_EXPLAIN_REQUEST] = { ROLE_USER, READS, answers_request },
+    [REQUEST__BODY_LIST_WAITING] = { ROLE_USER, READS, answers_waiting },
     [REQUEST__BODY_SUBMIT] = { ROLE_USER, CHANGES, submit_job },
     [REQUEST__BODY_CONTROL_JOBS] = { ROLE_USER, CHANGES, submit_control },
     [REQUEST__BODY_CREATE_STEP] = { ROLE_USER, CHANGES, sessions_create_step },

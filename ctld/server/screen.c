@@ -7,6 +7,7 @@
 #include "ctld/sched/filter.h"
 #include "ctld/sched/knob.h"
 #include "ctld/sched/trial.h"
+#include "ctld/sched/why.h"
 #include "ctld/server/hooks.h"
 #include "ctld/server/rows.h"
 
@@ -75,6 +76,18 @@ static bool hear(struct screening *screening, const HookRuling *ruling, struct a
     return false;
 }
 
+/* The site's own words belong in the summary, where a program will look for them. */
+static void explain_refusal(struct call *call)
+{
+    AUTO_TEXT struct text lines = { 0 };
+    text_add(&lines, "the submit hook, " CONFIG_HOOK_FILE ", refuses it");
+    for (size_t i = 0; i < call->notices.count; i++)
+        text_add_item(&lines, "\n", call->notices.items[i]);
+    strings_clear(&call->notices);
+    call->reply.explanation = why_forbidden(lines.data, &call->memory);
+    call_succeed(call);
+}
+
 static void on_submission_ruling(void *self, HookRuling *ruling, struct arena *memory)
 {
     struct screening *screening = self;
@@ -86,6 +99,8 @@ static void on_submission_ruling(void *self, HookRuling *ruling, struct arena *m
         request->submit = ruling->submit;
         call->request = request;
         call_resume(call);
+    } else if (call->request->body_case == REQUEST__BODY_EXPLAIN_REQUEST) {
+        explain_refusal(call);
     } else if (!call_repeat_answer(call)) {
         call_refuse(call, hook_code_error(ruling->code), "the submit hook, " CONFIG_HOOK_FILE ", has refused the job");
     }

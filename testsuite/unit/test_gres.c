@@ -158,7 +158,7 @@ START_TEST(no_gpu_is_given_twice_and_one_that_comes_free_is_given_again)
     restart(0, NULL);
     enlist_all();
     ck_assert_str_eq(holdings(second), "g1 n=1 c=1 m=100 gpu:t4:1 1");
-    ck_assert_str_eq(why(third), "it is next, and running jobs hold the GPUs, the CPUs or the memory that it needs");
+    ck_assert_str_eq(why(third), "it is next in line, and jobs 1 and 2 hold the GPUs that it needs");
     finish(first);
     ck_assert_str_eq(holdings(third), "g1 n=1 c=1 m=100 gpu:t4:1 0");
 }
@@ -302,8 +302,8 @@ START_TEST(licences_are_counted_across_a_restart_and_small_jobs_cannot_starve_a_
     restart(0, NULL);
     enlist_all();
     ck_assert_str_eq(state_of(large), "PENDING Licenses");
-    ck_assert_str_eq(
-        why(small), "it needs 1 of licence solver, and 1 of the 2 are in use\nthe free ones are kept for earlier jobs");
+    ck_assert_str_eq(why(small), "it needs 1 of licence solver, and 1 of the 2 are in use\nthe free ones are kept for "
+                                 "job 2, which is ahead of it");
     finish(first);
     ck_assert_str_eq(state_of(large), "RUNNING None");
     ck_assert_str_eq(state_of(small), "PENDING Licenses");

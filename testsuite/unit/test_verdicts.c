@@ -162,7 +162,7 @@ START_TEST(nodes_that_are_out_of_service_still_count)
     update_node("n3", NODE_ACTION__DRAIN);
     uint32_t id = submit("mem=16000");
     ck_assert_str_eq(state_of(id), "PENDING ReqNodeNotAvail");
-    ck_assert_str_eq(why(id), "it needs nodes that are out of service\nn3 is drained: by the test");
+    ck_assert_str_eq(why(id), "it needs nodes that are out of service\nn3 is drained (since 08:00:00): by the test");
 }
 END_TEST
 

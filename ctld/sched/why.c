@@ -1,0 +1,334 @@
+/* why.c - finds the job, and gathers what each of the other files has to say of it. */
+#include "ctld/sched/why.h"
+
+#include "ctld/model/attempts.h"
+#include "ctld/model/record.h"
+#include "ctld/model/timing.h"
+#include "ctld/sched/absence.h"
+#include "ctld/sched/admit.h"
+#include "ctld/sched/explain.h"
+#include "ctld/sched/forecast.h"
+#include "ctld/sched/funnel.h"
+#include "ctld/sched/holders.h"
+#include "ctld/sched/outcome.h"
+
+#include <sys/param.h>
+
+enum { MAX_JOBS_LISTED = 5 };
+
+struct answer {
+    struct cluster *cluster;
+    Explanation *message;
+    struct strings notes;
+    struct arena *arena;
+};
+
+static struct answer begin(struct cluster *cluster, struct arena *arena)
+{
+    return (struct answer){ cluster, message_new(&explanation__descriptor, arena), .arena = arena };
+}
+
+static void conclude(struct answer *answer, enum verdict verdict, const char *cause, char *summary)
+{
+    answer->message->verdict = (char *)verdict_word(verdict);
+    answer->message->cause = (char *)cause;
+    answer->message->summary = arena_take(answer->arena, summary);
+}
+
+static Explanation *finish(struct answer *answer)
+{
+    Explanation *message = answer->message;
+    message->notes = answer->notes.items;
+    message->n_notes = answer->notes.count;
+    message = message_copy(message, answer->arena);
+    strings_clear(&answer->notes);
+    return message;
+}
+
+/* ---- What follows from the request alone */
+
+static Conflict *describe_conflict(const struct conflict *conflict, struct arena *arena)
+{
+    Conflict *message = message_new(&conflict__descriptor, arena);
+    message->partition = arena_strdup(arena, conflict->way->partition_name);
+    message->options = arena_alloc(arena, KNOB_COUNT, sizeof *message->options);
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
+        if (conflict->knobs & KNOB_BIT(knob))
+            message->options[message->n_options++] = arena_take(arena, knob_describe(conflict->way, knob));
+    return message;
+}
+
+static void add_shape(struct answer *answer, const struct shape *shape)
+{
+    Explanation *message = answer->message;
+    const struct cluster *cluster = answer->cluster;
+    const struct demand *way = shape_usual_way(shape);
+    if (shape->verdict != VERDICT_FITS) {
+        const struct conflict *conflicts = explain_conflicts(cluster, shape, &message->n_conflicts, answer->arena);
+        message->conflicts = arena_alloc(answer->arena, message->n_conflicts, sizeof(Conflict *));
+        for (size_t i = 0; i < message->n_conflicts; i++)
+            message->conflicts[i] = describe_conflict(&conflicts[i], answer->arena);
+    }
+    message->away = absence_list(cluster, shape, ABSENT_AWAY, &message->n_away, answer->arena);
+    if (shape->verdict != VERDICT_FITS)
+        message->awaited =
+            absence_list(cluster, shape, shape->verdict == VERDICT_NEVER ? ABSENT_OVERDUE : ABSENT_AWAITED,
+                         &message->n_awaited, answer->arena);
+    message->nodes_left = funnel_count(cluster, way, &message->n_nodes_left, answer->arena);
+    SET(message, nodes_needed, way->min_nodes);
+}
+
+static void add_suggestions(struct answer *answer, const Resources *request, struct owner owner)
+{
+    struct suggestions list = suggest(answer->cluster, request, owner, answer->arena);
+    answer->message->suggestions = suggestions_describe(&list, &answer->message->n_suggestions, answer->arena);
+}
+
+static const char *cause_of_refusal(const struct cluster *cluster, const struct shape *shape)
+{
+    return shape->verdict == VERDICT_NEVER && !verdict_blames_policy(cluster, shape) ? "hardware" : "policy";
+}
+
+/* ---- A job that waits */
+
+static void add_holders(struct answer *answer, const struct waiter *waiter)
+{
+    Explanation *message = answer->message;
+    AUTO_HOLDERS struct holders holders =
+        (waiter->standing.wait == WAIT_LICENSES ? holders_of_licenses : holders_of_nodes)(answer->cluster,
+                                                                                          waiter->job->shape);
+    SET(message, holder_count, holders.count);
+    message->holders =
+        arena_alloc(answer->arena, message->n_holders = MIN(holders.count, MAX_JOBS_LISTED), sizeof(Holder *));
+    for (size_t i = 0; i < message->n_holders; i++)
+        message->holders[i] = holders_describe(holders.jobs[i], answer->arena);
+}
+
+static void add_forecast(struct answer *answer, struct forecast forecast)
+{
+    if (forecast.start_ms != NEVER_MS)
+        SET(answer->message, start_ms, forecast.start_ms);
+    else if (forecast.endless)
+        strings_add_take(&answer->notes,
+                         xasprintf("its start cannot be foreseen, as job %s %s", job_label(forecast.endless).text,
+                                   job_is_suspended(forecast.endless) ? "is suspended" : "has no time limit"));
+    else
+        strings_add(&answer->notes, "the line is too long for its start to be foreseen");
+}
+
+/* `earlier` are those of the job's own elements that go before the one that is meant. */
+static void add_line(struct answer *answer, const struct job *job, const struct indexes *earlier)
+{
+    Explanation *message = answer->message;
+    AUTO_ARENA struct arena scratch = { 0 };
+    struct ahead ahead = ahead_find(answer->cluster, job, &scratch);
+    SET(message, ahead_count, ahead.direct_count + earlier->count);
+    message->ahead = arena_alloc(answer->arena, MAX_JOBS_LISTED, sizeof *message->ahead);
+    for (size_t i = 0; i < ahead.count && message->n_ahead < MAX_JOBS_LISTED; i++)
+        if (ahead.items[i].is_direct)
+            message->ahead[message->n_ahead++] = arena_strdup(answer->arena, job_label(ahead.items[i].job).text);
+    if (earlier->count && message->n_ahead < MAX_JOBS_LISTED)
+        message->ahead[message->n_ahead++] = arena_strdup(answer->arena, array_label(job_seniority(job), earlier).text);
+    if (!earlier->count || !job->member->array->throttle)
+        add_forecast(answer, forecast_start(answer->cluster, job, &ahead, earlier->count));
+}
+
+static void add_end_of_patience(struct answer *answer, const struct job *job)
+{
+    int64_t impossible_ms = deadline_on_wall(answer->cluster, job_infeasible_deadline(answer->cluster, job));
+    int64_t latest_ms = timing_latest_start(job->shape->request, job->wishes);
+    if (MIN(impossible_ms, latest_ms) != NEVER_MS)
+        SET(answer->message, fails_ms, MIN(impossible_ms, latest_ms));
+    if (latest_ms < impossible_ms)
+        strings_add_take(&answer->notes,
+                         xasprintf("to meet its --deadline it must start by %s, and otherwise it ends then",
+                                   format_date_near(latest_ms, answer->cluster->now.wall_ms).text));
+}
+
+static void explain_waiter(struct answer *answer, const struct waiter *waiter, const struct indexes *earlier)
+{
+    const struct cluster *cluster = answer->cluster;
+    const struct job *job = waiter->job;
+    conclude(answer, job->shape->verdict, reason_cause(cluster, waiter), reason_summary(cluster, waiter));
+    reason_add_others(cluster, waiter, &answer->notes);
+    add_shape(answer, job->shape);
+    if (waiter->would_start) {
+        SET(answer->message, start_ms, cluster->now.wall_ms);
+    } else if (reason_is_in_line(cluster, job) && waiter->standing.wait < WAIT_UNAVAILABLE) {
+        add_holders(answer, waiter);
+        add_line(answer, job, earlier);
+    }
+    add_end_of_patience(answer, job);
+}
+
+static void explain_pending(struct answer *answer, const struct job *job, uint32_t index)
+{
+    struct waiter waiter = reason_waiter(job);
+    AUTO_INDEXES struct indexes below = { 0 };
+    if (job->member && index)
+        indexes_append(&below, (struct index_range){ 0, index - 1, 1 });
+    AUTO_INDEXES struct indexes earlier =
+        job->member ? indexes_common(&job->member->indexes, &below) : (struct indexes){ 0 };
+    explain_waiter(answer, &waiter, &earlier);
+    if (job->shape->verdict != VERDICT_FITS)
+        add_suggestions(answer, job->shape->request, job_owner(job));
+}
+
+/* ---- A job that waits no longer */
+
+/* The verdict of one that never started is today's, unless it was ended for its verdict. */
+static void explain_unstarted(struct answer *answer, const JobRecord *job)
+{
+    struct cluster *cluster = answer->cluster;
+    struct owner owner = { job->uid, job->gid };
+    const Resources *request = message_unpack(&resources__descriptor, job->resources, answer->arena);
+    struct shape *shape = request ? vet_shape(cluster, request, owner, &(struct error){ 0 }) : NULL;
+    enum verdict verdict = shape ? shape->verdict : VERDICT_NEVER;
+    const char *cause = job->end_reason == END_REASON__DEAD_DEPENDENCY ? "dependency" : "none";
+    if (job->end_reason == END_REASON__BAD_CONSTRAINTS) {
+        cause = !shape || (verdict == VERDICT_NEVER && verdict_blames_policy(cluster, shape)) ? "policy" : "hardware";
+        if (verdict == VERDICT_FITS)
+            strings_add(&answer->notes, "the cluster has changed since, and the same request would fit now");
+        else if (request)
+            add_suggestions(answer, request, owner);
+        verdict = VERDICT_NEVER;
+    }
+    conclude(answer, verdict, cause, outcome_summary(cluster, job));
+    if (shape)
+        shape_release(cluster, shape);
+}
+
+static int64_t since_when(const JobRecord *job, const Attempts *attempts)
+{
+    if (job->state == JOB_STATE__PENDING)
+        return attempts->n_items ? attempts->items[attempts->n_items - 1]->end_ms : job->submit_ms;
+    if (job->state == JOB_STATE__RUNNING)
+        return job->allocation->suspend_ms ? job->allocation->suspend_ms : job->start_ms;
+    return job->end_ms;
+}
+
+/* `live` is NULL if the job has left memory. */
+static void explain_record(struct answer *answer, const JobRecord *job, const struct job *live, uint32_t index)
+{
+    Explanation *message = answer->message;
+    const Attempts *attempts = attempts_list(job, answer->arena);
+    message->job = arena_strdup(answer->arena, record_label(job).text);
+    message->name = job->name;
+    message->state = (char *)job_state_name(live ? job_shown_state(live) : job->state);
+    SET(message, since_ms, since_when(job, attempts));
+    message->attempts = attempts->items;
+    message->n_attempts = attempts->n_items;
+    if (live && live->state == JOB_STATE__PENDING)
+        explain_pending(answer, live, index);
+    else if (job->allocation)
+        conclude(answer, VERDICT_FITS, "none", outcome_summary(answer->cluster, job));
+    else
+        explain_unstarted(answer, job);
+    outcome_add_notes(answer->cluster, job, &answer->notes);
+}
+
+uint32_t why_telling_element(const struct array *array)
+{
+    const struct job *best = NULL;
+    for (const struct member *each = array->waiting ? array->waiting : array->active; each; each = each->next)
+        if (!best ||
+            (each->job->hold != best->hold ? !each->job->hold : job_place_in_line(each->job) < job_place_in_line(best)))
+            best = each->job;
+    return best ? array_first_index(best) : indexes_span(array->failed.count ? &array->failed : &array->all).first;
+}
+
+/* Earlier releases have left no way from an element to its record in the history. */
+static void explain_from_array(struct answer *answer, const struct array *array, uint32_t index)
+{
+    conclude(answer, VERDICT_FITS, "none",
+             xstrdup(indexes_contain(&array->failed, index) ? "it did not succeed" : "it succeeded"));
+}
+
+static int explain_element(struct answer *answer, const struct array *array, const ExplainJob *asked,
+                           const struct past *past, struct error *err)
+{
+    uint32_t index = asked->has_index ? asked->index : why_telling_element(array);
+    if (!indexes_contain(&array->all, index))
+        return error_set(err, ERR_NO_JOB, "array %u has no element %u", array->id, index);
+    const struct job *live = array_find_element(array, index);
+    const JobRecord *record = live ? record_of_job(live, answer->arena) : past->element.job;
+    if (record)
+        explain_record(answer, record, live, index);
+    else
+        explain_from_array(answer, array, index);
+    if (asked->has_index || !record)
+        answer->message->job = arena_strdup(answer->arena, briefly("%u_%u", array->id, index).text);
+    if (!asked->has_index)
+        strings_add_take(&answer->notes, outcome_of_array(array));
+    return 0;
+}
+
+Explanation *why_job(struct cluster *cluster, const ExplainJob *asked, const struct past *past, struct arena *arena,
+                     struct error *err)
+{
+    struct answer answer = begin(cluster, arena);
+    const struct array *array = past_find_array(cluster, past, asked->job);
+    const struct job *live = job_find(cluster, asked->job);
+    const struct memory_of *memory = past_find(past, asked->job);
+    const JobRecord *record = live ? record_of_job(live, arena) : memory ? memory->job : NULL;
+    if (array)
+        return explain_element(&answer, array, asked, past, err) < 0 ? NULL : finish(&answer);
+    if (!record || asked->has_index) {
+        error_set(err, ERR_NO_JOB, record ? "job %u is not an array" : "there is no job %u", asked->job);
+        return NULL;
+    }
+    explain_record(&answer, record, live, 0);
+    return finish(&answer);
+}
+
+/* ---- A request */
+
+static void explain_refusal(struct answer *answer, const Submit *submit, const struct petition *petition,
+                            const struct error *err)
+{
+    static const char *const causes[] = {
+        [ERR_NO_NODE] = "hardware",      [ERR_PREFER] = "hardware",  [ERR_GRES] = "hardware",
+        [ERR_DEPENDENCY] = "dependency", [ERR_QUEUE_FULL] = "quota",
+    };
+    struct cluster *cluster = answer->cluster;
+    struct owner owner = { petition->uid, petition->gid };
+    struct shape *shape =
+        petition->advice->is_given ? vet_shape(cluster, submit->resources, owner, &(struct error){ 0 }) : NULL;
+    const char *cause = err->code < COUNT_OF(causes) && causes[err->code] ? causes[err->code] : "policy";
+    conclude(answer, VERDICT_NEVER, shape ? cause_of_refusal(cluster, shape) : cause, xstrdup(err->text));
+    if (shape && shape->verdict == VERDICT_NEVER)
+        add_shape(answer, shape);
+    if (shape)
+        shape_release(cluster, shape);
+}
+
+Explanation *why_request(struct cluster *cluster, const Submit *submit, const struct petition *petition,
+                         struct arena *arena)
+{
+    struct answer answer = begin(cluster, arena);
+    AUTO_STRINGS struct strings unheard = { 0 }; /* the answer says all that they would */
+    struct petition quiet = *petition;
+    struct error err;
+    quiet.warnings = &unheard;
+    const struct job *job = admit_imagine(cluster, submit, &quiet, arena, &err);
+    SET(answer.message, accepted, job != NULL);
+    if (!job) {
+        explain_refusal(&answer, submit, petition, &err);
+        return finish(&answer);
+    }
+    struct waiter waiter = reason_is_in_line(cluster, job) ? ahead_imagine(cluster, job) : (struct waiter){ job };
+    explain_waiter(&answer, &waiter, &(struct indexes){ 0 });
+    if (job->shape->verdict != VERDICT_FITS)
+        petition->advice->list = suggest(cluster, submit->resources, job_owner(job), petition->advice->memory);
+    Explanation *message = finish(&answer);
+    shape_release(cluster, job->shape);
+    return message;
+}
+
+Explanation *why_forbidden(const char *summary, struct arena *arena)
+{
+    struct answer answer = begin(NULL, arena);
+    conclude(&answer, VERDICT_NEVER, "policy", xstrdup(summary));
+    SET(answer.message, accepted, false);
+    return finish(&answer);
+}

@@ -1,0 +1,82 @@
+/* answers.c - fetches what an explanation needs. A request goes the way of a submission, short of making a job. */
+#include "ctld/server/answers.h"
+
+#include "ctld/sched/admit.h"
+#include "ctld/sched/backlog.h"
+#include "ctld/sched/why.h"
+#include "ctld/server/directory.h"
+#include "ctld/server/history.h"
+#include "ctld/server/screen.h"
+
+#include <sys/param.h>
+
+enum { ROWS_IN_A_PART = 1000 };
+
+static bool element_is_at_hand(struct call *call)
+{
+    const ExplainJob *asked = call->request->explain_job;
+    const struct array *array = past_find_array(call->server->cluster, &call->past, asked->job);
+    if (!array)
+        return true;
+    uint32_t index = asked->has_index ? asked->index : why_telling_element(array);
+    return array_find_element(array, index) || history_has_element(call, array->id, index, answers_job);
+}
+
+void answers_job(struct call *call)
+{
+    const ExplainJob *asked = call->request->explain_job;
+    struct error err;
+    if (!history_is_at_hand(call, &asked->job, 1, answers_job) || !element_is_at_hand(call))
+        return;
+    call->reply.explanation = why_job(call->server->cluster, asked, &call->past, &call->memory, &err);
+    if (call->reply.explanation)
+        call_succeed(call);
+    else
+        call_fail(call, &err);
+}
+
+static void answer_with_suggestions(struct call *call)
+{
+    const struct advice *advice = call->state;
+    Explanation *message = call->reply.explanation;
+    AUTO_TEXT struct text lines = { 0 };
+    text_add(&lines, message->summary);
+    screen_tell_changes(call, &lines);
+    message->summary = lines.data;
+    message->suggestions = suggestions_describe(&advice->list, &message->n_suggestions, &call->memory);
+    call_succeed(call);
+}
+
+void answers_request(struct call *call)
+{
+    const Submit *submit = call->request->explain_request;
+    struct petition petition = call_petition(call);
+    struct error err;
+    if (!call->screening && admit_check_request(submit, petition.is_admin, &err) < 0) {
+        call_fail(call, &err);
+        return;
+    }
+    if (!directory_knows_caller(call, answers_request) || !screen_submission(call, answers_request) ||
+        !history_covers_dependencies(call, &submit->dependency, 1, answers_request))
+        return;
+    petition.is_admin |= call->screening != NULL;
+    call->state = petition.advice =
+        arena_memdup(&call->memory, &(struct advice){ &call->memory }, sizeof(struct advice));
+    call->reply.explanation = why_request(call->server->cluster, submit, &petition, &call->memory);
+    screen_suggestions(call, &petition.advice->list, answer_with_suggestions);
+}
+
+void answers_waiting(struct call *call)
+{
+    const uint32_t *uid = call->request->list_waiting->only_mine ? &call->link->identity.uid : NULL;
+    size_t left;
+    WaitingRow **rows = backlog_list(call->server->cluster, uid, &left, &call->memory);
+    for (;; rows += ROWS_IN_A_PART, left -= ROWS_IN_A_PART) {
+        call->reply.waiting = rows;
+        call->reply.n_waiting = MIN(left, ROWS_IN_A_PART);
+        if (left <= ROWS_IN_A_PART)
+            break;
+        call_send_part(call);
+    }
+    call_succeed(call);
+}
