@@ -127,7 +127,8 @@ static int run_step(struct client *client, const struct settings *settings, Subm
                                            settings->unbuffered, &err);
     if (!streams)
         report_lines("srun", "error", err.text);
-    int status = step_run(&(struct step_plan){ client, reply->step, &start, streams, create->leads });
+    int status =
+        step_run(&(struct step_plan){ client, reply->step, &start, streams, create->leads, streams ? NULL : err.text });
     streams_close(streams);
     return status;
 }

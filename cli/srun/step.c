@@ -157,7 +157,9 @@ static void on_opened(void *self)
     peer->phase = TALKING;
     step->reached++;
     if (step->abandon_signal)
-        tell_peer(peer, (ToTasks){ .body_case = TO_TASKS__BODY_ABANDON, .abandon = (uint32_t)step->abandon_signal });
+        tell_peer(peer, (ToTasks){ .body_case = TO_TASKS__BODY_ABANDON,
+                                   .abandon = (uint32_t)step->abandon_signal,
+                                   .trouble = step->plan->trouble });
     else
         tell_peer(peer, (ToTasks){ .body_case = TO_TASKS__BODY_START, .start = step->plan->start });
     note_input_taken(peer);

@@ -10,6 +10,7 @@ struct step_plan {
     StartTasks *start;
     struct streams *streams; /* NULL if they could not be opened: the step is then given up before it starts */
     bool owns_job;
+    char *trouble; /* with the streams, in that case */
 };
 
 /* Returns srun's exit status: the highest of its tasks'. */

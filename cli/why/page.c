@@ -92,7 +92,7 @@ static void print_line(const Explanation *answer)
     AUTO_TEXT struct text ahead = { 0 };
     for (size_t i = 0; i < answer->n_ahead; i++)
         text_add_item(&ahead, ", ", answer->ahead[i]);
-    if (answer->ahead_count)
+    if (answer->ahead_count > is(answer->cause, "priority")) /* the summary has named one */
         page_print(INDENT, "%" PRIu64 " job%s ahead of it%s %s", answer->ahead_count,
                    answer->ahead_count == 1 ? " is" : "s are",
                    answer->ahead_count > answer->n_ahead ? ", starting with" : ":", text_get(&ahead));
@@ -121,7 +121,8 @@ static void print_nodes(const Explanation *answer)
                              : ", ",
                     answer->nodes_left[i]->nodes, answer->nodes_left[i]->clause);
     if (stages.length)
-        page_print(INDENT, "nodes: %s", stages.data);
+        page_print(INDENT, "nodes: %s%s", stages.data,
+                   answer->nodes_needed > 1 ? briefly("; it needs %u", answer->nodes_needed).text : "");
 }
 
 /* The summary has said why the present one has ended. */
@@ -172,8 +173,8 @@ static void print_row(const WaitingRow *row)
     AUTO_FREE char *request = page_request(row);
     for (size_t i = 0; i < row->n_jobs; i++)
         text_add_item(&jobs, ", ", row->jobs[i]);
-    page_print(INDENT, "%s%s (%s), since %s", text_get(&jobs), row->has_more_jobs ? " and more" : "", request,
-               moment(row->oldest_ms).text);
+    page_print(INDENT, "job%s %s%s (%s), since %s", plural(row->count), text_get(&jobs),
+               row->has_more_jobs ? " and more" : "", request, moment(row->oldest_ms).text);
     if (row->summary)
         page_print(2 * INDENT, "%s%s%s%s", row->n_jobs > 1 ? "job " : "", row->n_jobs > 1 ? row->jobs[0] : "",
                    row->n_jobs > 1 ? ": " : "", row->summary);

@@ -262,7 +262,8 @@ static void conclude(struct cluster *cluster, struct job *job, const struct step
     if (lead->outcome != RUN_OUTCOME__EXITED) {
         if (job->state == JOB_STATE__RUNNING)
             decide(cluster, job, JOB_CANCELLED,
-                   lead->outcome == RUN_OUTCOME__ABANDONED ? "its srun was interrupted or has gone" : last->trouble);
+                   lead->outcome == RUN_OUTCOME__ABANDONED && !last->trouble ? "its srun was interrupted or has gone"
+                                                                             : last->trouble);
         return;
     }
     /* What came after the outcome was decided may be its consequence: the job's steps were being killed. */

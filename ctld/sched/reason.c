@@ -108,8 +108,8 @@ static void tell_licenses(const struct cluster *cluster, const struct waiter *wa
     for (const struct gres *item = asked->items; item < asked->items + asked->count; item++) {
         ptrdiff_t license = census_license(cluster, item->name);
         uint64_t used = cluster->licenses_used[license], total = cluster->config->license_list.items[license].count;
-        text_printf(lines, "%sit needs %" PRIu64 " of licence %s, and %" PRIu64 " of the %" PRIu64 " are in use",
-                    lines->length ? "\n" : "", item->count, item->name, used, total);
+        text_printf(lines, "%sit needs %" PRIu64 " of licence %s; the cluster has %" PRIu64 ", with %" PRIu64 " in use",
+                    lines->length ? "\n" : "", item->count, item->name, total, used);
     }
     if (waiter->standing.behind)
         text_printf(lines, "\nthe free ones are kept for job %s, which is ahead of it",

@@ -63,6 +63,12 @@ void shortfall_tell_cpus(const struct story *story)
     AUTO_FREE char *options = story_cpu_options(story);
     uint64_t cpus = fit_cpus_needed(story->demand, node, story->demand->min_node_tasks, gpus_on_node(story));
     struct largest largest = { format_number(sizing->size.cpus), sizing->total.cpus, sizing->uses_report };
+    /* Of a node of which nothing is known, the user would rather hear what they have asked for. */
+    if (!*options && !sizing->total.cpus && !sizing->total.memory_mib && story->request->memory_as_typed &&
+        story->demand->terms.memory_mib) {
+        shortfall_tell_memory(story);
+        return;
+    }
     if (sizing->total.cpus > sizing->size.cpus)
         largest.reserved = briefly("%" PRIu64 " for %s", sizing->total.cpus - sizing->size.cpus,
                                    node->config->reserved_cores ? "CoreSpecCount" : "CpuSpecList");

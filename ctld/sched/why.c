@@ -2,6 +2,7 @@
 #include "ctld/sched/why.h"
 
 #include "ctld/model/attempts.h"
+#include "ctld/model/dependency.h"
 #include "ctld/model/record.h"
 #include "ctld/model/timing.h"
 #include "ctld/sched/absence.h"
@@ -133,6 +134,29 @@ static void add_line(struct answer *answer, const struct job *job, const struct 
         add_forecast(answer, forecast_start(answer->cluster, job, &ahead, earlier->count));
 }
 
+static void add_dependencies(struct answer *answer, const struct job *job)
+{
+    const struct cluster *cluster = answer->cluster;
+    for (uint32_t i = 0; i < job->dependency_count && i < MAX_JOBS_LISTED; i++) {
+        const struct dependency *each = &job->dependencies[i];
+        const struct array *array = each->is_array ? array_find(cluster, each->job) : NULL;
+        const struct job *other = each->is_dead || each->due_ms ? NULL : job_find(cluster, each->job);
+        if (array)
+            strings_add_take(&answer->notes, outcome_of_array(array));
+        else if (other && other->state == JOB_STATE__PENDING)
+            strings_add_take(&answer->notes, xasprintf("job %s is waiting too (%s)", dependency_subject(each).text,
+                                                       reason_word(cluster, other)));
+        else if (other)
+            strings_add_take(&answer->notes,
+                             xasprintf("job %s is %s%s%s", dependency_subject(each).text,
+                                       job_state_name(job_shown_state(other)),
+                                       timing_limit(other) == NEVER_MS ? "" : ", at most until ",
+                                       timing_limit(other) == NEVER_MS
+                                           ? ""
+                                           : format_date_near(timing_limit(other), cluster->now.wall_ms).text));
+    }
+}
+
 static void add_end_of_patience(struct answer *answer, const struct job *job)
 {
     int64_t impossible_ms = deadline_on_wall(answer->cluster, job_infeasible_deadline(answer->cluster, job));
@@ -151,6 +175,7 @@ static void explain_waiter(struct answer *answer, const struct waiter *waiter, c
     const struct job *job = waiter->job;
     conclude(answer, job->shape->verdict, reason_cause(cluster, waiter), reason_summary(cluster, waiter));
     reason_add_others(cluster, waiter, &answer->notes);
+    add_dependencies(answer, job);
     add_shape(answer, job->shape);
     if (waiter->would_start) {
         SET(answer->message, start_ms, cluster->now.wall_ms);

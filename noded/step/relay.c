@@ -198,7 +198,7 @@ static void on_message(void *self, void *received, struct arena *memory)
     } else if (message->body_case == TO_TASKS__BODY_SIGNAL) {
         relay->handler->signal(relay->context, (int)message->signal);
     } else if (message->body_case == TO_TASKS__BODY_ABANDON) {
-        relay->handler->abandon(relay->context, (int)message->abandon);
+        relay->handler->abandon(relay->context, (int)message->abandon, message->trouble);
     }
 }
 

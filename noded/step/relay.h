@@ -12,7 +12,7 @@ struct relay_handler {
     /* Once. It calls relay_plumb() for each task. */
     void (*start)(void *context, const Setup *setup, ProtobufCBinaryData environment);
     void (*signal)(void *context, int signal);
-    void (*abandon)(void *context, int signal);
+    void (*abandon)(void *context, int signal, const char *trouble); /* the last may be NULL */
     void (*gone)(void *context);
 };
 

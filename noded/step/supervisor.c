@@ -311,8 +311,10 @@ static void on_srun_signal(void *supervisor, int signal)
     deliver(supervisor, signal, true);
 }
 
-static void on_srun_abandon(void *supervisor, int signal)
+static void on_srun_abandon(void *supervisor, int signal, const char *trouble)
 {
+    AUTO_FREE char *bounded = trouble ? xstrndup(trouble, ERROR_MAX_BYTES) : NULL;
+    note_trouble(supervisor, bounded);
     stop(supervisor, RUN_OUTCOME__ABANDONED, signal);
 }
 

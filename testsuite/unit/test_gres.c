@@ -302,8 +302,9 @@ START_TEST(licences_are_counted_across_a_restart_and_small_jobs_cannot_starve_a_
     restart(0, NULL);
     enlist_all();
     ck_assert_str_eq(state_of(large), "PENDING Licenses");
-    ck_assert_str_eq(why(small), "it needs 1 of licence solver, and 1 of the 2 are in use\nthe free ones are kept for "
-                                 "job 2, which is ahead of it");
+    ck_assert_str_eq(why(small),
+                     "it needs 1 of licence solver; the cluster has 2, with 1 in use\nthe free ones are kept for "
+                     "job 2, which is ahead of it");
     finish(first);
     ck_assert_str_eq(state_of(large), "RUNNING None");
     ck_assert_str_eq(state_of(small), "PENDING Licenses");
