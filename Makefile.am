@@ -240,7 +240,8 @@ uninstall-hook:
 	cd '$(DESTDIR)$(bindir)' && rm -f $(SLURM_COMMANDS)
 
 dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/hook.md \
-	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md etc/job_submit.lua etc/muster.conf.example
+	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md docs/why.md \
+	etc/job_submit.lua etc/muster.conf.example
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e
 
 if HAVE_CHECK
@@ -277,7 +278,8 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_sizes.c \
 	testsuite/unit/test_store.c \
 	testsuite/unit/test_verdicts.c \
-	testsuite/unit/test_ways.c
+	testsuite/unit/test_ways.c \
+	testsuite/unit/test_why.c
 testsuite_unit_unit_LDADD = libcore.a libcommon.a $(CHECK_LIBS) $(SQLITE_LIBS) $(WIRE_LIBS)
 
 testsuite_probe_probe_SOURCES = testsuite/probe/probe.c

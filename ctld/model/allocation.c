@@ -7,6 +7,16 @@
 
 #include <utlist.h>
 
+struct terms allocation_terms(const struct demand *way, const struct share *shares)
+{
+    struct terms terms = way->terms;
+    if (terms.memory_kind == MEMORY_ALL && way->max_memory.per_node_mib) { /* the rest of the node is for others */
+        terms.memory_kind = MEMORY_PER_NODE;
+        terms.memory_mib = shares->size.memory_mib ? shares->size.memory_mib : way->max_memory.per_node_mib;
+    }
+    return terms;
+}
+
 struct allocation *allocation_create(struct job *job, struct share *shares, size_t count, const char *node_list,
                                      struct terms terms)
 {

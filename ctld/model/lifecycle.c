@@ -118,12 +118,7 @@ void job_start(struct cluster *cluster, struct job *job, const struct demand *wa
     for (size_t i = 0; i < count; i++)
         names[i] = shares[i].node->name;
     AUTO_FREE char *node_list = hostlist_fold(names, count);
-    struct terms terms = way->terms;
-    if (terms.memory_kind == MEMORY_ALL && way->max_memory.per_node_mib) { /* the rest of the node is for others */
-        terms.memory_kind = MEMORY_PER_NODE;
-        terms.memory_mib = shares->size.memory_mib ? shares->size.memory_mib : way->max_memory.per_node_mib;
-    }
-    job->allocation = allocation_create(job, shares, count, node_list, terms);
+    job->allocation = allocation_create(job, shares, count, node_list, allocation_terms(way, shares));
     job->allocation->terms.minutes = timing_minutes_granted(cluster, job, way->terms.minutes);
     if (strchr(job->shape->request->partition, ','))
         job->allocation->partition = xstrdup(way->partition_name);

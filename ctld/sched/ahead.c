@@ -61,8 +61,9 @@ static size_t pick_competitors(const struct cluster *cluster, const struct job *
             const struct job *first = firsts[i].job;
             if (!line_competes(cluster, first->shape, &claims))
                 continue;
+            bool claims_nothing_yet = first->shape->standing.wait == WAIT_LICENSES && !job->shape->ways->licenses.count;
             firsts[i] = firsts[picked];
-            firsts[picked] = (struct rival){ first, picked, !remove };
+            firsts[picked] = (struct rival){ first, picked, !remove && !claims_nothing_yet };
             picked++;
         }
     }

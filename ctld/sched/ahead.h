@@ -9,7 +9,7 @@ struct ahead {
     struct rival {
         const struct job *job;
         size_t shape;   /* from 0, among those that are listed */
-        bool is_direct; /* or else it only holds up one that is */
+        bool is_direct; /* or else it only holds up one that is, or may do so later */
     } * items;          /* the first, in the order of the line */
     size_t count, shape_count;
     uint64_t direct_count; /* each element of an array counts, and so do those that are not listed */

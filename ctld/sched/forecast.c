@@ -90,7 +90,7 @@ static bool try_start(struct play *play, const struct job *job, const struct cla
     play->effort_left -= TRY_COST + (int64_t)play->cluster->config->node_count;
     if (!placement.shares)
         return false;
-    struct terms terms = placement.way->terms;
+    struct terms terms = allocation_terms(placement.way, placement.shares);
     int64_t end_ms = terms.minutes == MINUTES_UNLIMITED ? NEVER_MS : play->now_ms + terms.minutes * INT64_C(60000);
     for (size_t i = 0; i < placement.count; i++)
         move_in(play, (struct tenancy){ .share = placement.shares[i], .terms = terms, .job = job, .has_licenses = !i },

@@ -174,8 +174,10 @@ void line_claim_all(const struct cluster *cluster, const struct job *job, struct
 bool line_competes(const struct cluster *cluster, const struct shape *shape, const struct claims *claims)
 {
     const struct gres_list *asked = &shape->ways->licenses;
-    for (size_t i = 0; shape->standing.wait < WAIT_UNAVAILABLE && i < asked->count; i++)
+    if (shape->standing.wait >= WAIT_UNAVAILABLE)
+        return false;
+    for (size_t i = 0; i < asked->count; i++)
         if (claims->licenses[census_license(cluster, asked->items[i].name)].count)
             return true;
-    return shape->standing.wait < WAIT_LICENSES && claim_shape(cluster, shape, 0, claims);
+    return claim_shape(cluster, shape, 0, claims);
 }

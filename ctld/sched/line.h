@@ -27,5 +27,5 @@ void line_forget(struct placement *placement);
 struct standing line_wait(const struct cluster *cluster, const struct job *job, struct claims *claims);
 /* Claims all that the job could use, whether or not it waits for that. */
 void line_claim_all(const struct cluster *cluster, const struct job *job, struct claims *claims);
-/* Whether the first job of a queued shape has claimed any of the same. */
+/* Whether the first job of a queued shape wants any of the same, and is held up by nothing but other jobs. */
 bool line_competes(const struct cluster *cluster, const struct shape *shape, const struct claims *claims);

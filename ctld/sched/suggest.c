@@ -177,7 +177,7 @@ static void move_elsewhere(struct search *search, double loss_here)
     const char *here = search->asked->partition;
     const char *meant = here ? names_nearest_partition(cluster, here).name : NULL;
     AUTO_FREE Resources *tight = NULL;
-    size_t tight_count = 0;
+    size_t tight_count = 0, count_before = search->count;
     for (const struct partition *each = cluster->partitions;
          each < cluster->partitions + cluster->config->partition_count; each++) {
         Resources request = *search->asked;
@@ -189,6 +189,8 @@ static void move_elsewhere(struct search *search, double loss_here)
         else
             ARRAY_PUSH(tight, tight_count, request);
     }
+    if (search->count > count_before) /* nobody would move and also give something up */
+        return;
     for (size_t i = 0; i < tight_count; i++) {
         struct easing easing = { &search->trials, read_request(search, &tight[i]), .arena = search->arena };
         unsigned loose = start_from_least(&easing);

@@ -209,6 +209,15 @@ load cluster
   is "$(job_field 3 ExitCode)" 9:0
 }
 
+@test "a state of format 4 opens whole" {
+  configure 'NodeName=n1 CPUs=4 RealMemory=4000' 'PartitionName=main Nodes=ALL Default=YES'
+  mkdir "$HERE/state"
+  sqlite3 "$HERE/state/muster.db" <"$BATS_TEST_DIRNAME/state-4.sql"
+  start_controller
+  is "$(muster why --json 1 | jq -c '[.cause, (.attempts[] | .state, .nodes)]')" '["held","REQUEUED","n1"]'
+  is "$(muster why --json 2_2 | jq -r .summary)" 'its script failed with exit code 7'
+}
+
 @test "a state of format 3 opens whole" {
   configure 'NodeName=n1 CPUs=4 RealMemory=4000' 'PartitionName=main Nodes=ALL Default=YES MaxTime=10'
   mkdir "$HERE/state"

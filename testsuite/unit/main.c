@@ -30,6 +30,7 @@ int main(void)
         { "shake", shake_cases },
         { "ways", way_cases },
         { "proof", proof_cases },
+        { "why", why_cases },
     };
     setenv("TZ", "UTC", 1);
     Suite *suite = suite_create("muster");

@@ -1,11 +1,17 @@
 /* test_proof.c - random requests on random small clusters, held against the oracle. A test's number is its seed. */
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
+#include "ctld/model/timing.h"
+#include "ctld/sched/explain.h"
+#include "ctld/sched/sched.h"
+#include "ctld/sched/vet.h"
 #include "testsuite/unit/invent.h"
 #include "testsuite/unit/oracle.h"
 #include "testsuite/unit/sbatch.h"
 #include "testsuite/unit/suites.h"
 #include "testsuite/unit/world.h"
+
+#include <sys/param.h>
 
 enum { SEEDS = 6, CLUSTERS = 20, REQUESTS = 100, MAX_SUGGESTIONS = 3 };
 
@@ -207,6 +213,131 @@ START_TEST(every_suggestion_is_accepted)
 }
 END_TEST
 
+static void require_minimal(const char *options, const struct conflict *conflict)
+{
+    const Resources *part = conflict->way->request;
+    REQUIRE(oracle_judge(&sketch, part) == ANSWER_NEVER, options, "the conflict %#x can hold", conflict->knobs);
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
+        Resources less = *part;
+        knobs_loosen(&less, KNOB_BIT(knob));
+        REQUIRE(!(conflict->knobs & KNOB_BIT(knob)) || oracle_judge(&sketch, &less) != ANSWER_NEVER, options,
+                "the conflict %#x does not need %s", conflict->knobs, knob_option(knob));
+    }
+}
+
+static void require_named(const char *options, const struct conflict *conflict, const char *refusal)
+{
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
+        REQUIRE(
+            !(conflict->knobs & KNOB_BIT(knob)) ||
+                strstr(refusal, knob_is_given(conflict->way->request, knob) ? knob_option(knob) : "the default Def"),
+            options, "%s is not named in: %s", knob_option(knob), refusal);
+}
+
+static void check_conflicts(int *of_several)
+{
+    bring_all_into_service();
+    for (int i = 0; i < REQUESTS; i++) {
+        const char *options = invent_request(&seed, &sketch);
+        struct outcome outcome = ask(options);
+        withdraw(outcome.id);
+        if (outcome.answer != ANSWER_NEVER)
+            continue;
+        struct shape *shape =
+            vet_shape(world.cluster, outcome.request, (struct owner){ USER, USER }, &(struct error){ 0 });
+        size_t count = 0;
+        const struct conflict *conflicts = shape ? explain_conflicts(world.cluster, shape, &count, &world.arena) : NULL;
+        for (size_t each = 0; each < count && !conflicts[each].way->bar; each++) {
+            require_minimal(options, &conflicts[each]);
+            *of_several += __builtin_popcount(conflicts[each].knobs) > 1;
+        }
+        if (count)
+            require_named(options, conflicts, world.err.text);
+        if (shape)
+            shape_release(world.cluster, shape);
+    }
+}
+
+START_TEST(a_conflict_cannot_hold_and_has_no_option_to_spare)
+{
+    int of_several = 0;
+    for_each_cluster(_i, check_conflicts, &of_several);
+    assert_share(of_several, 5);
+}
+END_TEST
+
+static void check_foresight(int *waiting)
+{
+    for (int i = 0; i < REQUESTS; i++) {
+        const char *options = invent_request(&seed, &sketch);
+        const Explanation *before = explain_request(sbatch_parse(options));
+        struct outcome outcome = ask(options);
+        REQUIRE(before->accepted == (outcome.id != 0), options, "it was foretold wrongly: %s", before->summary);
+        if (!outcome.id)
+            continue;
+        const Explanation *after = explain(format_number(outcome.id).text);
+        bool waits = job(outcome.id)->state == JOB_STATE__PENDING;
+        REQUIRE(same_string(before->verdict, after->verdict) && same_string(before->cause, after->cause) &&
+                    (!waits || (same_string(before->summary, after->summary) && before->start_ms == after->start_ms)),
+                options, "it was foretold as %s (%s), and is %s (%s)", before->cause, before->summary, after->cause,
+                after->summary);
+        REQUIRE(!same_string(after->cause, "priority") || after->ahead_count, options, "no job is ahead: %s",
+                after->summary);
+        REQUIRE(!same_string(after->cause, "busy") || after->holder_count, options, "no job is in its way: %s",
+                after->summary);
+        *waiting += waits;
+    }
+}
+
+START_TEST(what_is_said_of_a_request_is_true_of_the_job)
+{
+    int waiting = 0;
+    for_each_cluster(_i, check_foresight, &waiting);
+    assert_share(waiting, 10);
+}
+END_TEST
+
+/* All that reach their limits first end together, before the next pass. */
+static void run_to_next_limit(void)
+{
+    int64_t next_ms = NEVER_MS;
+    for (const struct job *each = world.cluster->jobs; each; each = each->hh.next)
+        next_ms = MIN(next_ms, timing_limit(each));
+    ck_assert_int_ne(next_ms, NEVER_MS);
+    sched_pause(world.cluster);
+    pass_time(next_ms - world.now.wall_ms);
+    for (uint32_t id = 1; id < world.cluster->next_job_id; id++)
+        if (job_find(world.cluster, id) && timing_limit(job(id)) == next_ms)
+            finish(id);
+    sched_resume(world.cluster, NEVER_MS);
+    settle();
+}
+
+static void check_forecasts(int *foreseen)
+{
+    bring_all_into_service();
+    for (int i = 0; i < REQUESTS; i++) {
+        AUTO_FREE char *options = xasprintf("%s -t %u", invent_request(&seed, &sketch), 1 + draw(&seed, 14));
+        uint32_t id = ask(options).id;
+        if (!id || job(id)->state != JOB_STATE__PENDING || draw(&seed, 4))
+            continue;
+        int64_t start_ms = explain(format_number(id).text)->start_ms;
+        while (job(id)->state == JOB_STATE__PENDING)
+            run_to_next_limit();
+        REQUIRE(job(id)->start_ms == start_ms, options, "it was to start at %s, and did at %s",
+                format_date(start_ms).text, format_date(job(id)->start_ms).text);
+        ++*foreseen;
+    }
+}
+
+START_TEST(a_job_starts_when_foreseen_if_all_others_run_to_their_limits)
+{
+    int foreseen = 0;
+    for_each_cluster(_i, check_forecasts, &foreseen);
+    assert_share(foreseen, 2);
+}
+END_TEST
+
 static void check_restart(int *waiting)
 {
     const char *options[REQUESTS];
@@ -243,5 +374,8 @@ void proof_cases(TCase *cases)
     tcase_add_loop_test(cases, the_verdict_is_that_of_a_full_search, 0, SEEDS);
     tcase_add_loop_test(cases, what_fits_starts_at_once_on_an_idle_cluster_with_what_it_asked_for, SEEDS, 2 * SEEDS);
     tcase_add_loop_test(cases, every_suggestion_is_accepted, 2 * SEEDS, 3 * SEEDS);
+    tcase_add_loop_test(cases, a_conflict_cannot_hold_and_has_no_option_to_spare, 4 * SEEDS, 5 * SEEDS);
+    tcase_add_loop_test(cases, what_is_said_of_a_request_is_true_of_the_job, 5 * SEEDS, 6 * SEEDS);
+    tcase_add_loop_test(cases, a_job_starts_when_foreseen_if_all_others_run_to_their_limits, 6 * SEEDS, 7 * SEEDS);
     tcase_add_loop_test(cases, a_restart_changes_no_verdict, 3 * SEEDS, 4 * SEEDS);
 }

@@ -12,6 +12,7 @@
 #include "ctld/sched/control.h"
 #include "ctld/sched/reason.h"
 #include "ctld/sched/sched.h"
+#include "ctld/sched/why.h"
 
 #include <check.h>
 #include <ftw.h>
@@ -453,6 +454,31 @@ const char *state_of(uint32_t id)
 const char *why(uint32_t id)
 {
     return arena_take(&world.arena, reason_sentences(world.cluster, job(id)));
+}
+
+const Explanation *explain(const char *id)
+{
+    AUTO_PAST struct past past = { 0 };
+    ExplainJob asked = EXPLAIN_JOB__INIT;
+    char *rest;
+    asked.job = (uint32_t)strtoul(id, &rest, 10);
+    if (*rest)
+        SET(&asked, index, (uint32_t)strtoul(rest + 1, NULL, 10));
+    past_prepare(&past, world.cluster, &asked.job, 1);
+    past.element = (struct past_element){ asked.has_index ? asked.job : 0, asked.index };
+    ck_assert_int_eq(store_read_past(world.store, &past, &world.err), 0);
+    return why_job(world.cluster, &asked, &past, &world.arena, &world.err);
+}
+
+const Explanation *explain_request(const Submit *message)
+{
+    AUTO_PAST struct past past = { 0 };
+    struct advice advice = { &world.arena };
+    fetch_history(message->dependency, &past);
+    Explanation *answer = why_request(world.cluster, message,
+                                      &(struct petition){ USER, USER, false, &past, NULL, &advice }, &world.arena);
+    answer->suggestions = suggestions_describe(&advice.list, &answer->n_suggestions, &world.arena);
+    return answer;
 }
 
 RunName batch_run(uint32_t id)

@@ -74,6 +74,9 @@ struct job *job(uint32_t id);
 /* "PENDING Resources" */
 const char *state_of(uint32_t id);
 const char *why(uint32_t id);
+/* What `muster why` gets for an id such as "7" or "7_3", or NULL; and for a request. */
+const Explanation *explain(const char *id);
+const Explanation *explain_request(const Submit *message);
 RunName batch_run(uint32_t id);
 /* The agent of the job's first node reports the end of its script. */
 void end_script(uint32_t id, RunOutcome outcome, uint32_t code);
