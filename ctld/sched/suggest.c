@@ -9,6 +9,7 @@
 #include "common/wire/phrase.h"
 #include "ctld/sched/ease.h"
 #include "ctld/sched/names.h"
+#include "ctld/sched/verdict.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -19,6 +20,7 @@ enum { MAX_OPTION_BYTES = 300 };
 #define LOSS_OF_CHANGE 0.1
 #define LOSS_OF_MOVE 0.1
 #define LOSS_OF_GUESSED_MOVE 0.01
+#define LOSS_OF_WAIT 1.0 /* after the move, it would need nodes that are out of service */
 #define LOSS_OF_SPREAD 0.15
 #define LOSS_OF_SPLIT 0.6 /* one task's GPUs would lie on several nodes */
 
@@ -161,8 +163,9 @@ static void spread_otherwise(struct search *search, const struct demand *asked)
     bool has_parts = asked->tasks > asked->min_nodes || needs_gpus(&asked->needs, 0) > 1;
     uint32_t all = asked->partition && has_parts ? (uint32_t)asked->partition->node_count : 0;
     uint32_t most_parts = asked->counts.tasks || asked->counts.tasks_per_node ? (uint32_t)MIN(asked->tasks, all) : all;
-    for (uint32_t step = 1; asked->min_nodes + step <= most_parts; step += 1 + step / 8)
-        if (note_spread(search, asked, asked->min_nodes + step))
+    for (uint32_t nodes = asked->min_nodes + 1; nodes > asked->min_nodes && nodes <= most_parts;
+         nodes += 1 + (nodes - asked->min_nodes) / 8)
+        if (note_spread(search, asked, nodes))
             return;
     for (uint32_t top = MIN(asked->min_nodes, all + 1), step = 1; step < top; step += 1 + step / 8)
         if (note_spread(search, asked, top - step))
@@ -170,6 +173,13 @@ static void spread_otherwise(struct search *search, const struct demand *asked)
 }
 
 /* ---- Another partition */
+
+static double loss_of_move(struct search *search, const Resources *request)
+{
+    const struct demand *way = read_request(search, request);
+    bool is_served = way->partition && !verdict_survey(search->trials.cluster, way, OUTLOOK_IN_SERVICE).clause;
+    return LOSS_OF_MOVE + (is_served ? 0 : LOSS_OF_WAIT);
+}
 
 static void move_elsewhere(struct search *search, double loss_here)
 {
@@ -185,7 +195,8 @@ static void move_elsewhere(struct search *search, double loss_here)
         if (each->config->state != PARTITION_UP || each == cluster_find_partition(cluster, here))
             continue;
         if (trial_fits(&search->trials, &request))
-            note(search, &request, LOSS_OF_MOVE - (same_string(meant, request.partition) ? LOSS_OF_GUESSED_MOVE : 0));
+            note(search, &request,
+                 loss_of_move(search, &request) - (same_string(meant, request.partition) ? LOSS_OF_GUESSED_MOVE : 0));
         else
             ARRAY_PUSH(tight, tight_count, request);
     }
@@ -196,7 +207,7 @@ static void move_elsewhere(struct search *search, double loss_here)
         unsigned loose = start_from_least(&easing);
         double loss = loose ? put_back(&easing, loose, 0) : INFINITY;
         if (loss < loss_here && !trials_are_spent(&search->trials))
-            note(search, &easing.request, LOSS_OF_MOVE + loss);
+            note(search, &easing.request, loss_of_move(search, &easing.request) + loss);
     }
 }
 

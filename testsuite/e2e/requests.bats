@@ -116,6 +116,7 @@ END
   scontrol suspend 1
   for pid in "${pids[@]}"; do wait_until is_stopped "$pid"; done
   srun -w n1 -n4 true
+  wait_job 2 COMPLETED
   stop_node n1
   restart_controller
   is "$(squeue -h -o %t)" S

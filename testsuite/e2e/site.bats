@@ -54,7 +54,7 @@ load cluster
   is "$(scontrol reconfigure --dry-run)" 'nothing would change'
   sed -i 's/Features=amd/Features=epyc/; /PartitionName=short/d' "$MUSTER_CONF"
   echo 'NodeName=n3 CPUs=1 RealMemory=100' >>"$MUSTER_CONF"
-  loss='job 2 becomes impossible: --constraint=amd cannot be met: no node has the feature amd'
+  loss='job 2 becomes impossible: --constraint=amd cannot be met: no node has the feature amd; the nearest name is epyc'
   lines_are "$(scontrol reconfigure --dry-run)" 'node n2: Features: amd -> epyc' 'node n3: added' 'partition short: removed' \
     'partition main: Nodes: n[1-2] -> n[1-3]' "$loss"
   is "$(sinfo -h -o %R | sort -u | xargs)" 'main short'

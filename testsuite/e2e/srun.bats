@@ -83,7 +83,8 @@ spreads_tasks() {
   finishes_with cancelled 1
   touch go
   finish patient
-  lines_are "$(cat "$HERE/log/patient")" 'srun: job 4 queued and waiting for resources' 'srun: job 4 has been allocated resources' ran
+  lines_are "$(cat "$HERE/log/patient")" 'srun: job 4 queued and waiting for resources' \
+    'srun: job 2 is ahead of it, and waits for nodes that it could use' 'srun: job 4 has been allocated resources' ran
 }
 
 @test "signals reach the tasks, and SIGTERM ends them" {

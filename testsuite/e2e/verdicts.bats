@@ -15,7 +15,7 @@ is_refused() {
   has "${lines[0]}" "sbatch: error: --mem=$1 needs "
   has "${lines[0]}" "the largest in partition kud13 has $2 (kud13, "
   is "${lines[1]}" "sbatch: error: it would fit with --mem=$2"
-  is "${lines[2]}" "$REFUSAL"
+  is "${lines[-1]}" "$REFUSAL"
 }
 
 settled_by_the_first_report() {

@@ -38,9 +38,9 @@ static const struct {
     { "p=short c=3", ERR_HARDWARE,
       "the default DefMemPerCPU=2000 with --cpus-per-task=3 needs 6000M on one node; the largest in partition short "
       "has 4000M (n1, as configured)\n"
-      "it would fit with --partition=main\n"
-      "or with --cpus-per-task=2\n"
-      "or with --mem-per-cpu=1333M" },
+      "it would fit with --cpus-per-task=2\n"
+      "or with --mem-per-cpu=1333M\n"
+      "or with --partition=main" },
     { "c=9", ERR_HARDWARE,
       "--cpus-per-task=9 needs 9 CPUs on one node; the largest in partition main has 8 (n3, as configured)\nit would "
       "fit with --cpus-per-task=8" },
@@ -110,14 +110,14 @@ static const struct {
       "or with --nodes=2" },
     { "p=short t=11", ERR_TIME_LIMIT,
       "--time=00:11:00 is over the limit of partition short, MaxTime=00:10:00\n"
-      "it would fit with --partition=main\n"
-      "or with --time=00:10:00" },
+      "it would fit with --time=00:10:00\n"
+      "or with --partition=main" },
     { "p=short n=3", ERR_NODE_COUNT,
       "--ntasks=3 needs 2 nodes of the sizes known, which is over the limit of partition short, MaxNodes=1, given the "
       "default DefMemPerCPU=2000\n"
-      "it would fit with --partition=main\n"
-      "or with --ntasks=2\n"
-      "or with --mem-per-cpu=1333M" },
+      "it would fit with --ntasks=2\n"
+      "or with --mem-per-cpu=1333M\n"
+      "or with --partition=main" },
     { "p=empty", ERR_HARDWARE,
       "partition empty has no nodes\n"
       "it would fit with --partition=main\n"
