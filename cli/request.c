@@ -265,3 +265,16 @@ int request_report(const char *program, const struct error *err)
     report_lines(program, "error", err->text);
     return err->code == ERR_USAGE ? 255 : EXIT_FAILURE;
 }
+
+void request_note_misplaced(const Submit *submit, struct error *err)
+{
+    const char *suggestions = strstr(err->text, "\nit would fit with");
+    char *const *words = submit->setup->arguments;
+    for (size_t i = 1; suggestions && i < submit->setup->n_arguments; i++) {
+        if (starts_with(words[i], "--") && strchr(words[i], '=') && strstr(suggestions, words[i])) {
+            error_set(err, err->code, "%s\n%s comes after %.80s, and so is one of its arguments; put it before",
+                      err->text, words[i], words[0]);
+            return;
+        }
+    }
+}

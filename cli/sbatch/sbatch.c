@@ -25,6 +25,8 @@ int sbatch_main(int argc, char **argv)
     if (compose("sbatch", argc, argv, true, &job, &err) < 0)
         return request_report("sbatch", &err);
     const Reply *reply = client_call(job.client, REQUEST__BODY_SUBMIT, job.submit, &err);
+    if (!reply)
+        request_note_misplaced(job.submit, &err);
     if (!reply) /* Slurm's sbatch finds a fault in --gres by itself, and so words it differently */
         return client_report("sbatch", &err,
                              err.code == ERR_GRES ? "sbatch: error" : "sbatch: error: Batch job submission failed");

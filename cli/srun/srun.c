@@ -59,8 +59,10 @@ static int allocate(struct client *client, Submit *submit, bool quiet, uint32_t 
     static const char failed[] = "srun: error: Unable to allocate resources";
     struct error err;
     const Reply *reply = client_call(client, REQUEST__BODY_SUBMIT, submit, &err);
-    if (!reply)
+    if (!reply) {
+        request_note_misplaced(submit, &err);
         return client_report("srun", &err, failed);
+    }
     bool has_waited = reply->n_jobs && reply->jobs[0]->state == JOB_STATE__PENDING;
     if (has_waited && !quiet)
         fprintf(stderr, "srun: job %u queued and waiting for resources\n", reply->job);

@@ -57,7 +57,7 @@ static void print_heading(const Explanation *answer)
     else if (!answer->job && is(answer->cause, "none"))
         page_print(0, "this request would be accepted:");
     else if (!answer->job)
-        page_print(0, "this request would be accepted, and would wait (%s):", answer->cause);
+        page_print(0, "this request would be accepted, but not start now (%s):", answer->cause);
     else if (!answer->state)
         page_print(0, "%s has ended:", job.data);
     else if (is(answer->state, "PENDING"))
@@ -68,13 +68,19 @@ static void print_heading(const Explanation *answer)
         page_print(0, "%s ended as %s at %s:", job.data, answer->state, moment(answer->since_ms).text);
 }
 
-static void print_suggestions(Suggestion *const *suggestions, size_t count, int indent)
+/* `job` is one that could still be changed, or NULL. */
+static void print_suggestions(Suggestion *const *suggestions, size_t count, const char *job, int indent)
 {
-    for (size_t i = 0; i < count; i++) {
-        AUTO_TEXT struct text line = { 0 };
-        phrase_suggestion(suggestions[i], i, &line);
-        page_print(indent, "%s", line.data);
+    AUTO_TEXT struct text lines = { 0 };
+    phrase_suggestions(suggestions, count, false, &lines);
+    if (count && job && suggestions[0]->n_keys) {
+        text_printf(&lines, "\nto make %s change: scontrol update", count > 1 ? "the first" : "that");
+        AUTO_FREE char *id = xasprintf("JobId=%s", job);
+        text_add_option(&lines, id);
+        for (size_t i = 0; i < suggestions[0]->n_keys; i++)
+            text_add_option(&lines, suggestions[0]->keys[i]);
     }
+    page_print(indent, "%s", text_get(&lines));
 }
 
 static void print_line(const Explanation *answer)
@@ -120,7 +126,7 @@ static void print_nodes(const Explanation *answer)
                     : i == 1 ? ", of these "
                              : ", ",
                     answer->nodes_left[i]->nodes, answer->nodes_left[i]->clause);
-    if (stages.length)
+    if (stages.length && !is(answer->cause, "policy"))
         page_print(INDENT, "nodes: %s%s", stages.data,
                    answer->nodes_needed > 1 ? briefly("; it needs %u", answer->nodes_needed).text : "");
 }
@@ -151,12 +157,14 @@ void page_explanation(const Explanation *explanation)
 {
     print_heading(explanation);
     page_print(INDENT, "%s", explanation->summary);
-    print_suggestions(explanation->suggestions, explanation->n_suggestions, INDENT);
+
     if (explanation->has_start_ms && !is(explanation->cause, "none"))
         page_print(INDENT, "it should start by %s, going by the other jobs' time limits",
                    moment(explanation->start_ms).text);
     for (size_t i = 0; i < explanation->n_notes; i++)
         page_print(INDENT, "%s", explanation->notes[i]);
+    print_suggestions(explanation->suggestions, explanation->n_suggestions,
+                      is(explanation->state, "PENDING") ? explanation->job : NULL, INDENT);
     print_line(explanation);
     print_nodes(explanation);
     print_attempts(explanation);
@@ -178,7 +186,7 @@ static void print_row(const WaitingRow *row)
     if (row->summary)
         page_print(2 * INDENT, "%s%s%s%s", row->n_jobs > 1 ? "job " : "", row->n_jobs > 1 ? row->jobs[0] : "",
                    row->n_jobs > 1 ? ": " : "", row->summary);
-    print_suggestions(row->suggestions, row->n_suggestions, 2 * INDENT);
+    print_suggestions(row->suggestions, row->n_suggestions, NULL, 2 * INDENT);
 }
 
 static void print_cause(const char *cause, WaitingRow *const *rows, size_t count)

@@ -25,7 +25,7 @@ static const struct cli_syntax syntax = {
     .epilogue = "With no JOB, it covers all of your waiting jobs. After --, it says what would\n"
                 "become of such an sbatch command, and submits nothing:\n\n"
                 "  muster why 1234\n"
-                "  muster why -- --mem=64G --gres=gpu:2",
+                "  muster why -- --mem=64G --gres=gpu:2\n",
     .tables = { { options } },
 };
 

@@ -15,9 +15,20 @@ void phrase_absence(const Absence *absence, int64_t now_ms, struct text *out)
     text_add_printable(out, reason);
 }
 
-void phrase_suggestion(const Suggestion *suggestion, size_t place, struct text *out)
+void phrase_suggestions(Suggestion *const *suggestions, size_t count, bool as_keys, struct text *lines)
 {
-    text_add(out, place ? "or with" : "it would fit with");
-    for (size_t i = 0; i < suggestion->n_options; i++)
-        text_add_option(out, suggestion->options[i]);
+    bool is_first = true, clears = false;
+    for (size_t i = 0; i < count; i++) {
+        char *const *words = as_keys ? suggestions[i]->keys : suggestions[i]->options;
+        size_t word_count = as_keys ? suggestions[i]->n_keys : suggestions[i]->n_options;
+        if (word_count)
+            text_add_item(lines, "\n", is_first ? "it would fit with" : "or with");
+        for (size_t word = 0; word < word_count; word++) {
+            text_add_option(lines, words[word]);
+            clears |= lines->data[lines->length - 1] == '=';
+        }
+        is_first &= !word_count;
+    }
+    if (clears)
+        text_add(lines, "\n(an empty value clears what was asked for)");
 }

@@ -78,6 +78,7 @@ static Absence describe(const struct cluster *cluster, enum absent kind, const s
         SET(&absence, since_ms, deadline_on_wall(cluster, node->silent_since_ms));
     } else {
         absence.state = "yet to report";
+        absence.reason = xstrdup("no agent has ever connected, and there is no limit on the wait for one");
     }
     return absence;
 }

@@ -51,7 +51,7 @@ static int update(struct control *control, struct job *job, struct error *err)
     petition.advice = control->reply->n_job_failures < MAX_FAILURES_ADVISED ? &advice : NULL;
     int rc = amend_job(control->cluster, job, control->update, &petition, err);
     if (advice.is_given)
-        suggestions_add_to_error(&advice.list, err);
+        suggestions_add_to_error(&advice.list, true, err);
     for (size_t i = 0; i < warnings.count && told->count < MAX_WARNINGS; i++)
         if (!strings_contain(told->items, told->count, warnings.items[i]))
             strings_add(told, warnings.items[i]);

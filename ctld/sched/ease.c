@@ -192,7 +192,10 @@ static struct gres mend(const struct list *list, struct gres item)
     enum form form = knob_form(list->knob);
     AUTO_FREE char *unknown = form == FORM_FEATURES ? names_unknown_feature(cluster, item.name) : NULL;
     const char *feature = unknown ? if_close(names_nearest_feature(cluster, unknown, arena)) : NULL;
-    if (feature)
+    const char *gres = form == FORM_GRES ? if_close(names_nearest_gres(cluster, item.name)) : NULL;
+    if (gres)
+        item.name = gres;
+    else if (feature)
         item.name = arena_take(arena, features_rename(item.name, unknown, feature));
     else if (form == FORM_LICENSES)
         item.name = if_close(names_nearest_license(cluster, item.name));

@@ -60,7 +60,8 @@ static void tell_overdue(const struct cluster *cluster, const struct shape *shap
         return;
     text_add(lines, "\n");
     absence_add_names(cluster, shape, ABSENT_OVERDUE, lines);
-    text_printf(lines, " did not report within RegistrationTimeout=%u", cluster->config->registration_timeout_s);
+    text_printf(lines, " did not report within RegistrationTimeout=%u seconds",
+                cluster->config->registration_timeout_s);
 }
 
 static void tell_awaited(const struct cluster *cluster, const struct shape *shape, struct text *lines)

@@ -93,8 +93,11 @@ Stage **funnel_count(const struct cluster *cluster, const struct demand *way, si
         dropped[where_it_drops(way, is_pinned, way->partition->nodes[i])]++;
     *count = 0;
     for (enum stage stage = 0; stage < STAGE_COUNT && left; stage++) {
-        if (stage != STAGE_PARTITION && stage != STAGE_FREE && !dropped[stage] &&
-            !(stages[stage].knobs & knobs_given(way->request)))
+        /* A node that is still awaited passes each size, and is not to be counted as having it. */
+        bool is_asked = stages[stage].knobs & knobs_given(way->request) && !dropped[STAGE_KNOWN];
+        bool is_usual =
+            stage == STAGE_PARTITION || (stage == STAGE_FREE && way->partition->config->state == PARTITION_UP);
+        if (!is_usual && !is_asked && !dropped[stage])
             continue;
         Stage *message = list[(*count)++] = message_new(&stage__descriptor, arena);
         message->clause = arena_take(arena, words_for(way, stage));

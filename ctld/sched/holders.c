@@ -127,7 +127,7 @@ Holder *holders_describe(const struct job *job, struct arena *arena)
     if (gres)
         text_add_item(&holds, ", ", gres);
     if (job->shape->request->licenses)
-        text_printf(&holds, ", licences %.200s", job->shape->request->licenses);
+        text_printf(&holds, ", Licenses=%.200s", job->shape->request->licenses);
     holder->job = arena_strdup(arena, job_label(job).text);
     holder->uid = job->uid;
     holder->holds = arena_take(arena, holds.data);

@@ -12,38 +12,38 @@ enum { MAX_DESCRIBED_BYTES = 200 };
 #define STRING(field) offsetof(Resources, field)
 #define NUMBER(field) offsetof(Resources, field), offsetof(Resources, has_##field)
 static const struct row {
-    const char *option;
+    const char *option, *key; /* of sbatch, and of `scontrol update` if it has one */
     enum form form;
     size_t offset, flag_offset;
     unsigned family;
 } rows[KNOB_COUNT] = {
-    [KNOB_PARTITION] = { "--partition", FORM_WORD, STRING(partition) },
-    [KNOB_ACCOUNT] = { "--account", FORM_WORD, STRING(account) },
-    [KNOB_QOS] = { "--qos", FORM_WORD, STRING(qos) },
-    [KNOB_GRES] = { "--gres", FORM_GRES, STRING(gres) },
-    [KNOB_GPUS] = { "--gpus", FORM_GPUS, STRING(gpus) },
-    [KNOB_GPUS_PER_NODE] = { "--gpus-per-node", FORM_GPUS, STRING(gpus_per_node) },
-    [KNOB_GPUS_PER_TASK] = { "--gpus-per-task", FORM_GPUS, STRING(gpus_per_task) },
-    [KNOB_LICENSES] = { "--licenses", FORM_LICENSES, STRING(licenses) },
-    [KNOB_NODES] = { "--nodes", FORM_COUNT, NUMBER(min_nodes) },
-    [KNOB_TASKS] = { "--ntasks", FORM_COUNT, NUMBER(tasks) },
-    [KNOB_TASKS_PER_NODE] = { "--ntasks-per-node", FORM_COUNT, NUMBER(tasks_per_node) },
-    [KNOB_CPUS_PER_TASK] = { "--cpus-per-task", FORM_COUNT, NUMBER(cpus_per_task), KNOBS_OF_CPUS },
-    [KNOB_CPUS_PER_GPU] = { "--cpus-per-gpu", FORM_COUNT, NUMBER(cpus_per_gpu), KNOBS_OF_CPUS },
-    [KNOB_NODE_CPUS] = { "--mincpus", FORM_COUNT, NUMBER(min_node_cpus) },
-    [KNOB_THREADS] = { "--threads-per-core", FORM_COUNT, NUMBER(threads_per_core) },
-    [KNOB_ALL_CPUS] = { "NumCPUs", FORM_COUNT, NUMBER(min_cpus) },
-    [KNOB_MEMORY] = { "--mem", FORM_SIZE, NUMBER(memory_per_node_mib), KNOBS_OF_MEMORY },
-    [KNOB_MEMORY_PER_CPU] = { "--mem-per-cpu", FORM_SIZE, NUMBER(memory_per_cpu_mib), KNOBS_OF_MEMORY },
-    [KNOB_MEMORY_PER_GPU] = { "--mem-per-gpu", FORM_SIZE, NUMBER(memory_per_gpu_mib), KNOBS_OF_MEMORY },
-    [KNOB_TMP] = { "--tmp", FORM_SIZE, NUMBER(tmp_mib) },
-    [KNOB_TIME] = { "--time", FORM_LIMIT, NUMBER(minutes) },
-    [KNOB_MIN_TIME] = { "--time-min", FORM_LIMIT, NUMBER(min_minutes) },
-    [KNOB_CONSTRAINT] = { "--constraint", FORM_FEATURES, STRING(constraint) },
-    [KNOB_PREFER] = { "--prefer", FORM_FEATURES, STRING(prefer) },
-    [KNOB_NODELIST] = { "--nodelist", FORM_HOSTS, STRING(required_nodes) },
-    [KNOB_EXCLUDE] = { "--exclude", FORM_HOSTS, STRING(excluded_nodes) },
-    [KNOB_RESERVATION] = { "--reservation", FORM_WORD, STRING(reservation) },
+    [KNOB_PARTITION] = { "--partition", "Partition", FORM_WORD, STRING(partition) },
+    [KNOB_ACCOUNT] = { "--account", "Account", FORM_WORD, STRING(account) },
+    [KNOB_QOS] = { "--qos", "QOS", FORM_WORD, STRING(qos) },
+    [KNOB_GRES] = { "--gres", "Gres", FORM_GRES, STRING(gres) },
+    [KNOB_GPUS] = { "--gpus", "TresPerJob", FORM_GPUS, STRING(gpus) },
+    [KNOB_GPUS_PER_NODE] = { "--gpus-per-node", NULL, FORM_GPUS, STRING(gpus_per_node) },
+    [KNOB_GPUS_PER_TASK] = { "--gpus-per-task", "TresPerTask", FORM_GPUS, STRING(gpus_per_task) },
+    [KNOB_LICENSES] = { "--licenses", "Licenses", FORM_LICENSES, STRING(licenses) },
+    [KNOB_NODES] = { "--nodes", "NumNodes", FORM_COUNT, NUMBER(min_nodes) },
+    [KNOB_TASKS] = { "--ntasks", "NumTasks", FORM_COUNT, NUMBER(tasks) },
+    [KNOB_TASKS_PER_NODE] = { "--ntasks-per-node", "TasksPerNode", FORM_COUNT, NUMBER(tasks_per_node) },
+    [KNOB_CPUS_PER_TASK] = { "--cpus-per-task", "CPUsPerTask", FORM_COUNT, NUMBER(cpus_per_task), KNOBS_OF_CPUS },
+    [KNOB_CPUS_PER_GPU] = { "--cpus-per-gpu", NULL, FORM_COUNT, NUMBER(cpus_per_gpu), KNOBS_OF_CPUS },
+    [KNOB_NODE_CPUS] = { "--mincpus", "MinCPUsNode", FORM_COUNT, NUMBER(min_node_cpus) },
+    [KNOB_THREADS] = { "--threads-per-core", NULL, FORM_COUNT, NUMBER(threads_per_core) },
+    [KNOB_ALL_CPUS] = { "NumCPUs", "NumCPUs", FORM_COUNT, NUMBER(min_cpus) },
+    [KNOB_MEMORY] = { "--mem", "MinMemoryNode", FORM_SIZE, NUMBER(memory_per_node_mib), KNOBS_OF_MEMORY },
+    [KNOB_MEMORY_PER_CPU] = { "--mem-per-cpu", "MinMemoryCPU", FORM_SIZE, NUMBER(memory_per_cpu_mib), KNOBS_OF_MEMORY },
+    [KNOB_MEMORY_PER_GPU] = { "--mem-per-gpu", NULL, FORM_SIZE, NUMBER(memory_per_gpu_mib), KNOBS_OF_MEMORY },
+    [KNOB_TMP] = { "--tmp", "MinTmpDiskNode", FORM_SIZE, NUMBER(tmp_mib) },
+    [KNOB_TIME] = { "--time", "TimeLimit", FORM_LIMIT, NUMBER(minutes) },
+    [KNOB_MIN_TIME] = { "--time-min", "TimeMin", FORM_LIMIT, NUMBER(min_minutes) },
+    [KNOB_CONSTRAINT] = { "--constraint", "Features", FORM_FEATURES, STRING(constraint) },
+    [KNOB_PREFER] = { "--prefer", "Prefer", FORM_FEATURES, STRING(prefer) },
+    [KNOB_NODELIST] = { "--nodelist", "ReqNodeList", FORM_HOSTS, STRING(required_nodes) },
+    [KNOB_EXCLUDE] = { "--exclude", "ExcNodeList", FORM_HOSTS, STRING(excluded_nodes) },
+    [KNOB_RESERVATION] = { "--reservation", "ReservationName", FORM_WORD, STRING(reservation) },
 };
 
 #define FIELD(type, request, offset) (*(type *)(void *)((char *)(request) + (offset)))
@@ -198,4 +198,16 @@ char *knob_describe(const struct demand *way, enum knob knob)
                          knob_amount(way, knob));
     AUTO_FREE char *option = knob_type(way->request, knob);
     return xasprintf("%.*s%s", MAX_DESCRIBED_BYTES, option, strlen(option) > MAX_DESCRIBED_BYTES ? "..." : "");
+}
+
+/* It cannot clear what has a default, and its Gres stands for --gpus-per-node too. */
+char *knob_type_as_key(const Resources *request, enum knob knob)
+{
+    const unsigned unclearable = KNOBS_OF_MEMORY | KNOB_BIT(KNOB_NODES) | KNOB_BIT(KNOB_TIME);
+    bool is_given = knob_is_given(request, knob);
+    if (!rows[knob].key || (!is_given && KNOB_BIT(knob) & unclearable) || (knob == KNOB_GRES && request->gpus_per_node))
+        return NULL;
+    AUTO_FREE char *option = knob_type(request, knob);
+    return xasprintf("%s=%s%s", rows[knob].key, is_given && rows[knob].form == FORM_GPUS ? "gpu:" : "",
+                     strchr(option, '=') + 1);
 }

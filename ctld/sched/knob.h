@@ -82,3 +82,5 @@ unsigned knob_family(enum knob knob);
 NEVER_NULL char *knob_type(const Resources *request, enum knob knob);
 /* The same to be read: of bounded length, and with "the default DefMemPerCPU=4000" if that is what counts. */
 NEVER_NULL char *knob_describe(const struct demand *way, enum knob knob);
+/* "MinMemoryNode=4000M", or NULL if `scontrol update` cannot set it so. */
+char *knob_type_as_key(const Resources *request, enum knob knob);

@@ -58,6 +58,17 @@ struct nearest names_nearest_type(const struct cluster *cluster, const struct gr
     return nearest;
 }
 
+struct nearest names_nearest_gres(const struct cluster *cluster, const char *word)
+{
+    struct nearest nearest = { word };
+    for (size_t i = 0; i < cluster->class_count; i++) {
+        const struct gres_list *list = &cluster->classes[i]->members->equipment.stock.list;
+        for (size_t item = 0; item < list->count; item++)
+            nearest_offer(&nearest, list->items[item].name);
+    }
+    return nearest;
+}
+
 struct nearest names_nearest_license(const struct cluster *cluster, const char *word)
 {
     struct nearest nearest = { word };

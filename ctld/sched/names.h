@@ -11,6 +11,7 @@ void names_add_feature_hint(const struct cluster *cluster, const char *word, str
 
 /* The name that these find lives in `arena`, or in the cluster. */
 struct nearest names_nearest_feature(const struct cluster *cluster, const char *word, struct arena *arena);
+struct nearest names_nearest_gres(const struct cluster *cluster, const char *word);
 struct nearest names_nearest_type(const struct cluster *cluster, const struct gres *asked);
 struct nearest names_nearest_license(const struct cluster *cluster, const char *word);
 struct nearest names_nearest_node(const struct cluster *cluster, const char *word);

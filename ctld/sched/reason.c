@@ -59,7 +59,7 @@ static void tell_never(const struct cluster *cluster, const struct waiter *waite
     tell_of_shape(cluster, waiter, lines);
     text_add(lines, "\nthe job goes on if that changes");
     if (deadline_ms != NEVER_MS)
-        text_printf(lines, ", and otherwise fails at %s", format_date(deadline_ms).text);
+        text_printf(lines, ", and otherwise fails at %s", format_date_near(deadline_ms, cluster->now.wall_ms).text);
 }
 
 static void tell_dead_dependency(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
@@ -72,6 +72,14 @@ static void tell_dead_dependency(const struct cluster *cluster, const struct wai
 
 static void tell_dependency(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
+    static const char *const events[] = {
+        [CONDITION__AFTER_OK] = "succeed",
+        [CONDITION__AFTER_NOT_OK] = "fail",
+        [CONDITION__AFTER_ANY] = "end",
+        [CONDITION__AFTER_START] = "start",
+        [CONDITION__AFTER_CORRESPONDING] = "succeed",
+        [CONDITION__AFTER_BURST_BUFFER] = "end",
+    };
     const struct job *job = waiter->job;
     const struct dependency *first = job->dependencies;
     uint32_t others = job->dependency_count - 1;
@@ -84,10 +92,9 @@ static void tell_dependency(const struct cluster *cluster, const struct waiter *
     else if (first->condition == CONDITION__AFTER_CORRESPONDING && first->is_array && job->member)
         text_printf(lines, "each element waits for that of array %u with the same index", first->job);
     else
-        text_printf(lines, "it waits for the %s of job %s",
-                    first->condition == CONDITION__AFTER_START ? "start" : "end", dependency_subject(first).text);
+        text_printf(lines, "it waits for job %s to %s", dependency_subject(first).text, events[first->condition]);
     if (others)
-        text_printf(lines, " %s %u more", job->needs_one_dependency ? "or any of" : "and", others);
+        text_printf(lines, ", %s %u more", job->needs_one_dependency ? "or for any of" : "and for", others);
 }
 
 static void tell_begin(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
@@ -129,7 +136,7 @@ static void tell_busy(const struct cluster *cluster, const struct waiter *waiter
 
 static void tell_priority(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
-    text_printf(lines, "job %s is ahead of it, and waits for nodes that it could use",
+    text_printf(lines, "job %s is ahead in line, and the nodes that both could use are kept for that job",
                 label_ahead(cluster, waiter).text);
 }
 

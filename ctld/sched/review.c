@@ -85,6 +85,6 @@ void review_give_up(struct cluster *cluster, struct job *job)
 {
     AUTO_TEXT struct text why = { 0 };
     explain_shape(cluster, job->shape, &why);
-    text_printf(&why, "\nit stayed impossible for InfeasibleTimeout=%u", cluster->config->infeasible_timeout_s);
+    text_printf(&why, "\nit stayed impossible for InfeasibleTimeout=%u seconds", cluster->config->infeasible_timeout_s);
     job_stop(cluster, job, JOB_IMPOSSIBLE, text_get(&why));
 }

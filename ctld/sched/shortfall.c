@@ -166,6 +166,37 @@ bool shortfall_is_unheard_of(const struct cluster *cluster, const struct need *n
     return !kinds && !is_promised;
 }
 
+static void tell_unheard_of(const struct story *story, const struct need *need)
+{
+    AUTO_FREE char *kinds = kinds_there_are(story->cluster, NULL);
+    text_printf(story->out, "; the cluster has no resource named %.80s", need->name);
+    text_add(story->postscript, kinds ? kinds : "");
+}
+
+static void tell_none(const struct story *story, const struct need *need)
+{
+    const struct cluster *cluster = story->cluster;
+    bool is_open = false, is_elsewhere = false; /* in the partition */
+    for (size_t i = 0; i < cluster->class_count; i++) {
+        const struct node *node = cluster->classes[i]->members;
+        if (!node_in_partition(node, story->demand->partition))
+            continue;
+        is_open |= node_open_aspects(node) & ASPECT_GRES;
+        is_elsewhere |= gres_count(node->equipment.stock.list, need->name, need->type) > 0;
+    }
+    const char *partition = story->demand->partition_name;
+    if (story->finding.is_named)
+        text_printf(story->out, "; %s %s any", story->finding.node->name,
+                    is_open ? "is not known to have" : "does not have");
+    else if (is_elsewhere)
+        text_printf(story->out, "; partition %s has some, but on no node that meets the rest of the request",
+                    partition);
+    else
+        text_printf(story->out, "; no node in partition %s %s any", partition, is_open ? "is known to have" : "has");
+    AUTO_FREE char *kinds = is_elsewhere && !story->finding.is_named ? NULL : kinds_there_are(cluster, need->name);
+    text_add(story->postscript, kinds ? kinds : "");
+}
+
 void shortfall_tell_gres(const struct story *story)
 {
     const struct need *need = story->finding.need;
@@ -182,13 +213,8 @@ void shortfall_tell_gres(const struct story *story)
         tell_most(story, (struct largest){ gres_format_count(most), true, node->equipment.uses_report });
         return;
     }
-    if (story->finding.is_named)
-        text_printf(story->out, "; %s is not known to have any", node->name);
+    if (shortfall_is_unheard_of(story->cluster, need))
+        tell_unheard_of(story, need);
     else
-        text_printf(story->out, "; no node %sin partition %s is known to have any",
-                    story->finding.is_narrowed ? "that it could use " : "", story->demand->partition_name);
-    AUTO_FREE char *kinds =
-        kinds_there_are(story->cluster, shortfall_is_unheard_of(story->cluster, need) ? NULL : need->name);
-    if (kinds)
-        text_add(story->postscript, kinds);
+        tell_none(story, need);
 }

@@ -247,20 +247,34 @@ struct suggestions suggest(const struct cluster *cluster, const Resources *reque
     if (search.count)
         qsort(search.candidates, search.count, sizeof *search.candidates, compare_candidates);
 
-    /* The last place is kept for one that stays in the user's partition. */
-    bool must_stay = loss_here < INFINITY;
+    /* Other partitions must not crowd out what the user could do in their own. */
+    size_t moves_left = loss_here < INFINITY ? 1 : SUGGESTIONS_MAX;
     search.trials.is_thorough = true;
     for (size_t i = 0; i < search.count && chosen.count < SUGGESTIONS_MAX; i++) {
         const struct suggestion *next = &search.candidates[i].suggestion;
-        if ((must_stay && moves(next) && chosen.count + 1 == SUGGESTIONS_MAX) || is_redundant(&chosen, next) ||
-            !trial_fits(&search.trials, &next->request))
+        if ((moves(next) && !moves_left) || is_redundant(&chosen, next) || !trial_fits(&search.trials, &next->request))
             continue;
         chosen.items[chosen.count++] =
             (struct suggestion){ *(Resources *)message_copy(&next->request, arena), next->knobs };
-        must_stay &= moves(next);
+        moves_left -= moves(next);
     }
     free(search.candidates);
     return chosen;
+}
+
+/* One kind of memory replaces the others by itself. */
+static void add_keys(const struct suggestion *suggestion, Suggestion *message, struct arena *arena)
+{
+    unsigned given = knobs_given(&suggestion->request), knobs = suggestion->knobs;
+    knobs &= given & knobs & KNOBS_OF_MEMORY ? given | ~KNOBS_OF_MEMORY : ~0U;
+    message->keys = arena_alloc(arena, KNOB_COUNT, sizeof *message->keys);
+    for (enum knob knob = 0; knob < KNOB_COUNT; knob++) {
+        if (knobs & KNOB_BIT(knob) &&
+            !(message->keys[message->n_keys++] = arena_take(arena, knob_type_as_key(&suggestion->request, knob)))) {
+            message->n_keys = 0;
+            return;
+        }
+    }
 }
 
 /* Those that clear come first, as --mem cannot follow --mem-per-cpu. */
@@ -274,6 +288,7 @@ static Suggestion *describe(const struct suggestion *suggestion, struct arena *a
         for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
             if (rounds[round] & KNOB_BIT(knob))
                 message->options[message->n_options++] = arena_take(arena, knob_type(&suggestion->request, knob));
+    add_keys(suggestion, message, arena);
     return message;
 }
 
@@ -285,24 +300,20 @@ Suggestion **suggestions_describe(const struct suggestions *list, size_t *count,
     return messages;
 }
 
-void suggestions_add_lines(const struct suggestions *list, struct text *lines)
+void suggestions_add_to_error(const struct suggestions *list, bool as_keys, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    for (size_t i = 0; i < list->count; i++) {
-        AUTO_TEXT struct text line = { 0 };
-        phrase_suggestion(describe(&list->items[i], &arena), i, &line);
-        if (lines->length + line.length + 1 >= ERROR_MAX_BYTES)
-            return;
-        text_add_item(lines, "\n", line.data);
-    }
-}
-
-void suggestions_add_to_error(const struct suggestions *list, struct error *err)
-{
     AUTO_TEXT struct text lines = { 0 };
-    text_add(&lines, err->text);
-    suggestions_add_lines(list, &lines);
-    error_set(err, err->code, "%s", lines.data);
+    size_t count;
+    Suggestion **messages = suggestions_describe(list, &count, &arena);
+    for (; count; count--) {
+        text_truncate(&lines, 0);
+        phrase_suggestions(messages, count, as_keys, &lines);
+        if (strlen(err->text) + lines.length + 1 < ERROR_MAX_BYTES)
+            break;
+    }
+    if (count && lines.length)
+        error_set(err, err->code, "%s\n%s", err->text, lines.data);
 }
 
 void suggestion_apply(const struct suggestion *suggestion, Resources *request)

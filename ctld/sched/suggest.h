@@ -21,9 +21,8 @@ struct suggestions suggest(const struct cluster *cluster, const Resources *reque
                            struct arena *arena);
 /* Options that make the change when they follow those of the request. */
 Suggestion **suggestions_describe(const struct suggestions *list, size_t *count, struct arena *arena);
-/* Adds "it would fit with ...", and then "or with ...", as far as the text stays within an error's length. */
-void suggestions_add_lines(const struct suggestions *list, struct text *lines);
-void suggestions_add_to_error(const struct suggestions *list, struct error *err);
+/* Adds them as phrase_suggestions() has them, as far as there is room. */
+void suggestions_add_to_error(const struct suggestions *list, bool as_keys, struct error *err);
 /* Makes the same change in another request, as its options would. It borrows from the suggestion. */
 void suggestion_apply(const struct suggestion *suggestion, Resources *request);
 void suggestions_drop(struct suggestions *list, size_t place);

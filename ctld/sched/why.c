@@ -163,6 +163,12 @@ static void add_end_of_patience(struct answer *answer, const struct job *job)
     int64_t latest_ms = timing_latest_start(job->shape->request, job->wishes);
     if (MIN(impossible_ms, latest_ms) != NEVER_MS)
         SET(answer->message, fails_ms, MIN(impossible_ms, latest_ms));
+    if (answer->message->has_start_ms && answer->message->start_ms > latest_ms) {
+        strings_add_take(&answer->notes,
+                         xasprintf("it may miss its --deadline, as room is only expected by %s",
+                                   format_date_near(answer->message->start_ms, answer->cluster->now.wall_ms).text));
+        SET_UNLESS_0(answer->message, start_ms, 0);
+    }
     if (latest_ms < impossible_ms)
         strings_add_take(&answer->notes,
                          xasprintf("to meet its --deadline it must start by %s, and otherwise it ends then",

@@ -49,11 +49,11 @@ void sessions_attach(struct link *link, struct job *job)
 
 static char *with_suggestions(struct call *call, const struct job *job)
 {
-    struct text lines = { 0 };
     struct suggestions list = suggest(call->server->cluster, job->shape->request, job_owner(job), &call->memory);
-    text_add(&lines, job->why ? job->why : "");
-    suggestions_add_lines(&list, &lines);
-    return arena_take(&call->memory, text_take(&lines));
+    struct error err;
+    error_set(&err, ERR_HARDWARE, "%s", job->why ? job->why : "");
+    suggestions_add_to_error(&list, false, &err);
+    return arena_strdup(&call->memory, err.text);
 }
 
 void sessions_answer(struct call *call, const struct job *job)

@@ -21,8 +21,9 @@ static void refuse_with_suggestions(struct call *call)
     AUTO_TEXT struct text lines = { 0 };
     text_add(&lines, refusal->err.text);
     screen_tell_changes(call, &lines);
-    suggestions_add_lines(&refusal->suggestions, &lines);
-    call_refuse(call, refusal->err.code, "%s", lines.data);
+    error_set(&refusal->err, refusal->err.code, "%s", lines.data);
+    suggestions_add_to_error(&refusal->suggestions, false, &refusal->err);
+    call_fail(call, &refusal->err);
 }
 
 void submit_job(struct call *call)

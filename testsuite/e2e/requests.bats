@@ -84,7 +84,7 @@ END
   sbatch -H -J before -t 5 --wrap 'echo "$SLURM_JOB_NAME $SLURM_NTASKS $SLURM_MEM_PER_NODE $SLURM_JOB_PARTITION"'
   run -1 scontrol update JobId=1 JobName=after MinMemoryNode=5G
   lines_are "$output" 'scontrol: error: --mem=5G needs 5G on one node; the largest in partition main has 4000M (n1, as configured)' \
-    'scontrol: error: it would fit with --mem=4000M' 'Requested node configuration is not available for job 1'
+    'scontrol: error: it would fit with MinMemoryNode=4000M' 'Requested node configuration is not available for job 1'
   run -1 scontrol update JobId=1 Colour=red
   has "$output" 'cannot update Colour of a job'
   run -1 scontrol update JobId=1 Dependency=afterany:1

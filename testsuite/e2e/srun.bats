@@ -84,7 +84,7 @@ spreads_tasks() {
   touch go
   finish patient
   lines_are "$(cat "$HERE/log/patient")" 'srun: job 4 queued and waiting for resources' \
-    'srun: job 2 is ahead of it, and waits for nodes that it could use' 'srun: job 4 has been allocated resources' ran
+    'srun: job 2 is ahead in line, and the nodes that both could use are kept for that job' 'srun: job 4 has been allocated resources' ran
 }
 
 @test "signals reach the tasks, and SIGTERM ends them" {

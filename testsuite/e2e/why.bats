@@ -22,10 +22,23 @@ follow_each() {
   printf '#!/bin/sh\n#SBATCH -p short -t 0\n' >job.sh
   lines_are "$(muster why -- job.sh)" 'this request would be refused (policy):' \
     '  --time=UNLIMITED (which is what -t 0 means) is over the limit of partition short, MaxTime=00:10:00' \
-    '  it would fit with --partition=main' '  or with --time=00:10:00' '  nodes: 1 in partition short, of these 1 with room now'
+    '  it would fit with --partition=main' '  or with --time=00:10:00' 
   is "$(submit --wrap true)" 1
   lines_are "$(follow_each -N1 -n6 -C intl)" '--ntasks=4 --constraint=intel' '--constraint= --nodes=2'
   lines_are "$(follow_each --mem-per-cpu=3g -c2)" --mem-per-cpu=2000M --cpus-per-task=1
+}
+
+@test "a suggestion comes in the words that the command at hand takes" {
+  cluster_up 'PartitionName=cloud Nodes=n1 AdmitInfeasible=YES'
+  sbatch -H -p cloud --mem-per-cpu=5g -C 'amd|arm' -a 1-3 --wrap true
+  command=$(muster why 1 | sed -n 's/^  to make the first change: //p')
+  is "$command" "scontrol update JobId='1_[1-3]' Partition=main MinMemoryCPU=4000M"
+  eval "$command"
+  is "$(field .verdict 1)" fits
+  run -1 scontrol update JobId=1 NumNodes=2
+  is "${lines[1]}" 'scontrol: error: it would fit with NumNodes=1'
+  run -1 srun -c5 true --cpus-per-task=4
+  has "$output" '--cpus-per-task=4 comes after true, and so is one of its arguments; put it before'
 }
 
 @test "a waiting job has the same summary in muster why, scontrol and srun" {

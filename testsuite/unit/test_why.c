@@ -96,7 +96,8 @@ static const struct {
       "it is next in line, and job 1 holds the memory that it needs" },
     { "-L solver -w n2", "fits", "busy", "PENDING Licenses",
       "it needs 1 of licence solver; the cluster has 1, with 1 in use" },
-    { "-w n1", "fits", "priority", "PENDING Priority", "job 3 is ahead of it, and waits for nodes that it could use" },
+    { "-w n1", "fits", "priority", "PENDING Priority",
+      "job 3 is ahead in line, and the nodes that both could use are kept for that job" },
     { "-c8", "fits", "unavailable", "PENDING ReqNodeNotAvail",
       "it needs nodes that are out of service\nn3 is drained (since 08:00:00): by the test" },
     { "-p off", "fits", "unavailable", "PENDING PartitionDown",
@@ -108,7 +109,7 @@ static const struct {
       "the job waits for u1 to report, and fails if that node is too small" },
     { "-p cloud -c5", "never", "hardware", "PENDING BadConstraints", "--cpus-per-task=5 needs 5 CPUs on one node" },
     { "-p cloud -t 11", "never", "policy", "PENDING BadConstraints", "--time=00:11:00 is over the limit" },
-    { "-d afterok:1", "fits", "dependency", "PENDING Dependency", "it waits for the end of job 1" },
+    { "-d afterok:1", "fits", "dependency", "PENDING Dependency", "it waits for job 1 to succeed" },
     { "-H", "fits", "held", "PENDING JobHeldUser", "it is held until `scontrol release`" },
     { "-b 2999-01-01", "fits", "begin_time", "PENDING BeginTime", "it is not to start before 2999-01-01T00:00:00" },
 };
@@ -197,7 +198,7 @@ START_TEST(all_that_holds_a_job_back_is_told)
     start_lab();
     sbatch("-t 30");
     sbatch("-H -d afterok:1 -b 2999-01-01");
-    ck_assert_str_eq(notes_of(explain("2")), "besides, it waits for the end of job 1\n"
+    ck_assert_str_eq(notes_of(explain("2")), "besides, it waits for job 1 to succeed\n"
                                              "besides, it is not to start before 2999-01-01T00:00:00\n"
                                              "job 1 is RUNNING, at most until 08:30:00");
 }

@@ -300,7 +300,7 @@ static uint32_t submit_as(const Submit *message, bool is_admin)
     struct job *made = admit(world.cluster, message,
                              &(struct petition){ USER, USER, is_admin, &past, &warnings, &advice }, &world.err);
     if (advice.is_given)
-        suggestions_add_to_error(&advice.list, &world.err);
+        suggestions_add_to_error(&advice.list, false, &world.err);
     uint32_t id = made ? made->id : 0;
     if (made && !made->is_batch)
         job_set_attended(world.cluster, made, true);
@@ -349,7 +349,7 @@ int update(uint32_t id, const char *options)
     struct petition petition = { USER, USER, build_update(options, &message, &past), &past, &warnings, &advice };
     int rc = amend_job(world.cluster, job(id), &message, &petition, &world.err);
     if (advice.is_given)
-        suggestions_add_to_error(&advice.list, &world.err);
+        suggestions_add_to_error(&advice.list, false, &world.err);
     keep_warnings_and_settle(&warnings);
     return rc;
 }
