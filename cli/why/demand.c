@@ -46,7 +46,7 @@ static void print_table(WaitingRow *const *rows, size_t count)
                     format_duration_short((int64_t)row->oldest_wait_seconds).text, request);
         if (row->needs)
             page_print(8, "needs %s", row->needs->text);
-        else if (row->summary && same_string(row->verdict, "never"))
+        else if (row->summary && (same_string(row->cause, "policy") || same_string(row->cause, "hardware")))
             page_print(8, "%.*s", (int)strcspn(row->summary, "\n"), row->summary);
     }
 }

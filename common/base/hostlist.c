@@ -1,6 +1,8 @@
 /* hostlist.c - expands and folds host lists. */
 #include "common/base/hostlist.h"
 
+#include "common/base/units.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -190,4 +192,22 @@ void hostlist_sort(struct strings *names)
 bool hostlist_contains(const struct strings *sorted, const char *name)
 {
     return sorted->count && bsearch(&name, sorted->items, sorted->count, sizeof *sorted->items, compare_items);
+}
+
+uint64_t hostlist_count(const char *expression)
+{
+    struct error unsound;
+    uint64_t count = 0, of_this_name = 1;
+    for (const char *at = expression; at && *at;) {
+        char next = *at++;
+        uint64_t in_brackets = 0;
+        for (struct range range; next == '[' && at[-1] != ']' && scan_range(&at, &range, &unsound) == 0;)
+            in_brackets = saturating_add(in_brackets, range.last - range.first + 1);
+        of_this_name = saturating_multiply(of_this_name, in_brackets ? in_brackets : 1);
+        if (next == ',' || !*at) {
+            count = saturating_add(count, of_this_name);
+            of_this_name = 1;
+        }
+    }
+    return count;
 }

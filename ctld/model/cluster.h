@@ -72,8 +72,9 @@ struct cluster {
     struct moment now;
     uint64_t epoch;
     uint32_t next_job_id;
-    uint32_t last_edit;    /* see job->edit */
-    uint64_t node_changes; /* so that what was said of the nodes is known to be stale */
+    uint32_t last_edit; /* see job->edit */
+    uint64_t node_changes,
+        size_changes; /* by which what was said of nodes' states, or their sizes, is known to be stale */
 
     struct node **nodes;          /* beside config->nodes */
     struct partition *partitions; /* beside config->partitions */

@@ -29,6 +29,7 @@ struct demand {
     enum bar bar;                      /* what keeps the job out of it */
     struct feature_rule features;
     int64_t search_budget;              /* for packing it, in comparisons */
+    int64_t *search_spent;              /* unless NULL, counts those that are made */
     bool is_preferred;                  /* the features are those of --prefer */
     struct node **required, **excluded; /* in order of index */
     size_t required_count, excluded_count;

@@ -216,7 +216,10 @@ void features_split(const char *text, struct strings *terms)
             strings_clear(terms);
             start = whole;
         } else if (!*text || (!depth && strchr("&,", *text))) {
-            strings_add_take(terms, xstrndup(start, (size_t)(text - start)));
+            const char *end = text;
+            for (start += strspn(start, " \t"); end > start && strchr(" \t", end[-1]);)
+                end--;
+            strings_add_take(terms, xstrndup(start, (size_t)(end - start)));
             start = text + 1;
         }
     }

@@ -178,6 +178,7 @@ static bool returns_to_service(const struct cluster *cluster, const struct node 
 
 void node_link(struct cluster *cluster, struct node *node, const Report *report)
 {
+    cluster->size_changes++;
     node->newly_known |= node_open_aspects(node);
     if (returns_to_service(cluster, node, report)) {
         node->down = DOWN_CAUSE__NOT_DOWN;

@@ -19,8 +19,10 @@ struct standing {
 struct memo {
     char *lines; /* or NULL */
     enum error_code code;
-    uint64_t node_changes;
-    int64_t wall_ms;
+    const char *cause;    /* or NULL */
+    enum verdict verdict; /* these three say for how long it holds */
+    uint64_t changes;
+    int64_t period;
 };
 
 struct shape {

@@ -46,14 +46,16 @@ size_t absence_add_names(const struct cluster *cluster, const struct shape *shap
     return count;
 }
 
+/* Only a node that could change the answer is fitted. */
 bool absence_is_first_start(const struct cluster *cluster, const struct shape *shape)
 {
     bool is_any = false;
     for (size_t i = 0; i < cluster->config->node_count; i++) {
         const struct node *node = cluster->nodes[i];
-        if (!is_missed(shape, ABSENT_AWAY, node))
+        bool is_unstarted = !node->report && !node->is_drained && !node->down;
+        if ((is_unstarted && is_any) || !is_missed(shape, ABSENT_AWAY, node))
             continue;
-        if (node->report || node->is_drained || node->down)
+        if (!is_unstarted)
             return false;
         is_any = true;
     }

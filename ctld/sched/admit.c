@@ -58,8 +58,8 @@ static struct shape *check(struct cluster *cluster, const Submit *submit, const 
         dependencies_parse(submit->dependency, &plan->dependencies, err) < 0 ||
         depend_check(cluster, &plan->dependencies, petition->past, err) < 0)
         return NULL;
-    return vet_request(cluster, submit->resources, (struct owner){ petition->uid, petition->gid }, submit->has_script,
-                       petition, err);
+    return vet_request(cluster, submit->resources, submit->wishes, (struct owner){ petition->uid, petition->gid },
+                       submit->has_script, petition, err);
 }
 
 static void fill_in(const struct cluster *cluster, const Submit *submit, const struct petition *petition,

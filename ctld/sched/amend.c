@@ -145,7 +145,7 @@ static int plan_shape(struct cluster *cluster, const struct job *job, const stru
                       struct plan *plan, struct error *err)
 {
     if (job->state == JOB_STATE__PENDING) {
-        plan->shape = vet_request(cluster, plan->request, job_owner(job), job->is_batch, petition, err);
+        plan->shape = vet_request(cluster, plan->request, plan->wishes, job_owner(job), job->is_batch, petition, err);
         return plan->shape ? 0 : -1;
     }
     struct shape *shape = vet_shape(cluster, plan->request, job_owner(job), &(struct error){ 0 });
@@ -246,7 +246,7 @@ int amend_requeue(struct cluster *cluster, struct job *job, bool holds, const st
         job->hold = HOLD__BY_ADMIN;
     else if (holds && !job->hold)
         job->hold = HOLD__BY_USER;
-    AUTO_FREE char *why = xasprintf("uid %u asked for that", petition->uid);
+    AUTO_FREE char *why = xasprintf("it was requeued by uid %u", petition->uid);
     if (job_has_ended(job)) {
         job_revive(cluster, job, why);
         depend_renew(cluster, job);

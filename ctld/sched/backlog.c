@@ -102,7 +102,7 @@ static WaitingRow *describe(const struct backlog *backlog, struct group *group, 
 {
     const struct cluster *cluster = backlog->cluster;
     const struct job *job = group->first[0];
-    const struct shape *shape = job->shape;
+    struct shape *shape = job->shape;
     struct waiter waiter = waiter_of(backlog, job);
     struct arena *arena = backlog->arena;
     WaitingRow *row = &group->row;
@@ -120,7 +120,7 @@ static WaitingRow *describe(const struct backlog *backlog, struct group *group, 
     if (shape->verdict != VERDICT_FITS)
         row->needs = footprint_of(cluster, shape, arena);
     if (shape->verdict != VERDICT_FITS && backlog->uid && place < MAX_ROWS_ADVISED) {
-        struct suggestions list = suggest(cluster, shape->request, job_owner(job), arena);
+        struct suggestions list = suggest(cluster, shape->request, job->wishes, job_owner(job), arena);
         row->suggestions = suggestions_describe(&list, &row->n_suggestions, arena);
     }
     return row;

@@ -29,6 +29,8 @@ static struct conflict judge(const struct search *search, const Resources *reque
 {
     const struct shape *shape = trial_shape(search->trials, request, search->arena);
     struct conflict conflict = shape ? closest_of(search, shape->ways) : (struct conflict){ 0 };
+    if (shape)
+        trial_charge(search->trials, shape);
     conflict.knobs = knobs;
     return conflict.finding.clause == CLAUSE_TOO_COMPLEX ? (struct conflict){ 0 } : conflict;
 }
@@ -110,11 +112,7 @@ size_t conflict_find(struct trials *trials, const struct demand *way, enum outlo
     request.partition = (char *)way->partition_name;
     knobs_clear(&request, KNOB_BIT(KNOB_PREFER));
     struct conflict rest = judge(&search, &request, knobs_asking(way) & ~KNOB_BIT(KNOB_PREFER));
-    if (!rest.finding.clause) {
-        first->knobs = knobs_asking(way) & ~KNOB_BIT(KNOB_PREFER);
-        return 1;
-    }
-    if (judge_without(&search, &rest, rest.knobs).finding.clause)
+    if (!rest.finding.clause || judge_without(&search, &rest, rest.knobs).finding.clause)
         return 1;
     size_t count = 0;
     for (; count < CONFLICTS_MAX && is_telling(&rest) && (rest.knobs || !count); count++) {

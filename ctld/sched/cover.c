@@ -21,8 +21,14 @@ struct search {
     struct level *levels;
     int64_t *missing;
     uint64_t too_many; /* a better answer has fewer */
-    int64_t budget;
+    int64_t budget, spent;
 };
+
+static void spend(struct search *search, size_t comparisons)
+{
+    search->budget -= (int64_t)comparisons;
+    search->spent += (int64_t)comparisons;
+}
 
 static void set_taken(struct search *search, struct level *level, uint64_t taken)
 {
@@ -52,7 +58,7 @@ static struct level *most_helpful(struct search *search, const double *weights)
     const struct cover *cover = search->cover;
     struct level *best = NULL;
     double best_help = 0;
-    search->budget -= (int64_t)(cover->kind_count * cover->measure_count);
+    spend(search, cover->kind_count * cover->measure_count);
     for (struct level *level = search->levels; level->kind; level++) {
         double help = 0;
         for (size_t m = 0; level->taken < level->kind->available && m < cover->measure_count; m++) {
@@ -92,7 +98,7 @@ static size_t guess(struct search *search, const double *weights)
 static void explore(struct search *search, struct level *level, uint64_t count)
 {
     uint64_t useful = 0, least_more = 0;
-    search->budget -= (int64_t)search->cover->measure_count;
+    spend(search, search->cover->measure_count);
     for (size_t m = 0; m < search->cover->measure_count; m++) {
         uint64_t missing = (uint64_t)MAX(search->missing[m], 0);
         uint32_t each = level->kind ? level->kind->worth[m] : 0;
@@ -146,6 +152,8 @@ enum cover_result cover_solve(const struct cover *cover)
     for (int round = 0; !round || (round < GUESSES && goes_on(&search)); round++)
         weights[guess(&search, weights)] *= 1 + 4.0 / (round + 1);
     explore(&search, search.levels, 0);
+    if (cover->spent)
+        *cover->spent += search.spent;
     if (search.too_many <= cover->most)
         return COVER_FOUND;
     return search.budget > 0 ? COVER_IMPOSSIBLE : COVER_UNSETTLED;

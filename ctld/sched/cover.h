@@ -17,6 +17,7 @@ struct cover {
     size_t kind_count;
     uint64_t fewest, most; /* it is known that fewer will not do; more are not allowed */
     int64_t budget;        /* in comparisons */
+    int64_t *spent;        /* unless NULL, counts them */
 };
 
 enum cover_result { COVER_FOUND, COVER_IMPOSSIBLE, COVER_UNSETTLED };

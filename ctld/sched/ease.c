@@ -71,25 +71,41 @@ static bool range_fits(const struct easing *easing, uint32_t least, uint32_t mos
 }
 
 /* Nodes can be too few as well as too many. Only a range is sure to fit the better, the wider it is. */
+static uint32_t nearest_node_count(const struct easing *easing, uint32_t asked)
+{
+    uint32_t all = (uint32_t)easing->trials->cluster->config->node_count, low = asked, high = all;
+    if (asked <= all && range_fits(easing, asked, all)) {
+        while (low < high) {
+            uint32_t middle = low + (high - low) / 2;
+            if (range_fits(easing, asked, middle))
+                high = middle;
+            else
+                low = middle + 1;
+        }
+        return low;
+    }
+    for (low = 1, high = MIN(asked, all); low < high;) {
+        uint32_t middle = high - (high - low) / 2;
+        if (range_fits(easing, middle, all))
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
 static double ease_nodes(struct easing *easing)
 {
-    uint32_t asked = MAX(easing->asked->request->min_nodes, 1),
-             all = (uint32_t)easing->trials->cluster->config->node_count;
-    bool needs_more = asked <= all && range_fits(easing, asked, all);
-    uint32_t low = needs_more ? asked : 1, high = needs_more ? all : MIN(asked, all);
-    while (low < high) {
-        uint32_t middle = low + (high - low + !needs_more) / 2;
-        if (needs_more ? range_fits(easing, asked, middle) : !range_fits(easing, middle, all))
-            high = middle - !needs_more;
-        else
-            low = middle + needs_more;
-    }
-    take_largest(easing, KNOB_NODES, low, low);
+    uint32_t asked = MAX(easing->asked->request->min_nodes, 1), nodes = nearest_node_count(easing, asked);
+    take_largest(easing, KNOB_NODES, nodes, nodes);
     double loss = loss_between(asked, MAX(easing->request.min_nodes, 1));
     return easing->request.tasks ? loss * LOSS_OF_LAYOUT : loss;
 }
 
-/* ---- Lists. An item with no name is left out, and one with no count has none. */
+/*
+ * ---- Lists. A struct gres is a name, a type and a count, and so serves for a host or a feature's term as well. An
+ * item with no name is left out, and one with no count has none.
+ */
 
 struct list {
     struct easing *easing;
@@ -119,7 +135,7 @@ static struct gres_list read_list(const char *text, enum form form, struct arena
         gres_parse(text, form == FORM_GPUS ? GRES_GPU : NULL, &list, arena, &sound);
     else if (form == FORM_FEATURES)
         features_split(text, &words);
-    else if (hostlist_expand(text, &words, &sound) < 0 || words.count > MAX_ITEMS)
+    else if (hostlist_count(text) > MAX_ITEMS || hostlist_expand(text, &words, &sound) < 0)
         return list;
     if (words.count)
         list.items = arena_alloc(arena, list.count = words.count, sizeof *list.items);

@@ -6,7 +6,9 @@
 #include "ctld/sched/absence.h"
 #include "ctld/sched/sentence.h"
 
-enum { MAX_PARTITIONS_TOLD = 4, MAX_GROUPS_TOLD = 3, MEMO_LIFE_MS = 60000, ENOUGH_BYTES = ERROR_MAX_BYTES / 2 };
+enum { MAX_PARTITIONS_TOLD = 4, MAX_GROUPS_TOLD = 3, ENOUGH_BYTES = ERROR_MAX_BYTES / 2 };
+
+enum { MEMO_LIFE_MS = 900000 }; /* midnight, which changes how times are written, falls on a quarter of an hour */
 
 struct conflict *explain_conflicts(const struct cluster *cluster, const struct shape *shape, size_t *count,
                                    struct arena *arena)
@@ -31,7 +33,7 @@ static enum error_code tell_conflicts(const struct cluster *cluster, const struc
 {
     AUTO_STRINGS struct strings told = { 0 };
     enum error_code code = ERR_NONE;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && conflicts[i].finding.clause; i++) {
         AUTO_TEXT struct text sentence = { 0 };
         enum error_code own = sentence_tell(cluster, &conflicts[i], &sentence);
         code = code ? code : own;
@@ -87,27 +89,48 @@ static void tell_away(const struct cluster *cluster, const struct shape *shape, 
         text_add(lines, "\n`sinfo -R` lists the others");
 }
 
-/* A verdict does not change unless the nodes or the configuration do. */
-enum error_code explain_shape(const struct cluster *cluster, struct shape *shape, struct text *lines)
+/* Emptied first, if it is stale. */
+static struct memo *memo_of(const struct cluster *cluster, struct shape *shape)
 {
     struct memo *memo = &shape->memo;
-    if (!memo->lines || memo->node_changes != cluster->node_changes ||
-        memo->wall_ms / MEMO_LIFE_MS != cluster->now.wall_ms / MEMO_LIFE_MS) {
+    uint64_t changes = cluster->size_changes + (shape->verdict == VERDICT_FITS ? cluster->node_changes : 0);
+    int64_t period = cluster->now.wall_ms / MEMO_LIFE_MS;
+    if (memo->verdict != shape->verdict || memo->changes != changes || memo->period != period) {
+        free(memo->lines);
+        *memo = (struct memo){ .verdict = shape->verdict, .changes = changes, .period = period };
+    }
+    return memo;
+}
+
+enum error_code explain_shape(const struct cluster *cluster, struct shape *shape, struct text *lines)
+{
+    static void (*const tell_of_nodes[])(const struct cluster *, const struct shape *, struct text *) = {
+        [VERDICT_FITS] = tell_away,
+        [VERDICT_UNDECIDED] = tell_awaited,
+        [VERDICT_NEVER] = tell_overdue,
+    };
+    struct memo *memo = memo_of(cluster, shape);
+    if (!memo->lines) {
         AUTO_ARENA struct arena arena = { 0 };
         struct text own = { 0 };
         size_t count = 0;
         const struct conflict *conflicts =
             shape->verdict == VERDICT_FITS ? NULL : explain_conflicts(cluster, shape, &count, &arena);
-        enum error_code code = tell_conflicts(cluster, conflicts, count, &own);
-        static void (*const tell_of_nodes[])(const struct cluster *, const struct shape *, struct text *) = {
-            [VERDICT_FITS] = tell_away,
-            [VERDICT_UNDECIDED] = tell_awaited,
-            [VERDICT_NEVER] = tell_overdue,
-        };
+        memo->code = tell_conflicts(cluster, conflicts, count, &own);
         tell_of_nodes[shape->verdict](cluster, shape, &own);
-        free(memo->lines);
-        *memo = (struct memo){ text_take(&own), code, cluster->node_changes, cluster->now.wall_ms };
+        memo->lines = text_take(&own);
     }
     text_add(lines, memo->lines);
     return memo->code;
+}
+
+const char *explain_cause(const struct cluster *cluster, struct shape *shape)
+{
+    struct memo *memo = memo_of(cluster, shape);
+    if (memo->cause)
+        return memo->cause;
+    if (shape->verdict == VERDICT_NEVER)
+        return memo->cause = verdict_blames_policy(cluster, shape) ? "policy" : "hardware";
+    bool is_unheard = shape->verdict == VERDICT_UNDECIDED || absence_is_first_start(cluster, shape);
+    return memo->cause = is_unheard ? "unregistered" : "unavailable";
 }

@@ -9,6 +9,8 @@
  * `fits`: which nodes are out of service, and why; for a shape that needs them.
  */
 enum error_code explain_shape(const struct cluster *cluster, struct shape *shape, struct text *lines);
+/* The cause that goes with those sentences. */
+const char *explain_cause(const struct cluster *cluster, struct shape *shape);
 /* For one way that is `never`. */
 enum error_code explain_way(const struct cluster *cluster, const struct demand *way, struct text *lines);
 

@@ -2,9 +2,13 @@
 #include "ctld/sched/footprint.h"
 
 #include "common/base/units.h"
+#include "ctld/sched/explain.h"
 #include "ctld/sched/verdict.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+enum { MAX_NAMES_BYTES = 4096 };
 
 static char *gres_of(const struct demand *way)
 {
@@ -42,11 +46,10 @@ static char *words_for(const Footprint *needs)
     return text.data;
 }
 
-Footprint *footprint_of(const struct cluster *cluster, const struct shape *shape, struct arena *arena)
+Footprint *footprint_of(const struct cluster *cluster, struct shape *shape, struct arena *arena)
 {
     const struct demand *way = shape_usual_way(shape);
-    if (verdict_blames_policy(cluster, shape) ||
-        verdict_survey(cluster, way, OUTLOOK_AWAITED).clause == CLAUSE_LICENSES)
+    if (same_string(explain_cause(cluster, shape), "policy") || verdict_missing_license(cluster, way))
         return NULL;
     Footprint *needs = message_new(&footprint__descriptor, arena);
     uint64_t all_gpus = demand_gpus(way, way->tasks, way->min_nodes);
@@ -60,7 +63,8 @@ Footprint *footprint_of(const struct cluster *cluster, const struct shape *shape
     SET_UNLESS_0(needs, total_gpus, all_gpus > saturating_multiply(gpus, needs->nodes) ? all_gpus : 0);
     needs->gres = arena_take(arena, gres_of(way));
     needs->features = way->request->constraint;
-    needs->names = way->request->required_nodes;
+    if (way->request->required_nodes && strlen(way->request->required_nodes) <= MAX_NAMES_BYTES)
+        needs->names = way->request->required_nodes;
     needs->text = arena_take(arena, words_for(needs));
     return needs;
 }

@@ -4,4 +4,4 @@
 #include "ctld/model/shape.h"
 
 /* NULL if no node would help. It lives in `arena`. */
-Footprint *footprint_of(const struct cluster *cluster, const struct shape *shape, struct arena *arena);
+Footprint *footprint_of(const struct cluster *cluster, struct shape *shape, struct arena *arena);

@@ -87,7 +87,7 @@ static void copy_loads(struct play *play)
 static bool try_start(struct play *play, const struct job *job, const struct claims *claims)
 {
     struct placement placement = line_try(play->cluster, job->shape, claims);
-    play->effort_left -= TRY_COST + (int64_t)play->cluster->config->node_count;
+    play->effort_left -= (int64_t)(job->shape->way_count * (TRY_COST + play->cluster->config->node_count));
     if (!placement.shares)
         return false;
     struct terms terms = allocation_terms(placement.way, placement.shares);

@@ -53,11 +53,6 @@ enum form knob_form(enum knob knob)
     return rows[knob].form;
 }
 
-const char *knob_option(enum knob knob)
-{
-    return rows[knob].option;
-}
-
 unsigned knob_family(enum knob knob)
 {
     return rows[knob].family | KNOB_BIT(knob);

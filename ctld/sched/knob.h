@@ -52,8 +52,6 @@ enum form {
 };
 
 enum form knob_form(enum knob knob);
-/* "--mem" */
-const char *knob_option(enum knob knob);
 
 bool knob_is_given(const Resources *request, enum knob knob);
 /* Of --nodes, the least. */

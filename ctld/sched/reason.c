@@ -4,7 +4,6 @@
 #include "common/base/units.h"
 #include "ctld/model/census.h"
 #include "ctld/model/depend.h"
-#include "ctld/sched/absence.h"
 #include "ctld/sched/explain.h"
 #include "ctld/sched/holders.h"
 
@@ -142,9 +141,15 @@ static void tell_priority(const struct cluster *cluster, const struct waiter *wa
 
 static void tell_partition_state(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
+    const struct shape *shape = waiter->job->shape;
+    bool is_down = waiter->standing.wait == WAIT_PARTITION_DOWN;
+    const struct demand *way = shape_usual_way(shape);
+    for (size_t i = shape->way_count; i--;)
+        if (shape->way_verdicts[i] == VERDICT_FITS &&
+            is_down == (shape->ways[i].partition->config->state == PARTITION_DOWN))
+            way = &shape->ways[i];
     text_printf(lines, "partition %s is %s, and starts no job until an administrator sets State=UP",
-                waiter->job->shape->request->partition,
-                waiter->standing.wait == WAIT_PARTITION_DOWN ? "DOWN" : "INACTIVE");
+                way->partition_name, is_down ? "DOWN" : "INACTIVE");
 }
 
 static void tell_none(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
@@ -153,22 +158,22 @@ static void tell_none(const struct cluster *cluster, const struct waiter *waiter
 }
 
 static const struct {
-    const char *word, *cause;
+    const char *word, *cause; /* NULL if the shape has to say */
     void (*tell)(const struct cluster *cluster, const struct waiter *waiter, struct text *lines);
 } kinds[] = {
     [KIND_USER_HOLD] = { "JobHeldUser", "held", tell_user_hold },
     [KIND_ADMIN_HOLD] = { "JobHeldAdmin", "held", tell_admin_hold },
     [KIND_DEAD_DEPENDENCY] = { "DependencyNeverSatisfied", "dependency", tell_dead_dependency },
-    [KIND_NEVER] = { "BadConstraints", "hardware", tell_never },
+    [KIND_NEVER] = { "BadConstraints", NULL, tell_never },
     [KIND_DEPENDENCY] = { "Dependency", "dependency", tell_dependency },
     [KIND_BEGIN] = { "BeginTime", "begin_time", tell_begin },
-    [KIND_UNDECIDED] = { "Resources", "unregistered", tell_of_shape },
+    [KIND_UNDECIDED] = { "Resources", NULL, tell_of_shape },
     [KIND_THROTTLE] = { "JobArrayTaskLimit", "quota", tell_throttle },
     [KIND_LICENSES] = { "Licenses", "busy", tell_licenses },
     [KIND_LICENSES_CLAIMED] = { "Licenses", "priority", tell_licenses },
     [KIND_BUSY] = { "Resources", "busy", tell_busy },
     [KIND_PRIORITY] = { "Priority", "priority", tell_priority },
-    [KIND_UNAVAILABLE] = { "ReqNodeNotAvail", "unavailable", tell_of_shape },
+    [KIND_UNAVAILABLE] = { "ReqNodeNotAvail", NULL, tell_of_shape },
     [KIND_PARTITION_DOWN] = { "PartitionDown", "unavailable", tell_partition_state },
     [KIND_PARTITION_INACTIVE] = { "PartitionInactive", "unavailable", tell_partition_state },
     [KIND_NONE] = { "None", "none", tell_none },
@@ -230,12 +235,8 @@ struct waiter reason_waiter(const struct job *job)
 
 const char *reason_cause(const struct cluster *cluster, const struct waiter *waiter)
 {
-    enum kind kind = reason_kind(cluster, waiter);
-    if (kind == KIND_NEVER && verdict_blames_policy(cluster, waiter->job->shape))
-        return "policy";
-    if (kind == KIND_UNAVAILABLE && absence_is_first_start(cluster, waiter->job->shape))
-        return kinds[KIND_UNDECIDED].cause;
-    return kinds[kind].cause;
+    const char *cause = kinds[reason_kind(cluster, waiter)].cause;
+    return cause ? cause : explain_cause(cluster, waiter->job->shape);
 }
 
 static char *tell(const struct cluster *cluster, const struct waiter *waiter, enum kind kind)

@@ -77,10 +77,19 @@ Resources *resolve_request(const struct cluster *cluster, const Resources *reque
     return resolved;
 }
 
+static bool has_no_alternative(const struct shape *shape, size_t place)
+{
+    const struct feature_rule *rule = &shape->ways[place].features;
+    for (size_t i = place - rule->alternative; i < place - rule->alternative + rule->alternative_count; i++)
+        if (shape->way_verdicts[i] != VERDICT_NEVER)
+            return false;
+    return true;
+}
+
 const struct demand *resolve_breach(const struct cluster *cluster, const struct shape *shape)
 {
     for (size_t i = 0; i < shape->way_count; i++) {
-        if (shape->way_verdicts[i] != VERDICT_NEVER || shape->ways[i].is_preferred)
+        if (shape->ways[i].is_preferred || !has_no_alternative(shape, i))
             continue;
         enum clause clause = verdict_survey(cluster, &shape->ways[i], OUTLOOK_AWAITED).clause;
         if (clause == CLAUSE_MAX_TIME || clause == CLAUSE_MAX_NODES || clause == CLAUSE_MAX_MEMORY ||

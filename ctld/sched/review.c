@@ -6,6 +6,8 @@
 #include "ctld/model/node.h"
 #include "ctld/sched/explain.h"
 
+enum { MAX_EXPLANATIONS_LOGGED = 20 };
+
 /* Whether larger nodes would have made the difference. */
 static bool is_about_size(const struct cluster *cluster, const struct demand *demand, enum clause clause)
 {
@@ -40,7 +42,23 @@ static bool last_hope_has_gone(const struct cluster *cluster, const struct shape
     return has_gone;
 }
 
-static void review_shape(struct cluster *cluster, struct shape *shape)
+static void log_impossible(struct cluster *cluster, struct shape *shape, unsigned *logged)
+{
+    AUTO_TEXT struct text why = { 0 };
+    if (++*logged <= MAX_EXPLANATIONS_LOGGED)
+        explain_shape(cluster, shape, &why);
+    cluster_log(cluster, LEVEL_WARNING, "job %u and any others like it wait as BadConstraints%s%.*s",
+                shape->pending->id, why.length ? ": " : "", (int)strcspn(text_get(&why), "\n"), text_get(&why));
+}
+
+static void end_impossible(struct cluster *cluster, struct job *job)
+{
+    AUTO_TEXT struct text why = { 0 };
+    explain_shape(cluster, job->shape, &why);
+    job_stop(cluster, job, JOB_IMPOSSIBLE, text_get(&why));
+}
+
+static void review_shape(struct cluster *cluster, struct shape *shape, unsigned *logged)
 {
     enum verdict before = shape->verdict;
     verdict_judge(cluster, shape);
@@ -49,26 +67,24 @@ static void review_shape(struct cluster *cluster, struct shape *shape)
     if (shape->verdict == before && !is_hopeless && !(is_harsh && cluster->is_reconfigured))
         return;
 
-    AUTO_TEXT struct text why = { 0 };
-    if (is_harsh)
-        explain_shape(cluster, shape, &why);
     for (struct job *job = shape->pending, *next; job; job = next) {
         next = job->next;
         if (is_harsh && (!job->is_batch || (is_hopeless && !job->has_fitted)))
-            job_stop(cluster, job, JOB_IMPOSSIBLE, text_get(&why));
+            end_impossible(cluster, job);
         else
             job_sync(cluster, job);
     }
     if (is_harsh && shape->pending && before != VERDICT_NEVER)
-        cluster_log(cluster, LEVEL_WARNING, "job %u and any others like it wait as BadConstraints: %.*s",
-                    shape->pending->id, (int)strcspn(text_get(&why), "\n"), text_get(&why));
+        log_impossible(cluster, shape, logged);
 }
 
 void review_run(struct cluster *cluster)
 {
+    unsigned logged = 0;
+    cluster->size_changes++;
     for (struct shape *shape = cluster->shapes; shape; shape = shape->hh.next) {
         if (shape->pending)
-            review_shape(cluster, shape);
+            review_shape(cluster, shape, &logged);
         else
             shape->verdict = VERDICT_UNJUDGED; /* until a job of that shape waits again */
     }

@@ -27,7 +27,7 @@ struct problem {
     size_t measure_count;
     struct offer *offers;
     size_t count;
-    int64_t budget;
+    int64_t budget, *spent;
 };
 
 struct offer spread_offer(struct fit held, uint32_t nodes)
@@ -133,7 +133,7 @@ static enum clause take_cover(const struct problem *problem, uint64_t fewest, ui
     int64_t goals[MAX_MEASURES];
     size_t *firsts = arena_alloc(&arena, problem->count, sizeof *firsts);
     struct cover cover = { goals, problem->measure_count, arena_alloc(&arena, problem->count, sizeof *cover.kinds),
-                           .budget = problem->budget };
+                           .budget = problem->budget, .spent = problem->spent };
     *tally = (struct tally){ 0 };
     qsort_r(offers, problem->count, sizeof *offers, compare_offers, NULL);
     for (size_t i = 0; i < problem->count; i++) {
@@ -207,6 +207,7 @@ struct spread spread_choose(const struct demand *demand, struct offer *offers, s
     problem.offers = offers;
     problem.count = count;
     problem.budget = demand->search_budget;
+    problem.spent = demand->search_spent;
     for (struct measure *measure = problem.measures;
          !spread.clause && measure < problem.measures + problem.measure_count; measure++) {
         uint64_t sum = take_best(offers, count, measure, most_nodes, &spread.tally);

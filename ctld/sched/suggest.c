@@ -7,6 +7,7 @@
 #include "ctld/sched/suggest.h"
 
 #include "common/wire/phrase.h"
+#include "ctld/model/timing.h"
 #include "ctld/sched/ease.h"
 #include "ctld/sched/names.h"
 #include "ctld/sched/verdict.h"
@@ -14,7 +15,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-enum { MAX_OPTION_BYTES = 300 };
+enum { MAX_OPTION_BYTES = 300, MAX_THOROUGH_TRIALS = 6 };
+#define TIME_TO_RESUBMIT_MS INT64_C(300000)
 
 /* Beside those of ease.c. */
 #define LOSS_OF_CHANGE 0.1
@@ -233,15 +235,26 @@ static bool moves(const struct suggestion *suggestion)
     return suggestion->knobs & KNOB_BIT(KNOB_PARTITION);
 }
 
-struct suggestions suggest(const struct cluster *cluster, const Resources *request, struct owner owner,
-                           struct arena *arena)
+/* A new limit must still meet the deadline when the user has typed it. */
+static int64_t time_left_ms(const struct cluster *cluster, const Resources *request, const Wishes *wishes)
+{
+    if (!wishes || !wishes->deadline_ms)
+        return NEVER_MS;
+    int64_t left_ms = wishes->deadline_ms - MAX(cluster->now.wall_ms, wishes->begin_ms);
+    return MAX(left_ms - TIME_TO_RESUBMIT_MS, MIN(left_ms, wishes->deadline_ms - timing_latest_start(request, wishes)));
+}
+
+struct suggestions suggest(const struct cluster *cluster, const Resources *request, const Wishes *wishes,
+                           struct owner owner, struct arena *arena)
 {
     AUTO_ARENA struct arena scratch = { 0 };
-    struct search search = { trials_begin(cluster, owner), request, .arena = &scratch };
+    struct trials fresh = trials_begin(cluster, owner);
+    fresh.time_left_ms = time_left_ms(cluster, request, wishes);
+    struct search search = { fresh, request, .arena = &scratch };
     struct suggestions chosen = { 0 };
     const struct demand *asked = read_request(&search, request);
     double loss_here = ask_for_less(&search, asked);
-    search.trials = trials_begin(cluster, owner);
+    search.trials = fresh;
     spread_otherwise(&search, asked);
     move_elsewhere(&search, loss_here);
     if (search.count)
@@ -250,9 +263,10 @@ struct suggestions suggest(const struct cluster *cluster, const Resources *reque
     /* Other partitions must not crowd out what the user could do in their own. */
     size_t moves_left = loss_here < INFINITY ? 1 : SUGGESTIONS_MAX;
     search.trials.is_thorough = true;
-    for (size_t i = 0; i < search.count && chosen.count < SUGGESTIONS_MAX; i++) {
+    for (size_t i = 0, tried = 0; i < search.count && chosen.count < SUGGESTIONS_MAX; i++) {
         const struct suggestion *next = &search.candidates[i].suggestion;
-        if ((moves(next) && !moves_left) || is_redundant(&chosen, next) || !trial_fits(&search.trials, &next->request))
+        if ((moves(next) && !moves_left) || is_redundant(&chosen, next) || tried++ >= MAX_THOROUGH_TRIALS ||
+            !trial_fits(&search.trials, &next->request))
             continue;
         chosen.items[chosen.count++] =
             (struct suggestion){ *(Resources *)message_copy(&next->request, arena), next->knobs };

@@ -16,9 +16,9 @@ struct suggestions {
     size_t count;
 };
 
-/* For a request that does not fit, as it was sent. They live in `arena`. */
-struct suggestions suggest(const struct cluster *cluster, const Resources *request, struct owner owner,
-                           struct arena *arena);
+/* For a request that does not fit, as it was sent. `wishes` may be NULL. They live in `arena`. */
+struct suggestions suggest(const struct cluster *cluster, const Resources *request, const Wishes *wishes,
+                           struct owner owner, struct arena *arena);
 /* Options that make the change when they follow those of the request. */
 Suggestion **suggestions_describe(const struct suggestions *list, size_t *count, struct arena *arena);
 /* Adds them as phrase_suggestions() has them, as far as there is room. */

@@ -1,16 +1,20 @@
 /* trial.c - a trial costs more with each way, class and named node, and is charged for them. */
 #include "ctld/sched/trial.h"
 
+#include "common/base/hostlist.h"
+#include "common/base/units.h"
 #include "ctld/model/access.h"
 #include "ctld/sched/resolve.h"
 
+#include <sys/param.h>
+
 /* In about the time of one fit(). */
-enum { EFFORT = 1500000, TRIAL_COST = 400, NAME_COST = 10, BYTES_FOR_A_FIT = 16 };
+enum { EFFORT = 2000000, TRIAL_COST = 400, NAME_COST = 20, BYTES_FOR_A_FIT = 16 };
 enum { SHARE_OF_SEARCH_BUDGET = 64 };
 
 struct trials trials_begin(const struct cluster *cluster, struct owner owner)
 {
-    return (struct trials){ cluster, owner, EFFORT };
+    return (struct trials){ cluster, owner, EFFORT, .time_left_ms = NEVER_MS };
 }
 
 bool trials_are_spent(const struct trials *trials)
@@ -22,7 +26,7 @@ static size_t cost_of(const struct cluster *cluster, const struct shape *shape)
 {
     size_t names = shape->ways->named_count + shape->ways->excluded_count;
     size_t each_fit = 1 + resources__get_packed_size(shape->request) / BYTES_FOR_A_FIT / (1 + names);
-    return names * NAME_COST + shape->way_count * (cluster->class_count + names + NAME_COST) * each_fit;
+    return shape->way_count * (cluster->class_count + names + NAME_COST) * each_fit;
 }
 
 static struct shape *compile(struct trials *trials, const Resources *request, struct arena *arena)
@@ -31,22 +35,37 @@ static struct shape *compile(struct trials *trials, const Resources *request, st
     shape->request = request;
     shape->ways = demand_compile(trials->cluster, request, &shape->way_count, arena);
     shape->way_verdicts = arena_alloc(arena, shape->way_count, sizeof *shape->way_verdicts);
-    for (size_t i = 0; !trials->is_thorough && i < shape->way_count; i++)
-        shape->ways[i].search_budget /= SHARE_OF_SEARCH_BUDGET;
+    int64_t *spent = arena_alloc(arena, 1, sizeof *spent);
+    for (size_t i = 0; i < shape->way_count; i++) {
+        shape->ways[i].search_budget /= trials->is_thorough ? 1 : SHARE_OF_SEARCH_BUDGET;
+        shape->ways[i].search_spent = spent;
+    }
     trials->effort_left -= (int64_t)cost_of(trials->cluster, shape);
     return shape;
 }
 
-static bool may_go_on(struct trials *trials)
+void trial_charge(struct trials *trials, const struct shape *shape)
 {
+    trials->effort_left -= *shape->ways->search_spent;
+}
+
+/* A request that is too long for what is left is passed over, so that those without its long list still get a turn. */
+static bool may_go_on(struct trials *trials, const Resources *request)
+{
+    uint64_t names = saturating_add(hostlist_count(request->required_nodes), hostlist_count(request->excluded_nodes));
+    uint64_t preferences = request->prefer ? strlen(request->prefer) * trials->cluster->class_count / 4 : 0;
+    int64_t reading = (int64_t)(MIN(names, HOSTLIST_MAX_NAMES) * NAME_COST + preferences);
     trials->effort_left -= TRIAL_COST;
+    if (!trials->is_thorough && reading > trials->effort_left / 2)
+        return false;
+    trials->effort_left -= reading;
     return !trials_are_spent(trials);
 }
 
 struct shape *trial_shape(struct trials *trials, const Resources *request, struct arena *arena)
 {
     struct error err;
-    if (!may_go_on(trials) || demand_check(request, &err) < 0)
+    if (!may_go_on(trials, request) || demand_check(request, &err) < 0)
         return NULL;
     return compile(trials, arena_memdup(arena, request, sizeof *request), arena);
 }
@@ -55,18 +74,21 @@ struct shape *trial_resolve(struct trials *trials, const Resources *request, str
 {
     struct error err;
     const Resources *resolved =
-        may_go_on(trials) ? resolve_request(trials->cluster, request, trials->owner, arena, &err) : NULL;
+        may_go_on(trials, request) ? resolve_request(trials->cluster, request, trials->owner, arena, &err) : NULL;
     return resolved ? compile(trials, resolved, arena) : NULL;
 }
 
 bool trial_fits(struct trials *trials, const Resources *request)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct shape *shape = trial_resolve(trials, request, &arena);
+    uint32_t minutes = request->min_minutes ? request->min_minutes : request->minutes;
+    bool misses_deadline = minutes != MINUTES_UNLIMITED && minutes * INT64_C(60000) > trials->time_left_ms;
+    struct shape *shape = misses_deadline ? NULL : trial_resolve(trials, request, &arena);
     if (!shape)
         return false;
     for (size_t i = 0; i < shape->way_count; i++)
         shape->ways[i].bar = access_bar_to_way(trials->cluster, &shape->ways[i], trials->owner);
     verdict_judge(trials->cluster, shape);
+    trial_charge(trials, shape);
     return shape->verdict == VERDICT_FITS && !resolve_veto(trials->cluster, shape);
 }

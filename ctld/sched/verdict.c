@@ -160,6 +160,17 @@ static struct finding survey_hardware(const struct cluster *cluster, const struc
     return finding;
 }
 
+const struct gres *verdict_missing_license(const struct cluster *cluster, const struct demand *demand)
+{
+    for (size_t i = 0; i < demand->licenses.count; i++) {
+        const struct gres *asked = &demand->licenses.items[i];
+        if (census_license(cluster, asked->name) < 0 ||
+            asked->count > gres_count(cluster->config->license_list, asked->name, NULL))
+            return asked;
+    }
+    return NULL;
+}
+
 /* The partition's limits come last, so that a request stopped by one would run if the limit were lifted. */
 struct finding verdict_survey(const struct cluster *cluster, const struct demand *demand, enum outlook outlook)
 {
@@ -169,12 +180,9 @@ struct finding verdict_survey(const struct cluster *cluster, const struct demand
         return (struct finding){ .clause = CLAUSE_ACCESS };
     if (demand->missing_node)
         return (struct finding){ .clause = CLAUSE_NO_NODE };
-    for (size_t i = 0; i < demand->licenses.count; i++) {
-        const struct gres *asked = &demand->licenses.items[i];
-        if (census_license(cluster, asked->name) < 0 ||
-            asked->count > gres_count(cluster->config->license_list, asked->name, NULL))
-            return (struct finding){ .clause = CLAUSE_LICENSES, .license = asked };
-    }
+    const struct gres *license = verdict_missing_license(cluster, demand);
+    if (license)
+        return (struct finding){ .clause = CLAUSE_LICENSES, .license = license };
     /* First the very search that placement will make. */
     uint32_t most_nodes = demand_most_nodes(demand);
     struct finding finding = survey_hardware(cluster, demand, outlook, most_nodes);

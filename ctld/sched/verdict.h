@@ -26,6 +26,8 @@ struct finding {
 };
 
 struct finding verdict_survey(const struct cluster *cluster, const struct demand *demand, enum outlook outlook);
+/* One of which it asks for more than the cluster has, or NULL. */
+const struct gres *verdict_missing_license(const struct cluster *cluster, const struct demand *demand);
 /* Judges each way of the shape, and so the shape. */
 void verdict_judge(const struct cluster *cluster, struct shape *shape);
 /* Whether the node may turn out to have more of something that the demand asks for, given those open aspects. */

@@ -62,8 +62,8 @@ struct shape *vet_shape(struct cluster *cluster, const Resources *request, struc
     return shape;
 }
 
-struct shape *vet_request(struct cluster *cluster, const Resources *request, struct owner owner, bool is_batch,
-                          const struct petition *petition, struct error *err)
+struct shape *vet_request(struct cluster *cluster, const Resources *request, const Wishes *wishes, struct owner owner,
+                          bool is_batch, const struct petition *petition, struct error *err)
 {
     struct shape *shape = vet_shape(cluster, request, owner, err);
     if (shape && judge(cluster, shape, is_batch, err) == 0) {
@@ -74,7 +74,7 @@ struct shape *vet_request(struct cluster *cluster, const Resources *request, str
         shape_release(cluster, shape);
     struct advice *advice = petition->advice;
     if (advice)
-        *advice = (struct advice){ advice->memory, suggest(cluster, request, owner, advice->memory), true };
+        *advice = (struct advice){ advice->memory, suggest(cluster, request, wishes, owner, advice->memory), true };
     return NULL;
 }
 

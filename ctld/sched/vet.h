@@ -23,8 +23,8 @@ struct petition {
 
 /* Each returns a reference to the shape, which has been judged. The first takes any verdict. */
 struct shape *vet_shape(struct cluster *cluster, const Resources *request, struct owner owner, struct error *err);
-struct shape *vet_request(struct cluster *cluster, const Resources *request, struct owner owner, bool is_batch,
-                          const struct petition *petition, struct error *err);
+struct shape *vet_request(struct cluster *cluster, const Resources *request, const Wishes *wishes, struct owner owner,
+                          bool is_batch, const struct petition *petition, struct error *err);
 /* `before` is what the job had so far, for an update, and otherwise NULL. */
 int vet_wishes(const Wishes *wishes, const Wishes *before, bool is_admin, struct error *err);
 int vet_deadline(const struct cluster *cluster, const Resources *request, const Wishes *wishes, struct error *err);

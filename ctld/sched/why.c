@@ -79,15 +79,10 @@ static void add_shape(struct answer *answer, const struct shape *shape)
     SET(message, nodes_needed, way->min_nodes);
 }
 
-static void add_suggestions(struct answer *answer, const Resources *request, struct owner owner)
+static void add_suggestions(struct answer *answer, const Resources *request, const Wishes *wishes, struct owner owner)
 {
-    struct suggestions list = suggest(answer->cluster, request, owner, answer->arena);
+    struct suggestions list = suggest(answer->cluster, request, wishes, owner, answer->arena);
     answer->message->suggestions = suggestions_describe(&list, &answer->message->n_suggestions, answer->arena);
-}
-
-static const char *cause_of_refusal(const struct cluster *cluster, const struct shape *shape)
-{
-    return shape->verdict == VERDICT_NEVER && !verdict_blames_policy(cluster, shape) ? "hardware" : "policy";
 }
 
 /* ---- A job that waits */
@@ -134,6 +129,16 @@ static void add_line(struct answer *answer, const struct job *job, const struct 
         add_forecast(answer, forecast_start(answer->cluster, job, &ahead, earlier->count));
 }
 
+static char *progress_of(const struct cluster *cluster, const char *label, const struct job *job)
+{
+    if (job->state == JOB_STATE__PENDING)
+        return xasprintf("job %s is waiting too (%s)", label, reason_word(cluster, job));
+    if (timing_limit(job) == NEVER_MS)
+        return xasprintf("job %s is %s", label, job_state_name(job_shown_state(job)));
+    return xasprintf("job %s is RUNNING, at most until %s", label,
+                     format_date_near(timing_limit(job), cluster->now.wall_ms).text);
+}
+
 static void add_dependencies(struct answer *answer, const struct job *job)
 {
     const struct cluster *cluster = answer->cluster;
@@ -141,19 +146,9 @@ static void add_dependencies(struct answer *answer, const struct job *job)
         const struct dependency *each = &job->dependencies[i];
         const struct array *array = each->is_array ? array_find(cluster, each->job) : NULL;
         const struct job *other = each->is_dead || each->due_ms ? NULL : job_find(cluster, each->job);
-        if (array)
-            strings_add_take(&answer->notes, outcome_of_array(array));
-        else if (other && other->state == JOB_STATE__PENDING)
-            strings_add_take(&answer->notes, xasprintf("job %s is waiting too (%s)", dependency_subject(each).text,
-                                                       reason_word(cluster, other)));
-        else if (other)
-            strings_add_take(&answer->notes,
-                             xasprintf("job %s is %s%s%s", dependency_subject(each).text,
-                                       job_state_name(job_shown_state(other)),
-                                       timing_limit(other) == NEVER_MS ? "" : ", at most until ",
-                                       timing_limit(other) == NEVER_MS
-                                           ? ""
-                                           : format_date_near(timing_limit(other), cluster->now.wall_ms).text));
+        if (array || other)
+            strings_add_take(&answer->notes, array ? outcome_of_array(array)
+                                                   : progress_of(cluster, dependency_subject(each).text, other));
     }
 }
 
@@ -202,7 +197,7 @@ static void explain_pending(struct answer *answer, const struct job *job, uint32
         job->member ? indexes_common(&job->member->indexes, &below) : (struct indexes){ 0 };
     explain_waiter(answer, &waiter, &earlier);
     if (job->shape->verdict != VERDICT_FITS)
-        add_suggestions(answer, job->shape->request, job_owner(job));
+        add_suggestions(answer, job->shape->request, job->wishes, job_owner(job));
 }
 
 /* ---- A job that waits no longer */
@@ -217,11 +212,11 @@ static void explain_unstarted(struct answer *answer, const JobRecord *job)
     enum verdict verdict = shape ? shape->verdict : VERDICT_NEVER;
     const char *cause = job->end_reason == END_REASON__DEAD_DEPENDENCY ? "dependency" : "none";
     if (job->end_reason == END_REASON__BAD_CONSTRAINTS) {
-        cause = !shape || (verdict == VERDICT_NEVER && verdict_blames_policy(cluster, shape)) ? "policy" : "hardware";
+        cause = !shape ? "policy" : verdict == VERDICT_NEVER ? explain_cause(cluster, shape) : "hardware";
         if (verdict == VERDICT_FITS)
             strings_add(&answer->notes, "the cluster has changed since, and the same request would fit now");
         else if (request)
-            add_suggestions(answer, request, owner);
+            add_suggestions(answer, request, NULL, owner);
         verdict = VERDICT_NEVER;
     }
     conclude(answer, verdict, cause, outcome_summary(cluster, job));
@@ -326,7 +321,8 @@ static void explain_refusal(struct answer *answer, const Submit *submit, const s
     struct shape *shape =
         petition->advice->is_given ? vet_shape(cluster, submit->resources, owner, &(struct error){ 0 }) : NULL;
     const char *cause = err->code < COUNT_OF(causes) && causes[err->code] ? causes[err->code] : "policy";
-    conclude(answer, VERDICT_NEVER, shape ? cause_of_refusal(cluster, shape) : cause, xstrdup(err->text));
+    conclude(answer, VERDICT_NEVER, shape && shape->verdict == VERDICT_NEVER ? explain_cause(cluster, shape) : cause,
+             xstrdup(err->text));
     if (shape && shape->verdict == VERDICT_NEVER)
         add_shape(answer, shape);
     if (shape)
@@ -349,8 +345,11 @@ Explanation *why_request(struct cluster *cluster, const Submit *submit, const st
     }
     struct waiter waiter = reason_is_in_line(cluster, job) ? ahead_imagine(cluster, job) : (struct waiter){ job };
     explain_waiter(&answer, &waiter, &(struct indexes){ 0 });
+    if (submit->array)
+        strings_add(&answer.notes, "this is about the array's first element");
     if (job->shape->verdict != VERDICT_FITS)
-        petition->advice->list = suggest(cluster, submit->resources, job_owner(job), petition->advice->memory);
+        petition->advice->list =
+            suggest(cluster, submit->resources, submit->wishes, job_owner(job), petition->advice->memory);
     Explanation *message = finish(&answer);
     shape_release(cluster, job->shape);
     return message;

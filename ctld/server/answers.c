@@ -10,7 +10,7 @@
 
 #include <sys/param.h>
 
-enum { ROWS_IN_A_PART = 1000 };
+enum { ROWS_IN_A_PART = 200 };
 
 static bool element_is_at_hand(struct call *call)
 {

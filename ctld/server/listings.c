@@ -7,6 +7,7 @@
 #include "ctld/server/rows.h"
 
 enum { CHUNK_ROWS = 2000, CHUNK_BYTES = 1 << 20 };
+enum { CHUNK_EXPLANATIONS = 100 }; /* they take longer to find than to send */
 
 struct cursor {
     struct selection selection;
@@ -33,7 +34,7 @@ static void send_jobs(struct call *call)
         JobRow *row = rows_job(cluster, job, extras, &arena);
         row->array = job->member ? rows_array_part(job, &meant, &arena) : NULL;
         ARRAY_PUSH(rows, call->reply.n_jobs, row);
-        bytes += job_row__get_packed_size(row);
+        bytes += job_row__get_packed_size(row) + (request->with_why ? CHUNK_BYTES / CHUNK_EXPLANATIONS : 0);
     }
     call->reply.jobs = rows;
     if (cursor->next < cursor->selection.count)

@@ -114,6 +114,7 @@ static struct screening *begin(struct call *call, void (*handle)(struct call *ca
     return screening;
 }
 
+/* A request that is only to be explained has its Submit in the same place of the union. */
 bool screen_submission(struct call *call, void (*handle)(struct call *call))
 {
     if (call->screening || !call->server->config->has_hook)

@@ -49,7 +49,8 @@ void sessions_attach(struct link *link, struct job *job)
 
 static char *with_suggestions(struct call *call, const struct job *job)
 {
-    struct suggestions list = suggest(call->server->cluster, job->shape->request, job_owner(job), &call->memory);
+    struct suggestions list =
+        suggest(call->server->cluster, job->shape->request, job->wishes, job_owner(job), &call->memory);
     struct error err;
     error_set(&err, ERR_HARDWARE, "%s", job->why ? job->why : "");
     suggestions_add_to_error(&list, false, &err);

@@ -213,6 +213,13 @@ START_TEST(every_suggestion_is_accepted)
 }
 END_TEST
 
+static const char *knob_option(enum knob knob)
+{
+    char *option = arena_take(&world.arena, knob_type(&(Resources)RESOURCES__INIT, knob));
+    option[strlen(option) - 1] = '\0';
+    return option;
+}
+
 static void require_minimal(const char *options, const struct conflict *conflict)
 {
     const Resources *part = conflict->way->request;

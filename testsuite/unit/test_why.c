@@ -1,4 +1,5 @@
 /* test_why.c - what `muster why` and `muster demand` are told. */
+#include "common/base/hostlist.h"
 #include "ctld/model/node.h"
 #include "ctld/sched/backlog.h"
 #include "testsuite/unit/sbatch.h"
@@ -263,6 +264,37 @@ START_TEST(an_array_is_explained_by_its_most_telling_element)
 }
 END_TEST
 
+START_TEST(a_partition_is_not_breached_while_one_alternative_is_within_its_limits)
+{
+    start("EnforcePartLimits=ALL\nNodeName=n[1-2] CPUs=4 RealMemory=10 Features=intel\nNodeName=n3 CPUs=8 "
+          "RealMemory=10 Features=amd\n"
+          "PartitionName=main Nodes=ALL\nPartitionName=one Nodes=ALL MaxNodes=1");
+    sbatch("-p one,main -n8 -C [intel|amd]");
+    ck_assert_uint_eq(submit_message(sbatch_parse("-p one,main -n8 -C intel")), 0);
+    assert_contains(world.err.text, "MaxNodes=1");
+}
+END_TEST
+
+START_TEST(a_suggested_limit_leaves_time_to_meet_the_deadline)
+{
+    start_lab();
+    Submit *message = sbatch_parse("-C intel -t0");
+    message->wishes = message_new(&wishes__descriptor, &world.arena);
+    SET(message->wishes, deadline_ms, world.now.wall_ms + HOUR);
+    assert_contains(suggestions_of(explain_request(message)), "--time=00:55:00");
+}
+END_TEST
+
+START_TEST(a_list_of_names_too_long_to_try_is_still_blamed_and_cleared)
+{
+    start_lab();
+    const Explanation *answer = explain_request(sbatch_parse("-w x[1-200000] -c2 -t5"));
+    ck_assert_str_eq(answer->summary, "--nodelist names x1, and there is no such node; the nearest name is g1");
+    ck_assert_str_eq(suggestions_of(answer), "--nodelist=");
+    ck_assert_uint_eq(hostlist_count("a,r[1-3,7]n[01-10],b[5]"), 42);
+}
+END_TEST
+
 static const char *backlog(const uint32_t *uid)
 {
     struct text text = { 0 };
@@ -321,6 +353,9 @@ void why_cases(TCase *cases)
     tcase_add_test(cases, a_job_that_has_left_memory_still_has_its_attempts);
     tcase_add_test(cases, a_job_that_failed_for_its_size_is_told_what_would_fit_today);
     tcase_add_test(cases, an_array_is_explained_by_its_most_telling_element);
+    tcase_add_test(cases, a_partition_is_not_breached_while_one_alternative_is_within_its_limits);
+    tcase_add_test(cases, a_suggested_limit_leaves_time_to_meet_the_deadline);
+    tcase_add_test(cases, a_list_of_names_too_long_to_try_is_still_blamed_and_cleared);
     tcase_add_test(cases, demand_is_grouped_by_request_and_cause);
     tcase_add_test(cases, a_line_is_broken_only_at_spaces);
 }
