@@ -72,6 +72,7 @@ libcore_a_SOURCES = \
 	ctld/model/depend.c ctld/model/depend.h \
 	ctld/model/dependency.c ctld/model/dependency.h \
 	ctld/model/equipment.c ctld/model/equipment.h \
+	ctld/model/fairshare.c ctld/model/fairshare.h \
 	ctld/model/fate.c ctld/model/fate.h \
 	ctld/model/features.c ctld/model/features.h \
 	ctld/model/geometry.c ctld/model/geometry.h \
@@ -84,8 +85,10 @@ libcore_a_SOURCES = \
 	ctld/model/override.c ctld/model/override.h \
 	ctld/model/partition.c ctld/model/partition.h \
 	ctld/model/past.c ctld/model/past.h \
+	ctld/model/priority.c ctld/model/priority.h \
 	ctld/model/reconcile.c ctld/model/reconcile.h \
 	ctld/model/record.c ctld/model/record.h \
+	ctld/model/rules.c ctld/model/rules.h \
 	ctld/model/shape.c ctld/model/shape.h \
 	ctld/model/size.c ctld/model/size.h \
 	ctld/model/stock.c ctld/model/stock.h \
@@ -165,7 +168,7 @@ sbin_musterctld_SOURCES = \
 	ctld/server/variables.c ctld/server/variables.h \
 	ctld/server/watch.c ctld/server/watch.h \
 	ctld/server/workers.c ctld/server/workers.h
-sbin_musterctld_LDADD = libcore.a libcommon.a $(SQLITE_LIBS) $(LUA_LIBS) $(WIRE_LIBS)
+sbin_musterctld_LDADD = libcore.a libcommon.a $(SQLITE_LIBS) $(LUA_LIBS) $(WIRE_LIBS) -lm
 
 sbin_musterd_SOURCES = \
 	noded/agent.h \
@@ -280,7 +283,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_verdicts.c \
 	testsuite/unit/test_ways.c \
 	testsuite/unit/test_why.c
-testsuite_unit_unit_LDADD = libcore.a libcommon.a $(CHECK_LIBS) $(SQLITE_LIBS) $(WIRE_LIBS)
+testsuite_unit_unit_LDADD = libcore.a libcommon.a $(CHECK_LIBS) $(SQLITE_LIBS) $(WIRE_LIBS) -lm
 
 testsuite_probe_probe_SOURCES = testsuite/probe/probe.c
 testsuite_probe_probe_LDADD = libcommon.a $(WIRE_LIBS)

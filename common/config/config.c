@@ -233,3 +233,13 @@ char *config_node_path(const char *path, const struct node_config *node)
     }
     return text_take(&filled);
 }
+
+uint32_t config_tier(const struct partition_config *partition)
+{
+    return partition->tier ? partition->tier : partition->priority;
+}
+
+uint32_t config_job_factor(const struct partition_config *partition)
+{
+    return partition->job_factor ? partition->job_factor : partition->priority;
+}

@@ -23,6 +23,9 @@ enum first_state { FIRST_IN_SERVICE, FIRST_DRAINED, FIRST_DOWN, FIRST_FUTURE };
 enum cpu_unit { UNIT_OF_CLUSTER, UNIT_CPU, UNIT_CORE, UNIT_SOCKET }; /* what no two jobs share */
 enum { UNIT_WITH_MEMORY = 4 };                                       /* a flag beside that, for a partition */
 enum root_rule { ROOT_AS_IN_CLUSTER, ROOT_BARRED, ROOT_ALLOWED };
+enum scheduler_type { SCHEDULER_BACKFILL, SCHEDULER_BUILTIN };
+enum priority_type { PRIORITY_BASIC, PRIORITY_MULTIFACTOR };
+enum factor { FACTOR_AGE, FACTOR_FAIR_SHARE, FACTOR_SIZE, FACTOR_PARTITION, FACTOR_QOS, FACTOR_COUNT };
 enum partition_state { PARTITION_UP, PARTITION_DOWN, PARTITION_DRAIN, PARTITION_INACTIVE };
 
 /* Throughout, a string that the file leaves out is NULL, and a number with no default is 0. */
@@ -64,11 +67,10 @@ struct partition_config {
     uint32_t max_minutes, default_minutes, max_nodes;
     struct memory_rule memory, max_memory;
     struct gpu_default per_gpu;
-    struct {
-        uint32_t max_node_cpus, priority, job_factor, tier;
-        const char *qos;
-    } shown;           /* without effect, but submit hooks choose partitions by them */
-    uint32_t *members; /* ascending indexes into config->nodes */
+    uint32_t priority, job_factor, tier; /* the first stands in for the others where they are left out */
+    const char *own_qos;
+    uint32_t max_node_cpus; /* without effect, but submit hooks choose partitions by it */
+    uint32_t *members;      /* ascending indexes into config->nodes */
     size_t member_count;
 };
 
@@ -87,6 +89,11 @@ struct config {
     uint32_t controller_port, agent_port, first_job_id, max_job_count, max_array_size;
     uint32_t kill_wait_s, min_job_age_s, agent_timeout_s, registration_timeout_s, infeasible_timeout_s;
     uint32_t min_memory_percent, enforce_partition_limits, group_update_s, hook_timeout_s;
+    uint32_t scheduler_type, priority_type; /* enums */
+    const char *scheduler_parameters;
+    uint32_t plan_depth, replan_interval_s;
+    uint32_t weights[FACTOR_COUNT], max_age_minutes, half_life_minutes, priority_period_minutes;
+    bool favours_small, enforces_limits, enforces_qos;
     enum cpu_unit unit;
     bool job_requeue, memory_is_consumed, enforces_accounts, bars_root, appends_output, has_hook,
         gives_tasks_whole_cores;
@@ -126,6 +133,8 @@ int config_find_users(struct config *config, struct error *err);
 /* Accepts NULL. */
 void config_destroy(struct config *config);
 
+uint32_t config_tier(const struct partition_config *partition);
+uint32_t config_job_factor(const struct partition_config *partition);
 const struct node_config *config_find_node(const struct config *config, const char *name);
 /* One of the agent's paths, with %n and %h filled in. NULL stays NULL. */
 char *config_node_path(const char *path, const struct node_config *node);

@@ -2,7 +2,8 @@
 #include "common/config/vocabulary.h"
 
 static const struct caution cluster_cautions[] = {
-    { "AccountingStorageType", "no records go there, and no accounts or limits come from there",
+    { "AccountingStorageType",
+      "nothing goes there or comes from there; define the accounts and limits again with sacctmgr",
       "accounting_storage/none,none" },
     { "BackupController", "there is one controller, and no backup" },
     { "BurstBufferType", "no data is staged in or out", "burst_buffer/none" },
@@ -48,7 +49,6 @@ static const struct caution partition_cautions[] = {
     { "MaxCPUsPerSocket", "its jobs may take all CPUs of a socket", "UNLIMITED,INFINITE" },
     { "MinNodes", "smaller jobs are accepted", "0,1" },
     { "OverTimeLimit", "jobs are ended at their time limit", "0,NONE" },
-    { "QOS", "the limits of that QOS do not hold" },
     { 0 },
 };
 
@@ -72,14 +72,14 @@ static const char *const cluster_idle[] = {
     "LaunchParameters", "LaunchType", "Layouts", "LicenseParameters", "LogTimeFormat", "MaxBatchRequeue", "MaxDBDMsgs",
     "MaxJobId", "MaxNodeCount", "MCSParameters", "MessageTimeout", "MetricsType", "MpiDefault", "MpiParams",
     "MsgAggregationParams", "NodeFeaturesPlugins", "PluginDir", "PowerParameters", "PowerPlugin", "PreemptExemptTime",
-    "PreemptMode", "PreemptParameters", "PrEpParameters", "PrEpPlugins", "PriorityCalcPeriod", "PriorityDecayHalfLife",
-    "PriorityFavorSmall", "PriorityFlags", "PriorityMaxAge", "PriorityParameters", "PrioritySiteFactorParameters",
-    "PrioritySiteFactorPlugin", "PriorityType", "PriorityUsageResetPeriod", "PriorityWeightAge", "PriorityWeightAssoc",
-    "PriorityWeightFairshare", "PriorityWeightJobSize", "PriorityWeightPartition", "PriorityWeightQOS",
+    "PreemptMode", "PreemptParameters", "PrEpParameters", "PrEpPlugins",
+    "PriorityFlags", "PriorityParameters", "PrioritySiteFactorParameters",
+    "PrioritySiteFactorPlugin", "PriorityUsageResetPeriod", "PriorityWeightAssoc",
+   
     "PriorityWeightTRES", "PrologEpilogTimeout", "PrologTimeout", "PropagatePrioProcess", "RebootProgram",
     "ReconfigFlags", "RequeueExit", "RequeueExitHold", "ResumeFailProgram", "ResumeRate", "ResumeTimeout", "ResvEpilog",
     "ResvOverRun", "ResvProlog", "RoutePlugin", "SallocDefaultCommand", "SbcastParameters", "SchedulerAuth",
-    "SchedulerParameters", "SchedulerPort", "SchedulerRootFilter", "SchedulerTimeSlice", "SchedulerType",
+    "SchedulerPort", "SchedulerRootFilter", "SchedulerTimeSlice",
     "ScronParameters", "SlurmctldAddr", "SlurmctldPlugstack", "SlurmctldPrimaryOffProg", "SlurmctldPrimaryOnProg",
     "SlurmctldSyslogDebug", "SlurmctldTimeout", "SlurmdSyslogDebug", "SlurmSchedLogFile", "SlurmSchedLogLevel",
     "SrunPortRange", "SuspendExcNodes", "SuspendExcParts", "SuspendExcStates", "SuspendRate", "SuspendTime",
@@ -93,8 +93,8 @@ static const char *const node_idle[] = {
 };
 
 static const char *const partition_idle[] = {
-    "Alternate", "CpuBind", "GraceTime", "LLN", "PowerDownOnIdle", "PreemptMode", "Priority", "PriorityJobFactor",
-    "PriorityTier", "ResumeTimeout", "SuspendTime", "SuspendTimeout", "Topology", "TRESBillingWeights", NULL,
+    "Alternate", "CpuBind", "GraceTime", "LLN", "PowerDownOnIdle", "PreemptMode",
+    "ResumeTimeout", "SuspendTime", "SuspendTimeout", "Topology", "TRESBillingWeights", NULL,
 };
 /* clang-format on */
 

@@ -79,6 +79,21 @@ static const struct choice root_rules[] = {
     { "FALSE", ROOT_ALLOWED },      { "1", ROOT_BARRED },   { "0", ROOT_ALLOWED },  { 0 },
 };
 
+static const struct choice scheduler_types[] = {
+    { "sched/backfill", SCHEDULER_BACKFILL },
+    { "sched/builtin", SCHEDULER_BUILTIN },
+    { "sched/hold", SCHEDULER_BACKFILL, "no job is held by itself" },
+    { "sched/wiki", SCHEDULER_BACKFILL, "no outside scheduler is asked" },
+    { "sched/wiki2", SCHEDULER_BACKFILL, "no outside scheduler is asked" },
+    { 0 },
+};
+
+static const struct choice priority_types[] = {
+    { "priority/basic", PRIORITY_BASIC },
+    { "priority/multifactor", PRIORITY_MULTIFACTOR },
+    { 0 },
+};
+
 #define CLUSTER(name, type, field) (name), (type), offsetof(struct config, field)
 #define NODE(name, type, field) (name), (type), offsetof(struct node_config, field)
 #define PARTITION(name, type, field) (name), (type), offsetof(struct partition_config, field)
@@ -88,8 +103,7 @@ static const struct choice root_rules[] = {
 
 const struct key cluster_keys[] = {
     { CLUSTER("AccountingStorageEnforce", KEY_STRING, accounting_enforce),
-      "If set, `-A` and `--qos` are refused, but for root's `root` and for `normal`: no others can be defined. Jobs "
-      "that name neither still pass" },
+      "`associations`, `qos`, and `limits` or `safe`; see [Policy](policy.md#enforcement)" },
     { CLUSTER("AuthInfo", KEY_STRING, auth_info), "`socket=PATH` of munged", CONTACT },
     { CLUSTER("AuthType", KEY_CHOICE, auth_type),
       "`auth/local` is for one host, with Unix sockets in the state and spool folders", .choices = auth_types,
@@ -141,6 +155,25 @@ const struct key cluster_keys[] = {
       "A job that needs more on one node is refused. It outranks `MaxMemPerCPU`" },
     { CLUSTER("MinJobAge", KEY_SECONDS, min_job_age_s), "How long an ended job is listed; 0 for ever",
       .fallback = "300" },
+    { CLUSTER("PriorityCalcPeriod", KEY_MINUTES, priority_period_minutes),
+      "The longest time for which the priorities of waiting jobs stand", .fallback = "5" },
+    { CLUSTER("PriorityDecayHalfLife", KEY_SPAN, half_life_minutes),
+      "After this, use counts half toward fair share; 0 for no decay", .fallback = "7-0" },
+    { CLUSTER("PriorityFavorSmall", KEY_BOOL, favours_small), "Turns the size factor round", .fallback = "NO" },
+    { CLUSTER("PriorityMaxAge", KEY_SPAN, max_age_minutes), "The wait at which the age factor is full",
+      .fallback = "7-0" },
+    { CLUSTER("PriorityType", KEY_CHOICE, priority_type),
+      "Order of submission, or [weighted factors](policy.md#priority)", .choices = priority_types,
+      .fallback = "priority/basic" },
+    { CLUSTER("PriorityWeightAge", KEY_NUMBER, weights[FACTOR_AGE]), "The most that waiting adds to a priority",
+      .fallback = "0" },
+    { CLUSTER("PriorityWeightFairshare", KEY_NUMBER, weights[FACTOR_FAIR_SHARE]), "The same for fair share",
+      .fallback = "0" },
+    { CLUSTER("PriorityWeightJobSize", KEY_NUMBER, weights[FACTOR_SIZE]), "The same for size", .fallback = "0" },
+    { CLUSTER("PriorityWeightPartition", KEY_NUMBER, weights[FACTOR_PARTITION]), "The same for `PriorityJobFactor`",
+      .fallback = "0" },
+    { CLUSTER("PriorityWeightQOS", KEY_NUMBER, weights[FACTOR_QOS]), "The same for the `Priority` of its QOS",
+      .fallback = "0" },
     { CLUSTER("ProctrackType", KEY_STRING, proctrack_type),
       "Only shown: processes are tracked by descent. `proctrack/cgroup` gets a warning" },
     { CLUSTER("PropagateResourceLimits", KEY_STRING, propagate),
@@ -153,6 +186,11 @@ const struct key cluster_keys[] = {
       "A down node returns: 0 only by `scontrol`; 1 when it registers, if silence put it down; 2 also when its agent "
       "is restarted",
       .max = 2, .fallback = "0" },
+    { CLUSTER("SchedulerParameters", KEY_STRING, scheduler_parameters),
+      "`bf_plan_depth` and `bf_interval`; see [Backfill](policy.md#backfill)" },
+    { CLUSTER("SchedulerType", KEY_CHOICE, scheduler_type),
+      "Whether a job may pass one that waits, by [backfill](policy.md#backfill)", .choices = scheduler_types,
+      .fallback = "sched/backfill" },
     { CLUSTER("SelectType", KEY_CHOICE, select_type), "`select/linear` makes every job exclusive. The others are alike",
       .choices = select_types, .fallback = "select/cons_tres" },
     { CLUSTER("SelectTypeParameters", KEY_STRING, select_parameters),
@@ -236,7 +274,8 @@ const struct key partition_keys[] = {
     { PARTITION("AdmitInfeasible", KEY_BOOL, admit_infeasible),
       "Queues [impossible jobs](verdicts.md) instead of refusing them", .fallback = "NO", LIVE },
     { PARTITION("AllowAccounts", KEY_STRING, accounts.allowed),
-      "A job must name one of these with `-A`. Nothing checks that its user belongs to it", LIVE },
+      "A job's account must be one of these. Only `AccountingStorageEnforce` checks that its user belongs to it",
+      LIVE },
     { PARTITION("AllowGroups", KEY_STRING, groups), "Only members of these groups, root and `SlurmUser` may use it",
       LIVE },
     { PARTITION("AllowQos", KEY_STRING, qos.allowed),
@@ -254,7 +293,7 @@ const struct key partition_keys[] = {
     { PARTITION("DenyAccounts", KEY_STRING, accounts.denied), "Counts only without `AllowAccounts`", LIVE },
     { PARTITION("DenyQos", KEY_STRING, qos.denied), "Counts only without `AllowQos`", LIVE },
     { PARTITION("DisableRootJobs", KEY_CHOICE, root_rule), "In place of the cluster's", .choices = root_rules, LIVE },
-    { PARTITION("MaxCPUsPerNode", KEY_LIMIT, shown.max_node_cpus), "Only shown, and given to the hook",
+    { PARTITION("MaxCPUsPerNode", KEY_LIMIT, max_node_cpus), "Only shown, and given to the hook",
       .fallback = "UNLIMITED", LIVE },
     { PARTITION("MaxMemPerCPU", KEY_MEMORY, max_memory.per_cpu_mib), "In place of the cluster's",
       .rival = "MaxMemPerNode", LIVE },
@@ -265,14 +304,14 @@ const struct key partition_keys[] = {
     { PARTITION("Nodes", KEY_STRING, node_list), "A host list, which may name node sets and `ALL`", LIVE },
     { PARTITION("OverSubscribe", KEY_CHOICE, is_exclusive), "`EXCLUSIVE` gives each job whole nodes",
       .old_name = "Shared", .choices = sharings, .fallback = "NO", .traits = UPDATABLE | PLAIN },
-    { PARTITION("Priority", KEY_NUMBER, shown.priority), "The default of the next two", .max = 65535, .fallback = "1",
+    { PARTITION("Priority", KEY_NUMBER, priority), "The default of the next two", .max = 65535, .fallback = "1", LIVE },
+    { PARTITION("PriorityJobFactor", KEY_NUMBER, job_factor), "Its part in a job's [priority](policy.md#priority)",
+      .max = 65535, LIVE },
+    { PARTITION("PriorityTier", KEY_NUMBER, tier), "The jobs of a higher tier go first, whatever their priority",
+      .max = 65535, LIVE },
+    { PARTITION("QOS", KEY_STRING, own_qos), "A QOS whose [limits](policy.md#limits) hold for all of its jobs", LIVE },
+    { PARTITION("ReqResv", KEY_BOOL, needs_reservation), "Takes only jobs that name a reservation", .fallback = "NO",
       LIVE },
-    { PARTITION("PriorityJobFactor", KEY_NUMBER, shown.job_factor), "Only shown, and given to the hook", .max = 65535,
-      LIVE },
-    { PARTITION("PriorityTier", KEY_NUMBER, shown.tier), "Only shown, and given to the hook", .max = 65535, LIVE },
-    { PARTITION("QOS", KEY_STRING, shown.qos), "Only shown, and given to the hook", LIVE },
-    { PARTITION("ReqResv", KEY_BOOL, needs_reservation), "Refuses every job, as there are no reservations",
-      .fallback = "NO", LIVE },
     { PARTITION("RootOnly", KEY_BOOL, is_root_only), "Only root may use it", .fallback = "NO", LIVE },
     { PARTITION("SelectTypeParameters", KEY_CHOICE, unit),
       "In place of the cluster's, if that gives out cores or sockets", .choices = units, LIVE },

@@ -11,6 +11,7 @@ enum key_type {
     KEY_LIMIT, /* a number, or UNLIMITED as 0 */
     KEY_SECONDS,
     KEY_MINUTES,
+    KEY_SPAN, /* minutes, where 0 is 0 */
     KEY_MEMORY,
     KEY_CHOICE,
 };

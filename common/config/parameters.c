@@ -104,10 +104,21 @@ static int read_enforcement(const struct word *word, struct error *err)
     if (!list_contains_any_case(strict, word->name))
         return error_set(err, ERR_CONFIG, "'%.80s' is not one of %s,%s", word->name, strict, lax);
     word->config->enforces_accounts = true;
-    remark_warning(&word->config->remarks, word->origin,
-                   "AccountingStorageEnforce is NOT HONOURED in full: no accounts or limits can be defined, so a job "
-                   "that names an account is refused, and any user's job that names none is accepted");
+    word->config->enforces_limits |= list_contains_any_case("limits,safe,all,2", word->name);
+    word->config->enforces_qos |= list_contains_any_case("qos,all", word->name);
+    if (is(word, "wckeys"))
+        return warn(word, "any --wckey is accepted");
     return 0;
+}
+
+static int read_scheduler_parameter(const struct word *word, struct error *err)
+{
+    const char *value = word->value ? word->value : "";
+    if (is(word, "bf_plan_depth"))
+        return parse_u32(value, 1, 1000, &word->config->plan_depth, err);
+    if (is(word, "bf_interval") && *value != '-')
+        return parse_u32(value, 1, 10800, &word->config->replan_interval_s, err);
+    return pass_over(word, err);
 }
 
 static int read_submit_plugin(const struct word *word, struct error *err)
@@ -173,6 +184,7 @@ static const struct structure {
     { "ProctrackType", read_tracking },
     { "PropagateResourceLimits", check_limit },
     { "PropagateResourceLimitsExcept", check_limit },
+    { "SchedulerParameters", read_scheduler_parameter },
     { "SelectTypeParameters", read_select_parameter },
     { "SlurmctldHost", read_controller_host, .is_for_all = true },
     { "SlurmctldParameters", read_daemon_parameter },
@@ -212,6 +224,8 @@ void parameters_settle_memory(struct memory_rule *rule, const char *prefix, cons
 void parameters_read(struct config *config, const char *const *origins, enum config_scope scope)
 {
     config->min_memory_percent = 99;
+    config->plan_depth = 10;
+    config->replan_interval_s = 30;
     config->unit = UNIT_CPU;
     for (size_t i = 0; i < COUNT_OF(structures); i++)
         if (scope == CONFIG_WHOLE || structures[i].is_for_all)

@@ -44,20 +44,14 @@ int partitions_set(const struct key *key, void *partition, const char *value, st
 void partitions_remark_on(const struct config *config, const struct partition_config *partition, const char *origin,
                           struct remarks *remarks)
 {
-    bool needs_name = partition->accounts.allowed ||
-                      (partition->qos.allowed && !list_contains_any_case(partition->qos.allowed, "normal"));
-    if (config->enforces_accounts && needs_name)
-        remark_warning(remarks, origin,
-                       "partition %s takes no user's job: it asks for an account or a QOS, and "
-                       "AccountingStorageEnforce refuses all",
-                       partition->name);
     if (!config->enforces_accounts && (partition->accounts.allowed || partition->accounts.denied))
         remark_warning(remarks, origin, "partition %s goes by accounts, and any user may name ANY account",
                        partition->name);
-    if (!config->enforces_accounts && (partition->qos.allowed || partition->qos.denied))
+    if (!config->enforces_qos && (partition->qos.allowed || partition->qos.denied))
         remark_warning(remarks, origin, "partition %s goes by QOS, and any user may name ANY QOS", partition->name);
-    if (partition->needs_reservation)
-        remark_warning(remarks, origin, "partition %s takes no job: ReqResv is set, and there are no reservations",
+    if (partition->own_qos && !config->enforces_limits)
+        remark_warning(remarks, origin,
+                       "the limits of partition %s's QOS are NOT HONOURED without AccountingStorageEnforce=limits",
                        partition->name);
 }
 

@@ -79,7 +79,9 @@ static int parse_word(const struct key *key, const char *value, uint32_t *number
         return parse_choice(key, value, number, err);
     if (key->type == KEY_MINUTES && strcasecmp(value, "NONE") == 0 && !key->fallback)
         return 0;
-    if (key->type == KEY_MINUTES)
+    if (key->type == KEY_SPAN && !value[strspn(value, "0:-")])
+        return 0;
+    if (key->type == KEY_MINUTES || key->type == KEY_SPAN)
         return parse_minutes(value, number, err);
     if (!means_no_limit(value) || (key->max && !(key->traits & ZERO_IS_NEVER)))
         return parse_number(key, value, number, err);
@@ -146,6 +148,8 @@ char *key_show(const struct key *key, const void *target)
         return *number == SECONDS_INFINITE ? xasprintf("INFINITE") : xasprintf("%u sec", *number);
     case KEY_MINUTES:
         return xasprintf("%s", *number ? format_limit(*number).text : "NONE");
+    case KEY_SPAN:
+        return xasprintf("%s", format_limit(*number).text);
     case KEY_MEMORY:
         return xasprintf("%s", *mib ? format_number(*mib).text : "UNLIMITED");
     case KEY_CHOICE:

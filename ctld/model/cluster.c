@@ -8,6 +8,7 @@
 #include "ctld/model/job.h"
 #include "ctld/model/node.h"
 #include "ctld/model/partition.h"
+#include "ctld/model/rules.h"
 #include "ctld/model/shape.h"
 
 #include <stdlib.h>
@@ -50,6 +51,8 @@ static void follow(struct cluster *cluster, const struct config *config)
 
     for (size_t i = 0; i < config->node_count; i++)
         node_sync(cluster, cluster->nodes[i]);
+    rules_link(cluster);
+    cluster->weighed.at_ms = 0;
     for (struct shape *shape = cluster->shapes; shape; shape = shape->hh.next)
         shape_compile(cluster, shape);
     census_recount_licenses(cluster);
@@ -88,6 +91,7 @@ struct cluster *cluster_create(const struct config *config, struct moment now, u
     static const struct config nothing = { .node_count = 0, .partition_count = 0 };
     struct cluster *cluster = xcalloc(1, sizeof *cluster);
     *cluster = (struct cluster){ .config = &nothing, .now = now, .epoch = epoch };
+    rules_create_first(cluster);
     follow(cluster, config);
     return cluster;
 }
@@ -104,6 +108,7 @@ void cluster_destroy(struct cluster *cluster)
         node_destroy(cluster, cluster->nodes[i]);
     partition_destroy_all(cluster->partitions, cluster->config->partition_count);
     access_forget_all(cluster);
+    rules_destroy_all(cluster);
     strings_clear(&cluster->changes.partitions);
     cluster_clear_effects(cluster);
     heap_clear(&cluster->node_timers);

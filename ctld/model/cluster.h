@@ -61,6 +61,7 @@ struct changes {
     size_t job_count, array_count;
     struct strings nodes;      /* a node that is no longer there has left the configuration */
     struct strings partitions; /* whose overrides have changed */
+    struct strings rules;      /* by key; one that is no longer there has been deleted */
     struct owner *owners;      /* whose groups have */
     size_t owner_count;
     struct effect *effects;
@@ -80,14 +81,25 @@ struct cluster {
     struct partition *partitions; /* beside config->partitions */
     struct node_class **classes, *classes_by_key;
     size_t class_count;
-    struct shape *shapes;           /* by request */
-    struct shape *queued_shapes;    /* those with a job that could start now */
-    struct job *jobs;               /* by id, and in that order */
-    struct array *arrays;           /* by id */
-    uint64_t promised_ids;          /* that the arrays' elements may yet take */
-    struct namesakes *namesakes;    /* by user and name */
-    struct membership *memberships; /* by owner */
-    uint64_t *licenses_used;        /* beside config->license_list */
+    struct shape *shapes;              /* by request */
+    struct shape *queued_shapes;       /* those with a job that could start now */
+    struct job *jobs;                  /* by id, and in that order */
+    struct array *arrays;              /* by id */
+    uint64_t promised_ids;             /* that the arrays' elements may yet take */
+    struct namesakes *namesakes;       /* by user and name */
+    struct membership *memberships;    /* by owner */
+    struct rule *rules;                /* by key: each QOS, association and reservation */
+    struct rule *default_associations; /* by uid */
+    struct rule **reservations;        /* by start */
+    size_t reservation_count;
+    bool has_accounts; /* they are enforced, or the site has defined some */
+    uint32_t top_qos_priority;
+    struct weighing {
+        int64_t at_ms;       /* wall time; 0 makes it due */
+        uint64_t cpus;       /* of all nodes */
+        uint32_t job_factor; /* the highest */
+    } weighed;               /* see priority.h */
+    uint64_t *licenses_used; /* beside config->license_list */
 
     struct heap node_timers, job_timers; /* in service time */
     struct heap alarms;                  /* of jobs, in wall time */
@@ -110,7 +122,7 @@ void cluster_destroy(struct cluster *cluster);
 int cluster_configure(struct cluster *cluster, const struct config *config, struct error *err);
 
 int cluster_check_config(const struct cluster *cluster, const struct config *config, struct error *err);
-/* After the overrides of a partition have changed. */
+/* After the overrides of a partition have changed, or the rules. */
 void cluster_refresh(struct cluster *cluster);
 
 struct node *cluster_find_node(const struct cluster *cluster, const char *name);

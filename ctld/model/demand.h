@@ -26,6 +26,7 @@ struct demand {
     const Resources *request;
     const char *partition_name;
     const struct partition *partition; /* NULL if it is gone */
+    struct rule *association, *qos;    /* each NULL if there is none such */
     enum bar bar;                      /* what keeps the job out of it */
     struct feature_rule features;
     int64_t search_budget;              /* for packing it, in comparisons */

@@ -5,6 +5,7 @@
 #include "ctld/model/array.h"
 #include "ctld/model/census.h"
 #include "ctld/model/depend.h"
+#include "ctld/model/priority.h"
 #include "ctld/model/shape.h"
 #include "ctld/model/timing.h"
 
@@ -139,7 +140,17 @@ static void sync_queue(struct cluster *cluster, struct job *job)
         mark_changed(cluster, job);
     }
     set_pending(job, is_pending);
+    if (is_pending || !job->priority)
+        job->priority = priority_of(cluster, job);
     shape_set_queued(cluster, job, is_eligible && job->shape->verdict == VERDICT_FITS && !array_holds_back(job));
+}
+
+void job_reweigh(struct cluster *cluster, struct job *job)
+{
+    uint32_t before = job->priority;
+    job->priority = priority_of(cluster, job);
+    if (job->priority != before && job->place_in_queue.position)
+        shape_set_queued(cluster, job, true);
 }
 
 /* The time spent as `never` adds up over stretches, and stands still while the job is held. */
@@ -240,25 +251,21 @@ uint32_t job_seniority(const struct job *job)
     return job->member ? job->member->array->id : job->id;
 }
 
-static int64_t unbounded_priority(const struct job *job)
-{
-    const Wishes *wishes = job->wishes;
-    return wishes->priority ? wishes->priority : (int64_t)JOB_TOP_PRIORITY - job_seniority(job) - wishes->nice;
-}
-
 uint32_t job_priority(const struct job *job)
 {
-    return job->hold ? 0 : job_priority_if_released(job);
+    return job->hold ? 0 : job->priority;
 }
 
-uint32_t job_priority_if_released(const struct job *job)
+struct heap_item job_place_in_line(const struct job *job)
 {
-    return (uint32_t)MIN(MAX(unbounded_priority(job), 1), UINT32_MAX);
+    int64_t by_priority = (INT32_MAX - (int64_t)job->priority) * (INT64_C(1) << 32);
+    return (struct heap_item){ by_priority + job_seniority(job), job->member ? array_first_index(job) : 0 };
 }
 
-int64_t job_place_in_line(const struct job *job)
+bool job_precedes(const struct job *a, const struct job *b)
 {
-    return -unbounded_priority(job) * INDEXES_LIMIT + (job->member ? array_first_index(job) : 0);
+    struct heap_item one = job_place_in_line(a), other = job_place_in_line(b);
+    return heap_precedes(&one, &other);
 }
 
 struct brief job_label(const struct job *job)

@@ -19,9 +19,10 @@ enum phase { PHASE_UNCOUNTED, PHASE_WAITING, PHASE_ACTIVE, PHASE_OVER };
 
 struct job {
     uint32_t id, uid, gid;
-    uint32_t attempt; /* from 0 */
-    uint32_t losses;  /* attempts whose supervisor vanished */
-    uint32_t edit;    /* a new number with each update, by which the submit hook's ruling is known to be stale */
+    uint32_t attempt;  /* from 0 */
+    uint32_t priority; /* if it is not held */
+    uint32_t losses;   /* attempts whose supervisor vanished */
+    uint32_t edit;     /* a new number with each update, by which the submit hook's ruling is known to be stale */
     JobState state;
     JobState outcome; /* while COMPLETING, the next state: PENDING means a requeue */
     EndReason end_reason;
@@ -72,7 +73,9 @@ void job_set_wishes(struct job *job, const Wishes *wishes);
 
 /* Brings its queue, timers and clocks in line with its state and its shape's verdict. */
 void job_sync(struct cluster *cluster, struct job *job);
-/* The same, after a change that must be stored. */
+/* Only its priority and its place in its queue. */
+void job_reweigh(struct cluster *cluster, struct job *job);
+/* As job_sync(), after a change that must be stored. */
 void job_changed(struct cluster *cluster, struct job *job);
 
 /* An administrator's hold is the administrator's to release. */
@@ -91,9 +94,9 @@ struct owner job_owner(const struct job *job);
 uint32_t job_seniority(const struct job *job);
 /* Larger goes first; 0 while held. */
 uint32_t job_priority(const struct job *job);
-uint32_t job_priority_if_released(const struct job *job);
-/* The same order, smallest first, with an array's elements by index. */
-int64_t job_place_in_line(const struct job *job);
+/* Its key and rank in a heap, for that order. Ties go by submission, and an array's elements by index. */
+struct heap_item job_place_in_line(const struct job *job);
+bool job_precedes(const struct job *a, const struct job *b);
 /* "7", or as array_label() has it. */
 struct brief job_label(const struct job *job);
 /* In service time, or NEVER_MS. */

@@ -109,6 +109,7 @@ void node_configure(struct cluster *cluster, struct node *node, const struct nod
 
 void node_destroy(struct cluster *cluster, struct node *node)
 {
+    free(node->reservations);
     class_leave(cluster, node);
     heap_remove(&cluster->node_timers, &node->timer);
     arena_clear(&node->report_memory);

@@ -43,6 +43,8 @@ struct node {
     struct node *prev, *next; /* in its class */
 
     struct load load;
+    const ReservationRecord **reservations; /* that have it, by start */
+    size_t reservation_count;
     struct heap_item timer;
     bool is_changed;
 };

@@ -8,6 +8,7 @@
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/partition.h"
+#include "ctld/model/rules.h"
 #include "ctld/model/shape.h"
 
 static ProtobufCBinaryData pack_node(const struct node *node)
@@ -115,6 +116,23 @@ int record_restore_membership(struct cluster *cluster, ProtobufCBinaryData bytes
     return 0;
 }
 
+static struct record record_of_rule(const struct cluster *cluster, const char *key)
+{
+    const struct rule *rule = rules_find(cluster, key);
+    return (struct record){ RECORD_RULE, 0, xstrdup(key),
+                            rule ? message_pack(rule->record) : (ProtobufCBinaryData){ 0 } };
+}
+
+int record_restore_rule(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const RuleRecord *record = message_unpack(&rule_record__descriptor, bytes, &arena);
+    if (!record || !rules_are_sound(record))
+        return error_set(err, ERR_STORAGE, "the record of an account, a QOS or a reservation is damaged");
+    rules_restore(cluster, record);
+    return 0;
+}
+
 struct cluster *record_copy_inventory(const struct cluster *cluster)
 {
     struct cluster *copy = cluster_create(cluster->config, cluster->now, cluster->epoch);
@@ -130,6 +148,8 @@ struct cluster *record_copy_inventory(const struct cluster *cluster)
     }
     for (const struct membership *each = cluster->memberships; each; each = each->hh.next)
         access_learn(copy, each->owner, each->groups);
+    for (const struct rule *each = cluster->rules; each; each = each->hh.next)
+        rules_restore(copy, each->record);
     cluster_refresh(copy);
     return copy;
 }
@@ -385,14 +405,14 @@ void record_restore_done(struct cluster *cluster)
 bool record_any_changed(const struct cluster *cluster)
 {
     return cluster->changes.job_count || cluster->changes.array_count || cluster->changes.nodes.count ||
-           cluster->changes.partitions.count || cluster->changes.owner_count;
+           cluster->changes.partitions.count || cluster->changes.owner_count || cluster->changes.rules.count;
 }
 
 struct record *record_collect(struct cluster *cluster, size_t *count)
 {
     struct changes *changes = &cluster->changes;
     struct record *records = xcalloc(*count = changes->array_count + changes->job_count + changes->nodes.count +
-                                              changes->partitions.count + changes->owner_count,
+                                              changes->partitions.count + changes->owner_count + changes->rules.count,
                                      sizeof *records);
     struct record *record = records;
     for (size_t i = 0; i < changes->array_count; i++, record++) {
@@ -426,6 +446,9 @@ struct record *record_collect(struct cluster *cluster, size_t *count)
     }
     for (size_t i = 0; i < changes->owner_count; i++)
         *record++ = record_of_membership(access_find(cluster, changes->owners[i]));
+    for (size_t i = 0; i < changes->rules.count; i++)
+        *record++ = record_of_rule(cluster, changes->rules.items[i]);
+    rules_forget_changes(cluster);
     strings_clear(&changes->partitions);
     changes->job_count = changes->array_count = changes->owner_count = 0;
     strings_clear(&changes->nodes);

@@ -3,7 +3,7 @@
 
 #include "ctld/model/cluster.h"
 
-enum record_kind { RECORD_JOB, RECORD_ARRAY, RECORD_NODE, RECORD_PARTITION, RECORD_MEMBERSHIP };
+enum record_kind { RECORD_JOB, RECORD_ARRAY, RECORD_NODE, RECORD_PARTITION, RECORD_MEMBERSHIP, RECORD_RULE };
 
 /* A packed record. With no bytes, its job or array has left memory, or nothing is to be kept under its name. */
 struct record {
@@ -29,6 +29,7 @@ struct brief record_label(const JobRecord *record);
 /* Into a new cluster: first all else, then the jobs in order of id, and then the last function. */
 int record_restore_partition(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);
 int record_restore_membership(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);
+int record_restore_rule(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);
 int record_restore_node(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);
 int record_restore_job(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);
 void record_restore_done(struct cluster *cluster);

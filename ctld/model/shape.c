@@ -74,13 +74,15 @@ void shape_set_queued(struct cluster *cluster, struct job *job, bool is_queued)
 {
     struct shape *shape = job->shape;
     const struct job *first = shape_first(shape);
-    int64_t first_place = first ? first->place_in_queue.key : 0;
-    job->place_in_queue.rank = job_seniority(job);
+    struct heap_item first_place = first ? first->place_in_queue : (struct heap_item){ 0 },
+                     place = job_place_in_line(job);
+    job->place_in_queue.rank = place.rank;
     if (is_queued)
-        heap_set(&shape->queue, &job->place_in_queue, job_place_in_line(job));
+        heap_set(&shape->queue, &job->place_in_queue, place.key);
     else
         heap_remove(&shape->queue, &job->place_in_queue);
-    if (shape_first(shape) == first && (!first || first->place_in_queue.key == first_place))
+    if (shape_first(shape) == first &&
+        (!first || (first->place_in_queue.key == first_place.key && first->place_in_queue.rank == first_place.rank)))
         return;
     if (!first)
         DL_APPEND(cluster->queued_shapes, shape);

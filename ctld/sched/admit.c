@@ -2,6 +2,7 @@
 #include "ctld/sched/admit.h"
 
 #include "ctld/model/depend.h"
+#include "ctld/model/priority.h"
 
 int admit_check_request(const Submit *submit, bool is_admin, struct error *err)
 {
@@ -85,6 +86,7 @@ struct job *admit_imagine(struct cluster *cluster, const Submit *submit, const s
         (struct job){ .id = cluster->next_job_id, .state = JOB_STATE__PENDING, .name = submit->name, .shape = shape };
     fill_in(cluster, submit, petition, job);
     job->wishes = submit->wishes ? submit->wishes : message_new(&wishes__descriptor, arena);
+    job->priority = priority_of(cluster, job);
     job->infeasible_since_ms = shape->verdict == VERDICT_NEVER && !job->hold ? cluster->now.service_ms : NEVER_MS;
     depend_imagine(cluster, job, &plan.dependencies, petition->past, arena);
     return job;

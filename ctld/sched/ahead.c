@@ -6,16 +6,10 @@
 
 enum { MAX_REMOVES = 4 }; /* at which one job may still be found to hold up another */
 
-static bool precedes(const struct job *a, const struct job *b)
-{
-    int64_t one = job_place_in_line(a), other = job_place_in_line(b);
-    return one != other ? one < other : job_seniority(a) < job_seniority(b);
-}
-
 static int compare_places(const void *left, const void *right)
 {
     const struct rival *a = left, *b = right;
-    return precedes(a->job, b->job) ? -1 : precedes(b->job, a->job);
+    return job_precedes(a->job, b->job) ? -1 : job_precedes(b->job, a->job);
 }
 
 /* The first job of each shape that has one before `job`, in order. */
@@ -24,7 +18,7 @@ static struct rival *list_firsts(const struct cluster *cluster, const struct job
     struct rival *firsts = NULL;
     *count = 0;
     for (const struct shape *shape = cluster->queued_shapes; shape; shape = shape->next)
-        if (precedes(shape_first(shape), job))
+        if (job_precedes(shape_first(shape), job))
             ARRAY_PUSH(firsts, *count, (struct rival){ shape_first(shape) });
     if (firsts)
         qsort(firsts, *count, sizeof *firsts, compare_places);
@@ -94,9 +88,9 @@ struct ahead ahead_find(const struct cluster *cluster, const struct job *job, st
         for (size_t i = 0; i < queue->count; i++) {
             struct rival rival = firsts[shape];
             rival.job = CONTAINER_OF(queue->items[i], struct job, place_in_queue);
-            if (rival.is_direct && precedes(rival.job, job))
+            if (rival.is_direct && job_precedes(rival.job, job))
                 ahead.direct_count += array_element_count(rival.job);
-            if (precedes(rival.job, bound))
+            if (job_precedes(rival.job, bound))
                 ahead.items[ahead.count++] = rival;
             if (ahead.count == (size_t)2 * AHEAD_MAX_LISTED)
                 bound = trim(&ahead);

@@ -124,7 +124,7 @@ static int plan_wishes(struct job *job, const Wishes *changes, bool is_admin, st
         return vet_wishes(wishes, job->wishes, is_admin, err);
     if (changes->has_priority && job->hold == HOLD__BY_ADMIN)
         return error_set(err, ERR_NOT_OWNER, "an administrator has held job %s", job_label(job).text);
-    if (changes->priority > job_priority_if_released(job) || (was_set && changes->has_nice))
+    if (changes->priority > job->priority || (was_set && changes->has_nice))
         return error_set(err, ERR_NOT_OWNER, "only root and SlurmUser may raise a job's priority");
     return vet_wishes(wishes, job->wishes, is_admin, err);
 }

@@ -4,6 +4,7 @@
 #include "ctld/model/depend.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
+#include "ctld/model/priority.h"
 #include "ctld/sched/alarm.h"
 #include "ctld/sched/pass.h"
 #include "ctld/sched/review.h"
@@ -39,6 +40,7 @@ void sched_settle(struct cluster *cluster, struct moment now)
     while ((timer = due(&cluster->job_timers, now.service_ms)))
         expire_job(cluster, CONTAINER_OF(timer, struct job, timer));
     depend_propagate(cluster);
+    priority_refresh(cluster);
     /* A start can release jobs too, through `after`. */
     while (cluster->needs_pass && !cluster->is_paused) {
         pass_run(cluster);

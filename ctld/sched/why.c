@@ -257,8 +257,7 @@ uint32_t why_telling_element(const struct array *array)
 {
     const struct job *best = NULL;
     for (const struct member *each = array->waiting ? array->waiting : array->active; each; each = each->next)
-        if (!best ||
-            (each->job->hold != best->hold ? !each->job->hold : job_place_in_line(each->job) < job_place_in_line(best)))
+        if (!best || (each->job->hold != best->hold ? !each->job->hold : job_precedes(each->job, best)))
             best = each->job;
     return best ? array_first_index(best) : indexes_span(array->failed.count ? &array->failed : &array->all).first;
 }

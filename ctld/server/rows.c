@@ -232,10 +232,10 @@ PartitionRow *rows_partition(const struct cluster *cluster, const struct partiti
     SET_UNLESS_0(row, default_memory_per_node_mib, config->memory.per_node_mib);
     SET_UNLESS_0(row, max_memory_per_cpu_mib, config->max_memory.per_cpu_mib);
     SET_UNLESS_0(row, max_memory_per_node_mib, config->max_memory.per_node_mib);
-    SET_UNLESS_0(row, max_node_cpus, config->shown.max_node_cpus);
-    SET(row, priority_job_factor, config->shown.job_factor ? config->shown.job_factor : config->shown.priority);
-    SET(row, priority_tier, config->shown.tier ? config->shown.tier : config->shown.priority);
-    row->qos = (char *)config->shown.qos;
+    SET_UNLESS_0(row, max_node_cpus, config->max_node_cpus);
+    SET(row, priority_job_factor, config_job_factor(config));
+    SET(row, priority_tier, config_tier(config));
+    row->qos = (char *)config->own_qos;
     fill_rules(row, cluster, config);
     add_up_nodes(row, cluster, partition);
     return row;

@@ -36,6 +36,8 @@ static const char *const migrations[] = {
 
     "CREATE TABLE elements (array INTEGER, element INTEGER, job INTEGER, PRIMARY KEY (array, element, job))"
     "  WITHOUT ROWID;",
+
+    "CREATE TABLE rules (name TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;",
 };
 
 enum statement {
@@ -45,6 +47,7 @@ enum statement {
     PUT_NODE,
     PUT_PARTITION,
     PUT_MEMBERSHIP,
+    PUT_RULE,
     PUT_JOB,
     PUT_ARRAY,
     PUT_ELEMENT,
@@ -53,6 +56,7 @@ enum statement {
     PUT_RECEIPT,
     DROP_NODE,
     DROP_PARTITION,
+    DROP_RULE,
     DROP_PAYLOAD,
     DROP_RECEIPTS,
     RETIRE_JOB,
@@ -61,6 +65,7 @@ enum statement {
     GET_NODES,
     GET_PARTITIONS,
     GET_MEMBERSHIPS,
+    GET_RULES,
     GET_JOBS,
     GET_JOB,
     GET_ARRAYS,
@@ -78,6 +83,7 @@ static const char *const statements[STATEMENT_COUNT] = {
     [PUT_NODE] = "REPLACE INTO nodes VALUES (?, ?)",
     [PUT_PARTITION] = "REPLACE INTO partitions VALUES (?, ?)",
     [PUT_MEMBERSHIP] = "REPLACE INTO memberships VALUES (?, ?)",
+    [PUT_RULE] = "REPLACE INTO rules VALUES (?, ?)",
     [PUT_JOB] = "INSERT INTO jobs VALUES (?, 1, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record",
     [PUT_ARRAY] = "REPLACE INTO arrays VALUES (?, 1, ?)",
     [PUT_ELEMENT] = "INSERT OR IGNORE INTO elements VALUES (?, ?, ?)",
@@ -86,6 +92,7 @@ static const char *const statements[STATEMENT_COUNT] = {
     [PUT_RECEIPT] = "REPLACE INTO receipts VALUES (?, ?, ?, ?)",
     [DROP_NODE] = "DELETE FROM nodes WHERE name = ?",
     [DROP_PARTITION] = "DELETE FROM partitions WHERE name = ?",
+    [DROP_RULE] = "DELETE FROM rules WHERE name = ?",
     /* An array's elements share the payload of its id. */
     [DROP_PAYLOAD] =
         "DELETE FROM payloads WHERE job = ?1 AND NOT EXISTS (SELECT 1 FROM arrays WHERE id = ?1 AND in_memory)",
@@ -96,6 +103,7 @@ static const char *const statements[STATEMENT_COUNT] = {
     [GET_NODES] = "SELECT record FROM nodes",
     [GET_PARTITIONS] = "SELECT record FROM partitions",
     [GET_MEMBERSHIPS] = "SELECT record FROM memberships",
+    [GET_RULES] = "SELECT record FROM rules",
     [GET_JOBS] = "SELECT record FROM jobs WHERE in_memory ORDER BY id",
     [GET_JOB] = "SELECT record FROM jobs WHERE id = ?",
     [GET_ARRAYS] = "SELECT record FROM arrays WHERE in_memory",
@@ -299,6 +307,11 @@ static int take_membership(void *cluster, sqlite3_stmt *row, struct error *err)
     return record_restore_membership(cluster, column_bytes(row, 0), err);
 }
 
+static int take_rule(void *cluster, sqlite3_stmt *row, struct error *err)
+{
+    return record_restore_rule(cluster, column_bytes(row, 0), err);
+}
+
 static int take_array(void *cluster, sqlite3_stmt *row, struct error *err)
 {
     return record_restore_array(cluster, column_bytes(row, 0), err) ? 0 : -1;
@@ -324,6 +337,7 @@ struct cluster *store_load(struct store *store, const struct config *config, int
     if (record->next_job > cluster->next_job_id)
         cluster->next_job_id = record->next_job;
     if (query(store, GET_MEMBERSHIPS, NULL, take_membership, cluster, err) == 0 &&
+        query(store, GET_RULES, NULL, take_rule, cluster, err) == 0 &&
         query(store, GET_PARTITIONS, NULL, take_partition, cluster, err) == 0 &&
         query(store, GET_NODES, NULL, take_node, cluster, err) == 0 &&
         query(store, GET_ARRAYS, NULL, take_array, cluster, err) == 0 &&
@@ -380,6 +394,7 @@ static int put_record(struct store *store, const struct record *record, struct e
         [RECORD_JOB] = { PUT_JOB, RETIRE_JOB },   [RECORD_ARRAY] = { PUT_ARRAY, RETIRE_ARRAY },
         [RECORD_NODE] = { PUT_NODE, DROP_NODE },  [RECORD_PARTITION] = { PUT_PARTITION, DROP_PARTITION },
         [RECORD_MEMBERSHIP] = { PUT_MEMBERSHIP }, /* never dropped */
+        [RECORD_RULE] = { PUT_RULE, DROP_RULE },
     };
     const struct value *values = VALUES({ .text = record->name, .number = record->id }, { .bytes = &record->bytes });
     if (run(store, record->bytes.data ? kinds[record->kind].put : kinds[record->kind].drop, values, err) < 0)

@@ -82,19 +82,19 @@ static const struct {
       "or with --gpus-per-node=2" },
     { "gres=gpu:h100:1", ERR_HARDWARE,
       "--gres=gpu:h100:1 needs 1 h100 GPU on one node; no node in partition gpu has any\n"
-"partition gpu has gpu:a100, gpu:t4; partition ample has gpu:t4\n"
-"it would fit with --gres=gpu:a100:1\n"
-"or with --gres=gpu:1"},
+      "partition gpu has gpu:a100, gpu:t4; partition ample has gpu:t4\n"
+      "it would fit with --gres=gpu:a100:1\n"
+      "or with --gres=gpu:1" },
     { "gres=gpu:1 w=c1 p=cpu", ERR_HARDWARE,
       "--gres=gpu:1 needs 1 GPU on one node; no node in partition cpu has any\n"
-"partition gpu has gpu:a100, gpu:t4; partition ample has gpu:t4\n"
-"it would fit with --gres=\n"
-"(an empty value clears what was asked for)"},
+      "partition gpu has gpu:a100, gpu:t4; partition ample has gpu:t4\n"
+      "it would fit with --gres=\n"
+      "(an empty value clears what was asked for)" },
     { "gres=fpga:1", ERR_GRES,
       "--gres=fpga:1 needs 1 fpga on one node; the cluster has no resource named fpga\n"
-"partition gpu has gpu:a100, gpu:t4, link, scratch; partition ample has gpu:t4, link, scratch\n"
-"it would fit with --gres=\n"
-"(an empty value clears what was asked for)"},
+      "partition gpu has gpu:a100, gpu:t4, link, scratch; partition ample has gpu:t4, link, scratch\n"
+      "it would fit with --gres=\n"
+      "(an empty value clears what was asked for)" },
     { "gres=gpu:1,scratch:11G", ERR_HARDWARE,
       "--gres=gpu:1,scratch:11G needs 11G scratch on one node; the largest in partition gpu has 10G (g2, as "
       "configured)\nit would fit with --gres=gpu:1,scratch:10G" },

@@ -22,15 +22,16 @@ static const struct {
       "--mem=99999g needs 97.66T on one node; the largest in partition main has 16000M (n3, as configured)\nit would "
       "fit with --mem=16000M" },
     { "mem=5g C=intel", ERR_HARDWARE,
-      "--mem=5g needs 5G on one node; the largest that it could use in partition main has 4000M (n1, as configured), given --constraint=intel\n"
-"it would fit with --mem=4000M\n"
-"or with --constraint=\n"
-"(an empty value clears what was asked for)"},
+      "--mem=5g needs 5G on one node; the largest that it could use in partition main has 4000M (n1, as configured), "
+      "given --constraint=intel\n"
+      "it would fit with --mem=4000M\n"
+      "or with --constraint=\n"
+      "(an empty value clears what was asked for)" },
     { "mem=5g w=n2", ERR_HARDWARE,
       "--mem=5g needs 5G on one node; n2 has 4000M (as configured), given --nodelist=n2\n"
-"it would fit with --mem=4000M\n"
-"or with --nodelist=\n"
-"(an empty value clears what was asked for)"},
+      "it would fit with --mem=4000M\n"
+      "or with --nodelist=\n"
+      "(an empty value clears what was asked for)" },
     { "cpu-mem=9g c=2", ERR_HARDWARE,
       "--mem-per-cpu=9g with --cpus-per-task=2 needs 18G on one node; the largest in partition main has 16000M (n3, as "
       "configured)\n"
@@ -64,54 +65,55 @@ static const struct {
       "it would fit with --nodes=3\n"
       "or with --ntasks=12" },
     { "n=7 c=2 x=n1", ERR_HARDWARE,
-      "--ntasks=7 is too many; partition main holds 6 tasks on 2 nodes (as configured), given --cpus-per-task=2 --exclude=n1\n"
-"it would fit with --ntasks=6\n"
-"or with --cpus-per-task=1\n"
-"or with --exclude=\n"
-"(an empty value clears what was asked for)"},
+      "--ntasks=7 is too many; partition main holds 6 tasks on 2 nodes (as configured), given --cpus-per-task=2 "
+      "--exclude=n1\n"
+      "it would fit with --ntasks=6\n"
+      "or with --cpus-per-task=1\n"
+      "or with --exclude=\n"
+      "(an empty value clears what was asked for)" },
     { "C=sparc", ERR_FEATURE,
       "--constraint=sparc cannot be met: no node has the feature sparc; the nearest name is amd\n"
-"it would fit with --constraint=\n"
-"(an empty value clears what was asked for)"},
+      "it would fit with --constraint=\n"
+      "(an empty value clears what was asked for)" },
     { "C=intel&amd", ERR_HARDWARE,
       "--constraint asks for intel and amd; partition main has each, but never on the same node\n"
       "it would fit with --constraint=intel\n"
       "or with --constraint=amd" },
     { "C=amd w=n1", ERR_HARDWARE,
       "--constraint=amd is not met by n1, which has intel, given --nodelist=n1\n"
-"it would fit with --nodelist=\n"
-"or with --constraint=\n"
-"(an empty value clears what was asked for)"},
+      "it would fit with --nodelist=\n"
+      "or with --constraint=\n"
+      "(an empty value clears what was asked for)" },
     { "x=n[1-3]", ERR_HARDWARE,
       "--exclude=n[1-3] leaves no node in partition main\n"
       "it would fit with --exclude='n[1-2]'\n"
       "or with --exclude='n[2-3]'" },
     { "x=n3 C=amd", ERR_HARDWARE,
       "--exclude=n3 leaves no suitable node in partition main, given --constraint=amd\n"
-"it would fit with --exclude=\n"
-"or with --constraint=\n"
-"(an empty value clears what was asked for)"},
+      "it would fit with --exclude=\n"
+      "or with --constraint=\n"
+      "(an empty value clears what was asked for)" },
     { "w=g1", ERR_HARDWARE,
       "--nodelist names g1, which is not in partition main\n"
-"it would fit with --nodelist=\n"
-"(an empty value clears what was asked for)"},
+      "it would fit with --nodelist=\n"
+      "(an empty value clears what was asked for)" },
     { "w=n9", ERR_NO_NODE,
       "--nodelist names n9, and there is no such node; the nearest name is n1\n"
-"it would fit with --nodelist=\n"
-"(an empty value clears what was asked for)"},
+      "it would fit with --nodelist=\n"
+      "(an empty value clears what was asked for)" },
     { "x=ALL", ERR_NO_NODE,
       "--exclude: no node is named ALL\n"
-"it would fit with --exclude=\n"
-"(an empty value clears what was asked for)"},
+      "it would fit with --exclude=\n"
+      "(an empty value clears what was asked for)" },
     { "x=n9", ERR_NO_NODE,
       "--exclude: no node is named n9\n"
-"it would fit with --exclude=\n"
-"(an empty value clears what was asked for)"},
+      "it would fit with --exclude=\n"
+      "(an empty value clears what was asked for)" },
     { "w=n1 x=n1", ERR_NO_NODE,
       "n1 is in both --nodelist and --exclude\n"
-"it would fit with --exclude=\n"
-"or with --nodelist=\n"
-"(an empty value clears what was asked for)"},
+      "it would fit with --exclude=\n"
+      "or with --nodelist=\n"
+      "(an empty value clears what was asked for)" },
     { "w=n1,n2 N=1", ERR_NODE_COUNT,
       "--nodelist names 2 nodes, and --nodes allows 1\n"
       "it would fit with --nodelist=n1\n"

@@ -54,33 +54,36 @@ static const struct {
     const char *text;
 } refusals[] = {
     { "C=[rackA|rackB] N=3", ERR_HARDWARE,
-      "--nodes=3 is too many; partition all has 2 nodes that will do (as configured), given --constraint=[rackA|rackB]\n"
-"it would fit with --nodes=2\n"
-"or with --constraint=\n"
-"(an empty value clears what was asked for)"},
+      "--nodes=3 is too many; partition all has 2 nodes that will do (as configured), given "
+      "--constraint=[rackA|rackB]\n"
+      "it would fit with --nodes=2\n"
+      "or with --constraint=\n"
+      "(an empty value clears what was asked for)" },
     { "C=rackB*3", ERR_HARDWARE,
       "--constraint=rackB*3 needs 3 nodes with rackB; it could use 2 in partition all (as configured)\n"
       "it would fit with --constraint='rackB*2'" },
     { "C=[rackA*1&fast*2]", ERR_HARDWARE,
-      "--constraint=[rackA*1&fast*2] needs 3 nodes with rackA or fast; it could use 2 in partition all (as configured)\n"
-"it would fit with --constraint=\n"
-"(an empty value clears what was asked for)"},
+      "--constraint=[rackA*1&fast*2] needs 3 nodes with rackA or fast; it could use 2 in partition all (as "
+      "configured)\n"
+      "it would fit with --constraint=\n"
+      "(an empty value clears what was asked for)" },
     { "C=[rackA*1&rackZ*1]", ERR_FEATURE,
       "--constraint=[rackA*1&rackZ*1] needs 1 node with rackZ; it could use 0 in partition all (as configured)\n"
-"no node has the feature rackZ; the nearest name is rackA\n"
-"it would fit with --constraint=\n"
-"(an empty value clears what was asked for)"},
+      "no node has the feature rackZ; the nearest name is rackA\n"
+      "it would fit with --constraint=\n"
+      "(an empty value clears what was asked for)" },
     { "C=[rackA*1&rackB*2] N=2", ERR_NODE_COUNT,
       "[rackA*1&rackB*2] counts 3 nodes, and --nodes allows 2\n"
-"it would fit with --nodes=3\n"
-"or with --constraint=\n"
-"(an empty value clears what was asked for)"},
+      "it would fit with --nodes=3\n"
+      "or with --constraint=\n"
+      "(an empty value clears what was asked for)" },
     { "C=[rackA*1&rackB*1] N=2 n=5", ERR_HARDWARE,
-      "partition all has no set of at most 2 nodes that holds 5 tasks and all else at once (as configured), given --nodes=2 --ntasks=5 --constraint=[rackA*1&rackB*1]\n"
-"it would fit with --nodes=3\n"
-"or with --ntasks=4\n"
-"or with --constraint=\n"
-"(an empty value clears what was asked for)"},
+      "partition all has no set of at most 2 nodes that holds 5 tasks and all else at once (as configured), given "
+      "--nodes=2 --ntasks=5 --constraint=[rackA*1&rackB*1]\n"
+      "it would fit with --nodes=3\n"
+      "or with --ntasks=4\n"
+      "or with --constraint=\n"
+      "(an empty value clears what was asked for)" },
     { "prefer=rackZ", ERR_PREFER,
       "--prefer=rackZ: no node has the feature rackZ; the nearest name is rackA\n"
       "it would fit with --prefer=rackA" },
@@ -95,8 +98,8 @@ static const struct {
       "or with --partition=short" },
     { "reservation=x", ERR_RESERVATION,
       "--reservation=x: there are no reservations\n"
-"it would fit with --reservation=\n"
-"(an empty value clears what was asked for)"},
+      "it would fit with --reservation=\n"
+      "(an empty value clears what was asked for)" },
 };
 
 START_TEST(a_request_with_no_way_is_refused_with_its_numbers)
