@@ -85,7 +85,10 @@ libcore_a_SOURCES = \
 	ctld/model/override.c ctld/model/override.h \
 	ctld/model/partition.c ctld/model/partition.h \
 	ctld/model/past.c ctld/model/past.h \
+	ctld/model/plan.c ctld/model/plan.h \
+	ctld/model/policy.c ctld/model/policy.h \
 	ctld/model/priority.c ctld/model/priority.h \
+	ctld/model/quota.c ctld/model/quota.h \
 	ctld/model/reconcile.c ctld/model/reconcile.h \
 	ctld/model/record.c ctld/model/record.h \
 	ctld/model/rules.c ctld/model/rules.h \
@@ -98,7 +101,9 @@ libcore_a_SOURCES = \
 	ctld/sched/admit.c ctld/sched/admit.h \
 	ctld/sched/ahead.c ctld/sched/ahead.h \
 	ctld/sched/alarm.c ctld/sched/alarm.h \
+	ctld/sched/allowance.c ctld/sched/allowance.h \
 	ctld/sched/amend.c ctld/sched/amend.h \
+	ctld/sched/backfill.c ctld/sched/backfill.h \
 	ctld/sched/backlog.c ctld/sched/backlog.h \
 	ctld/sched/conflict.c ctld/sched/conflict.h \
 	ctld/sched/control.c ctld/sched/control.h \
@@ -111,6 +116,7 @@ libcore_a_SOURCES = \
 	ctld/sched/footprint.c ctld/sched/footprint.h \
 	ctld/sched/forecast.c ctld/sched/forecast.h \
 	ctld/sched/funnel.c ctld/sched/funnel.h \
+	ctld/sched/gaps.c ctld/sched/gaps.h \
 	ctld/sched/holders.c ctld/sched/holders.h \
 	ctld/sched/knob.c ctld/sched/knob.h \
 	ctld/sched/layout.c ctld/sched/layout.h \
@@ -120,6 +126,7 @@ libcore_a_SOURCES = \
 	ctld/sched/pass.c ctld/sched/pass.h \
 	ctld/sched/place.c ctld/sched/place.h \
 	ctld/sched/preview.c ctld/sched/preview.h \
+	ctld/sched/prospect.c ctld/sched/prospect.h \
 	ctld/sched/reason.c ctld/sched/reason.h \
 	ctld/sched/resolve.c ctld/sched/resolve.h \
 	ctld/sched/review.c ctld/sched/review.h \
@@ -129,6 +136,7 @@ libcore_a_SOURCES = \
 	ctld/sched/spread.c ctld/sched/spread.h \
 	ctld/sched/story.c ctld/sched/story.h \
 	ctld/sched/suggest.c ctld/sched/suggest.h \
+	ctld/sched/timeline.c ctld/sched/timeline.h \
 	ctld/sched/trial.c ctld/sched/trial.h \
 	ctld/sched/verdict.c ctld/sched/verdict.h \
 	ctld/sched/vet.c ctld/sched/vet.h \

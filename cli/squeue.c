@@ -12,7 +12,7 @@
 struct settings {
     struct job_choice choice;
     struct style style;
-    bool all, unfolds;
+    bool all, unfolds, shows_starts;
 };
 
 #define AT(field) .offset = offsetof(struct settings, field)
@@ -27,6 +27,7 @@ static const struct cli_option options[] = {
     { "account", 'A', "NAMES", option_string, AT(choice.accounts), "ACCOUNT", "only jobs of these accounts", 1 },
     { "qos", 'q', "NAMES", option_string, AT(choice.qos), "QOS", "only jobs with these qualities of service", 1 },
     { "array", 'r', NULL, option_flag, AT(unfolds), "ARRAY", "give each element of an array a row", 1 },
+    { "start", 0, NULL, option_flag, AT(shows_starts), NULL, "list waiting jobs with their expected starts", 2 },
     { "all", 'a', NULL, option_flag, AT(all), NULL, "no effect: no partition is hidden" },
     { 0 },
 };
@@ -51,11 +52,16 @@ static int prepare(int argc, char **argv, struct settings *settings, struct form
         choice->ids = arena_take(arena, xasprintf("%s,%s", choice->ids ? choice->ids : "", argv[operand]));
     const char *usual = settings->style.is_long ? "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
                                                 : "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
+    if (settings->shows_starts) {
+        usual = "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
+        settings->choice.states = settings->choice.states ? settings->choice.states : "PD";
+    }
     if (style_format(&settings->style, job_columns, usual, format, arena, err) < 0 ||
         !(request->filter = choice_filter(&settings->choice, false, arena, err)))
         return -1;
     SET(request, with_setup, format_has_trait(format, NEEDS_SETUP));
     SET(request, with_why, format_has_trait(format, NEEDS_WHY));
+    SET(request, with_start, settings->shows_starts || format_has_trait(format, NEEDS_START));
     return 0;
 }
 
@@ -96,7 +102,8 @@ int squeue_main(int argc, char **argv)
         return client_report("squeue", &err, "slurm_load_jobs error");
     if (settings.unfolds)
         unfold(reply, &arena);
-    if (style_print(&settings.style, job_columns, "P,t,-Q,i", &format, (void **)reply->jobs, reply->n_jobs, &err) < 0)
+    if (style_print(&settings.style, job_columns, settings.shows_starts ? "S,i" : "P,t,-Q,i", &format,
+                    (void **)reply->jobs, reply->n_jobs, &err) < 0)
         return client_report("squeue", &err, NULL);
     return EXIT_SUCCESS;
 }

@@ -126,7 +126,9 @@ static void start_time(struct cell *cell, const void *row)
 {
     const JobRow *job = row;
     bool is_deferred = job->state == JOB_STATE__PENDING && !job->eligible_ms;
-    cell_date(cell, is_deferred ? &wishes_of(job)->begin_ms : &job->start_ms);
+    cell_date(cell, job->has_expected_start_ms ? &job->expected_start_ms
+                    : is_deferred              ? &wishes_of(job)->begin_ms
+                                               : &job->start_ms);
 }
 
 static void eligible_time(struct cell *cell, const void *row)
@@ -407,7 +409,8 @@ const struct column job_columns[] = {
     { 'L', "TimeLeft", "TIME_LEFT", time_left, .traits = NEVER_CUT },
     { 'V', "SubmitTime", "SUBMIT_TIME", cell_date, JOB(submit_ms) },
     { 0, "EligibleTime", "ELIGIBLE_TIME", eligible_time, .fixed = "Unknown" },
-    { 'S', "StartTime", "START_TIME", start_time, .fixed = "N/A" },
+    { 'S', "StartTime", "START_TIME", start_time, .fixed = "N/A", .traits = NEEDS_START },
+    { 'Y', "SchedNodes", "SCHEDNODES", cell_string, JOB(expected_nodes), "(null)", .traits = NEEDS_START },
     { 0, "StartTimeLong", "START_TIME", start_time, .fixed = "Unknown" },
     { 'e', "EndTime", "END_TIME", end_time, .fixed = "N/A" },
     { 0, "EndTimeLong", "END_TIME", end_time, .fixed = "Unknown" },

@@ -4,7 +4,7 @@
 #include "cli/listing/columns.h"
 #include "common/wire/message.h"
 
-enum { NEEDS_SETUP = 1, NEEDS_WHY = 2 }; /* traits: what the listing must ask the controller for */
+enum { NEEDS_SETUP = 1, NEEDS_WHY = 2, NEEDS_START = 4 }; /* traits: what the listing must ask the controller for */
 
 extern const struct column job_columns[];
 

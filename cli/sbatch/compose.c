@@ -15,7 +15,7 @@ enum requeue_wish { REQUEUE_AS_CONFIGURED, REQUEUE_YES, REQUEUE_NO };
 struct settings {
     struct request_options request;
     const char *wrap, *array;
-    bool parsable, waits, logs_in;
+    bool parsable, is_test, waits, logs_in;
     enum requeue_wish requeue;
 };
 
@@ -40,6 +40,8 @@ static const struct cli_option options[] = {
     { "export-file", 0, "FILE", option_string, AT(request.export.file), NULL, "take the variables from FILE", 1 },
     { "get-user-env", 0, "[=ANY]", option_flag, AT(logs_in), "GET_USER_ENV", "start from the login's variables", 1 },
     { "wait", 'W', NULL, option_flag, AT(waits), "WAIT", "return when the job has ended, with its status", 1 },
+    { "test-only", 0, NULL, option_flag, AT(is_test), NULL, "say when and where it would start, and submit nothing",
+      2 },
     { "parsable", 0, NULL, option_flag, AT(parsable), NULL, "print only the job's id" },
     { "requeue", 0, NULL, set_requeue, AT(requeue), "REQUEUE", "let a node failure or scontrol run the job again" },
     { "no-requeue", 0, NULL, set_no_requeue, AT(requeue), "NO_REQUEUE", "do not" },
@@ -140,6 +142,7 @@ int compose(const char *program, int argc, char **argv, bool needs_script, struc
     composition->submit = submit;
     composition->is_parsable = settings->parsable;
     composition->is_quiet = settings->request.quiet;
+    composition->is_test = settings->is_test;
     composition->waits = settings->waits;
     return 0;
 }

@@ -7,7 +7,7 @@
 struct composition {
     Submit *submit;
     struct client *client; /* whose configuration had a say */
-    bool is_parsable, is_quiet, waits;
+    bool is_parsable, is_quiet, is_test, waits;
     struct text script, environment;
     struct arena memory;
 };

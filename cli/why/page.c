@@ -69,10 +69,13 @@ static void print_heading(const Explanation *answer)
 }
 
 /* `job` is one that could still be changed, or NULL. */
-static void print_suggestions(Suggestion *const *suggestions, size_t count, const char *job, int indent)
+static void print_suggestions(Suggestion *const *suggestions, size_t count, const char *job, bool fits, int indent)
 {
     AUTO_TEXT struct text lines = { 0 };
-    phrase_suggestions(suggestions, count, false, &lines);
+    if (fits && count && suggestions[0]->n_options)
+        text_printf(&lines, "it would start now with %s", suggestions[0]->options[0]);
+    else
+        phrase_suggestions(suggestions, count, false, &lines);
     if (count && job && suggestions[0]->n_keys) {
         text_printf(&lines, "\nto make %s change: scontrol update", count > 1 ? "the first" : "that");
         AUTO_FREE char *id = xasprintf("JobId=%s", job);
@@ -164,7 +167,8 @@ void page_explanation(const Explanation *explanation)
     for (size_t i = 0; i < explanation->n_notes; i++)
         page_print(INDENT, "%s", explanation->notes[i]);
     print_suggestions(explanation->suggestions, explanation->n_suggestions,
-                      is(explanation->state, "PENDING") ? explanation->job : NULL, INDENT);
+                      is(explanation->state, "PENDING") ? explanation->job : NULL, is(explanation->verdict, "fits"),
+                      INDENT);
     print_line(explanation);
     print_nodes(explanation);
     print_attempts(explanation);
@@ -186,7 +190,7 @@ static void print_row(const WaitingRow *row)
     if (row->summary)
         page_print(2 * INDENT, "%s%s%s%s", row->n_jobs > 1 ? "job " : "", row->n_jobs > 1 ? row->jobs[0] : "",
                    row->n_jobs > 1 ? ": " : "", row->summary);
-    print_suggestions(row->suggestions, row->n_suggestions, NULL, 2 * INDENT);
+    print_suggestions(row->suggestions, row->n_suggestions, NULL, false, 2 * INDENT);
 }
 
 static void print_cause(const char *cause, WaitingRow *const *rows, size_t count)

@@ -38,6 +38,7 @@ static const char *const phrases[] = {
     [ERR_NICE] = "Invalid --nice value",
     [ERR_ACCOUNT] = "Invalid account or account/partition combination specified",
     [ERR_QOS] = "Invalid qos specification",
+    [ERR_RESERVATION_ACCESS] = "Access denied to requested reservation",
     [ERR_RESERVATION] = "Requested reservation is invalid",
     [ERR_CIRCULAR] = "Circular job dependency",
     [ERR_JOB_STARTED] = "Job is no longer pending execution",

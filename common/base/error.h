@@ -47,7 +47,7 @@ enum error_code {
     ERR_NO_REQUEUE = 39,
     ERR_GROUP = 40,
     ERR_MEMORY = 41,
-    ERR_HOOK = 42, /* from here on, only the submit hook gives them */
+    ERR_HOOK = 42,
     ERR_POLICY = 43,
     ERR_TASK_COUNT = 44,
     ERR_CPU_COUNT = 45,
@@ -56,6 +56,7 @@ enum error_code {
     ERR_WCKEY = 48,
     ERR_GRES_BY_RULE = 49,
     ERR_NOT_SUPPORTED = 50,
+    ERR_RESERVATION_ACCESS = 60,
 };
 
 enum { ERROR_MAX_BYTES = 2048 };

@@ -201,7 +201,7 @@ uint64_t hostlist_count(const char *expression)
     for (const char *at = expression; at && *at;) {
         char next = *at++;
         uint64_t in_brackets = 0;
-        for (struct range range; next == '[' && at[-1] != ']' && scan_range(&at, &range, &unsound) == 0;)
+        for (struct range range = { 0 }; next == '[' && at[-1] != ']' && scan_range(&at, &range, &unsound) == 0;)
             in_brackets = saturating_add(in_brackets, range.last - range.first + 1);
         of_this_name = saturating_multiply(of_this_name, in_brackets ? in_brackets : 1);
         if (next == ',' || !*at) {

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_WORD_BYTES = 128, MAX_ITEMS = 2048, MAX_NODE_ITEMS = 64 };
+enum { MAX_WORD_BYTES = 128, MAX_ITEMS = 2048 };
 
 static const char suffixes[] = "KMGTP";
 
@@ -104,8 +104,8 @@ int gres_parse_node(const char *text, struct gres_list *list, struct arena *aren
     if (gres_parse(plain, NULL, list, arena, err) < 0)
         return -1;
     add_up_repeats(list);
-    if (list->count > MAX_NODE_ITEMS || gres_count(*list, GRES_GPU, NULL) > GRES_MAX_GPUS)
-        return error_set(err, ERR_INVALID, "a node has at most %d kinds of resource, and %d GPUs", MAX_NODE_ITEMS,
+    if (list->count > GRES_MAX_NODE_ITEMS || gres_count(*list, GRES_GPU, NULL) > GRES_MAX_GPUS)
+        return error_set(err, ERR_INVALID, "a node has at most %d kinds of resource, and %d GPUs", GRES_MAX_NODE_ITEMS,
                          GRES_MAX_GPUS);
     return 0;
 }

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #define GRES_GPU "gpu"
-enum { GRES_MAX_BYTES = 256 << 10, GRES_MAX_GPUS = 1024 /* on one node */ };
+enum { GRES_MAX_BYTES = 256 << 10, GRES_MAX_GPUS = 1024, GRES_MAX_NODE_ITEMS = 64 /* these two on one node */ };
 
 struct gres {
     const char *name;

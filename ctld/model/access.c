@@ -2,6 +2,8 @@
 #include "ctld/model/access.h"
 
 #include "ctld/model/job.h"
+#include "ctld/model/policy.h"
+#include "ctld/model/rules.h"
 
 const struct membership *access_find(const struct cluster *cluster, struct owner owner)
 {
@@ -66,22 +68,17 @@ static bool permits(struct name_rule rule, const char *name)
     return !name || !list_contains_any_case(rule.denied, name);
 }
 
-static const char *qos_of(const Resources *request)
-{
-    return request->qos ? request->qos : "normal";
-}
-
 enum bar access_bar_to_way(const struct cluster *cluster, const struct demand *way, struct owner owner)
 {
     const struct partition_config *partition = way->partition->config;
     enum bar bar = access_bar(cluster, partition, owner);
-    if (bar)
+    if (bar || (bar = policy_bar(cluster, way, owner.uid)))
         return bar;
-    if (!permits(partition->accounts, way->request->account))
+    if (!permits(partition->accounts, way->account))
         return BAR_ACCOUNT;
-    if (owner.uid != 0 && !permits(partition->qos, qos_of(way->request)))
+    if (owner.uid != 0 && !permits(partition->qos, way->qos_name))
         return BAR_QOS;
-    return partition->needs_reservation ? BAR_RESERVATION : BAR_NONE;
+    return partition->needs_reservation && !way->reservation ? BAR_RESERVATION : BAR_NONE;
 }
 
 /* As a shape has them. `bars` is filled with zeros. */
@@ -96,11 +93,22 @@ static void find_bars(const struct cluster *cluster, const struct shape *shape, 
     bars[is_barred ? shape->way_count : 0] = '\0';
 }
 
+uint32_t access_user(const struct cluster *cluster, struct owner owner)
+{
+    return cluster->has_accounts ? owner.uid : NO_USER;
+}
+
 struct shape *access_shape(struct cluster *cluster, const struct shape *shape, struct owner owner)
 {
     char bars[DEMAND_MAX_WAYS + 1];
-    find_bars(cluster, shape, owner, bars);
-    return strcmp(bars, shape->bars) == 0 ? shape_retain(shape) : shape_acquire(cluster, shape->request, bars);
+    uint32_t uid = access_user(cluster, owner);
+    struct shape *own = uid == shape->uid ? shape_retain(shape) : shape_acquire(cluster, shape->request, "", uid);
+    find_bars(cluster, own, owner, bars);
+    if (strcmp(bars, own->bars) == 0)
+        return own;
+    struct shape *barred = shape_acquire(cluster, shape->request, bars, uid);
+    shape_release(cluster, own);
+    return barred;
 }
 
 void access_review(struct cluster *cluster)
@@ -129,6 +137,8 @@ static void explain_name(const char *option, const char *key, struct name_rule r
 enum error_code access_explain(const struct demand *way, struct text *out)
 {
     const struct partition_config *partition = way->partition->config;
+    if (way->bar >= BAR_NO_ASSOCIATION)
+        return policy_explain_bar(way, out);
     text_printf(out, "partition %s ", partition->name);
     switch (way->bar) {
     case BAR_GROUP:
@@ -136,16 +146,16 @@ enum error_code access_explain(const struct demand *way, struct text *out)
                     partition->groups);
         return ERR_GROUP;
     case BAR_ACCOUNT:
-        explain_name("account", "Accounts", partition->accounts, way->request->account, out);
+        explain_name("account", "Accounts", partition->accounts, way->account, out);
         return ERR_ACCOUNT;
     case BAR_QOS:
-        explain_name("qos", "Qos", partition->qos, qos_of(way->request), out);
+        explain_name("qos", "Qos", partition->qos, way->qos_name, out);
         return ERR_QOS;
     case BAR_ROOT:
         text_add(out, "takes no jobs of root's: DisableRootJobs is set");
         return ERR_NOT_ADMIN;
     case BAR_RESERVATION:
-        text_add(out, "takes only jobs in a reservation, as ReqResv is set, and there are none");
+        text_add(out, "takes only jobs in a reservation: ReqResv is set");
         return ERR_NOT_OWNER;
     default:
         text_add(out, "is for root alone: RootOnly is set");

@@ -2,7 +2,8 @@
  * access.h - who may use which partition.
  *
  * What bars a job from each of its ways is part of its shape. So a rule that is tightened gives the waiting jobs a new
- * verdict, as any other change does, while the jobs of all users whom nothing bars still share one shape.
+ * verdict, as any other change does, while the jobs of all users whom nothing bars still share one shape. Only
+ * accounts, with their limits and shares, give each user shapes of their own.
  */
 #pragma once
 
@@ -25,6 +26,8 @@ void access_forget_all(struct cluster *cluster);
 enum bar access_bar(const struct cluster *cluster, const struct partition_config *partition, struct owner owner);
 /* The same for one way, whose partition exists. */
 enum bar access_bar_to_way(const struct cluster *cluster, const struct demand *way, struct owner owner);
+/* The uid that the shapes of that owner have. */
+uint32_t access_user(const struct cluster *cluster, struct owner owner);
 /* A new reference to the shape of the same request, as it is for that owner. */
 struct shape *access_shape(struct cluster *cluster, const struct shape *shape, struct owner owner);
 /* Gives each job the shape that suits its owner now. */

@@ -7,6 +7,13 @@
 
 #include <utlist.h>
 
+void shares_destroy(struct share *shares, size_t count)
+{
+    for (size_t i = 0; shares && i < count; i++)
+        stock_destroy(shares[i].stock);
+    free(shares);
+}
+
 struct terms allocation_terms(const struct demand *way, const struct share *shares)
 {
     struct terms terms = way->terms;
@@ -45,6 +52,8 @@ void allocation_set_suspended(struct cluster *cluster, struct allocation *alloca
         }
     }
     allocation->suspend_ms = suspend_ms;
+    cluster->planning.doubts++;
+    cluster->planning.openings++;
     cluster->needs_pass = true;
 }
 
@@ -54,6 +63,7 @@ static void release(struct cluster *cluster, const struct allocation *allocation
         return;
     load_remove(&share->node->load, share, allocation->terms, allocation->suspend_ms);
     share->node = NULL;
+    cluster->planning.openings++;
     cluster->needs_pass = true;
 }
 

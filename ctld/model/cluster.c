@@ -8,6 +8,8 @@
 #include "ctld/model/job.h"
 #include "ctld/model/node.h"
 #include "ctld/model/partition.h"
+#include "ctld/model/plan.h"
+#include "ctld/model/quota.h"
 #include "ctld/model/rules.h"
 #include "ctld/model/shape.h"
 
@@ -42,6 +44,8 @@ static void follow(struct cluster *cluster, const struct config *config)
 {
     struct partition *old = cluster->partitions;
     size_t old_count = cluster->config->partition_count;
+    for (struct shape *shape = cluster->queued_shapes; shape; shape = shape->next)
+        plan_drop_from(cluster, shape, 0);
     cluster->nodes = carry_nodes_over(cluster, config);
     cluster->config = config;
     partition_build_all(cluster, old, old_count);
@@ -52,6 +56,7 @@ static void follow(struct cluster *cluster, const struct config *config)
     for (size_t i = 0; i < config->node_count; i++)
         node_sync(cluster, cluster->nodes[i]);
     rules_link(cluster);
+    quota_restart(cluster);
     cluster->weighed.at_ms = 0;
     for (struct shape *shape = cluster->shapes; shape; shape = shape->hh.next)
         shape_compile(cluster, shape);
@@ -90,7 +95,8 @@ struct cluster *cluster_create(const struct config *config, struct moment now, u
 {
     static const struct config nothing = { .node_count = 0, .partition_count = 0 };
     struct cluster *cluster = xcalloc(1, sizeof *cluster);
-    *cluster = (struct cluster){ .config = &nothing, .now = now, .epoch = epoch };
+    *cluster = (struct cluster){ .config = &nothing, .now = now, .epoch = epoch, .planning.wake_ms = NEVER_MS };
+    cluster->meters = xcalloc(1, sizeof(struct meter *));
     rules_create_first(cluster);
     follow(cluster, config);
     return cluster;
@@ -109,6 +115,7 @@ void cluster_destroy(struct cluster *cluster)
     partition_destroy_all(cluster->partitions, cluster->config->partition_count);
     access_forget_all(cluster);
     rules_destroy_all(cluster);
+    quota_destroy_all(cluster);
     strings_clear(&cluster->changes.partitions);
     cluster_clear_effects(cluster);
     heap_clear(&cluster->node_timers);

@@ -94,6 +94,14 @@ struct cluster {
     size_t reservation_count;
     bool has_accounts; /* they are enforced, or the site has defined some */
     uint32_t top_qos_priority;
+    struct meter **meters; /* a table by key; see quota.h */
+    struct planning {
+        size_t count; /* of plans */
+        uint64_t round;
+        int64_t wake_ms;           /* when the next plan starts, or is given up for being late */
+        uint64_t doubts, openings; /* how often room has been lost that a plan may need, or gained that it could use */
+        int64_t period, effort_left; /* see sched/backfill.c */
+    } planning;
     struct weighing {
         int64_t at_ms;       /* wall time; 0 makes it due */
         uint64_t cpus;       /* of all nodes */

@@ -5,6 +5,8 @@
 #include "common/base/units.h"
 #include "ctld/model/geometry.h"
 #include "ctld/model/node.h"
+#include "ctld/model/policy.h"
+#include "ctld/model/quota.h"
 #include "ctld/model/terms.h"
 
 #include <stdlib.h>
@@ -145,8 +147,8 @@ static struct demand look_up_names(const struct cluster *cluster, const Resource
     return demand;
 }
 
-static struct demand *compile(const struct cluster *cluster, const Resources *request, bool is_step, size_t *count,
-                              struct arena *arena)
+static struct demand *compile(const struct cluster *cluster, const Resources *request, uint32_t uid, bool is_step,
+                              size_t *count, struct arena *arena)
 {
     AUTO_STRINGS struct strings partitions = { 0 };
     AUTO_FREE struct demand *ways = NULL;
@@ -157,22 +159,25 @@ static struct demand *compile(const struct cluster *cluster, const Resources *re
         ways[i].partition_name = arena_strdup(arena, ways[i].partition_name);
         ways[i].search_budget = SEARCH_BUDGET / (int64_t)*count;
         ways[i].partition = is_step ? NULL : cluster_find_partition(cluster, ways[i].partition_name);
+        ways[i].uid = uid;
+        if (!is_step)
+            policy_attach(cluster, &ways[i], arena);
         if (read_amounts(&ways[i], arena, &checked_before) == 0)
             terms_apply(&ways[i], cluster->config);
     }
     return arena_memdup(arena, ways, *count * sizeof *ways);
 }
 
-struct demand *demand_compile(const struct cluster *cluster, const Resources *request, size_t *count,
+struct demand *demand_compile(const struct cluster *cluster, const Resources *request, uint32_t uid, size_t *count,
                               struct arena *arena)
 {
-    return compile(cluster, request, false, count, arena);
+    return compile(cluster, request, uid, false, count, arena);
 }
 
 struct demand *demand_compile_step(const struct cluster *cluster, const Resources *request, size_t *count,
                                    struct arena *arena)
 {
-    return compile(cluster, request, true, count, arena);
+    return compile(cluster, request, NO_USER, true, count, arena);
 }
 
 static int compare_indexes(const void *left, const void *right)
@@ -199,7 +204,7 @@ bool demand_excludes(const struct demand *demand, const struct node *node)
 uint32_t demand_most_nodes(const struct demand *demand)
 {
     uint32_t limit = demand->partition->config->max_nodes;
-    return limit ? MIN(limit, demand->max_nodes) : demand->max_nodes;
+    return MIN(limit ? MIN(limit, demand->max_nodes) : demand->max_nodes, quota_most_nodes(demand));
 }
 
 uint64_t demand_gpus(const struct demand *demand, uint64_t tasks, uint64_t nodes)

@@ -12,7 +12,34 @@
 enum { DEMAND_MAX_WAYS = 256 };
 enum memory_kind { MEMORY_ALL, MEMORY_PER_NODE, MEMORY_PER_CPU, MEMORY_PER_GPU };
 
-enum bar { BAR_NONE, BAR_ROOT, BAR_NOT_ROOT, BAR_GROUP, BAR_ACCOUNT, BAR_QOS, BAR_RESERVATION };
+enum bar {
+    BAR_NONE,
+    BAR_ROOT,
+    BAR_NOT_ROOT,
+    BAR_GROUP,
+    BAR_ACCOUNT,
+    BAR_QOS,
+    BAR_RESERVATION,
+    BAR_NO_ASSOCIATION, /* from here on, see policy.h */
+    BAR_NO_QOS,
+    BAR_FOREIGN_QOS,
+    BAR_NO_RESERVATION,
+    BAR_FOREIGN_RESERVATION,
+};
+
+enum { MEASURE_COUNT = MEASURE__GPUS + 1 };
+struct measures {
+    uint64_t of[MEASURE_COUNT];
+};
+
+/* One limit of a QOS or an association. */
+struct quota {
+    const struct rule *rule;
+    Scope scope;
+    Measure measure;
+    uint64_t amount;
+    struct meter *meter; /* NULL if it is for each job alone */
+};
 
 /* What may come from the configuration's defaults. A job keeps the terms that it started on. */
 struct terms {
@@ -26,8 +53,8 @@ struct demand {
     const Resources *request;
     const char *partition_name;
     const struct partition *partition; /* NULL if it is gone */
-    struct rule *association, *qos;    /* each NULL if there is none such */
-    enum bar bar;                      /* what keeps the job out of it */
+
+    enum bar bar; /* what keeps the job out of it */
     struct feature_rule features;
     int64_t search_budget;              /* for packing it, in comparisons */
     int64_t *search_spent;              /* unless NULL, counts those that are made */
@@ -55,6 +82,16 @@ struct demand {
     bool has_cpus_for_memory; /* MaxMemPerCPU has raised one of its counts of CPUs */
     struct terms terms;
     const char *memory_key; /* the configuration key that set its memory, or NULL if the user did */
+
+    /* See policy.h. */
+    uint32_t uid;                                 /* NO_USER where the site has no accounts */
+    const char *account, *qos_name;               /* with the defaults; the first may be NULL */
+    struct rule *association, *qos, *reservation; /* each NULL if there is none such */
+    const struct node *unreserved_node;           /* one that --nodelist names and the reservation lacks */
+    struct quota *quotas;
+    struct meter **meters; /* all that its jobs count on */
+    size_t quota_count, meter_count;
+    const struct quota *caps[MEASURE_COUNT]; /* the lowest of each, or NULL */
 };
 
 /* Whether the request is well formed. It says nothing of whether it fits. */
@@ -63,7 +100,7 @@ int demand_check(const Resources *request, struct error *err);
  * The ways to meet a request that has passed the check, in the order in which to try them. They borrow the request,
  * live in `arena`, and hold until the configuration changes.
  */
-struct demand *demand_compile(const struct cluster *cluster, const Resources *request, size_t *count,
+struct demand *demand_compile(const struct cluster *cluster, const Resources *request, uint32_t uid, size_t *count,
                               struct arena *arena);
 /* The same for a step, to which no partition's rules apply. */
 struct demand *demand_compile_step(const struct cluster *cluster, const Resources *request, size_t *count,
@@ -71,7 +108,7 @@ struct demand *demand_compile_step(const struct cluster *cluster, const Resource
 
 bool demand_requires(const struct demand *demand, const struct node *node);
 bool demand_excludes(const struct demand *demand, const struct node *node);
-/* Its own bound, or its partition's if that is lower. */
+/* Its own bound, or that of its partition or its limits if that is lower. */
 uint32_t demand_most_nodes(const struct demand *demand);
 /* The least that it has with that many tasks, on that many nodes. */
 uint64_t demand_gpus(const struct demand *demand, uint64_t tasks, uint64_t nodes);

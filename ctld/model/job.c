@@ -6,6 +6,7 @@
 #include "ctld/model/census.h"
 #include "ctld/model/depend.h"
 #include "ctld/model/priority.h"
+#include "ctld/model/quota.h"
 #include "ctld/model/shape.h"
 #include "ctld/model/timing.h"
 
@@ -39,6 +40,7 @@ static void set_pending(struct job *job, bool is_pending)
 static void leave_shape(struct cluster *cluster, struct job *job)
 {
     census_count(cluster, job, PHASE_UNCOUNTED);
+    quota_count(cluster, job);
     set_pending(job, false);
     shape_set_queued(cluster, job, false);
     shape_release(cluster, job->shape);
@@ -188,6 +190,7 @@ void job_sync(struct cluster *cluster, struct job *job)
         census_count(cluster, job, PHASE_OVER);
     else
         census_count(cluster, job, job->state == JOB_STATE__PENDING ? PHASE_WAITING : PHASE_ACTIVE);
+    quota_count(cluster, job);
     sync_queue(cluster, job);
     if (job->shape->verdict != VERDICT_UNJUDGED)
         sync_verdict(cluster, job);

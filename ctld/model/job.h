@@ -40,6 +40,7 @@ struct job {
     struct member *member;       /* NULL unless it is part of an array */
     struct namesakes *namesakes; /* NULL once it has ended */
     struct shape *shape;
+    struct charge *charge;         /* see quota.h; NULL for most */
     ProtobufCBinaryData setup;     /* a packed Setup */
     ProtobufCBinaryData attempts;  /* see attempts.h */
     struct allocation *allocation; /* of the current or the last attempt; NULL while pending */

@@ -3,8 +3,7 @@
 
 #include <utlist.h>
 
-/* `sign` is 1 or -1. */
-static void count(struct load *load, const struct share *share, struct terms terms, bool is_suspended, int sign)
+void load_count(struct load *load, const struct share *share, struct terms terms, bool is_suspended, int sign)
 {
     if (!is_suspended) {
         load->used.cpus += (uint64_t)sign * share->size.cpus;
@@ -17,13 +16,13 @@ static void count(struct load *load, const struct share *share, struct terms ter
 void load_add(struct load *load, struct share *share, struct terms terms, bool is_suspended)
 {
     DL_APPEND(load->shares, share);
-    count(load, share, terms, is_suspended, 1);
+    load_count(load, share, terms, is_suspended, 1);
 }
 
 void load_remove(struct load *load, struct share *share, struct terms terms, bool is_suspended)
 {
     DL_DELETE(load->shares, share);
-    count(load, share, terms, is_suspended, -1);
+    load_count(load, share, terms, is_suspended, -1);
 }
 
 void load_spare_stock(const struct load *load, const struct stock *all, struct stock *spare)

@@ -13,5 +13,7 @@ struct load {
 /* A share leaves on the terms on which it came. */
 void load_add(struct load *load, struct share *share, struct terms terms, bool is_suspended);
 void load_remove(struct load *load, struct share *share, struct terms terms, bool is_suspended);
+/* Only the sums. `sign` is 1 or -1. */
+void load_count(struct load *load, const struct share *share, struct terms terms, bool is_suspended, int sign);
 /* Adds the counted resources of `all` that no share holds. */
 void load_spare_stock(const struct load *load, const struct stock *all, struct stock *spare);

@@ -43,6 +43,7 @@ struct node {
     struct node *prev, *next; /* in its class */
 
     struct load load;
+    struct booking *bookings;               /* see plan.h */
     const ReservationRecord **reservations; /* that have it, by start */
     size_t reservation_count;
     struct heap_item timer;

@@ -378,7 +378,7 @@ int record_restore_job(struct cluster *cluster, ProtobufCBinaryData bytes, struc
         (record->array && (!array || !indexes.count)))
         return error_set(err, ERR_STORAGE, "a job's record is damaged");
 
-    struct job *job = job_create(cluster, record->id, shape_acquire(cluster, request, ""));
+    struct job *job = job_create(cluster, record->id, shape_acquire(cluster, request, "", NO_USER));
     restore_fields(cluster, job, record);
     if (array)
         array_join(array, job, &indexes);

@@ -2,22 +2,25 @@
 #include "ctld/model/shape.h"
 
 #include "ctld/model/job.h"
+#include "ctld/model/plan.h"
 
 #include <utlist.h>
 
-struct shape *shape_acquire(struct cluster *cluster, const Resources *request, const char *bars)
+struct shape *shape_acquire(struct cluster *cluster, const Resources *request, const char *bars, uint32_t uid)
 {
     AUTO_BYTES ProtobufCBinaryData packed = message_pack(request);
     AUTO_TEXT struct text key = { 0 };
     text_add_bytes(&key, packed.data, packed.len);
     text_add_bytes(&key, "", 1); /* no field has that tag */
-    text_add(&key, bars);
+    text_add_bytes(&key, bars, strlen(bars) + 1);
+    text_add_bytes(&key, &uid, sizeof uid);
     struct shape *shape;
     HASH_FIND(hh, cluster->shapes, key.data, key.length, shape);
     if (!shape) {
         shape = xcalloc(1, sizeof *shape);
         shape->packed = (ProtobufCBinaryData){ packed.len, arena_memdup(&shape->memory, key.data, key.length + 1) };
         shape->bars = (const char *)shape->packed.data + packed.len + 1;
+        shape->uid = uid;
         shape->request = message_copy(request, &shape->memory);
         shape_compile(cluster, shape);
         HASH_ADD_KEYPTR(hh, cluster->shapes, shape->packed.data, key.length, shape);
@@ -31,23 +34,34 @@ struct shape *shape_retain(const struct shape *shape)
     return (struct shape *)shape;
 }
 
+static void forget_ways(struct cluster *cluster, struct shape *shape)
+{
+    plan_drop_from(cluster, shape, 0);
+    for (size_t i = 0; i < shape->way_count; i++)
+        free(shape->prospects[i].class_fits);
+    arena_clear(&shape->way_memory);
+    free(shape->memo.lines);
+    shape->memo = (struct memo){ 0 };
+    shape->standing = (struct standing){ 0 };
+    shape->failed_place = 0;
+}
+
 void shape_release(struct cluster *cluster, struct shape *shape)
 {
     if (--shape->references)
         return;
     HASH_DEL(cluster->shapes, shape);
-    arena_clear(&shape->way_memory);
+    forget_ways(cluster, shape);
     heap_clear(&shape->queue);
-    free(shape->memo.lines);
     arena_clear(&shape->memory);
     free(shape);
 }
 
 void shape_compile(struct cluster *cluster, struct shape *shape)
 {
-    arena_clear(&shape->way_memory);
-    free(TAKE(shape->memo.lines));
-    shape->ways = demand_compile(cluster, shape->request, &shape->way_count, &shape->way_memory);
+    forget_ways(cluster, shape);
+    shape->ways = demand_compile(cluster, shape->request, shape->uid, &shape->way_count, &shape->way_memory);
+    shape->prospects = arena_alloc(&shape->way_memory, shape->way_count, sizeof *shape->prospects);
     shape->way_verdicts = arena_alloc(&shape->way_memory, shape->way_count, sizeof *shape->way_verdicts);
     for (size_t i = 0; shape->bars[i]; i++)
         shape->ways[i].bar = (enum bar)(shape->bars[i] - '0');
@@ -76,11 +90,16 @@ void shape_set_queued(struct cluster *cluster, struct job *job, bool is_queued)
     const struct job *first = shape_first(shape);
     struct heap_item first_place = first ? first->place_in_queue : (struct heap_item){ 0 },
                      place = job_place_in_line(job);
+    bool was_queued = job->place_in_queue.position;
     job->place_in_queue.rank = place.rank;
     if (is_queued)
         heap_set(&shape->queue, &job->place_in_queue, place.key);
     else
         heap_remove(&shape->queue, &job->place_in_queue);
+    /* The plan that is left over would keep other jobs out for nothing. */
+    if (!shape->queue.count)
+        plan_drop_from(cluster, shape, 0);
+    cluster->needs_pass |= shape->plan_count && was_queued && !is_queued;
     if (shape_first(shape) == first &&
         (!first || (first->place_in_queue.key == first_place.key && first->place_in_queue.rank == first_place.rank)))
         return;

@@ -8,11 +8,35 @@
 enum verdict { VERDICT_UNJUDGED, VERDICT_FITS, VERDICT_UNDECIDED, VERDICT_NEVER };
 
 /* Why a job did not start; the most hopeful first. */
-enum wait { WAIT_BUSY, WAIT_PRIORITY, WAIT_LICENSES, WAIT_UNAVAILABLE, WAIT_PARTITION_DOWN, WAIT_PARTITION_INACTIVE };
+enum wait {
+    WAIT_BUSY,
+    WAIT_PRIORITY,
+    WAIT_LICENSES,
+    WAIT_QUOTA,
+    WAIT_RESERVATION,
+    WAIT_UNAVAILABLE,
+    WAIT_PARTITION_DOWN,
+    WAIT_PARTITION_INACTIVE,
+};
 
 struct standing {
     enum wait wait;
-    uint32_t behind; /* a job ahead that has claimed what this one needs, or 0 */
+    uint32_t behind;           /* a job ahead that has claimed what this one needs, or 0 */
+    const struct quota *quota; /* these three for WAIT_QUOTA */
+    uint64_t asked, promised;
+    const ReservationRecord *reservation; /* these two as in struct prospect */
+    bool fits_before;
+};
+
+/* See sched/prospect.h. */
+struct prospect {
+    enum wait wait;   /* WAIT_BUSY if it could start */
+    bool *class_fits; /* whether a node of each class is in service and would do. NULL until it is worked out */
+    uint32_t least_nodes;
+    const ReservationRecord *reservation; /* its own that has not begun, or another that is in its way */
+    bool fits_before;                     /* it could start, if it were over when that begins */
+    uint64_t node_changes;                /* these two say for how long it holds */
+    size_t overlaps;
 };
 
 /* The sentences that were last found for a shape, as any number of its jobs may ask. */
@@ -26,8 +50,9 @@ struct memo {
 };
 
 struct shape {
-    ProtobufCBinaryData packed; /* the request. With the bars that follow it in memory, it is the key */
+    ProtobufCBinaryData packed; /* the request. With the bars and the uid that follow it in memory, it is the key */
     const char *bars;           /* a digit for the bar of each way, or nothing if none has one; see access.h */
+    uint32_t uid;               /* NO_USER unless the site has accounts */
     const Resources *request;
     struct demand *ways;
     size_t way_count;
@@ -42,12 +67,16 @@ struct shape {
     enum verdict verdict, *way_verdicts; /* the first is the best of the others */
     struct standing standing;            /* of the first job of its queue, in the latest pass */
     struct memo memo;
-    struct heap_item turn;
+    struct prospect *prospects; /* beside the ways */
+    struct plan **plans;        /* in order of start */
+    size_t plan_count;
+    size_t failed_place; /* one more than that for which no plan was found, or 0 */
+    uint64_t failed_openings;
     UT_hash_handle hh;
 };
 
 /* Finds or makes the shape of a checked request. Each of these two needs a release. */
-struct shape *shape_acquire(struct cluster *cluster, const Resources *request, const char *bars);
+struct shape *shape_acquire(struct cluster *cluster, const Resources *request, const char *bars, uint32_t uid);
 struct shape *shape_retain(const struct shape *shape);
 void shape_release(struct cluster *cluster, struct shape *shape);
 /* After the configuration has changed. */

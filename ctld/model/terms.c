@@ -53,6 +53,8 @@ static uint32_t minutes_of(const struct demand *demand)
     const Resources *request = demand->request;
     uint32_t most = demand->partition ? demand->partition->config->max_minutes : MINUTES_UNLIMITED;
     uint32_t usual = demand->partition ? demand->partition->config->default_minutes : 0;
+    if (demand->caps[MEASURE__WALL_MINUTES])
+        most = (uint32_t)MIN(most, MAX(demand->caps[MEASURE__WALL_MINUTES]->amount, 1));
     if (request->minutes && !request->min_minutes)
         return request->minutes;
     uint32_t wanted = request->minutes ? request->minutes : usual;

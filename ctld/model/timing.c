@@ -2,6 +2,7 @@
 #include "ctld/model/timing.h"
 
 #include "ctld/model/depend.h"
+#include "ctld/model/rules.h"
 #include "ctld/model/shape.h"
 
 #include <sys/param.h>
@@ -28,8 +29,11 @@ int64_t timing_latest_start(const Resources *request, const Wishes *wishes)
 
 uint32_t timing_minutes_granted(const struct cluster *cluster, const struct job *job, uint32_t minutes)
 {
-    int64_t left = (job->wishes->deadline_ms - cluster->now.wall_ms) / MINUTE_MS;
-    return job->wishes->deadline_ms && left < minutes ? (uint32_t)MAX(left, 1) : minutes;
+    const struct rule *reservation = job->shape->ways->reservation;
+    int64_t end_ms = MIN(job->wishes->deadline_ms ? job->wishes->deadline_ms : NEVER_MS,
+                         reservation ? reservation->record->reservation->end_ms : NEVER_MS);
+    int64_t left = (end_ms - cluster->now.wall_ms) / MINUTE_MS;
+    return end_ms != NEVER_MS && left < minutes ? (uint32_t)MAX(left, 1) : minutes;
 }
 
 int64_t timing_elapsed_ms(const struct cluster *cluster, const struct job *job)

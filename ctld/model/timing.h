@@ -8,7 +8,7 @@ enum warning { WARNING_AT_50, WARNING_AT_80, WARNING_AT_90, WARNING_SIGNAL, WARN
 
 /* After this, a job that has not started cannot end by its deadline. */
 int64_t timing_latest_start(const Resources *request, const Wishes *wishes);
-/* The limit of a job that starts now, cut short to meet its deadline. */
+/* The limit of a job that starts now, cut short to meet its deadline and to end with its reservation. */
 uint32_t timing_minutes_granted(const struct cluster *cluster, const struct job *job, uint32_t minutes);
 
 /* For a job that has started. The time for which it was suspended does not count. */

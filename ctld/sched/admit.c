@@ -3,6 +3,7 @@
 
 #include "ctld/model/depend.h"
 #include "ctld/model/priority.h"
+#include "ctld/sched/allowance.h"
 
 int admit_check_request(const Submit *submit, bool is_admin, struct error *err)
 {
@@ -59,8 +60,12 @@ static struct shape *check(struct cluster *cluster, const Submit *submit, const 
         dependencies_parse(submit->dependency, &plan->dependencies, err) < 0 ||
         depend_check(cluster, &plan->dependencies, petition->past, err) < 0)
         return NULL;
-    return vet_request(cluster, submit->resources, submit->wishes, (struct owner){ petition->uid, petition->gid },
-                       submit->has_script, petition, err);
+    struct shape *shape =
+        vet_request(cluster, submit->resources, submit->wishes, (struct owner){ petition->uid, petition->gid },
+                    submit->has_script, petition, err);
+    if (shape && allowance_check_count(shape, submit->array ? plan->indexes.count : 1, NULL, err) < 0)
+        shape_release(cluster, TAKE(shape));
+    return shape;
 }
 
 static void fill_in(const struct cluster *cluster, const Submit *submit, const struct petition *petition,

@@ -2,10 +2,12 @@
  */
 #include "ctld/sched/amend.h"
 
+#include "ctld/model/array.h"
 #include "ctld/model/cycle.h"
 #include "ctld/model/depend.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/timing.h"
+#include "ctld/sched/allowance.h"
 #include "ctld/sched/resolve.h"
 
 #include <inttypes.h>
@@ -146,6 +148,8 @@ static int plan_shape(struct cluster *cluster, const struct job *job, const stru
 {
     if (job->state == JOB_STATE__PENDING) {
         plan->shape = vet_request(cluster, plan->request, plan->wishes, job_owner(job), job->is_batch, petition, err);
+        if (plan->shape && allowance_check_count(plan->shape, array_element_count(job), job, err) < 0)
+            shape_release(cluster, TAKE(plan->shape));
         return plan->shape ? 0 : -1;
     }
     struct shape *shape = vet_shape(cluster, plan->request, job_owner(job), &(struct error){ 0 });
@@ -175,8 +179,11 @@ static int make_plan(struct cluster *cluster, struct job *job, const JobUpdate *
     return update->resources || plan->minutes ? plan_shape(cluster, job, petition, plan, err) : 0;
 }
 
-static void set_time_limit(const struct cluster *cluster, struct job *job, uint32_t minutes)
+static void set_time_limit(struct cluster *cluster, struct job *job, uint32_t minutes)
 {
+    cluster->planning.doubts++;
+    cluster->planning.openings++;
+    cluster->needs_pass = true;
     job->allocation->terms.minutes = minutes;
     for (enum warning warning = 0; warning < WARNING_COUNT; warning++)
         if (timing_warning(job, warning) > cluster->now.wall_ms)

@@ -14,7 +14,7 @@ struct conflict *explain_conflicts(const struct cluster *cluster, const struct s
                                    struct arena *arena)
 {
     struct conflict *conflicts = arena_alloc(arena, (size_t)MAX_PARTITIONS_TOLD * CONFLICTS_MAX, sizeof *conflicts);
-    struct trials trials = trials_begin(cluster, (struct owner){ 0 });
+    struct trials trials = trials_begin(cluster, (struct owner){ shape->uid });
     const struct demand *way = shape->ways, *end = way + shape->way_count;
     if (shape->verdict == VERDICT_UNDECIDED) {
         *count = conflict_find(&trials, shape_usual_way(shape), OUTLOOK_KNOWN, conflicts, arena);
@@ -48,7 +48,7 @@ static enum error_code tell_conflicts(const struct cluster *cluster, const struc
 enum error_code explain_way(const struct cluster *cluster, const struct demand *way, struct text *lines)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    struct trials trials = trials_begin(cluster, (struct owner){ 0 });
+    struct trials trials = trials_begin(cluster, (struct owner){ way->uid });
     struct conflict conflicts[CONFLICTS_MAX];
     return tell_conflicts(cluster, conflicts, conflict_find(&trials, way, OUTLOOK_AWAITED, conflicts, &arena), lines);
 }

@@ -3,6 +3,7 @@
 
 #include "common/base/units.h"
 #include "ctld/model/node.h"
+#include "ctld/model/quota.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -91,6 +92,22 @@ static struct bound bound_by_limit(const struct demand *demand, struct capacity 
     return bound;
 }
 
+const struct quota *fit_quota_for_whole(const struct demand *demand, const struct node *node, uint64_t *asked)
+{
+    struct measures whole = { 0 };
+    uint64_t memory_mib = node->sizing.size.memory_mib, most_mib = demand->max_memory.per_node_mib;
+    if (demand->terms.is_exclusive) {
+        whole.of[MEASURE__CPUS] = node->sizing.size.cpus * demand->min_nodes;
+        whole.of[MEASURE__GPUS] = gres_count(node->equipment.stock.list, GRES_GPU, NULL) * demand->min_nodes;
+    }
+    if (demand->terms.memory_kind == MEMORY_ALL && demand->uses_memory_up)
+        whole.of[MEASURE__MEMORY_MIB] =
+            saturating_multiply(most_mib ? MIN(most_mib, memory_mib) : memory_mib, demand->min_nodes);
+    const struct quota *quota = quota_breach(demand, whole);
+    *asked = quota ? whole.of[quota->measure] : 0;
+    return quota;
+}
+
 static uint64_t tasks_within(uint64_t room, uint64_t for_node, uint64_t for_task)
 {
     if (room == UNBOUNDED)
@@ -152,6 +169,9 @@ struct fit fit_in_any_partition(const struct demand *demand, struct capacity cap
         bound_by_memory(demand, capacity),
         { CLAUSE_TMP, demand->request->tmp_mib > capacity.size.tmp_mib ? 0 : UNBOUNDED, UNBOUNDED },
         bound_by_limit(demand, capacity),
+        { CLAUSE_NODE_QUOTA,
+          demand->quota_count && fit_quota_for_whole(demand, capacity.node, &(uint64_t){ 0 }) ? 0 : UNBOUNDED,
+          UNBOUNDED },
     };
     for (size_t i = 0; i < COUNT_OF(bounds); i++) {
         bounds[i].tasks = MIN(bounds[i].tasks, tasks_within(bounds[i].gpus, gpus_of_node, gpus_of_task));

@@ -22,6 +22,7 @@ enum clause {
     CLAUSE_MEMORY,
     CLAUSE_TMP,
     CLAUSE_MAX_MEMORY,
+    CLAUSE_NODE_QUOTA, /* the job would take all of it, which is more than a limit allows */
     /* Of all nodes together. */
     CLAUSE_NODE_COUNT,
     CLAUSE_TASK_COUNT,
@@ -33,9 +34,11 @@ enum clause {
     CLAUSE_NO_PARTITION,
     CLAUSE_ACCESS,
     CLAUSE_NO_NODE,
+    CLAUSE_UNRESERVED,
     CLAUSE_LICENSES,
     CLAUSE_MAX_TIME,
     CLAUSE_MAX_NODES,
+    CLAUSE_QUOTA,
     CLAUSE_COUNT,
 };
 
@@ -62,6 +65,8 @@ struct fit fit(const struct demand *demand, struct capacity capacity);
 /* The same less its first clause, for a step: its job has the node already. */
 struct fit fit_in_any_partition(const struct demand *demand, struct capacity capacity);
 
+/* The limit that a job would break by taking all of such nodes, or NULL. `asked` gets what it would take. */
+const struct quota *fit_quota_for_whole(const struct demand *demand, const struct node *node, uint64_t *asked);
 /* The CPUs that so many tasks and GPUs need on that node, and the same in whole cores or sockets if those are given
  * out. */
 uint64_t fit_cpus_needed(const struct demand *demand, const struct node *node, uint64_t tasks, uint64_t gpus);

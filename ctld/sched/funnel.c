@@ -16,8 +16,10 @@ enum stage {
     STAGE_MEMORY,
     STAGE_TMP,
     STAGE_MAX_MEMORY,
+    STAGE_QUOTA,
     STAGE_KNOWN,
     STAGE_IN_SERVICE,
+    STAGE_UNRESERVED,
     STAGE_FREE,
     STAGE_COUNT,
 };
@@ -38,20 +40,19 @@ static const struct {
     [STAGE_MEMORY] = { "with enough memory", KNOBS_OF_MEMORY },
     [STAGE_TMP] = { "with enough temporary disk", KNOB_BIT(KNOB_TMP) },
     [STAGE_MAX_MEMORY] = { "within MaxMemPerNode" },
+    [STAGE_QUOTA] = { "within its limits" },
+    [STAGE_UNRESERVED] = { "not reserved for others" },
     [STAGE_KNOWN] = { "known to be large enough" },
     [STAGE_IN_SERVICE] = { "in service" },
     [STAGE_FREE] = { "with room now" },
 };
 
 /* STAGE_COUNT if it passes all. */
-static enum stage where_it_drops(const struct demand *way, bool is_pinned, const struct node *node)
+static enum stage where_it_drops(const struct demand *way, bool is_pinned, const struct node *node, int64_t now_ms)
 {
     static const enum stage of_clause[CLAUSE_COUNT] = {
-        [CLAUSE_GRES] = STAGE_GRES,
-        [CLAUSE_CPUS] = STAGE_CPUS,
-        [CLAUSE_MEMORY] = STAGE_MEMORY,
-        [CLAUSE_TMP] = STAGE_TMP,
-        [CLAUSE_MAX_MEMORY] = STAGE_MAX_MEMORY,
+        [CLAUSE_NODE_QUOTA] = STAGE_QUOTA, [CLAUSE_GRES] = STAGE_GRES, [CLAUSE_CPUS] = STAGE_CPUS,
+        [CLAUSE_MEMORY] = STAGE_MEMORY,    [CLAUSE_TMP] = STAGE_TMP,   [CLAUSE_MAX_MEMORY] = STAGE_MAX_MEMORY,
     };
     if (is_pinned && !demand_requires(way, node))
         return STAGE_NAMED;
@@ -66,13 +67,16 @@ static enum stage where_it_drops(const struct demand *way, bool is_pinned, const
         return STAGE_KNOWN;
     if (!node->in_service)
         return STAGE_IN_SERVICE;
-    return place_beside(way, node, &node->load).tasks ? STAGE_COUNT : STAGE_FREE;
+    if (!timeline_fit(way, node, &(struct window){ now_ms, timeline_end(way, now_ms), .is_idle = true }).tasks)
+        return STAGE_UNRESERVED;
+    return timeline_fit_now(way, node).tasks ? STAGE_COUNT : STAGE_FREE;
 }
 
 static char *words_for(const struct demand *way, enum stage stage)
 {
     struct text words = { 0 };
-    text_add(&words, stages[stage].words);
+    text_add(&words,
+             stage == STAGE_EXCLUDED && way->reservation ? "open to it in the reservation" : stages[stage].words);
     if (stage == STAGE_PARTITION)
         text_add_item(&words, " ", way->partition_name);
     for (enum knob knob = 0; stage == STAGE_GRES && knob < KNOB_COUNT; knob++) {
@@ -90,7 +94,7 @@ Stage **funnel_count(const struct cluster *cluster, const struct demand *way, si
     uint32_t dropped[STAGE_COUNT + 1] = { 0 }, left = way->partition ? (uint32_t)way->partition->node_count : 0;
     bool is_pinned = way->named_count && (way->named_count == way->max_nodes || verdict_needs_only_named(way));
     for (size_t i = 0; i < left; i++)
-        dropped[where_it_drops(way, is_pinned, way->partition->nodes[i])]++;
+        dropped[where_it_drops(way, is_pinned, way->partition->nodes[i], cluster->now.wall_ms)]++;
     *count = 0;
     for (enum stage stage = 0; stage < STAGE_COUNT && left; stage++) {
         /* A node that is still awaited passes each size, and is not to be counted as having it. */

@@ -54,7 +54,7 @@ static void add_from_node(struct holders *holders, const struct demand *way, con
 {
     if (!node->load.shares || !node->in_service || demand_excludes(way, node))
         return;
-    struct fit idle = verdict_fit(way, node, OUTLOOK_KNOWN), now = place_beside(way, node, &node->load);
+    struct fit idle = verdict_fit(way, node, OUTLOOK_KNOWN), now = timeline_fit_now(way, node);
     if (!idle.tasks || (now.tasks == idle.tasks && now.gpus == idle.gpus))
         return;
     enum clause clause = now.tasks == idle.tasks ? CLAUSE_GRES : now.clause;

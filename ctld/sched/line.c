@@ -4,35 +4,37 @@
 #include "ctld/model/census.h"
 #include "ctld/model/class.h"
 #include "ctld/model/node.h"
+#include "ctld/model/quota.h"
+#include "ctld/sched/prospect.h"
 #include "ctld/sched/verdict.h"
 
-struct claims line_claims(const struct cluster *cluster, struct arena *arena)
+#include <sys/param.h>
+
+static struct claims no_claims(const struct cluster *cluster, struct arena *arena)
 {
-    return (struct claims){
-        .nodes = arena_alloc(arena, cluster->config->node_count, sizeof(uint32_t)),
-        .classes = arena_alloc(arena, cluster->class_count, sizeof(uint32_t)),
-        .licenses = arena_alloc(arena, cluster->config->license_list.count, sizeof(struct license_claim)),
-        .licenses_used = cluster->licenses_used,
-    };
+    return (struct claims){ arena_alloc(arena, cluster->config->node_count, sizeof(uint32_t)),
+                            arena_alloc(arena, cluster->class_count, sizeof(uint32_t)) };
 }
 
-/* Spares a walk over the nodes, in the usual case of a long queue behind one blocked job. */
-static bool any_class_is_open(const struct cluster *cluster, const struct demand *demand, const struct claims *claims)
+struct line line_begin(const struct cluster *cluster, uint64_t round, struct arena *arena)
 {
-    for (size_t i = 0; i < cluster->class_count; i++)
-        if (!claims->classes[i] && cluster->classes[i]->in_service_count &&
-            verdict_tasks_on(demand, cluster->classes[i]->members))
-            return true;
-    return false;
+    return (struct line){ cluster,
+                          round,
+                          ANY_TIER,
+                          no_claims(cluster, arena),
+                          no_claims(cluster, arena),
+                          arena_alloc(arena, cluster->config->license_list.count, sizeof(struct license_claim)),
+                          { .arena = arena } };
 }
 
-/* Each of these three returns a job that had claimed any of the nodes already, or 0. Job 0 only looks. */
-static uint32_t claim_nodes(const struct demand *demand, struct node *const *nodes, size_t count, uint32_t job,
-                            const struct claims *claims)
+/* ---- Nodes. Each of these returns a job that had claimed any of them already, or 0. Job 0 only looks. */
+
+static uint32_t claim_nodes(const struct demand *way, const bool *fits, struct node *const *nodes, size_t count,
+                            uint32_t job, const struct claims *claims)
 {
     uint32_t ahead = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!nodes[i]->in_service || demand_excludes(demand, nodes[i]) || !verdict_tasks_on(demand, nodes[i]))
+        if (!nodes[i]->in_service || !fits[nodes[i]->class->index] || demand_excludes(way, nodes[i]))
             continue;
         uint32_t claimant = claims_on(claims, nodes[i]);
         ahead = ahead ? ahead : claimant;
@@ -41,143 +43,243 @@ static uint32_t claim_nodes(const struct demand *demand, struct node *const *nod
     return ahead;
 }
 
-static uint32_t claim_classes(const struct cluster *cluster, const struct demand *demand, uint32_t job,
+static uint32_t claim_classes(const struct cluster *cluster, const bool *fits, uint32_t job,
                               const struct claims *claims)
 {
     uint32_t ahead = 0;
     for (size_t i = 0; i < cluster->class_count; i++) {
-        const struct node_class *class = cluster->classes[i];
-        if (!class->in_service_count || !verdict_tasks_on(demand, class->members))
+        if (!fits[i])
             continue;
-        for (const struct node *node = class->members; node && !ahead; node = node->next)
+        for (const struct node *node = cluster->classes[i]->members; node && !ahead; node = node->next)
             ahead = claims_on(claims, node);
         claims->classes[i] = claims->classes[i] ? claims->classes[i] : job;
     }
     return ahead;
 }
 
-static uint32_t claim_way(const struct cluster *cluster, const struct demand *demand, uint32_t job,
+static uint32_t claim_way(const struct cluster *cluster, struct shape *shape, size_t place, uint32_t job,
                           const struct claims *claims)
 {
-    if (verdict_needs_only_named(demand))
-        return claim_nodes(demand, demand->required, demand->required_count, job, claims);
-    if (demand->excluded_count)
-        return claim_nodes(demand, demand->partition->nodes, demand->partition->node_count, job, claims);
-    return claim_classes(cluster, demand, job, claims);
+    const struct demand *way = &shape->ways[place];
+    const bool *fits = prospect_of(cluster, shape, place)->class_fits;
+    if (way->required_count && verdict_needs_only_named(way))
+        return claim_nodes(way, fits, way->required, way->required_count, job, claims);
+    if (way->excluded_count)
+        return claim_nodes(way, fits, way->partition->nodes, way->partition->node_count, job, claims);
+    return claim_classes(cluster, fits, job, claims);
 }
 
-/* What keeps a way from being tried at all, or WAIT_BUSY. */
-static enum wait bar_to(const struct demand *way)
-{
-    enum partition_state state = way->partition->config->state;
-    if (state == PARTITION_DOWN || state == PARTITION_INACTIVE)
-        return state == PARTITION_DOWN ? WAIT_PARTITION_DOWN : WAIT_PARTITION_INACTIVE;
-    return WAIT_BUSY;
-}
+/* ---- Licences and limits. Each gives WAIT_BUSY if the job can have what it asks for. */
 
-/* The same, or WAIT_UNAVAILABLE if the nodes in service could not hold it even when idle. */
-static enum wait prospect_of(const struct cluster *cluster, const struct demand *way)
+/* It is behind another job only if enough are free. */
+static struct standing ask_for_licenses(const struct line *line, const struct demand *way)
 {
-    enum wait wait = bar_to(way);
-    return wait == WAIT_BUSY && verdict_survey(cluster, way, OUTLOOK_IN_SERVICE).clause ? WAIT_UNAVAILABLE : wait;
-}
-
-/* WAIT_BUSY if it can have them. It is behind another job only if enough are free. */
-static struct standing ask_for_licenses(const struct cluster *cluster, const struct demand *demand,
-                                        const struct claims *claims)
-{
+    const struct cluster *cluster = line->cluster;
     struct standing standing = { WAIT_BUSY };
-    for (size_t i = 0; i < demand->licenses.count; i++) {
-        ptrdiff_t license = census_license(cluster, demand->licenses.items[i].name);
+    for (size_t i = 0; i < way->licenses.count; i++) {
+        ptrdiff_t license = census_license(cluster, way->licenses.items[i].name);
         uint64_t total = cluster->config->license_list.items[license].count;
-        uint64_t needed = saturating_add(claims->licenses_used[license], demand->licenses.items[i].count);
+        uint64_t needed = saturating_add(cluster->licenses_used[license], way->licenses.items[i].count);
         if (needed > total)
             return (struct standing){ WAIT_LICENSES };
-        if (saturating_add(needed, claims->licenses[license].count) > total)
-            standing = (struct standing){ WAIT_LICENSES, claims->licenses[license].job };
+        if (saturating_add(needed, line->licenses[license].count) > total)
+            standing = (struct standing){ WAIT_LICENSES, line->licenses[license].job };
     }
     return standing;
 }
 
-static void claim_licenses(const struct cluster *cluster, const struct job *job, struct claims *claims)
+void line_claim_licenses(const struct line *line, const struct job *job)
 {
     const struct gres_list *asked = &job->shape->ways->licenses;
     for (size_t i = 0; i < asked->count; i++) {
-        struct license_claim *claim = &claims->licenses[census_license(cluster, asked->items[i].name)];
+        struct license_claim *claim = &line->licenses[census_license(line->cluster, asked->items[i].name)];
         claim->count = saturating_add(claim->count, asked->items[i].count);
         claim->job = claim->job ? claim->job : job->id;
     }
 }
 
-struct placement line_try(const struct cluster *cluster, const struct shape *shape, const struct claims *claims)
+/* Whole cores or nodes may take a job past a limit that its verdict found it within. Alone, it must still start. */
+static struct standing ask_for_quota(const struct line *line, const struct demand *way, struct measures asked)
 {
-    struct placement placement = { 0 };
-    if (ask_for_licenses(cluster, shape->ways, claims).wait != WAIT_BUSY)
-        return placement;
+    for (const struct quota *quota = way->quotas; quota < way->quotas + way->quota_count; quota++) {
+        if (!quota->meter || quota->measure == MEASURE__SUBMITTED_JOBS)
+            continue;
+        uint64_t promised = quota->meter->round == line->round ? quota->meter->promised.of[quota->measure] : 0;
+        uint64_t taken = quota->meter->used.of[quota->measure] + promised, own = asked.of[quota->measure];
+        if (taken && own && saturating_add(taken, own) > quota->amount)
+            return (struct standing){ WAIT_QUOTA, .quota = quota, .asked = own, .promised = promised };
+    }
+    return (struct standing){ WAIT_BUSY };
+}
+
+void line_promise(const struct line *line, const struct plan *plan)
+{
+    struct measures amounts =
+        plan->way->meter_count ? quota_of_shares(plan->shares, plan->count) : (struct measures){ 0 };
+    for (size_t i = 0; i < plan->way->meter_count; i++) {
+        struct meter *meter = plan->way->meters[i];
+        for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
+            meter->promised.of[measure] =
+                amounts.of[measure] + (meter->round == line->round ? meter->promised.of[measure] : 0);
+        meter->round = line->round;
+    }
+}
+
+/* ---- One way */
+
+static bool is_at_hand(const struct line *line, const struct shape *shape, size_t way)
+{
+    return shape->way_verdicts[way] == VERDICT_FITS &&
+           (line->tier == ANY_TIER || config_tier(shape->ways[way].partition->config) == line->tier);
+}
+
+static struct standing standing_of(const struct line *line, struct shape *shape, size_t place, bool minds_reservations)
+{
+    const struct demand *way = &shape->ways[place];
+    const struct prospect *prospect = prospect_of(line->cluster, shape, place);
+    if (prospect->wait != WAIT_BUSY && (minds_reservations || prospect->wait != WAIT_RESERVATION))
+        return (struct standing){ prospect->wait, .reservation = prospect->reservation,
+                                  .fits_before = prospect->fits_before };
+    struct standing standing = way->quota_count ? ask_for_quota(line, way, quota_least(way, prospect->least_nodes))
+                                                : (struct standing){ WAIT_BUSY };
+    return standing.wait == WAIT_BUSY ? ask_for_licenses(line, way) : standing;
+}
+
+bool line_is_open(const struct line *line, struct shape *shape, size_t way)
+{
+    return is_at_hand(line, shape, way) && standing_of(line, shape, way, true).wait == WAIT_BUSY;
+}
+
+bool line_may_open(const struct line *line, struct shape *shape, size_t way)
+{
+    return is_at_hand(line, shape, way) && standing_of(line, shape, way, false).wait == WAIT_BUSY;
+}
+
+/* Spares a walk over the nodes, in the usual case of a long queue behind one blocked job. */
+static bool any_class_is_open(const struct cluster *cluster, const bool *fits, const struct claims *claims)
+{
+    for (size_t i = 0; i < cluster->class_count; i++)
+        if (fits[i] && (!claims || !claims->classes[i]))
+            return true;
+    return false;
+}
+
+/* A job that has a plan keeps out of all others, so that it delays none. One that has none yields only to those ahead.
+ */
+static struct share *try_way(struct line *line, struct shape *shape, size_t way_place, const struct plan *plan,
+                             int64_t longest_ms, size_t *count)
+{
+    const struct cluster *cluster = line->cluster;
+    const struct demand *way = &shape->ways[way_place];
+    int64_t now_ms = cluster->now.wall_ms;
+    struct window window = { now_ms,
+                             MIN(timeline_end(way, now_ms), longest_ms == NEVER_MS ? NEVER_MS : now_ms + longest_ms),
+                             .is_now = true, .round = plan ? 0 : line->round, .except = plan };
+    const struct claims *claims = cluster->config->scheduler_type == SCHEDULER_BUILTIN ? &line->claimed
+                                  : window.until_ms == NEVER_MS && !plan               ? &line->closed
+                                                                                       : NULL;
+    const bool *fits = prospect_of(cluster, shape, way_place)->class_fits;
+    bool is_early = way->reservation && now_ms < way->reservation->record->reservation->start_ms;
+    if (is_early || !any_class_is_open(cluster, fits, claims) ||
+        !gaps_may_hold(&line->gaps, way, fits, window.until_ms))
+        return NULL;
+    struct share *shares = place(cluster, way, claims, &window, count);
+    if (!shares)
+        gaps_note_miss(&line->gaps, cluster, line->round);
+    return shares;
+}
+
+/* Its time has come, so it yields to no other plan: if they overlap, it is only because a job was slow to go. */
+static struct placement try_plan(const struct line *line, struct shape *shape, const struct plan *plan)
+{
+    int64_t now_ms = line->cluster->now.wall_ms;
+    struct window window = { now_ms, timeline_end(plan->way, now_ms), .is_now = true, .round = UINT64_MAX };
+    if (plan->start_ms > now_ms || !line_is_open(line, shape, (size_t)(plan->way - shape->ways)) ||
+        !place_holds(plan, &window))
+        return (struct placement){ 0 };
+    return (struct placement){ plan->way, place_again(plan, &window), plan->count };
+}
+
+static void hold_to_quota(const struct line *line, struct placement *placement)
+{
+    if (!placement->shares || !placement->way->quota_count)
+        return;
+    placement->refusal = ask_for_quota(line, placement->way, quota_of_shares(placement->shares, placement->count));
+    if (placement->refusal.wait == WAIT_QUOTA)
+        line_forget(placement);
+}
+
+struct placement line_try(struct line *line, struct shape *shape, const struct plan *plan, int64_t longest_ms)
+{
+    struct placement placement = plan ? try_plan(line, shape, plan) : (struct placement){ 0 };
+    hold_to_quota(line, &placement);
     for (size_t i = 0; !placement.shares && i < shape->way_count; i++) {
+        if (!(longest_ms == NEVER_MS ? line_is_open : line_may_open)(line, shape, i))
+            continue;
         placement.way = &shape->ways[i];
-        if (shape->way_verdicts[i] == VERDICT_FITS && bar_to(placement.way) == WAIT_BUSY &&
-            any_class_is_open(cluster, placement.way, claims))
-            placement.shares = place(cluster, placement.way, claims, &placement.count);
+        placement.shares = try_way(line, shape, i, plan, longest_ms, &placement.count);
+        hold_to_quota(line, &placement);
     }
     return placement;
 }
 
 void line_forget(struct placement *placement)
 {
-    for (size_t i = 0; placement->shares && i < placement->count; i++)
-        stock_destroy(placement->shares[i].stock);
-    free(TAKE(placement->shares));
+    shares_destroy(TAKE(placement->shares), placement->count);
 }
 
-struct standing line_wait(const struct cluster *cluster, const struct job *job, struct claims *claims)
+struct standing line_wait(struct line *line, const struct job *job, const struct placement *tried)
 {
-    const struct shape *shape = job->shape;
-    struct standing best = { WAIT_PARTITION_INACTIVE }, licensed = ask_for_licenses(cluster, shape->ways, claims);
+    struct shape *shape = job->shape;
+    struct standing best = { WAIT_PARTITION_INACTIVE };
+    if (tried && tried->refusal.wait == WAIT_QUOTA)
+        return tried->refusal;
     for (size_t i = 0; i < shape->way_count; i++) {
-        if (shape->way_verdicts[i] != VERDICT_FITS)
+        if (!is_at_hand(line, shape, i))
             continue;
-        struct standing own = { prospect_of(cluster, &shape->ways[i]) };
+        struct standing own = standing_of(line, shape, i, true);
         if (own.wait == WAIT_BUSY)
-            own = licensed;
-        if (own.wait == WAIT_BUSY)
-            own.behind = claim_way(cluster, &shape->ways[i], job->id, claims);
+            own.behind = claim_way(line->cluster, shape, i, job->id, &line->claimed);
         if (own.wait == WAIT_BUSY && own.behind)
             own.wait = WAIT_PRIORITY;
         best = own.wait < best.wait ? own : best;
     }
-    if (best.wait < WAIT_UNAVAILABLE)
-        claim_licenses(cluster, job, claims);
+    if (best.wait <= WAIT_LICENSES)
+        line_claim_licenses(line, job);
     return best;
 }
 
 /* Returns a job that had claimed any of the same, or 0. */
-static uint32_t claim_shape(const struct cluster *cluster, const struct shape *shape, uint32_t job,
-                            const struct claims *claims)
+static uint32_t claim_shape(const struct line *line, struct shape *shape, uint32_t job, const struct claims *claims)
 {
     uint32_t ahead = 0;
     for (size_t i = 0; i < shape->way_count; i++) {
-        if (shape->way_verdicts[i] == VERDICT_FITS && prospect_of(cluster, &shape->ways[i]) == WAIT_BUSY) {
-            uint32_t claimant = claim_way(cluster, &shape->ways[i], job, claims);
+        if (is_at_hand(line, shape, i) && prospect_of(line->cluster, shape, i)->wait == WAIT_BUSY) {
+            uint32_t claimant = claim_way(line->cluster, shape, i, job, claims);
             ahead = ahead ? ahead : claimant;
         }
     }
     return ahead;
 }
 
-void line_claim_all(const struct cluster *cluster, const struct job *job, struct claims *claims)
+void line_close(struct line *line, const struct job *job)
 {
-    claim_shape(cluster, job->shape, job->id, claims);
-    claim_licenses(cluster, job, claims);
+    claim_shape(line, job->shape, job->id, &line->closed);
 }
 
-bool line_competes(const struct cluster *cluster, const struct shape *shape, const struct claims *claims)
+void line_claim_all(struct line *line, const struct job *job)
+{
+    claim_shape(line, job->shape, job->id, &line->claimed);
+    line_claim_licenses(line, job);
+}
+
+bool line_competes(struct line *line, struct shape *shape)
 {
     const struct gres_list *asked = &shape->ways->licenses;
-    if (shape->standing.wait >= WAIT_UNAVAILABLE)
+    if (shape->standing.wait > WAIT_LICENSES)
         return false;
     for (size_t i = 0; i < asked->count; i++)
-        if (claims->licenses[census_license(cluster, asked->items[i].name)].count)
+        if (line->licenses[census_license(line->cluster, asked->items[i].name)].count)
             return true;
-    return claim_shape(cluster, shape, 0, claims);
+    return shape->standing.wait < WAIT_LICENSES && claim_shape(line, shape, 0, &line->claimed);
 }

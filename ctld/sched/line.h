@@ -1,31 +1,61 @@
 /*
- * line.h - what it means to wait in line.
+ * line.h - what the jobs whose turn has come mean for those behind them, during one round over the queue.
  *
- * A job that waits for busy nodes claims those that it could use, so that smaller jobs behind it cannot starve it,
- * while jobs that go elsewhere pass. It claims its licences too. A job that waits for licences claims only those, and
- * one that waits for nodes that are out of service claims nothing.
+ * A job that waits for busy nodes claims those that it could use. Without backfill, no later job gets them. With it,
+ * the claim only tells later jobs whom they are behind, and it is the job's plan that keeps them out of its way. It
+ * claims its licences too. A job that waits for licences claims only those, and one that waits for anything else,
+ * nothing.
  */
 #pragma once
 
 #include "ctld/model/job.h"
-#include "ctld/model/shape.h"
+#include "ctld/sched/gaps.h"
 #include "ctld/sched/place.h"
+
+#define ANY_TIER UINT32_MAX
+
+struct line {
+    const struct cluster *cluster;
+    uint64_t round;
+    uint32_t tier; /* only the ways of that tier are looked at */
+    struct claims claimed;
+    struct claims closed; /* with backfill: to jobs without a time limit, by those for which no plan can be made */
+    struct license_claim {
+        uint64_t count;
+        uint32_t job;
+    } * licenses;
+    struct gaps gaps;
+};
 
 struct placement {
     const struct demand *way;
     struct share *shares; /* NULL if the job cannot start; or else the caller's */
     size_t count;
+    struct standing refusal; /* WAIT_QUOTA if there were nodes, and more of them than a limit allows */
 };
 
-/* With nothing claimed. They live in `arena`. */
-struct claims line_claims(const struct cluster *cluster, struct arena *arena);
-/* The first way in which a job of that shape can start. It changes nothing. */
-struct placement line_try(const struct cluster *cluster, const struct shape *shape, const struct claims *claims);
+/* With nothing claimed. It lives in `arena`. */
+struct line line_begin(const struct cluster *cluster, uint64_t round, struct arena *arena);
+/* Whether the way fits, is of the tier at hand, and is held up by nothing but busy nodes. */
+bool line_is_open(const struct line *line, struct shape *shape, size_t way);
+/* The same for an estimate, to which a reservation is only a reason to start later. */
+bool line_may_open(const struct line *line, struct shape *shape, size_t way);
+
+/* The first way in which the shape's next job can start. `plan` is its own or NULL, and it runs for at most
+ * `longest_ms`. */
+struct placement line_try(struct line *line, struct shape *shape, const struct plan *plan, int64_t longest_ms);
 /* For a placement that no job takes. */
 void line_forget(struct placement *placement);
 /* For a job that cannot start: makes its claims, and says what it waits for. */
-struct standing line_wait(const struct cluster *cluster, const struct job *job, struct claims *claims);
+struct standing line_wait(struct line *line, const struct job *job, const struct placement *tried);
+/* For one behind that, of the same shape, that has a plan. */
+void line_claim_licenses(const struct line *line, const struct job *job);
+/* Keeps a planned job's part of each limit from those behind it. */
+void line_promise(const struct line *line, const struct plan *plan);
+/* For a job that waits for nodes, and has no plan as that would need the end of a job without a limit. */
+void line_close(struct line *line, const struct job *job);
+
 /* Claims all that the job could use, whether or not it waits for that. */
-void line_claim_all(const struct cluster *cluster, const struct job *job, struct claims *claims);
+void line_claim_all(struct line *line, const struct job *job);
 /* Whether the first job of a queued shape wants any of the same, and is held up by nothing but other jobs. */
-bool line_competes(const struct cluster *cluster, const struct shape *shape, const struct claims *claims);
+bool line_competes(struct line *line, struct shape *shape);

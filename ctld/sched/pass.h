@@ -1,7 +1,19 @@
-/* pass.h - starts jobs, in order of priority. */
+/* pass.h - one round over the queue, by tier and priority: to start jobs, or only to see what would become of them. */
 #pragma once
 
-#include "ctld/model/cluster.h"
+#include "ctld/sched/backfill.h"
 
-/* Starts every job that can start, and leaves in each shape the reason why the rest cannot. */
+/* Starts all that can start, and notes for each other shape what it waits for. */
 void pass_run(struct cluster *cluster);
+
+typedef void plan_fn(void *context, const struct job *job, const struct plan *plan);
+
+/*
+ * A round that leaves no trace once it is ended. It stops before the turn of `job`, which may be imagined, or goes to
+ * the end for NULL. `see`, unless NULL, gets the first plan of each job.
+ */
+void pass_rehearse(struct backfill *backfill, const struct job *job, plan_fn *see, void *context);
+/* `job` is as before. */
+void pass_end_rehearsal(struct backfill *backfill, const struct job *job);
+/* The highest of the ways that fit. */
+uint32_t pass_tier_of(const struct shape *shape);

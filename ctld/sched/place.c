@@ -12,6 +12,7 @@ struct search {
     const struct cluster *cluster;
     const struct demand *demand;
     const struct claims *claims;
+    const struct window *window;
     uint32_t wanted_nodes, most_nodes;
     struct offer *offers;
     size_t count;
@@ -27,43 +28,12 @@ uint32_t claims_on(const struct claims *claims, const struct node *node)
     return claims->nodes[node->index] ? claims->nodes[node->index] : claims->classes[node->class->index];
 }
 
-static const struct load *load_on(const struct search *search, const struct node *node)
-{
-    return search->claims->loads ? &search->claims->loads[node->index] : &node->load;
-}
-
-/* A job that took all CPUs or all memory has all of them, also if the node has grown since. */
-static struct size used_of(const struct demand *demand, const struct load *load)
-{
-    struct size used = load->used;
-    if (load->exclusive_count)
-        used.cpus = UNBOUNDED;
-    if (load->all_memory_count)
-        used.memory_mib = UNBOUNDED;
-    if (!demand->uses_memory_up)
-        used.memory_mib = 0;
-    return used;
-}
-
-struct fit place_beside(const struct demand *demand, const struct node *node, const struct load *load)
-{
-    struct size size = node->sizing.size, used = used_of(demand, load);
-    AUTO_STOCK struct stock stock = { 0 };
-    /* A node that has shrunk below what it holds has nothing free. */
-    if (used.cpus >= size.cpus || used.memory_mib > size.memory_mib)
-        return (struct fit){ 0, used.cpus >= size.cpus ? CLAUSE_CPUS : CLAUSE_MEMORY };
-    if (demand->needs.count)
-        load_spare_stock(load, &node->equipment.stock, &stock);
-    struct size spare = { size.cpus - used.cpus, size.memory_mib - used.memory_mib, size.tmp_mib };
-    return fit(demand, (struct capacity){ node, spare, used.cpus, used.memory_mib, stock.list });
-}
-
-/* Returns what the node can take now, and lists it if that is anything. */
+/* Returns what the node can take, and lists it if that is anything. */
 static struct fit ask(struct search *search, struct node *node, bool is_named)
 {
-    if (!node->in_service || claims_on(search->claims, node))
+    if (!node->in_service || (search->claims && claims_on(search->claims, node)))
         return (struct fit){ 0 };
-    struct fit held = place_beside(search->demand, node, load_on(search, node));
+    struct fit held = timeline_fit(search->demand, node, search->window);
     if (held.tasks) {
         struct offer offer = spread_offer(held, 1);
         search->groups |= offer.groups;
@@ -125,15 +95,15 @@ static void gather(struct search *search, bool takes_all)
 }
 
 /* As in Slurm, an exclusive job has all of a node's CPUs and GPUs, and only the memory that it asks for. */
-static struct share share_of(const struct search *search, struct node *node, uint32_t tasks, uint32_t spread_gpus)
+static struct share share_of(const struct demand *demand, const struct window *window, struct node *node,
+                             uint32_t tasks, uint32_t spread_gpus)
 {
-    const struct demand *demand = search->demand;
     struct size whole = node->sizing.size;
     uint64_t gpus = spread_gpus ? spread_gpus : needs_gpus(&demand->needs, tasks);
     struct share share = { .node = node, .tasks = tasks };
     share.size.cpus = demand->terms.is_exclusive ? whole.cpus
                                                  : MIN(fit_cpus_given(demand, node, tasks, gpus),
-                                                       whole.cpus - load_on(search, node)->used.cpus);
+                                                       whole.cpus - timeline_start(node, window, NULL));
     if (demand->max_memory.per_node_mib)
         whole.memory_mib = MIN(whole.memory_mib, demand->max_memory.per_node_mib);
     share.size.memory_mib = demand->terms.memory_kind == MEMORY_PER_CPU
@@ -141,12 +111,12 @@ static struct share share_of(const struct search *search, struct node *node, uin
                                 : demand_memory_mib(demand, tasks, gpus, 1);
     if (!share.size.memory_mib || share.size.memory_mib > whole.memory_mib)
         share.size.memory_mib = whole.memory_mib;
-    if (!search->demand->uses_memory_up)
+    if (!demand->uses_memory_up)
         share.size.memory_mib = 0;
 
     if (demand->needs.count || (demand->terms.is_exclusive && node->equipment.stock.list.count)) {
         AUTO_STOCK struct stock spare = { 0 };
-        load_spare_stock(load_on(search, node), &node->equipment.stock, &spare);
+        timeline_start(node, window, &spare);
         share.stock = needs_take(&demand->needs, tasks, spread_gpus, &spare);
         for (size_t i = 0; demand->terms.is_exclusive && i < spare.list.count; i++)
             stock_move(&spare, spare.list.items[i], share.stock);
@@ -177,7 +147,7 @@ static struct share *deal(struct search *search, size_t *count)
     for (size_t i = 0; i < *count; i++) {
         uint32_t extra = (uint32_t)MIN(left, offers[i].tasks - demand->min_node_tasks);
         left -= extra;
-        shares[i] = share_of(search, offers[i].node, demand->min_node_tasks + extra, offers[i].gpus);
+        shares[i] = share_of(demand, search->window, offers[i].node, demand->min_node_tasks + extra, offers[i].gpus);
     }
     return shares;
 }
@@ -197,13 +167,49 @@ static struct share *run_search(struct search *search, size_t *count)
 }
 
 struct share *place(const struct cluster *cluster, const struct demand *demand, const struct claims *claims,
-                    size_t *count)
+                    const struct window *window, size_t *count)
 {
     AUTO_FREE uint8_t *fits = xcalloc(cluster->class_count, sizeof *fits);
-    struct search search = { .cluster = cluster, .demand = demand, .claims = claims, .class_fits = fits };
+    struct search search = {
+        .cluster = cluster, .demand = demand, .claims = claims, .window = window, .class_fits = fits
+    };
     search.most_nodes = demand_most_nodes(demand);
     search.wanted_nodes = demand->wants_most_nodes ? search.most_nodes : demand->min_nodes;
     struct share *shares = run_search(&search, count);
     free(search.offers);
+    return shares;
+}
+
+static uint32_t spread_gpus_of(const struct demand *demand, const struct share *share)
+{
+    const struct need *spread = demand->needs.spread;
+    return spread && share->stock
+               ? (uint32_t)MIN(gres_count(share->stock->list, spread->name, spread->type), demand->needs.total_gpus)
+               : 0;
+}
+
+bool place_holds(const struct plan *plan, const struct window *window)
+{
+    for (const struct share *share = plan->shares; share < plan->shares + plan->count; share++) {
+        struct fit held = timeline_fit(plan->way, share->node, window);
+        bool has_gpus = plan->terms.is_exclusive || held.gpus >= spread_gpus_of(plan->way, share);
+        if (!share->node->in_service || held.tasks < share->tasks || !has_gpus)
+            return false;
+    }
+    return true;
+}
+
+/* An exclusive job has more GPUs than it has asked for, and the rest of its share follows from those that it has. */
+struct share *place_again(const struct plan *plan, const struct window *window)
+{
+    const struct demand *way = plan->way;
+    AUTO_FREE struct offer *offers = xcalloc(plan->count, sizeof *offers);
+    struct share *shares = xcalloc(plan->count, sizeof *shares);
+    for (size_t i = 0; i < plan->count; i++)
+        offers[i].gpus = plan->terms.is_exclusive ? timeline_fit(way, plan->shares[i].node, window).gpus
+                                                  : spread_gpus_of(way, &plan->shares[i]);
+    spread_gpus(offers, plan->count, way->needs.total_gpus);
+    for (size_t i = 0; i < plan->count; i++)
+        shares[i] = share_of(way, window, plan->shares[i].node, plan->shares[i].tasks, offers[i].gpus);
     return shares;
 }

@@ -6,6 +6,7 @@
 #include "ctld/model/job.h"
 #include "ctld/model/node.h"
 #include "ctld/model/record.h"
+#include "ctld/model/rules.h"
 #include "ctld/sched/explain.h"
 #include "ctld/sched/verdict.h"
 
@@ -206,7 +207,7 @@ static void tell_of_fellows(const struct cluster *copy, enum verdict before, str
 
 static void judge_again(struct cluster *copy, const struct shape *shape, struct preview *preview)
 {
-    struct shape *plain = shape_acquire(copy, shape->request, "");
+    struct shape *plain = shape_acquire(copy, shape->request, "", NO_USER);
     AUTO_FREE struct fellows *groups = NULL;
     size_t count = 0;
     for (const struct job *job = shape->pending; job; job = job->next) {

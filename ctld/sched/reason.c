@@ -4,7 +4,9 @@
 #include "common/base/units.h"
 #include "ctld/model/census.h"
 #include "ctld/model/depend.h"
+#include "ctld/sched/allowance.h"
 #include "ctld/sched/explain.h"
+#include "ctld/sched/forecast.h"
 #include "ctld/sched/holders.h"
 
 #include <inttypes.h>
@@ -24,6 +26,8 @@ enum kind {
     KIND_LICENSES_CLAIMED,
     KIND_BUSY,
     KIND_PRIORITY,
+    KIND_QUOTA,
+    KIND_RESERVATION,
     KIND_UNAVAILABLE,
     KIND_PARTITION_DOWN,
     KIND_PARTITION_INACTIVE,
@@ -152,13 +156,43 @@ static void tell_partition_state(const struct cluster *cluster, const struct wai
                 way->partition_name, is_down ? "DOWN" : "INACTIVE");
 }
 
+static void tell_quota(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
+{
+    allowance_tell_wait(&waiter->standing, lines);
+}
+
+static bool awaits_own_reservation(const struct waiter *waiter)
+{
+    return same_string(waiter->standing.reservation->name, waiter->job->shape->request->reservation);
+}
+
+static void tell_reservation(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
+{
+    const ReservationRecord *reservation = waiter->standing.reservation;
+    int64_t now_ms = cluster->now.wall_ms;
+    struct brief start = format_date_near(reservation->start_ms, now_ms),
+                 end = format_date_near(reservation->end_ms, now_ms);
+    uint32_t minutes = waiter->standing.fits_before ? forecast_minutes_in(reservation->start_ms - now_ms) : 0;
+    if (awaits_own_reservation(waiter)) {
+        text_printf(lines, "its reservation, %s, begins at %s", reservation->name, start.text);
+        return;
+    }
+    text_printf(lines, "it needs nodes that reservation %s has%s from %s to %s (%.200s)", reservation->name,
+                reservation->is_maintenance ? " for maintenance" : "", start.text, end.text, reservation->nodes);
+    if (reservation->start_ms > now_ms)
+        text_printf(lines, ", and its time limit, %s, reaches into that",
+                    format_limit(shape_usual_way(waiter->job->shape)->terms.minutes).text);
+    if (minutes)
+        text_printf(lines, "\nthe longest that fits before it is --time=%s", format_limit(minutes).text);
+}
+
 static void tell_none(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
     text_add(lines, "it would start at once");
 }
 
 static const struct {
-    const char *word, *cause; /* NULL if the shape has to say */
+    const char *word, *cause; /* NULL where that depends on more */
     void (*tell)(const struct cluster *cluster, const struct waiter *waiter, struct text *lines);
 } kinds[] = {
     [KIND_USER_HOLD] = { "JobHeldUser", "held", tell_user_hold },
@@ -173,6 +207,8 @@ static const struct {
     [KIND_LICENSES_CLAIMED] = { "Licenses", "priority", tell_licenses },
     [KIND_BUSY] = { "Resources", "busy", tell_busy },
     [KIND_PRIORITY] = { "Priority", "priority", tell_priority },
+    [KIND_QUOTA] = { NULL, "quota", tell_quota },
+    [KIND_RESERVATION] = { NULL, "reservation", tell_reservation },
     [KIND_UNAVAILABLE] = { "ReqNodeNotAvail", NULL, tell_of_shape },
     [KIND_PARTITION_DOWN] = { "PartitionDown", "unavailable", tell_partition_state },
     [KIND_PARTITION_INACTIVE] = { "PartitionInactive", "unavailable", tell_partition_state },
@@ -207,11 +243,18 @@ bool reason_is_in_line(const struct cluster *cluster, const struct job *job)
     return !bars_of(cluster, job);
 }
 
+bool reason_is_only_early(const struct cluster *cluster, const struct job *job)
+{
+    return bars_of(cluster, job) == 1U << KIND_BEGIN;
+}
+
 unsigned reason_kind(const struct cluster *cluster, const struct waiter *waiter)
 {
     static const enum kind waits[] = {
         [WAIT_LICENSES] = KIND_LICENSES,
         [WAIT_BUSY] = KIND_BUSY,
+        [WAIT_QUOTA] = KIND_QUOTA,
+        [WAIT_RESERVATION] = KIND_RESERVATION,
         [WAIT_PRIORITY] = KIND_PRIORITY,
         [WAIT_UNAVAILABLE] = KIND_UNAVAILABLE,
         [WAIT_PARTITION_DOWN] = KIND_PARTITION_DOWN,
@@ -266,7 +309,15 @@ const char *reason_word(const struct cluster *cluster, const struct job *job)
     if (job->state != JOB_STATE__PENDING)
         return end_words[job->end_reason];
     struct waiter waiter = reason_waiter(job);
-    return kinds[reason_kind(cluster, &waiter)].word;
+    enum kind kind = reason_kind(cluster, &waiter);
+    if (kind == KIND_QUOTA)
+        return allowance_word(waiter.standing.quota);
+    if (kind != KIND_RESERVATION)
+        return kinds[kind].word;
+    if (awaits_own_reservation(&waiter))
+        return "Reservation";
+    return waiter.standing.reservation->is_maintenance ? "ReqNodeNotAvail, Reserved for maintenance"
+                                                       : "ReqNodeNotAvail, May be reserved for other job";
 }
 
 char *reason_sentences(const struct cluster *cluster, const struct job *job)

@@ -4,7 +4,7 @@
 #include "ctld/model/job.h"
 #include "ctld/model/shape.h"
 
-enum { REASON_KINDS = 16 };
+enum { REASON_KINDS = 18 };
 
 /* A pending job, or one that is only imagined, and what it has met in the line. */
 struct waiter {
@@ -21,6 +21,8 @@ char *reason_sentences(const struct cluster *cluster, const struct job *job);
 struct waiter reason_waiter(const struct job *job);
 /* Whether nothing but the line keeps it from starting. Only then does its standing mean anything. */
 bool reason_is_in_line(const struct cluster *cluster, const struct job *job);
+/* Whether nothing but its --begin keeps it out of the line. */
+bool reason_is_only_early(const struct cluster *cluster, const struct job *job);
 /* "busy", "hardware" and so on. It may be slow, and is the same for jobs of one shape that have one reason_kind(). */
 const char *reason_cause(const struct cluster *cluster, const struct waiter *waiter);
 unsigned reason_kind(const struct cluster *cluster, const struct waiter *waiter);

@@ -3,6 +3,7 @@
 
 #include "common/config/keys.h"
 #include "ctld/model/partition.h"
+#include "ctld/model/policy.h"
 #include "ctld/sched/names.h"
 
 #include <sys/param.h>
@@ -44,22 +45,6 @@ static int check_names(const struct cluster *cluster, const Resources *request, 
         return error_set(err, ERR_PREFER, "--prefer=%.200s: no node has the feature %.80s%s", request->prefer, unknown,
                          text_get(&hint));
     }
-    if (request->reservation)
-        return error_set(err, ERR_RESERVATION, "--reservation=%.80s: there are no reservations", request->reservation);
-    return 0;
-}
-
-/* The two names are those that Slurm's database starts with. */
-static int check_accounting(const struct config *config, const Resources *request, uint32_t owner, struct error *err)
-{
-    if (!config->enforces_accounts)
-        return 0;
-    if (request->account && (owner != 0 || strcasecmp(request->account, "root") != 0))
-        return error_set(err, ERR_ACCOUNT, "AccountingStorageEnforce is set, and uid %u has no account %.80s", owner,
-                         request->account);
-    if (request->qos && strcasecmp(request->qos, "normal") != 0)
-        return error_set(err, ERR_QOS, "AccountingStorageEnforce is set, and there is no QOS %.80s, only normal",
-                         request->qos);
     return 0;
 }
 
@@ -71,9 +56,9 @@ Resources *resolve_request(const struct cluster *cluster, const Resources *reque
     if (choose_partitions(cluster, request->partition, &partitions, err) < 0)
         return NULL;
     resolved->partition = arena_strdup(arena, partitions.data);
-    if (demand_check(resolved, err) < 0 || check_names(cluster, request, err) < 0 ||
-        check_accounting(cluster->config, request, owner.uid, err) < 0)
+    if (demand_check(resolved, err) < 0 || check_names(cluster, request, err) < 0)
         return NULL;
+    policy_fill_in(cluster, resolved, owner.uid);
     return resolved;
 }
 

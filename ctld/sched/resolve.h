@@ -6,7 +6,7 @@
 
 /*
  * Whether it is well formed, and its names exist. The result lists just those of its partitions that take new jobs. It
- * borrows from the request, and lives in `arena`.
+ * has the default account and QOS. It borrows from the request and the cluster, and lives in `arena`.
  */
 Resources *resolve_request(const struct cluster *cluster, const Resources *request, struct owner owner,
                            struct arena *arena, struct error *err);

@@ -13,7 +13,8 @@ static bool is_about_size(const struct cluster *cluster, const struct demand *de
 {
     if (demand->partition && clause == CLAUSE_MAX_NODES)
         return cluster->config->enforce_partition_limits && demand->min_nodes <= demand->partition->config->max_nodes;
-    return clause >= CLAUSE_GRES && clause <= CLAUSE_PACKING && clause != CLAUSE_MAX_MEMORY;
+    return clause >= CLAUSE_GRES && clause <= CLAUSE_PACKING && clause != CLAUSE_MAX_MEMORY &&
+           clause != CLAUSE_NODE_QUOTA;
 }
 
 static bool has_just_heard_from(const struct cluster *cluster, const struct demand *demand)

@@ -5,6 +5,7 @@
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/priority.h"
+#include "ctld/model/rules.h"
 #include "ctld/sched/alarm.h"
 #include "ctld/sched/pass.h"
 #include "ctld/sched/review.h"
@@ -27,10 +28,41 @@ static void expire_job(struct cluster *cluster, struct job *job)
         review_give_up(cluster, job);
 }
 
+/* One that begins lets its jobs start, and one that ends is deleted. */
+static void follow_reservations(struct cluster *cluster, int64_t since_ms)
+{
+    bool has_ended = false;
+    for (size_t i = 0; i < cluster->reservation_count; i++) {
+        const ReservationRecord *reservation = cluster->reservations[i]->record->reservation;
+        cluster->needs_pass |= reservation->start_ms > since_ms && reservation->start_ms <= cluster->now.wall_ms;
+        if (reservation->end_ms > cluster->now.wall_ms)
+            continue;
+        cluster_log(cluster, LEVEL_INFO, "reservation %s has ended", reservation->name);
+        rules_drop(cluster, cluster->reservations[i]);
+        has_ended = true;
+    }
+    if (has_ended)
+        cluster_refresh(cluster);
+}
+
+static int64_t next_of_reservations(const struct cluster *cluster)
+{
+    int64_t next_ms = NEVER_MS;
+    for (size_t i = 0; i < cluster->reservation_count; i++) {
+        const ReservationRecord *reservation = cluster->reservations[i]->record->reservation;
+        next_ms =
+            MIN(next_ms, reservation->start_ms > cluster->now.wall_ms ? reservation->start_ms : reservation->end_ms);
+    }
+    return next_ms;
+}
+
 void sched_settle(struct cluster *cluster, struct moment now)
 {
     struct heap_item *timer;
+    int64_t before_ms = cluster->now.wall_ms;
     cluster->now = now;
+    follow_reservations(cluster, before_ms);
+    cluster->needs_pass |= cluster->planning.wake_ms <= now.wall_ms;
     while ((timer = due(&cluster->node_timers, now.service_ms)))
         node_expire(cluster, CONTAINER_OF(timer, struct node, timer));
     if (cluster->needs_review)
@@ -75,5 +107,8 @@ int64_t sched_idle_ms(const struct cluster *cluster)
     int64_t nodes_ms = wait_for(&cluster->node_timers, cluster->now.service_ms);
     int64_t jobs_ms = wait_for(&cluster->job_timers, cluster->now.service_ms);
     int64_t limits_ms = cluster->is_paused ? NEVER_MS : wait_for(&cluster->alarms, cluster->now.wall_ms);
-    return MIN(MIN(nodes_ms, jobs_ms), limits_ms);
+    int64_t policy_ms = MIN(MIN(next_of_reservations(cluster), priority_next_refresh(cluster)),
+                            cluster->is_paused ? NEVER_MS : cluster->planning.wake_ms);
+    return MIN(MIN(MIN(nodes_ms, jobs_ms), limits_ms),
+               policy_ms == NEVER_MS ? NEVER_MS : policy_ms - cluster->now.wall_ms);
 }

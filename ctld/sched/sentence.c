@@ -4,6 +4,8 @@
 #include "common/base/units.h"
 #include "ctld/model/access.h"
 #include "ctld/model/node.h"
+#include "ctld/model/quota.h"
+#include "ctld/sched/allowance.h"
 #include "ctld/sched/names.h"
 #include "ctld/sched/shortfall.h"
 
@@ -57,6 +59,11 @@ static void tell_features(const struct story *story)
 
 static void tell_excluded(const struct story *story)
 {
+    if (!story->request->excluded_nodes) {
+        text_printf(story->out, "--reservation=%.80s has no %snode in partition %s", story->request->reservation,
+                    story->finding.is_narrowed ? "suitable " : "", story->demand->partition_name);
+        return;
+    }
     text_printf(story->out, "--exclude=%.200s leaves no %snode in partition %s", story->request->excluded_nodes,
                 story->finding.is_narrowed ? "suitable " : "", story->demand->partition_name);
 }
@@ -196,6 +203,28 @@ static void tell_max_nodes(const struct story *story)
     story_add_limit(story, "MaxNodes", format_number(story->demand->partition->config->max_nodes));
 }
 
+static void tell_unreserved(const struct story *story)
+{
+    text_printf(story->out, "--nodelist names %s, and --reservation=%.80s has only %.200s",
+                story->demand->unreserved_node->name, story->request->reservation,
+                story->demand->reservation->record->reservation->nodes);
+}
+
+static void tell_quota(const struct story *story)
+{
+    const struct quota *quota = story->finding.quota;
+    allowance_tell_breach(quota, quota_least(story->demand, story->finding.tally.nodes).of[quota->measure], story->out);
+}
+
+static void tell_node_quota(const struct story *story)
+{
+    uint64_t asked;
+    const struct quota *quota = fit_quota_for_whole(story->demand, story->finding.node, &asked);
+    text_printf(story->out, "as it takes all %s of a node such as %s, ",
+                quota->measure == MEASURE__MEMORY_MIB ? "the memory" : "(--exclusive)", story->finding.node->name);
+    allowance_tell_breach(quota, asked, story->out);
+}
+
 static const struct {
     void (*tell)(const struct story *story);
     enum error_code code;
@@ -208,6 +237,9 @@ static const struct {
     [CLAUSE_MEMORY] = { shortfall_tell_memory, ERR_HARDWARE },
     [CLAUSE_TMP] = { shortfall_tell_tmp, ERR_HARDWARE },
     [CLAUSE_MAX_MEMORY] = { shortfall_tell_max_memory, ERR_MEMORY },
+    [CLAUSE_NODE_QUOTA] = { tell_node_quota, ERR_POLICY },
+    [CLAUSE_QUOTA] = { tell_quota, ERR_POLICY },
+    [CLAUSE_UNRESERVED] = { tell_unreserved, ERR_HARDWARE },
     [CLAUSE_NODE_COUNT] = { tell_node_count, ERR_HARDWARE },
     [CLAUSE_TASK_COUNT] = { tell_task_count, ERR_HARDWARE },
     [CLAUSE_GPU_COUNT] = { tell_gpu_count, ERR_HARDWARE },

@@ -7,6 +7,7 @@
 #include "ctld/sched/suggest.h"
 
 #include "common/wire/phrase.h"
+#include "ctld/model/rules.h"
 #include "ctld/model/timing.h"
 #include "ctld/sched/ease.h"
 #include "ctld/sched/names.h"
@@ -62,11 +63,10 @@ static void note(struct search *search, const Resources *request, double loss)
 static const struct demand *read_request(struct search *search, const Resources *request)
 {
     const struct shape *shape = trial_resolve(&search->trials, request, search->arena);
-    if (shape)
-        return shape_usual_way(shape);
-    struct demand *bare = arena_alloc(search->arena, 1, sizeof *bare);
-    bare->request = arena_memdup(search->arena, request, sizeof *request);
-    return bare;
+    struct demand *way = shape ? arena_memdup(search->arena, shape_usual_way(shape), sizeof *way)
+                               : arena_alloc(search->arena, 1, sizeof *way);
+    way->request = arena_memdup(search->arena, request, sizeof *request); /* without the names that were filled in */
+    return way;
 }
 
 /* Returns the knobs that it has loosened, or 0 if nothing would be accepted there. */
@@ -109,7 +109,6 @@ static double ask_for_less(struct search *search, const struct demand *asked)
 {
     struct easing least = { &search->trials, asked, .arena = search->arena };
     unsigned loose = start_from_least(&least);
-    least.request.partition = search->asked->partition; /* as it was typed, if at all */
     double best = INFINITY;
     for (enum knob knob = KNOB_COUNT; knob--;) {
         int choices = knob_form(knob) > FORM_WORD ? 2 : 1;
@@ -174,7 +173,7 @@ static void spread_otherwise(struct search *search, const struct demand *asked)
             return;
 }
 
-/* ---- Another partition */
+/* ---- Another partition or QOS */
 
 static double loss_of_move(struct search *search, const Resources *request)
 {
@@ -213,6 +212,18 @@ static void move_elsewhere(struct search *search, double loss_here)
     }
 }
 
+static void change_qos(struct search *search, const struct demand *asked)
+{
+    AUTO_STRINGS struct strings names = { 0 };
+    strings_split(&names, asked->association ? rules_allowed_qos(asked->association) : "", ",");
+    for (size_t i = 0; i < names.count; i++) {
+        Resources request = *search->asked;
+        request.qos = arena_strdup(search->arena, names.items[i]);
+        if (trial_fits(&search->trials, &request))
+            note(search, &request, LOSS_OF_MOVE);
+    }
+}
+
 /* ---- The choice */
 
 static int compare_candidates(const void *left, const void *right)
@@ -232,7 +243,7 @@ static bool is_redundant(const struct suggestions *chosen, const struct suggesti
 
 static bool moves(const struct suggestion *suggestion)
 {
-    return suggestion->knobs & KNOB_BIT(KNOB_PARTITION);
+    return suggestion->knobs & (KNOB_BIT(KNOB_PARTITION) | KNOB_BIT(KNOB_QOS));
 }
 
 /* A new limit must still meet the deadline when the user has typed it. */
@@ -256,6 +267,7 @@ struct suggestions suggest(const struct cluster *cluster, const Resources *reque
     double loss_here = ask_for_less(&search, asked);
     search.trials = fresh;
     spread_otherwise(&search, asked);
+    change_qos(&search, asked);
     move_elsewhere(&search, loss_here);
     if (search.count)
         qsort(search.candidates, search.count, sizeof *search.candidates, compare_candidates);

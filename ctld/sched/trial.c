@@ -33,7 +33,8 @@ static struct shape *compile(struct trials *trials, const Resources *request, st
 {
     struct shape *shape = arena_alloc(arena, 1, sizeof *shape);
     shape->request = request;
-    shape->ways = demand_compile(trials->cluster, request, &shape->way_count, arena);
+    shape->ways =
+        demand_compile(trials->cluster, request, access_user(trials->cluster, trials->owner), &shape->way_count, arena);
     shape->way_verdicts = arena_alloc(arena, shape->way_count, sizeof *shape->way_verdicts);
     int64_t *spent = arena_alloc(arena, 1, sizeof *spent);
     for (size_t i = 0; i < shape->way_count; i++) {

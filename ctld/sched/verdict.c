@@ -4,6 +4,7 @@
 #include "ctld/model/census.h"
 #include "ctld/model/class.h"
 #include "ctld/model/node.h"
+#include "ctld/model/quota.h"
 
 #include <sys/param.h>
 
@@ -180,6 +181,8 @@ struct finding verdict_survey(const struct cluster *cluster, const struct demand
         return (struct finding){ .clause = CLAUSE_ACCESS };
     if (demand->missing_node)
         return (struct finding){ .clause = CLAUSE_NO_NODE };
+    if (demand->unreserved_node)
+        return (struct finding){ .clause = CLAUSE_UNRESERVED };
     const struct gres *license = verdict_missing_license(cluster, demand);
     if (license)
         return (struct finding){ .clause = CLAUSE_LICENSES, .license = license };
@@ -190,6 +193,9 @@ struct finding verdict_survey(const struct cluster *cluster, const struct demand
         finding = survey_hardware(cluster, demand, outlook, demand->max_nodes);
     if (!finding.clause && demand->terms.minutes > demand->partition->config->max_minutes)
         finding.clause = CLAUSE_MAX_TIME;
+    if (!finding.clause && demand->quota_count &&
+        (finding.quota = quota_breach(demand, quota_least(demand, finding.tally.nodes))))
+        finding.clause = CLAUSE_QUOTA;
     if (!finding.clause && finding.tally.nodes > most_nodes)
         finding.clause = CLAUSE_MAX_NODES;
     return finding;
@@ -201,7 +207,9 @@ bool verdict_blames_policy(const struct cluster *cluster, const struct shape *sh
         struct finding finding = verdict_survey(cluster, way, OUTLOOK_AWAITED);
         struct demand unlimited = *way;
         unlimited.max_memory = (struct memory_rule){ 0 };
-        if (finding.clause == CLAUSE_NO_PARTITION || finding.clause == CLAUSE_ACCESS)
+        unlimited.quota_count = 0;
+        if (finding.clause == CLAUSE_UNRESERVED || finding.clause == CLAUSE_NO_PARTITION ||
+            finding.clause == CLAUSE_ACCESS)
             return true;
         enum clause clause = verdict_survey(cluster, &unlimited, OUTLOOK_AWAITED).clause;
         if (!clause || clause == CLAUSE_MAX_TIME || clause == CLAUSE_MAX_NODES)

@@ -19,6 +19,7 @@ struct finding {
     const struct node *node;    /* the one that came closest, or the named one that fails */
     const struct need *need;    /* behind CLAUSE_GRES, as either of those */
     const struct gres *license; /* behind CLAUSE_LICENSES */
+    const struct quota *quota;  /* behind CLAUSE_QUOTA */
     unsigned groups;            /* behind CLAUSE_FEATURE_COUNT */
     bool is_named;
     bool is_narrowed; /* some of the partition's nodes were ruled out by an earlier clause */
@@ -32,7 +33,7 @@ const struct gres *verdict_missing_license(const struct cluster *cluster, const 
 void verdict_judge(const struct cluster *cluster, struct shape *shape);
 /* Whether the node may turn out to have more of something that the demand asks for, given those open aspects. */
 bool verdict_minds(const struct demand *demand, unsigned aspects);
-/* For a shape that is `never`: whether the nodes would do, but for a partition's limits or rules. */
+/* For a shape that is `never`: whether the nodes would do, but for limits or rules. */
 bool verdict_blames_policy(const struct cluster *cluster, const struct shape *shape);
 const char *verdict_word(enum verdict verdict);
 

@@ -55,7 +55,8 @@ struct shape *vet_shape(struct cluster *cluster, const Resources *request, struc
     const Resources *resolved = resolve_request(cluster, request, owner, &arena, err);
     if (!resolved)
         return NULL;
-    struct shape *plain = shape_acquire(cluster, resolved, ""), *shape = access_shape(cluster, plain, owner);
+    struct shape *plain = shape_acquire(cluster, resolved, "", access_user(cluster, owner)),
+                 *shape = access_shape(cluster, plain, owner);
     shape_release(cluster, plain);
     if (shape->verdict == VERDICT_UNJUDGED)
         verdict_judge(cluster, shape);

@@ -7,10 +7,12 @@
 #include "ctld/model/timing.h"
 #include "ctld/sched/absence.h"
 #include "ctld/sched/admit.h"
+#include "ctld/sched/ahead.h"
 #include "ctld/sched/explain.h"
 #include "ctld/sched/forecast.h"
 #include "ctld/sched/funnel.h"
 #include "ctld/sched/holders.h"
+#include "ctld/sched/knob.h"
 #include "ctld/sched/outcome.h"
 
 #include <sys/param.h>
@@ -100,33 +102,70 @@ static void add_holders(struct answer *answer, const struct waiter *waiter)
         message->holders[i] = holders_describe(holders.jobs[i], answer->arena);
 }
 
-static void add_forecast(struct answer *answer, struct forecast forecast)
+static void set_start(struct answer *answer, struct forecast forecast)
 {
-    if (forecast.start_ms != NEVER_MS)
-        SET(answer->message, start_ms, forecast.start_ms);
-    else if (forecast.endless)
-        strings_add_take(&answer->notes,
-                         xasprintf("its start cannot be foreseen, as job %s %s", job_label(forecast.endless).text,
-                                   job_is_suspended(forecast.endless) ? "is suspended" : "has no time limit"));
-    else
+    Explanation *message = answer->message;
+    SET(message, start_ms, forecast.start_ms);
+    SET(message, start_cpus, forecast.cpus);
+    message->start_nodes = forecast.nodes;
+    message->start_partition = forecast.partition;
+}
+
+static void add_forecast(struct answer *answer, const struct job *job, uint32_t elements)
+{
+    struct forecast forecast = forecast_start(answer->cluster, job, elements, answer->arena);
+    if (forecast.start_ms != NEVER_MS) {
+        set_start(answer, forecast);
+        return;
+    }
+    AUTO_HOLDERS struct holders holders = holders_of_nodes(answer->cluster, job->shape);
+    const struct job *last = holders.count ? holders.jobs[holders.count - 1] : NULL;
+    if (forecast.is_too_far)
         strings_add(&answer->notes, "the line is too long for its start to be foreseen");
+    else if (last && timing_latest_end(last) == NEVER_MS)
+        strings_add_take(&answer->notes, xasprintf("its start cannot be foreseen, as job %s %s", job_label(last).text,
+                                                   job_is_suspended(last) ? "is suspended" : "has no time limit"));
+    else
+        strings_add(&answer->notes,
+                    "its start cannot be foreseen, as a job ahead has no time limit or uses up a quota or a licence");
+}
+
+static void add_shorter_limit(struct answer *answer, const struct job *job)
+{
+    uint32_t minutes = forecast_shorter_limit(answer->cluster, job);
+    struct suggestions list = { { { *job->shape->request, KNOB_BIT(KNOB_TIME) } }, 1 };
+    if (!minutes || minutes < job->shape->request->min_minutes)
+        return;
+    knob_set_number(&list.items->request, KNOB_TIME, minutes);
+    answer->message->suggestions = suggestions_describe(&list, &answer->message->n_suggestions, answer->arena);
 }
 
 /* `earlier` are those of the job's own elements that go before the one that is meant. */
-static void add_line(struct answer *answer, const struct job *job, const struct indexes *earlier)
+static void add_ahead(struct answer *answer, const struct job *job, const struct indexes *earlier)
 {
     Explanation *message = answer->message;
-    AUTO_ARENA struct arena scratch = { 0 };
-    struct ahead ahead = ahead_find(answer->cluster, job, &scratch);
-    SET(message, ahead_count, ahead.direct_count + earlier->count);
-    message->ahead = arena_alloc(answer->arena, MAX_JOBS_LISTED, sizeof *message->ahead);
-    for (size_t i = 0; i < ahead.count && message->n_ahead < MAX_JOBS_LISTED; i++)
-        if (ahead.items[i].is_direct)
-            message->ahead[message->n_ahead++] = arena_strdup(answer->arena, job_label(ahead.items[i].job).text);
-    if (earlier->count && message->n_ahead < MAX_JOBS_LISTED)
+    struct ahead ahead = ahead_find(answer->cluster, job);
+    SET(message, ahead_count, ahead.count + earlier->count);
+    message->ahead = arena_alloc(answer->arena, AHEAD_MAX_LISTED, sizeof *message->ahead);
+    for (; message->n_ahead < ahead.listed; message->n_ahead++)
+        message->ahead[message->n_ahead] = arena_strdup(answer->arena, job_label(ahead.first[message->n_ahead]).text);
+    if (earlier->count && message->n_ahead < AHEAD_MAX_LISTED)
         message->ahead[message->n_ahead++] = arena_strdup(answer->arena, array_label(job_seniority(job), earlier).text);
+}
+
+static void add_line(struct answer *answer, const struct waiter *waiter, const struct indexes *earlier)
+{
+    const struct job *job = waiter->job;
+    enum wait wait = waiter->standing.wait;
+    if (wait <= WAIT_LICENSES) {
+        add_holders(answer, waiter);
+        add_ahead(answer, job, earlier);
+    }
+    if (wait > WAIT_PRIORITY && wait != WAIT_RESERVATION)
+        return;
     if (!earlier->count || !job->member->array->throttle)
-        add_forecast(answer, forecast_start(answer->cluster, job, &ahead, earlier->count));
+        add_forecast(answer, job, earlier->count);
+    add_shorter_limit(answer, job);
 }
 
 static char *progress_of(const struct cluster *cluster, const char *label, const struct job *job)
@@ -178,12 +217,10 @@ static void explain_waiter(struct answer *answer, const struct waiter *waiter, c
     reason_add_others(cluster, waiter, &answer->notes);
     add_dependencies(answer, job);
     add_shape(answer, job->shape);
-    if (waiter->would_start) {
-        SET(answer->message, start_ms, cluster->now.wall_ms);
-    } else if (reason_is_in_line(cluster, job) && waiter->standing.wait < WAIT_UNAVAILABLE) {
-        add_holders(answer, waiter);
-        add_line(answer, job, earlier);
-    }
+    if (reason_is_only_early(cluster, job))
+        add_forecast(answer, job, 0);
+    else if (reason_is_in_line(cluster, job) && !waiter->would_start)
+        add_line(answer, waiter, earlier);
     add_end_of_patience(answer, job);
 }
 
@@ -313,7 +350,7 @@ static void explain_refusal(struct answer *answer, const Submit *submit, const s
 {
     static const char *const causes[] = {
         [ERR_NO_NODE] = "hardware",      [ERR_PREFER] = "hardware",  [ERR_GRES] = "hardware",
-        [ERR_DEPENDENCY] = "dependency", [ERR_QUEUE_FULL] = "quota",
+        [ERR_DEPENDENCY] = "dependency", [ERR_QUEUE_FULL] = "quota", [ERR_POLICY] = "quota",
     };
     struct cluster *cluster = answer->cluster;
     struct owner owner = { petition->uid, petition->gid };
@@ -339,10 +376,16 @@ Explanation *why_request(struct cluster *cluster, const Submit *submit, const st
     const struct job *job = admit_imagine(cluster, submit, &quiet, arena, &err);
     SET(answer.message, accepted, job != NULL);
     if (!job) {
+        SET(answer.message, refusal, err.code);
         explain_refusal(&answer, submit, petition, &err);
         return finish(&answer);
     }
-    struct waiter waiter = reason_is_in_line(cluster, job) ? ahead_imagine(cluster, job) : (struct waiter){ job };
+    struct forecast now;
+    struct waiter waiter =
+        reason_is_in_line(cluster, job) ? forecast_imagine(cluster, job, &now, arena) : (struct waiter){ job };
+    if (waiter.would_start)
+        set_start(&answer, now);
+    SET(answer.message, next_job, job->id);
     explain_waiter(&answer, &waiter, &(struct indexes){ 0 });
     if (submit->array)
         strings_add(&answer.notes, "this is about the array's first element");
@@ -354,10 +397,11 @@ Explanation *why_request(struct cluster *cluster, const Submit *submit, const st
     return message;
 }
 
-Explanation *why_forbidden(const char *summary, struct arena *arena)
+Explanation *why_forbidden(const char *summary, enum error_code code, struct arena *arena)
 {
     struct answer answer = begin(NULL, arena);
     conclude(&answer, VERDICT_NEVER, "policy", xstrdup(summary));
     SET(answer.message, accepted, false);
+    SET(answer.message, refusal, code);
     return finish(&answer);
 }

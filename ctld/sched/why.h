@@ -12,4 +12,4 @@ Explanation *why_job(struct cluster *cluster, const ExplainJob *asked, const str
 NEVER_NULL Explanation *why_request(struct cluster *cluster, const Submit *submit, const struct petition *petition,
                                     struct arena *arena);
 /* For a submission that the site's hook has refused. */
-NEVER_NULL Explanation *why_forbidden(const char *summary, struct arena *arena);
+NEVER_NULL Explanation *why_forbidden(const char *summary, enum error_code code, struct arena *arena);

@@ -43,7 +43,8 @@ static void answer_with_suggestions(struct call *call)
     text_add(&lines, message->summary);
     screen_tell_changes(call, &lines);
     message->summary = lines.data;
-    message->suggestions = suggestions_describe(&advice->list, &message->n_suggestions, &call->memory);
+    if (advice->list.count)
+        message->suggestions = suggestions_describe(&advice->list, &message->n_suggestions, &call->memory);
     call_succeed(call);
 }
 

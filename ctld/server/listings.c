@@ -4,6 +4,7 @@
 #include "common/config/keys.h"
 #include "ctld/model/node.h"
 #include "ctld/sched/filter.h"
+#include "ctld/sched/forecast.h"
 #include "ctld/server/rows.h"
 
 enum { CHUNK_ROWS = 2000, CHUNK_BYTES = 1 << 20 };
@@ -12,7 +13,20 @@ enum { CHUNK_EXPLANATIONS = 100 }; /* they take longer to find than to send */
 struct cursor {
     struct selection selection;
     size_t next;
+    const struct forecast *forecasts;
+    size_t forecast_count;
 };
+
+static void add_forecast(const struct cursor *cursor, JobRow *row)
+{
+    const struct forecast *found = cursor->forecast_count ? bsearch(&row->id, cursor->forecasts, cursor->forecast_count,
+                                                                    sizeof *found, compare_u32)
+                                                          : NULL;
+    if (!found || row->state != JOB_STATE__PENDING)
+        return;
+    SET(row, expected_start_ms, found->start_ms);
+    row->expected_nodes = found->nodes;
+}
 
 static void send_jobs(struct call *call)
 {
@@ -33,6 +47,7 @@ static void send_jobs(struct call *call)
             continue;
         JobRow *row = rows_job(cluster, job, extras, &arena);
         row->array = job->member ? rows_array_part(job, &meant, &arena) : NULL;
+        add_forecast(cursor, row);
         ARRAY_PUSH(rows, call->reply.n_jobs, row);
         bytes += job_row__get_packed_size(row) + (request->with_why ? CHUNK_BYTES / CHUNK_EXPLANATIONS : 0);
     }
@@ -54,6 +69,8 @@ void listings_jobs(struct call *call)
                !array_find(call->server->cluster, filter->ids[0])) {
         call_refuse(call, ERR_NO_JOB, "there is no job %u", filter->ids[0]);
     } else {
+        if (call->request->list_jobs->with_start)
+            cursor->forecasts = forecast_all(call->server->cluster, &cursor->forecast_count, &call->memory);
         call->on_drained = send_jobs;
         send_jobs(call);
     }

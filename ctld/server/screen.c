@@ -77,14 +77,14 @@ static bool hear(struct screening *screening, const HookRuling *ruling, struct a
 }
 
 /* The site's own words belong in the summary, where a program will look for them. */
-static void explain_refusal(struct call *call)
+static void explain_refusal(struct call *call, enum error_code code)
 {
     AUTO_TEXT struct text lines = { 0 };
     text_add(&lines, "the submit hook, " CONFIG_HOOK_FILE ", refuses it");
     for (size_t i = 0; i < call->notices.count; i++)
         text_add_item(&lines, "\n", call->notices.items[i]);
     strings_clear(&call->notices);
-    call->reply.explanation = why_forbidden(lines.data, &call->memory);
+    call->reply.explanation = why_forbidden(lines.data, code, &call->memory);
     call_succeed(call);
 }
 
@@ -100,7 +100,7 @@ static void on_submission_ruling(void *self, HookRuling *ruling, struct arena *m
         call->request = request;
         call_resume(call);
     } else if (call->request->body_case == REQUEST__BODY_EXPLAIN_REQUEST) {
-        explain_refusal(call);
+        explain_refusal(call, hook_code_error(ruling->code));
     } else if (!call_repeat_answer(call)) {
         call_refuse(call, hook_code_error(ruling->code), "the submit hook, " CONFIG_HOOK_FILE ", has refused the job");
     }

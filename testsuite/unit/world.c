@@ -477,7 +477,8 @@ const Explanation *explain_request(const Submit *message)
     fetch_history(message->dependency, &past);
     Explanation *answer = why_request(world.cluster, message,
                                       &(struct petition){ USER, USER, false, &past, NULL, &advice }, &world.arena);
-    answer->suggestions = suggestions_describe(&advice.list, &answer->n_suggestions, &world.arena);
+    if (advice.list.count)
+        answer->suggestions = suggestions_describe(&advice.list, &answer->n_suggestions, &world.arena);
     return answer;
 }
 

@@ -1,0 +1,337 @@
+/* backfill.c - room only opens where something ends, so those are the moments to try: at growing strides, then by
+ * halves. */
+#include "ctld/sched/backfill.h"
+
+#include "ctld/model/class.h"
+#include "ctld/model/node.h"
+#include "ctld/model/rules.h"
+#include "ctld/model/timing.h"
+#include "ctld/sched/prospect.h"
+
+#include <sys/param.h>
+
+/* In looks at one node. The first is for each bf_interval, and bounds the search for earlier starts. */
+enum { REPLANNING_EFFORT = 200000, ESTIMATING_EFFORT = 2000000, TRY_EFFORT = 20 };
+enum { LATENESS_MS = 60000 }; /* beside KillWait: for so long a plan waits for a job that should have gone */
+
+struct backfill backfill_begin(struct cluster *cluster, enum purpose purpose, struct arena *arena)
+{
+    struct planning *planning = &cluster->planning;
+    int64_t period = cluster->now.wall_ms / 1000 / cluster->config->replan_interval_s;
+    if (planning->period != period)
+        planning->effort_left = REPLANNING_EFFORT;
+    planning->period = period;
+    return (struct backfill){ cluster,
+                              line_begin(cluster, ++planning->round, arena),
+                              purpose,
+                              arena_alloc(arena, cluster->class_count, sizeof(uint32_t)),
+                              arena_alloc(arena, cluster->class_count, sizeof(int64_t)),
+                              .effort_left = ESTIMATING_EFFORT };
+}
+
+static uint64_t doubts_of(const struct cluster *cluster)
+{
+    return cluster->planning.doubts + cluster->node_changes;
+}
+
+static uint64_t openings_of(const struct cluster *cluster)
+{
+    return cluster->planning.openings + cluster->node_changes;
+}
+
+static int64_t patience_ends(const struct cluster *cluster, const struct plan *plan)
+{
+    return plan->start_ms + cluster->config->kill_wait_s * INT64_C(1000) + LATENESS_MS;
+}
+
+/* Most plans start as a job ends. One that follows a plan that has been moved has no such event. */
+static void set_alarm(struct cluster *cluster, const struct plan *plan)
+{
+    bool is_due = plan->start_ms <= cluster->now.wall_ms;
+    cluster->planning.wake_ms = MIN(cluster->planning.wake_ms, is_due ? patience_ends(cluster, plan) : plan->start_ms);
+}
+
+/* What has been taken without regard to the plans that are further back may have been theirs. */
+static void cast_doubt(struct backfill *backfill)
+{
+    struct planning *planning = &backfill->cluster->planning;
+    planning->doubts += backfill->purpose == PURPOSE_START && planning->count > backfill->confirmed;
+}
+
+void backfill_note_start(struct backfill *backfill, struct shape *shape, const struct plan *plan)
+{
+    if (plan)
+        plan_drop_first(backfill->cluster, shape);
+    else
+        cast_doubt(backfill);
+}
+
+const struct plan *backfill_check(struct backfill *backfill, struct shape *shape, size_t place)
+{
+    struct cluster *cluster = backfill->cluster;
+    struct plan *plan = place < shape->plan_count ? shape->plans[place] : NULL;
+    if (!plan || backfill->purpose != PURPOSE_START)
+        return plan;
+    struct window window = { plan->start_ms, plan->end_ms, .round = backfill->line.round, .except = plan };
+    bool is_late = cluster->now.wall_ms >= patience_ends(cluster, plan);
+    if (!is_late && line_is_open(&backfill->line, shape, (size_t)(plan->way - shape->ways)) &&
+        (plan->doubts == doubts_of(cluster) || place_holds(plan, &window))) {
+        plan->doubts = doubts_of(cluster);
+        return plan;
+    }
+    plan_drop_from(cluster, shape, place);
+    return NULL;
+}
+
+/* ---- The search */
+
+struct search {
+    struct backfill *backfill;
+    struct shape *shape;
+    bool is_open[DEMAND_MAX_WAYS];
+    bool *class_fits;
+    struct window window; /* with no times */
+    int64_t after_ms, before_ms;
+    int64_t *moments;
+    size_t moment_count;
+    struct placement best;
+    int64_t best_ms;
+};
+
+#define AUTO_SEARCH __attribute__((cleanup(search_clear)))
+static void search_clear(struct search *search)
+{
+    free(search->class_fits);
+    free(search->moments);
+    line_forget(&search->best);
+}
+
+static void find_ways(struct search *search)
+{
+    const struct backfill *backfill = search->backfill;
+    const struct cluster *cluster = backfill->cluster;
+    search->class_fits = xcalloc(cluster->class_count, sizeof *search->class_fits);
+    for (size_t way = 0; way < search->shape->way_count; way++) {
+        search->is_open[way] =
+            (backfill->purpose == PURPOSE_ESTIMATE ? line_may_open : line_is_open)(&backfill->line, search->shape, way);
+        const bool *fits = search->is_open[way] ? prospect_of(cluster, search->shape, way)->class_fits : NULL;
+        for (size_t i = 0; fits && i < cluster->class_count; i++)
+            search->class_fits[i] |= fits[i];
+    }
+}
+
+static void spend(struct search *search, size_t effort)
+{
+    struct backfill *backfill = search->backfill;
+    *(backfill->purpose == PURPOSE_START ? &backfill->cluster->planning.effort_left : &backfill->effort_left) -=
+        (int64_t)effort;
+}
+
+static void add_moment(struct search *search, int64_t at_ms)
+{
+    at_ms = MAX(at_ms, search->after_ms);
+    if (at_ms < search->before_ms && (!search->moment_count || search->moments[search->moment_count - 1] != at_ms))
+        ARRAY_PUSH(search->moments, search->moment_count, at_ms);
+}
+
+static int compare_moments(const void *left, const void *right)
+{
+    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void gather_moments(struct search *search)
+{
+    const struct cluster *cluster = search->backfill->cluster;
+    add_moment(search, search->after_ms);
+    for (size_t i = 0; i < cluster->reservation_count; i++) {
+        add_moment(search, cluster->reservations[i]->record->reservation->start_ms);
+        add_moment(search, cluster->reservations[i]->record->reservation->end_ms);
+    }
+    for (size_t i = 0; i < cluster->class_count; i++) {
+        for (const struct node *node = cluster->classes[i]->members; node && search->class_fits[i]; node = node->next) {
+            for (const struct share *share = node->load.shares; share; share = share->next)
+                add_moment(search, timing_latest_end(share->job));
+            for (const struct booking *booking = node->bookings; booking; booking = booking->next)
+                add_moment(search, booking->plan->end_ms);
+        }
+    }
+    spend(search, cluster->config->node_count);
+}
+
+static void sort_moments(struct search *search)
+{
+    size_t kept = 0;
+    qsort(search->moments, search->moment_count, sizeof *search->moments, compare_moments);
+    for (size_t i = 0; i < search->moment_count; i++)
+        if (!kept || search->moments[kept - 1] != search->moments[i])
+            search->moments[kept++] = search->moments[i];
+    search->moment_count = kept;
+}
+
+/* Each success is earlier than the last. */
+static bool try_at(struct search *search, int64_t at_ms)
+{
+    for (size_t i = 0; i < search->shape->way_count; i++) {
+        struct placement placement = { &search->shape->ways[i] };
+        struct window window = search->window;
+        window.from_ms = at_ms;
+        window.until_ms = timeline_end(placement.way, at_ms);
+        if (!search->is_open[i] || window.until_ms <= at_ms ||
+            (placement.way->reservation && at_ms < placement.way->reservation->record->reservation->start_ms))
+            continue;
+        spend(search, TRY_EFFORT + placement.way->partition->node_count);
+        if (!(placement.shares = place(search->backfill->cluster, placement.way, NULL, &window, &placement.count)))
+            continue;
+        line_forget(&search->best);
+        search->best = placement;
+        search->best_ms = at_ms;
+        return true;
+    }
+    return false;
+}
+
+/* `good` has been tried with success, and all below `low` are taken to fail. */
+static void narrow_down(struct search *search, size_t low, size_t good)
+{
+    while (low < good) {
+        size_t middle = low + (good - low) / 2;
+        if (try_at(search, search->moments[middle]))
+            good = middle;
+        else
+            low = middle + 1;
+    }
+}
+
+static void find_start(struct search *search)
+{
+    gather_moments(search);
+    sort_moments(search);
+    for (size_t low = 0, stride = 1; low < search->moment_count; stride *= 4) {
+        size_t next = MIN(low + stride, search->moment_count) - 1;
+        if (try_at(search, search->moments[next])) {
+            narrow_down(search, low, next);
+            return;
+        }
+        low = next + 1;
+    }
+}
+
+/* If the moment just before its start will not do, it is left where it is. */
+static void find_earlier_start(struct search *search)
+{
+    int64_t last_ms = 0;
+    gather_moments(search);
+    for (size_t i = 0; i < search->moment_count; i++)
+        last_ms = MAX(last_ms, search->moments[i]);
+    if (!last_ms || !try_at(search, last_ms))
+        return;
+    sort_moments(search);
+    narrow_down(search, 0, search->moment_count - 1);
+}
+
+/* ---- Whose start is planned */
+
+static uint32_t least_depth(const struct search *search)
+{
+    uint32_t least = UINT32_MAX;
+    for (size_t i = 0; i < search->backfill->cluster->class_count; i++)
+        if (search->class_fits[i])
+            least = MIN(least, search->backfill->depths[i]);
+    return least;
+}
+
+static int64_t earliest_start(const struct search *search, const struct job *job, size_t place)
+{
+    const struct backfill *backfill = search->backfill;
+    int64_t at_ms = MAX(backfill->cluster->now.wall_ms + 1, job->wishes->begin_ms), floor_ms = NEVER_MS;
+    for (size_t i = 0; i < backfill->cluster->class_count; i++)
+        if (search->class_fits[i])
+            floor_ms = MIN(floor_ms, backfill->floors_ms[i]);
+    return MAX(MAX(at_ms, floor_ms), place ? search->shape->plans[place - 1]->start_ms : 0);
+}
+
+static struct plan *adopt(struct search *search, size_t place)
+{
+    struct backfill *backfill = search->backfill;
+    const struct demand *way = search->best.way;
+    struct plan *plan = plan_put(backfill->cluster, search->shape, place, way, TAKE(search->best.shares),
+                                 search->best.count, search->best_ms, timeline_end(way, search->best_ms));
+    plan->is_tentative = backfill->purpose != PURPOSE_START;
+    plan->doubts = doubts_of(backfill->cluster);
+    plan->openings = openings_of(backfill->cluster);
+    return plan;
+}
+
+static struct plan *improve(struct search *search, struct plan *plan, size_t place)
+{
+    struct cluster *cluster = search->backfill->cluster;
+    if (search->backfill->purpose != PURPOSE_START || plan->openings == openings_of(cluster) ||
+        cluster->planning.effort_left <= 0)
+        return plan;
+    plan->openings = openings_of(cluster);
+    search->window.except = plan;
+    search->before_ms = plan->start_ms;
+    find_earlier_start(search);
+    return search->best.shares ? adopt(search, place) : plan;
+}
+
+/* A search that has failed is not made again until room has opened, and then only while there is effort to spare. */
+static struct plan *create(struct search *search, size_t place)
+{
+    struct backfill *backfill = search->backfill;
+    struct cluster *cluster = backfill->cluster;
+    struct shape *shape = search->shape;
+    bool has_failed = backfill->purpose == PURPOSE_START && shape->failed_place == place + 1;
+    if (has_failed && (shape->failed_openings == openings_of(cluster) || cluster->planning.effort_left <= 0))
+        return NULL;
+    search->window.round = backfill->line.round;
+    find_start(search);
+    if (backfill->purpose == PURPOSE_START) {
+        shape->failed_place = search->best.shares ? 0 : place + 1;
+        shape->failed_openings = openings_of(cluster);
+    }
+    if (search->best.shares)
+        cast_doubt(backfill);
+    return search->best.shares ? adopt(search, place) : NULL;
+}
+
+static void take_up_depth(const struct search *search, const struct plan *plan)
+{
+    struct backfill *backfill = search->backfill;
+    for (size_t i = 0; i < backfill->cluster->class_count; i++) {
+        backfill->depths[i] += search->class_fits[i];
+        if (search->class_fits[i] && backfill->cluster->config->scheduler_type == SCHEDULER_BUILTIN)
+            backfill->floors_ms[i] = MAX(backfill->floors_ms[i], plan ? plan->start_ms : NEVER_MS);
+    }
+}
+
+const struct plan *backfill_plan(struct backfill *backfill, const struct job *job, size_t place, bool is_wanted)
+{
+    const struct config *config = backfill->cluster->config;
+    struct plan *plan = (struct plan *)backfill_check(backfill, job->shape, place);
+    bool is_estimate = backfill->purpose == PURPOSE_ESTIMATE;
+    if (!plan && (is_estimate ? backfill->effort_left <= 0 : !is_wanted || config->scheduler_type == SCHEDULER_BUILTIN))
+        return NULL;
+    AUTO_SEARCH struct search search = { backfill, job->shape, .before_ms = NEVER_MS };
+    find_ways(&search);
+    /* A plan is not dropped as soon as a few jobs have come in ahead of it. */
+    if (least_depth(&search) >= (is_estimate ? UINT32_MAX : plan ? 2 * config->plan_depth : config->plan_depth))
+        return NULL;
+    search.after_ms = earliest_start(&search, job, place);
+    if (plan)
+        plan = improve(&search, plan, place);
+    else if (search.after_ms != NEVER_MS)
+        plan = create(&search, place);
+    take_up_depth(&search, plan);
+    if (!plan) {
+        line_close(&backfill->line, job);
+        return NULL;
+    }
+    plan->round = backfill->line.round;
+    backfill->confirmed++;
+    if (backfill->purpose == PURPOSE_START)
+        set_alarm(backfill->cluster, plan);
+    line_promise(&backfill->line, plan);
+    return plan;
+}
