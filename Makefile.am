@@ -256,7 +256,7 @@ dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/config
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e
 
 if HAVE_CHECK
-check_PROGRAMS = testsuite/unit/unit testsuite/probe/probe testsuite/nvml/libnvidia-ml.so.1
+check_PROGRAMS = testsuite/unit/unit testsuite/sim/week testsuite/probe/probe testsuite/nvml/libnvidia-ml.so.1
 endif
 
 testsuite_unit_unit_SOURCES = \
@@ -292,6 +292,13 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_ways.c \
 	testsuite/unit/test_why.c
 testsuite_unit_unit_LDADD = libcore.a libcommon.a $(CHECK_LIBS) $(SQLITE_LIBS) $(WIRE_LIBS) -lm
+
+testsuite_sim_week_SOURCES = \
+	testsuite/sim/audit.c testsuite/sim/audit.h \
+	testsuite/sim/replay.c testsuite/sim/replay.h \
+	testsuite/sim/week.c \
+	testsuite/sim/workload.c testsuite/sim/workload.h
+testsuite_sim_week_LDADD = libcore.a libcommon.a $(WIRE_LIBS) -lm
 
 testsuite_probe_probe_SOURCES = testsuite/probe/probe.c
 testsuite_probe_probe_LDADD = libcommon.a $(WIRE_LIBS)
