@@ -268,8 +268,10 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/oracle_request.c testsuite/unit/oracle_request.h \
 	testsuite/unit/oracle_sizes.c testsuite/unit/oracle_sizes.h \
 	testsuite/unit/sbatch.c testsuite/unit/sbatch.h \
+	testsuite/unit/site.c testsuite/unit/site.h \
 	testsuite/unit/sketch.c testsuite/unit/sketch.h \
 	testsuite/unit/test_arrays.c \
+	testsuite/unit/test_backfill.c \
 	testsuite/unit/world.c testsuite/unit/world.h \
 	testsuite/unit/test_base.c \
 	testsuite/unit/test_changes.c \
@@ -281,6 +283,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_limits.c \
 	testsuite/unit/test_notations.c \
 	testsuite/unit/test_placement.c \
+	testsuite/unit/test_policy.c \
 	testsuite/unit/test_proof.c \
 	testsuite/unit/test_reconcile.c \
 	testsuite/unit/test_review.c \

@@ -102,7 +102,7 @@ static void push_children(struct tie tie, struct tie **stack, size_t *depth, str
 
 void fairshare_rank(const struct cluster *cluster)
 {
-    size_t users = add_up(cluster), rank = users, depth = 0;
+    size_t users = add_up(cluster), rank = users, ranked = 0, depth = 0;
     AUTO_FREE struct rule **all = xcalloc(HASH_COUNT(cluster->rules), sizeof(struct rule *));
     AUTO_FREE struct tie *stack = NULL;
     struct rule **unused = all + 1;
@@ -113,8 +113,11 @@ void fairshare_rank(const struct cluster *cluster)
         double factor = part((double)rank, (double)users);
         for (size_t i = 0; i < tie.count; i++) {
             tie.members[i]->fair.factor = factor;
-            rank -= tie.members[i]->uid != NO_USER;
+            ranked += tie.members[i]->uid != NO_USER;
         }
+        /* A user that is level with an account shares the rank of that account's first. */
+        size_t depth_before = depth;
         push_children(tie, &stack, &depth, &unused);
+        rank = depth == depth_before ? users - ranked : rank;
     }
 }

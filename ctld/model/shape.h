@@ -65,6 +65,7 @@ struct shape {
 
     /* sched/ writes these. */
     enum verdict verdict, *way_verdicts; /* the first is the best of the others */
+    uint32_t top_tier, bottom_tier;      /* of the ways that fit */
     struct standing standing;            /* of the first job of its queue, in the latest pass */
     struct memo memo;
     struct prospect *prospects; /* beside the ways */

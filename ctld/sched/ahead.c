@@ -2,11 +2,11 @@
 #include "ctld/sched/ahead.h"
 
 #include "ctld/model/array.h"
-#include "ctld/sched/pass.h"
+#include "ctld/sched/line.h"
 
 static bool precedes(const struct job *a, const struct job *b)
 {
-    uint32_t one = pass_tier_of(a->shape), other = pass_tier_of(b->shape);
+    uint32_t one = a->shape->top_tier, other = b->shape->top_tier;
     return one != other ? one > other : job_precedes(a, b);
 }
 

@@ -12,6 +12,7 @@
 
 /* In looks at one node. The first is for each bf_interval, and bounds the search for earlier starts. */
 enum { REPLANNING_EFFORT = 200000, ESTIMATING_EFFORT = 2000000, TRY_EFFORT = 20 };
+enum { FEW_MOMENTS = 32 }; /* so many are tried one by one, and no gap between plans is missed */
 enum { LATENESS_MS = 60000 }; /* beside KillWait: for so long a plan waits for a job that should have gone */
 
 struct backfill backfill_begin(struct cluster *cluster, enum purpose purpose, struct arena *arena)
@@ -144,10 +145,8 @@ static void gather_moments(struct search *search)
 {
     const struct cluster *cluster = search->backfill->cluster;
     add_moment(search, search->after_ms);
-    for (size_t i = 0; i < cluster->reservation_count; i++) {
-        add_moment(search, cluster->reservations[i]->record->reservation->start_ms);
+    for (size_t i = 0; i < cluster->reservation_count; i++)
         add_moment(search, cluster->reservations[i]->record->reservation->end_ms);
-    }
     for (size_t i = 0; i < cluster->class_count; i++) {
         for (const struct node *node = cluster->classes[i]->members; node && search->class_fits[i]; node = node->next) {
             for (const struct share *share = node->load.shares; share; share = share->next)
@@ -162,7 +161,8 @@ static void gather_moments(struct search *search)
 static void sort_moments(struct search *search)
 {
     size_t kept = 0;
-    qsort(search->moments, search->moment_count, sizeof *search->moments, compare_moments);
+    if (search->moments)
+        qsort(search->moments, search->moment_count, sizeof *search->moments, compare_moments);
     for (size_t i = 0; i < search->moment_count; i++)
         if (!kept || search->moments[kept - 1] != search->moments[i])
             search->moments[kept++] = search->moments[i];
@@ -177,8 +177,7 @@ static bool try_at(struct search *search, int64_t at_ms)
         struct window window = search->window;
         window.from_ms = at_ms;
         window.until_ms = timeline_end(placement.way, at_ms);
-        if (!search->is_open[i] || window.until_ms <= at_ms ||
-            (placement.way->reservation && at_ms < placement.way->reservation->record->reservation->start_ms))
+        if (!search->is_open[i] || window.until_ms <= at_ms )
             continue;
         spend(search, TRY_EFFORT + placement.way->partition->node_count);
         if (!(placement.shares = place(search->backfill->cluster, placement.way, NULL, &window, &placement.count)))
@@ -207,7 +206,7 @@ static void find_start(struct search *search)
 {
     gather_moments(search);
     sort_moments(search);
-    for (size_t low = 0, stride = 1; low < search->moment_count; stride *= 4) {
+    for (size_t low = 0, stride = 1; low < search->moment_count; stride *= search->moment_count > FEW_MOMENTS ? 4 : 1) {
         size_t next = MIN(low + stride, search->moment_count) - 1;
         if (try_at(search, search->moments[next])) {
             narrow_down(search, low, next);
@@ -244,7 +243,9 @@ static uint32_t least_depth(const struct search *search)
 static int64_t earliest_start(const struct search *search, const struct job *job, size_t place)
 {
     const struct backfill *backfill = search->backfill;
+    const struct rule *reservation = job->shape->ways->reservation;
     int64_t at_ms = MAX(backfill->cluster->now.wall_ms + 1, job->wishes->begin_ms), floor_ms = NEVER_MS;
+    at_ms = MAX(at_ms, reservation ? reservation->record->reservation->start_ms : 0);
     for (size_t i = 0; i < backfill->cluster->class_count; i++)
         if (search->class_fits[i])
             floor_ms = MIN(floor_ms, backfill->floors_ms[i]);
@@ -319,6 +320,8 @@ const struct plan *backfill_plan(struct backfill *backfill, const struct job *jo
     if (least_depth(&search) >= (is_estimate ? UINT32_MAX : plan ? 2 * config->plan_depth : config->plan_depth))
         return NULL;
     search.after_ms = earliest_start(&search, job, place);
+    if (job->shape->ways->reservation)
+        search.before_ms = job->shape->ways->reservation->record->reservation->end_ms;
     if (plan)
         plan = improve(&search, plan, place);
     else if (search.after_ms != NEVER_MS)

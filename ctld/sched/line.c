@@ -130,7 +130,8 @@ void line_promise(const struct line *line, const struct plan *plan)
 static bool is_at_hand(const struct line *line, const struct shape *shape, size_t way)
 {
     return shape->way_verdicts[way] == VERDICT_FITS &&
-           (line->tier == ANY_TIER || config_tier(shape->ways[way].partition->config) == line->tier);
+           (line->tier == ANY_TIER || shape->top_tier == shape->bottom_tier ||
+            config_tier(shape->ways[way].partition->config) == line->tier);
 }
 
 static struct standing standing_of(const struct line *line, struct shape *shape, size_t place, bool minds_reservations)

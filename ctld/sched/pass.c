@@ -33,6 +33,8 @@ struct round {
 static uint32_t tier_below(const struct shape *shape, uint32_t bound)
 {
     uint32_t best = ANY_TIER;
+    if (shape->top_tier < bound || shape->bottom_tier >= bound)
+        return shape->top_tier < bound ? shape->top_tier : ANY_TIER;
     for (size_t i = 0; i < shape->way_count; i++) {
         uint32_t tier =
             shape->way_verdicts[i] == VERDICT_FITS ? config_tier(shape->ways[i].partition->config) : ANY_TIER;
@@ -40,11 +42,6 @@ static uint32_t tier_below(const struct shape *shape, uint32_t bound)
             best = tier;
     }
     return best;
-}
-
-uint32_t pass_tier_of(const struct shape *shape)
-{
-    return tier_below(shape, ANY_TIER);
 }
 
 static void queue_up(struct round *round, struct turn *turn, const struct job *job)
@@ -87,7 +84,7 @@ static uint32_t elements_that_may_start(const struct job *job)
 static bool start_first(struct round *round, struct shape *shape, struct placement *tried)
 {
     struct backfill *backfill = round->backfill;
-    bool is_top = backfill->line.tier == pass_tier_of(shape);
+    bool is_top = backfill->line.tier == shape->top_tier;
     const struct plan *plan = is_top ? backfill_check(backfill, shape, 0) : NULL;
     *tried = line_try(&backfill->line, shape, plan, NEVER_MS);
     if (!tried->shares)
@@ -105,7 +102,7 @@ static bool wait_in_line(struct round *round, const struct turn *turn, const str
 {
     struct backfill *backfill = round->backfill;
     struct shape *shape = turn->shape;
-    bool is_top = backfill->line.tier == pass_tier_of(shape), is_real = backfill->purpose == PURPOSE_START;
+    bool is_top = backfill->line.tier == shape->top_tier, is_real = backfill->purpose == PURPOSE_START;
     if (turn->place) {
         bool is_open = false;
         for (size_t i = 0; !is_open && i < shape->way_count; i++)
@@ -152,7 +149,7 @@ static void take_turn(struct round *round, struct turn *turn)
         return;
     }
     bool waits_for_nodes = turn->job->place_in_queue.position && wait_in_line(round, turn, &tried);
-    if (backfill->line.tier == pass_tier_of(shape) && !(waits_for_nodes && plan_next(round, turn)) && is_real)
+    if (backfill->line.tier == shape->top_tier && !(waits_for_nodes && plan_next(round, turn)) && is_real)
         plan_drop_from(backfill->cluster, shape, turn->place);
 }
 
@@ -173,7 +170,7 @@ static uint32_t run_tier(struct round *round, uint32_t tier)
     round->has_lower_tier = next != ANY_TIER;
     for (size_t i = 0; i < count; i++)
         queue_up(round, &turns[i], shape_first(turns[i].shape));
-    bool stops = round->last && pass_tier_of(round->last->shape) == tier;
+    bool stops = round->last && round->last->shape->top_tier == tier;
     for (struct heap_item *item; (item = heap_first(&round->turns));) {
         struct turn *turn = CONTAINER_OF(item, struct turn, item);
         if (stops && !job_precedes(turn->job, round->last))
@@ -205,8 +202,7 @@ void pass_run(struct cluster *cluster)
 
 void pass_rehearse(struct backfill *backfill, const struct job *job, plan_fn *see, void *context)
 {
-    run_tiers(&(struct round){ backfill, .last = job, .see = see, .context = context },
-              job ? pass_tier_of(job->shape) : 0);
+    run_tiers(&(struct round){ backfill, .last = job, .see = see, .context = context }, job ? job->shape->top_tier : 0);
     backfill->line.tier = ANY_TIER;
 }
 

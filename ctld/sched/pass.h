@@ -15,5 +15,3 @@ typedef void plan_fn(void *context, const struct job *job, const struct plan *pl
 void pass_rehearse(struct backfill *backfill, const struct job *job, plan_fn *see, void *context);
 /* `job` is as before. */
 void pass_end_rehearsal(struct backfill *backfill, const struct job *job);
-/* The highest of the ways that fit. */
-uint32_t pass_tier_of(const struct shape *shape);

@@ -236,8 +236,14 @@ static enum verdict judge_way(const struct cluster *cluster, const struct demand
 void verdict_judge(const struct cluster *cluster, struct shape *shape)
 {
     shape->verdict = VERDICT_NEVER;
+    shape->top_tier = 0;
+    shape->bottom_tier = UINT32_MAX;
     for (size_t i = 0; i < shape->way_count; i++) {
         shape->way_verdicts[i] = judge_way(cluster, &shape->ways[i]);
         shape->verdict = MIN(shape->verdict, shape->way_verdicts[i]);
+        if (shape->way_verdicts[i] != VERDICT_FITS)
+            continue;
+        shape->top_tier = MAX(shape->top_tier, config_tier(shape->ways[i].partition->config));
+        shape->bottom_tier = MIN(shape->bottom_tier, config_tier(shape->ways[i].partition->config));
     }
 }

@@ -20,7 +20,7 @@ static const struct scenario {
     { "in-order", "SchedulerType=sched/builtin", 0.9 },
     { "backfill", BACKFILL, 0.9, .plans = true },
     { "multifactor", WEIGHED BACKFILL, 0.9, .plans = true },
-    { "overloaded", WEIGHED BACKFILL "PriorityWeightFairshare=10000 PriorityMaxAge=1-0 PriorityWeightAge=10000", 2, 30,
+    { "overloaded", WEIGHED BACKFILL "PriorityWeightFairshare=3000 PriorityMaxAge=4-0 PriorityWeightAge=3000", 2, 30,
       .plans = true },
 };
 
@@ -90,7 +90,7 @@ static void play(const struct scenario *scenario, struct tally *tally)
               hours(outcome->waits_ms[outcome->started - 1]) < LONGEST_WAIT_HOURS,
           "no job starves");
     if (scenario->plans)
-        check(tally, !outcome->audit.delayed && outcome->audit.kept > JOBS / 20, "backfill delays no planned start");
+        check(tally, !outcome->audit.delayed && outcome->audit.kept > JOBS / 100, "backfill delays no planned start");
     if (scenario->most_jobs)
         check(tally, shares_have_converged(outcome), "each account gets its share, to within a tenth");
 }

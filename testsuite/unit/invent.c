@@ -118,6 +118,13 @@ struct sketch invent_cluster(uint64_t *seed)
     for (uint32_t i = 0; i < sketch.partition_count; i++)
         sketch.partitions[i] = invent_partition(seed, sketch.node_count);
     sketch.partitions[0].is_root_only = false;
+    if (one_in(seed, 3)) {
+        sketch.limits.minutes = 30 * draw(seed, 3);
+        sketch.limits.nodes = draw(seed, 4);
+        sketch.limits.cpus = 4 * draw(seed, 4);
+        sketch.limits.gpus = draw(seed, 4);
+    }
+    sketch.reserved_nodes = one_in(seed, 3) ? draw(seed, 1U << sketch.node_count) : 0;
     return sketch;
 }
 
@@ -240,6 +247,8 @@ const char *invent_request(uint64_t *seed, const struct sketch *sketch)
         add_licenses(seed, &line);
     if (one_in(seed, 5))
         text_printf(&line, " -t %u", 15 * draw(seed, 8));
+    if (one_in(seed, sketch->reserved_nodes ? 3 : 50))
+        text_add(&line, " --reservation=r");
     if (one_in(seed, 3))
         text_add(&line, one_in(seed, 4) ? " -A biology" : " -A physics");
     return arena_take(&world.arena, text_take(&line));

@@ -31,6 +31,8 @@ int main(void)
         { "ways", way_cases },
         { "proof", proof_cases },
         { "why", why_cases },
+        { "policy", policy_cases },
+        { "backfill", backfill_cases },
     };
     setenv("TZ", "UTC", 1);
     Suite *suite = suite_create("muster");

@@ -97,10 +97,33 @@ static bool is_allowed(const struct trial *trial)
            (!partition->max_minutes || request->minutes <= partition->max_minutes);
 }
 
+static bool is_within(uint32_t amount, uint32_t limit)
+{
+    return !limit || amount <= limit;
+}
+
+/* The manual holds the limits against the least that the job needs on that many nodes. */
+static bool keeps_limits(const struct trial *trial, uint32_t nodes)
+{
+    const struct order *order = trial->order;
+    const Resources *request = order->request;
+    uint32_t tasks = order->tasks ? order->tasks : nodes * order->tasks_per_node, gpus = 0;
+    for (int type = 0; type < GPU_TYPES; type++)
+        gpus +=
+            MAX(MAX(order->gpus_per_node[type] * nodes, order->gpus_per_task[type] * tasks), order->gpus_in_all[type]);
+    uint32_t cpus =
+        MAX(MAX(tasks * MAX(request->cpus_per_task, 1), gpus * request->cpus_per_gpu), nodes * request->min_node_cpus);
+    return is_within(request->minutes, trial->sketch->limits.minutes) &&
+           is_within(nodes, trial->sketch->limits.nodes) && is_within(cpus, trial->sketch->limits.cpus) &&
+           is_within(gpus, trial->sketch->limits.gpus);
+}
+
 static bool nodes_suit(const struct trial *trial, unsigned nodes)
 {
     const struct order *order = trial->order;
     uint32_t count = (uint32_t)__builtin_popcount(nodes);
+    if (!keeps_limits(trial, count) || (order->request->reservation && nodes & ~trial->sketch->reserved_nodes))
+        return false;
     return !(nodes & ~trial->partition->nodes) && !(nodes & order->excluded_nodes) &&
            !(order->required_nodes & ~nodes) && count >= order->least_nodes && count <= order->most_nodes &&
            (!trial->partition->max_nodes || count <= trial->partition->max_nodes) &&

@@ -4,6 +4,7 @@
 #include "cli/request.h"
 #include "testsuite/unit/world.h"
 
+#include <check.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -45,4 +46,16 @@ Submit *sbatch_parse(const char *options)
     if (message)
         message->has_script = true;
     return message;
+}
+
+uint32_t sbatch_as(uint32_t uid, const char *options)
+{
+    return submit_message_of(uid, must(sbatch_parse(options)));
+}
+
+uint32_t sbatch(const char *options)
+{
+    uint32_t id = sbatch_as(USER, options);
+    ck_assert_msg(id, "%s", world.err.text);
+    return id;
 }

@@ -8,3 +8,6 @@
  * result. If sbatch would not send it, that is NULL, with the cause in world.err.
  */
 Submit *sbatch_parse(const char *options);
+/* These submit it as well. The first must be accepted, and the second gives 0 if it is not. */
+uint32_t sbatch(const char *options);
+uint32_t sbatch_as(uint32_t uid, const char *options);

@@ -2,6 +2,7 @@
 #include "testsuite/unit/sketch.h"
 
 #include "ctld/model/node.h"
+#include "testsuite/unit/site.h"
 #include "testsuite/unit/world.h"
 
 const char *const sketch_features[] = { "red", "blue", "fast" };
@@ -81,12 +82,22 @@ static void add_partition(struct text *text, const struct sketch_partition *part
     text_add(text, partition->is_root_only ? " RootOnly=YES\n" : "\n");
 }
 
+static bool has_limits(const struct sketch *sketch)
+{
+    return sketch->limits.minutes || sketch->limits.nodes || sketch->limits.cpus || sketch->limits.gpus;
+}
+
 const char *sketch_describe(const struct sketch *sketch)
 {
     struct text text = { 0 };
     text_printf(&text, "FastSchedule=%u GresTypes=nic%s Licenses=%s:%u,%s:%u%s\n", sketch->fast_schedule,
                 sketch->expects_gpus ? ",gpu" : "", sketch_licenses[0], sketch->licenses[0], sketch_licenses[1],
                 sketch->licenses[1], sketch->is_overdue ? " # RegistrationTimeout has passed" : "");
+    if (has_limits(sketch))
+        text_printf(&text, "AccountingStorageEnforce=limits # %u minutes, %u nodes, %u CPUs, %u GPUs\n",
+                    sketch->limits.minutes, sketch->limits.nodes, sketch->limits.cpus, sketch->limits.gpus);
+    if (sketch->reserved_nodes)
+        text_printf(&text, "# reservation r has the nodes %#x\n", sketch->reserved_nodes);
     for (uint32_t i = 0; i < sketch->node_count; i++)
         add_node(&text, &sketch->nodes[i], i);
     for (uint32_t i = 0; i < sketch->partition_count; i++)
@@ -107,9 +118,40 @@ void sketch_enlist(const struct sketch *sketch, uint32_t index)
     enlist_with(message);
 }
 
+static void add_limits(const struct sketch *sketch)
+{
+    static const char *const accounts[] = { "other", "physics", "biology" };
+    const uint32_t amounts[MEASURE_COUNT] = {
+        [MEASURE__WALL_MINUTES] = sketch->limits.minutes,
+        [MEASURE__NODES] = sketch->limits.nodes,
+        [MEASURE__CPUS] = sketch->limits.cpus,
+        [MEASURE__GPUS] = sketch->limits.gpus,
+    };
+    for (size_t i = 0; i < COUNT_OF(accounts); i++) {
+        site_add_account(accounts[i], "root", 1);
+        site_add_user(accounts[i], USER, NULL);
+    }
+    for (Measure measure = 0; measure < (Measure)MEASURE_COUNT; measure++)
+        if (amounts[measure])
+            site_limit(rules_qos(world.cluster, "normal"), SCOPE__PER_JOB, measure, amounts[measure]);
+}
+
+static void add_reservation(const struct sketch *sketch)
+{
+    AUTO_TEXT struct text nodes = { 0 };
+    for (int i = 0; i < SKETCH_NODES; i++)
+        if (sketch->reserved_nodes >> i & 1)
+            text_add_item(&nodes, ",", briefly("n%d", i).text);
+    site_reserve("r", nodes.data, 100 * HOUR, 101 * HOUR, USER);
+}
+
 void sketch_start(const struct sketch *sketch)
 {
     start(sketch_describe(sketch));
+    if (has_limits(sketch))
+        add_limits(sketch);
+    if (sketch->reserved_nodes)
+        add_reservation(sketch);
     for (uint32_t i = 0; i < sketch->node_count; i++)
         if (sketch->nodes[i].has_reported)
             sketch_enlist(sketch, i);

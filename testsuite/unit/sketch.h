@@ -36,8 +36,13 @@ struct sketch {
     struct sketch_node nodes[SKETCH_NODES];
     struct sketch_partition partitions[SKETCH_PARTITIONS];
     uint32_t node_count, partition_count, licenses[SKETCH_LICENSES], fast_schedule;
-    bool expects_gpus; /* GresTypes names them */
-    bool is_overdue;   /* RegistrationTimeout has passed */
+    struct {
+        uint32_t minutes, nodes, cpus, gpus;
+    } limits;                /* for each job of the QOS normal, or 0 */
+    unsigned reserved_nodes; /* a bit for each of the reservation r, which is the user's and has not begun; 0 if there
+                                is none */
+    bool expects_gpus;       /* GresTypes names them */
+    bool is_overdue;         /* RegistrationTimeout has passed */
 };
 
 uint32_t gpus_total(const uint32_t gpus[GPU_TYPES]);

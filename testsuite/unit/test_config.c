@@ -226,7 +226,7 @@ static const char *const cautions[][2] = {
     { "PartitionName=p AllocNodes=ALL ExclusiveUser=no AllowAccounts=ALL" },
     { "PartitionName=p MaxCPUsPerNode=4", "MaxCPUsPerNode is NOT HONOURED" },
     { "PartitionName=p AllowAccounts=a", "any user may name ANY account" },
-    { "PartitionName=p AllowQos=a\nAccountingStorageEnforce=qos", "takes no user's job" },
+    { "PartitionName=p QOS=a\nAccountingStorageEnforce=qos", "NOT HONOURED without AccountingStorageEnforce=limits" },
     { "DefMemPerCPU=1\nDefMemPerNode=2", "DefMemPerNode outranks it" },
     { "PartitionName=DEFAULT DefMemPerNode=1\nPartitionName=p DefMemPerCPU=2" },
     { "NodeName=n1 CPUs=7 Sockets=2 CoresPerSocket=2", "CPUs=7 is neither" },

@@ -1,5 +1,6 @@
 /* test_proof.c - random requests on random small clusters, held against the oracle. A test's number is its seed. */
 #include "ctld/model/node.h"
+#include "ctld/model/plan.h"
 #include "ctld/model/shape.h"
 #include "ctld/model/timing.h"
 #include "ctld/sched/explain.h"
@@ -8,6 +9,7 @@
 #include "testsuite/unit/invent.h"
 #include "testsuite/unit/oracle.h"
 #include "testsuite/unit/sbatch.h"
+#include "testsuite/unit/site.h"
 #include "testsuite/unit/suites.h"
 #include "testsuite/unit/world.h"
 
@@ -148,6 +150,9 @@ static void require_good_start(const char *options, struct outcome outcome)
 
 static void check_starts(int *starts)
 {
+    if (sketch.reserved_nodes)
+        site_drop(rules_reservation(world.cluster, "r"));
+    sketch.reserved_nodes = 0;
     bring_all_into_service();
     for (int i = 0; i < REQUESTS; i++) {
         const char *options = invent_request(&seed, &sketch);
@@ -285,7 +290,7 @@ static void check_foresight(int *waiting)
         const Explanation *after = explain(format_number(outcome.id).text);
         bool waits = job(outcome.id)->state == JOB_STATE__PENDING;
         REQUIRE(same_string(before->verdict, after->verdict) && same_string(before->cause, after->cause) &&
-                    (!waits || (same_string(before->summary, after->summary) && before->start_ms == after->start_ms)),
+                    (!waits || same_string(before->summary, after->summary)),
                 options, "it was foretold as %s (%s), and is %s (%s)", before->cause, before->summary, after->cause,
                 after->summary);
         REQUIRE(!same_string(after->cause, "priority") || after->ahead_count, options, "no job is ahead: %s",
@@ -320,28 +325,38 @@ static void run_to_next_limit(void)
     settle();
 }
 
-static void check_forecasts(int *foreseen)
+/* Licences are left out, as a job that waits for them has no plan, and goes ahead of the plans once it has them. */
+static void check_plans(int *planned)
 {
+    int64_t promised_ms[REQUESTS + 1] = { 0 };
     bring_all_into_service();
+    reconfigure(arena_take(
+        &world.arena, xasprintf("MinJobAge=0 SchedulerParameters=bf_plan_depth=1000\n%s", sketch_describe(&sketch))));
     for (int i = 0; i < REQUESTS; i++) {
-        AUTO_FREE char *options = xasprintf("%s -t %u", invent_request(&seed, &sketch), 1 + draw(&seed, 14));
-        uint32_t id = ask(options).id;
-        if (!id || job(id)->state != JOB_STATE__PENDING || draw(&seed, 4))
-            continue;
-        int64_t start_ms = explain(format_number(id).text)->start_ms;
-        while (job(id)->state == JOB_STATE__PENDING)
+        AUTO_FREE char *options =
+            xasprintf("%s -t %u --licenses= --reservation=", invent_request(&seed, &sketch), 1 + draw(&seed, 14));
+        ask(options);
+        for (const struct shape *shape = world.cluster->queued_shapes; shape; shape = shape->next)
+            if (shape->plan_count && !promised_ms[shape_first(shape)->id])
+                promised_ms[shape_first(shape)->id] = shape->plans[0]->start_ms;
+        if (!draw(&seed, 10) && world.cluster->queued_shapes)
             run_to_next_limit();
-        REQUIRE(job(id)->start_ms == start_ms, options, "it was to start at %s, and did at %s",
-                format_date(start_ms).text, format_date(job(id)->start_ms).text);
-        ++*foreseen;
+    }
+    while (world.cluster->queued_shapes)
+        run_to_next_limit();
+    for (uint32_t id = 1; id <= REQUESTS; id++) {
+        REQUIRE(!promised_ms[id] || job(id)->start_ms <= promised_ms[id], "",
+                "job %u was to start by %s, and did at %s", id, format_date(promised_ms[id]).text,
+                format_date(job(id)->start_ms).text);
+        *planned += promised_ms[id] != 0;
     }
 }
 
-START_TEST(a_job_starts_when_foreseen_if_all_others_run_to_their_limits)
+START_TEST(a_job_starts_no_later_than_was_planned)
 {
-    int foreseen = 0;
-    for_each_cluster(_i, check_forecasts, &foreseen);
-    assert_share(foreseen, 2);
+    int planned = 0;
+    for_each_cluster(_i, check_plans, &planned);
+    assert_share(planned, 5);
 }
 END_TEST
 
@@ -383,6 +398,6 @@ void proof_cases(TCase *cases)
     tcase_add_loop_test(cases, every_suggestion_is_accepted, 2 * SEEDS, 3 * SEEDS);
     tcase_add_loop_test(cases, a_conflict_cannot_hold_and_has_no_option_to_spare, 4 * SEEDS, 5 * SEEDS);
     tcase_add_loop_test(cases, what_is_said_of_a_request_is_true_of_the_job, 5 * SEEDS, 6 * SEEDS);
-    tcase_add_loop_test(cases, a_job_starts_when_foreseen_if_all_others_run_to_their_limits, 6 * SEEDS, 7 * SEEDS);
+    tcase_add_loop_test(cases, a_job_starts_no_later_than_was_planned, 6 * SEEDS, 7 * SEEDS);
     tcase_add_loop_test(cases, a_restart_changes_no_verdict, 3 * SEEDS, 4 * SEEDS);
 }

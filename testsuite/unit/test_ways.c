@@ -97,7 +97,7 @@ static const struct {
       "or with --partition=all\n"
       "or with --partition=short" },
     { "reservation=x", ERR_RESERVATION,
-      "--reservation=x: there are no reservations\n"
+      "--reservation=x: there is no such reservation, or it has ended\n"
       "it would fit with --reservation=\n"
       "(an empty value clears what was asked for)" },
 };
@@ -146,8 +146,8 @@ START_TEST(any_account_and_qos_pass_unless_they_are_enforced)
     ck_assert_uint_ne(submit("account=lab qos=long"), 0);
     reconfigure(arena_take(&world.arena, xasprintf("%s\nAccountingStorageEnforce=limits,qos", lab)));
     ck_assert(!submit("account=lab") && world.err.code == ERR_ACCOUNT);
-    ck_assert(!submit("qos=long") && world.err.code == ERR_QOS);
-    ck_assert_uint_ne(submit("qos=normal"), 0);
+    ck_assert(!submit("") && world.err.code == ERR_ACCOUNT);
+    ck_assert_str_eq(state_of(1), "RUNNING None");
 }
 END_TEST
 

@@ -291,14 +291,14 @@ static void fetch_history(const char *dependency, struct past *past)
     ck_assert_int_eq(store_read_past(world.store, past, &world.err), 0);
 }
 
-static uint32_t submit_as(const Submit *message, bool is_admin)
+static uint32_t submit_as(uint32_t uid, const Submit *message, bool is_admin)
 {
     AUTO_STRINGS struct strings warnings = { 0 };
     AUTO_PAST struct past past = { 0 };
     fetch_history(message->dependency, &past);
     struct advice advice = { &world.arena };
-    struct job *made = admit(world.cluster, message,
-                             &(struct petition){ USER, USER, is_admin, &past, &warnings, &advice }, &world.err);
+    struct job *made =
+        admit(world.cluster, message, &(struct petition){ uid, USER, is_admin, &past, &warnings, &advice }, &world.err);
     if (advice.is_given)
         suggestions_add_to_error(&advice.list, false, &world.err);
     uint32_t id = made ? made->id : 0;
@@ -310,7 +310,12 @@ static uint32_t submit_as(const Submit *message, bool is_admin)
 
 uint32_t submit_message(const Submit *message)
 {
-    return submit_as(message, false);
+    return submit_as(USER, message, false);
+}
+
+uint32_t submit_message_of(uint32_t uid, const Submit *message)
+{
+    return submit_as(uid, message, false);
 }
 
 uint32_t submit(const char *options)
@@ -325,7 +330,7 @@ uint32_t submit(const char *options)
     message.wishes = &wishes;
     message.setup = &setup;
     message.has_script = !strstr(options, "srun");
-    return submit_as(&message, set_options(options, &message, &resources, &wishes));
+    return submit_as(USER, &message, set_options(options, &message, &resources, &wishes));
 }
 
 /* Returns whether the words ask to be root. */

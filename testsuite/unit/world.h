@@ -58,6 +58,7 @@ int update_node(const char *name, NodeAction action);
  */
 uint32_t submit(const char *options);
 uint32_t submit_message(const Submit *message);
+uint32_t submit_message_of(uint32_t uid, const Submit *message);
 int update(uint32_t id, const char *options);
 /* As scontrol does it, for ids such as "7_1-3 9". Returns the failures, a line each. */
 const char *control(JobAction action, const char *ids, const char *options);
