@@ -12,6 +12,7 @@ bin_PROGRAMS = bin/muster
 sbin_PROGRAMS = sbin/musterctld sbin/musterd
 noinst_LIBRARIES = libcommon.a libcore.a
 SLURM_COMMANDS = sbatch srun squeue sinfo scancel scontrol
+SLURM_COMMANDS += sacctmgr
 
 libcommon_a_SOURCES = \
 	common/base/alloc.c common/base/alloc.h \
@@ -109,6 +110,11 @@ libcore_a_SOURCES = \
 	ctld/sched/control.c ctld/sched/control.h \
 	ctld/sched/cover.c ctld/sched/cover.h \
 	ctld/sched/decree.c ctld/sched/decree.h \
+	ctld/sched/decree_rules.c \
+	ctld/sched/draft.c ctld/sched/draft.h \
+	ctld/sched/draft_associations.c ctld/sched/draft_associations.h \
+	ctld/sched/draft_qos.c ctld/sched/draft_qos.h \
+	ctld/sched/draft_values.c ctld/sched/draft_values.h \
 	ctld/sched/ease.c ctld/sched/ease.h \
 	ctld/sched/explain.c ctld/sched/explain.h \
 	ctld/sched/filter.c ctld/sched/filter.h \
@@ -168,6 +174,7 @@ sbin_musterctld_SOURCES = \
 	ctld/server/reload.c ctld/server/reload.h \
 	ctld/server/routes.c ctld/server/routes.h \
 	ctld/server/rows.c ctld/server/rows.h \
+	ctld/server/rule_rows.c ctld/server/rule_rows.h \
 	ctld/server/screen.c ctld/server/screen.h \
 	ctld/server/server.c ctld/server/server.h \
 	ctld/server/sessions.c ctld/server/sessions.h \
@@ -209,11 +216,20 @@ bin_muster_SOURCES = \
 	cli/sinfo.c \
 	cli/squeue.c \
 	cli/wishes.c cli/wishes.h \
+	cli/words.c cli/words.h \
 	cli/listing/cells.c \
 	cli/listing/columns.c cli/listing/columns.h \
 	cli/listing/jobs.c cli/listing/jobs.h \
 	cli/listing/nodes.c cli/listing/nodes.h \
+	cli/listing/rules.c cli/listing/rules.h \
+	cli/listing/sheet.c cli/listing/sheet.h \
 	cli/listing/style.c cli/listing/style.h \
+	cli/sacctmgr/change.c \
+	cli/sacctmgr/limits.c cli/sacctmgr/limits.h \
+	cli/sacctmgr/sacctmgr.c cli/sacctmgr/sacctmgr.h \
+	cli/sacctmgr/select.c \
+	cli/sacctmgr/settings.c \
+	cli/sacctmgr/show.c \
 	cli/sbatch/compose.c cli/sbatch/compose.h \
 	cli/sbatch/sbatch.c \
 	cli/sbatch/script.c cli/sbatch/script.h \

@@ -42,6 +42,8 @@ struct client {
     struct error last_failure;
     JobRow **jobs; /* these two gather the parts of a listing */
     NodeRow **nodes;
+    RuleRow **rules;
+    size_t rule_count;
     WaitingRow **waiting;
     size_t job_count, node_count, waiting_count;
 };
@@ -76,6 +78,7 @@ static void give_up(struct client *client)
 static void send_request(struct client *client)
 {
     client->job_count = client->node_count = client->waiting_count = 0;
+    client->rule_count = 0;
     client->was_sent = true;
     error_set(&client->last_failure, ERR_UNREACHABLE, "it does not answer");
     if (client->patience == PATIENCE_ENDLESS)
@@ -128,6 +131,8 @@ static void on_reply(void *self, void *message, struct arena *memory)
         ARRAY_PUSH(client->jobs, client->job_count, reply->jobs[i]);
     for (size_t i = 0; i < reply->n_nodes; i++)
         ARRAY_PUSH(client->nodes, client->node_count, reply->nodes[i]);
+    for (size_t i = 0; i < reply->n_rules; i++)
+        ARRAY_PUSH(client->rules, client->rule_count, reply->rules[i]);
     for (size_t i = 0; i < reply->n_waiting; i++)
         ARRAY_PUSH(client->waiting, client->waiting_count, reply->waiting[i]);
     if (reply->more) {
@@ -138,6 +143,8 @@ static void on_reply(void *self, void *message, struct arena *memory)
     reply->n_nodes = client->node_count;
     reply->jobs = arena_memdup(&client->memory, client->jobs, reply->n_jobs * sizeof(JobRow *));
     reply->nodes = arena_memdup(&client->memory, client->nodes, reply->n_nodes * sizeof(NodeRow *));
+    reply->n_rules = client->rule_count;
+    reply->rules = arena_memdup(&client->memory, client->rules, reply->n_rules * sizeof(RuleRow *));
     reply->n_waiting = client->waiting_count;
     reply->waiting = arena_memdup(&client->memory, client->waiting, reply->n_waiting * sizeof(WaitingRow *));
     if (reply->failure)
@@ -169,7 +176,7 @@ static bool changes_something(Request__BodyCase kind)
 {
     return kind == REQUEST__BODY_SUBMIT || kind == REQUEST__BODY_CREATE_STEP || kind == REQUEST__BODY_CONTROL_JOBS ||
            kind == REQUEST__BODY_UPDATE_NODES || kind == REQUEST__BODY_UPDATE_PARTITION ||
-           kind == REQUEST__BODY_RECONFIGURE;
+           kind == REQUEST__BODY_RECONFIGURE || kind == REQUEST__BODY_CHANGE_RULES;
 }
 
 void client_begin(struct client *client, enum patience patience, Request__BodyCase kind, void *body, client_fn *done,
@@ -282,6 +289,7 @@ void client_close(struct client **variable)
     free(client->controller);
     free(client->jobs);
     free(client->nodes);
+    free(client->rules);
     free(client->waiting);
 }
 

@@ -23,6 +23,7 @@ static const struct command {
     { "sinfo", sinfo_main, "list partitions and nodes" },
     { "scancel", scancel_main, "cancel or signal jobs" },
     { "scontrol", scontrol_main, "show and change jobs, nodes and the configuration" },
+    { "sacctmgr", sacctmgr_main, "show and change accounts, users and qualities of service" },
 };
 
 static const struct command *find_command(const char *name)

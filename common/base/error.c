@@ -54,6 +54,7 @@ static const char *const phrases[] = {
     [ERR_WCKEY] = "Invalid wckey specification",
     [ERR_GRES_BY_RULE] = "Invalid generic resource (gres) specification",
     [ERR_NOT_SUPPORTED] = "Requested operation not supported on this system",
+    [ERR_IN_USE] = "Device or resource busy",
 };
 
 const char *error_phrase(enum error_code code)

@@ -56,6 +56,7 @@ enum error_code {
     ERR_WCKEY = 48,
     ERR_GRES_BY_RULE = 49,
     ERR_NOT_SUPPORTED = 50,
+    ERR_IN_USE = 51,
     ERR_RESERVATION_ACCESS = 60,
 };
 

@@ -31,7 +31,7 @@ static char *reservation_key(const char *name)
     return xasprintf("reservation %s", name);
 }
 
-static char *key_of(const RuleRecord *record)
+char *rules_key(const RuleRecord *record)
 {
     if (record->association)
         return association_key(record->association->account,
@@ -81,7 +81,7 @@ bool rules_are_sound(const RuleRecord *record)
 
 static struct rule *enter(struct cluster *cluster, const RuleRecord *record)
 {
-    AUTO_FREE char *key = key_of(record);
+    AUTO_FREE char *key = rules_key(record);
     struct rule *rule = rules_find(cluster, key);
     if (!rule) {
         rule = xcalloc(1, sizeof *rule);

@@ -42,6 +42,8 @@ struct rule *rules_association(const struct cluster *cluster, const char *accoun
 struct rule *rules_default_association(const struct cluster *cluster, uint32_t uid);
 struct rule *rules_reservation(const struct cluster *cluster, const char *name);
 
+/* Equal for records of the same name. */
+NEVER_NULL char *rules_key(const RuleRecord *record);
 /* Adds a copy, or puts it in place of the one of that name. */
 struct rule *rules_put(struct cluster *cluster, const RuleRecord *record);
 void rules_drop(struct cluster *cluster, struct rule *rule);

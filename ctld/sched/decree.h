@@ -1,4 +1,4 @@
-/* decree.h - `scontrol update` of nodes and partitions. Each is made whole or not at all. */
+/* decree.h - an administrator's changes to the cluster. Each is made whole or not at all. */
 #pragma once
 
 #include "ctld/sched/vet.h"
@@ -8,3 +8,5 @@ int decree_nodes(struct cluster *cluster, const UpdateNodes *update, const struc
 /* Collect the effects first. */
 int decree_partition(struct cluster *cluster, const UpdatePartition *update, const struct petition *petition,
                      struct error *err);
+int decree_rules(struct cluster *cluster, const ChangeRules *change, const struct petition *petition,
+                 struct error *err);

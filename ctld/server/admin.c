@@ -14,6 +14,16 @@ void admin_update_nodes(struct call *call)
         call_succeed(call);
 }
 
+void admin_change_rules(struct call *call)
+{
+    struct petition petition = call_petition(call);
+    struct error err;
+    if (decree_rules(call->server->cluster, call->request->change_rules, &petition, &err) < 0)
+        call_fail(call, &err);
+    else
+        call_succeed(call);
+}
+
 static void update_partition(struct call *call)
 {
     struct petition petition = call_petition(call);

@@ -1,7 +1,8 @@
-/* admin.h - `scontrol update` of nodes and partitions. */
+/* admin.h - what administrators change: nodes, partitions, accounts, QOS and reservations. */
 #pragma once
 
 #include "ctld/server/call.h"
 
 void admin_update_nodes(struct call *call);
 void admin_update_partition(struct call *call);
+void admin_change_rules(struct call *call);

@@ -7,6 +7,7 @@
 #include "ctld/server/journal.h"
 #include "ctld/server/listings.h"
 #include "ctld/server/reload.h"
+#include "ctld/server/rule_rows.h"
 #include "ctld/server/sessions.h"
 #include "ctld/server/submit.h"
 #include "ctld/server/watch.h"
@@ -36,6 +37,7 @@ static const struct route {
     [REQUEST__BODY_LIST_PARTITIONS] = { ROLE_USER, READS, listings_partitions },
     [REQUEST__BODY_LIST_LICENSES] = { ROLE_USER, READS, listings_licenses },
     [REQUEST__BODY_LIST_SETTINGS] = { ROLE_USER, READS, listings_settings },
+    [REQUEST__BODY_LIST_RULES] = { ROLE_USER, READS, rule_rows_list },
     [REQUEST__BODY_EXPLAIN_JOB] = { ROLE_USER, READS, answers_job },
     [REQUEST__BODY_EXPLAIN_REQUEST] = { ROLE_USER, READS, answers_request },
     [REQUEST__BODY_LIST_WAITING] = { ROLE_USER, READS, answers_waiting },
@@ -46,6 +48,7 @@ static const struct route {
     [REQUEST__BODY_WATCH] = { ROLE_USER, REPORTS, watch_job },
     [REQUEST__BODY_UPDATE_NODES] = { ROLE_ADMIN, CHANGES, admin_update_nodes },
     [REQUEST__BODY_UPDATE_PARTITION] = { ROLE_ADMIN, CHANGES, admin_update_partition },
+    [REQUEST__BODY_CHANGE_RULES] = { ROLE_ADMIN, CHANGES, admin_change_rules },
     [REQUEST__BODY_RECONFIGURE] = { ROLE_ADMIN, CHANGES, reload_for_call },
     [REQUEST__BODY_PREVIEW_RECONFIGURE] = { ROLE_ADMIN, READS, reload_preview },
     [REQUEST__BODY_ENLIST] = { ROLE_AGENT_USER, REPORTS, agents_enlist },
