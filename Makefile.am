@@ -110,11 +110,13 @@ libcore_a_SOURCES = \
 	ctld/sched/control.c ctld/sched/control.h \
 	ctld/sched/cover.c ctld/sched/cover.h \
 	ctld/sched/decree.c ctld/sched/decree.h \
+	ctld/sched/decree_reservation.c \
 	ctld/sched/decree_rules.c \
 	ctld/sched/draft.c ctld/sched/draft.h \
 	ctld/sched/draft_associations.c ctld/sched/draft_associations.h \
 	ctld/sched/draft_qos.c ctld/sched/draft_qos.h \
 	ctld/sched/draft_values.c ctld/sched/draft_values.h \
+	ctld/sched/earmark.c ctld/sched/earmark.h \
 	ctld/sched/ease.c ctld/sched/ease.h \
 	ctld/sched/explain.c ctld/sched/explain.h \
 	ctld/sched/filter.c ctld/sched/filter.h \
@@ -221,6 +223,7 @@ bin_muster_SOURCES = \
 	cli/listing/columns.c cli/listing/columns.h \
 	cli/listing/jobs.c cli/listing/jobs.h \
 	cli/listing/nodes.c cli/listing/nodes.h \
+	cli/listing/reservations.c cli/listing/reservations.h \
 	cli/listing/rules.c cli/listing/rules.h \
 	cli/listing/sheet.c cli/listing/sheet.h \
 	cli/listing/style.c cli/listing/style.h \
@@ -234,6 +237,7 @@ bin_muster_SOURCES = \
 	cli/sbatch/sbatch.c \
 	cli/sbatch/script.c cli/sbatch/script.h \
 	cli/scontrol/change.c \
+	cli/scontrol/reserve.c \
 	cli/scontrol/scontrol.c cli/scontrol/scontrol.h \
 	cli/scontrol/show.c \
 	cli/scontrol/update_jobs.c \

@@ -109,6 +109,7 @@ JobFilter *choice_filter(const struct job_choice *choice, bool any_state, struct
     filter->partitions = split_list(choice->partitions, &filter->n_partitions, arena);
     filter->accounts = split_list(choice->accounts, &filter->n_accounts, arena);
     filter->qos = split_list(choice->qos, &filter->n_qos, arena);
+    filter->reservations = split_list(choice->reservations, &filter->n_reservations, arena);
     filter->nodes = (char *)choice->nodes;
     if (states && strcasecmp(states, "all") == 0)
         states = NULL;

@@ -176,7 +176,8 @@ static bool changes_something(Request__BodyCase kind)
 {
     return kind == REQUEST__BODY_SUBMIT || kind == REQUEST__BODY_CREATE_STEP || kind == REQUEST__BODY_CONTROL_JOBS ||
            kind == REQUEST__BODY_UPDATE_NODES || kind == REQUEST__BODY_UPDATE_PARTITION ||
-           kind == REQUEST__BODY_RECONFIGURE || kind == REQUEST__BODY_CHANGE_RULES;
+           kind == REQUEST__BODY_RECONFIGURE || kind == REQUEST__BODY_CHANGE_RULES ||
+           kind == REQUEST__BODY_CHANGE_RESERVATION;
 }
 
 void client_begin(struct client *client, enum patience patience, Request__BodyCase kind, void *body, client_fn *done,

@@ -2,15 +2,17 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/listing/nodes.h"
+#include "cli/listing/reservations.h"
 #include "cli/listing/style.h"
 #include "common/base/hostlist.h"
 
+#include <stdio.h>
 #include <uthash.h>
 
 struct settings {
     struct style style;
     const char *partitions, *nodes, *states;
-    bool by_node, summarize, reasons, exact, dead, responding, all;
+    bool by_node, summarize, reasons, exact, dead, responding, all, reservations;
 };
 
 #define AT(field) .offset = offsetof(struct settings, field)
@@ -24,6 +26,7 @@ static const struct cli_option options[] = {
     { "summarize", 's', NULL, option_flag, AT(summarize), NULL, "a line for each partition" },
     { "list-reasons", 'R', NULL, option_flag, AT(reasons), NULL, "why nodes are down, drained or too small" },
     { "exact", 'e', NULL, option_flag, AT(exact), NULL, "keep nodes of different sizes apart" },
+    { "reservation", 'T', NULL, option_flag, AT(reservations), NULL, "list the reservations instead", 3 },
     { "all", 'a', NULL, option_flag, AT(all), NULL, "no effect: no partition is hidden" },
     { 0 },
 };
@@ -63,13 +66,16 @@ static const char *usual_format(const struct settings *settings)
 static bool is_in_state(const NodeRow *node, const char *state)
 {
     NodeRow undrained = *node;
-    undrained.drained = false;
+    undrained.drained = undrained.in_reservation = undrained.in_maintenance = false;
     const char *const words[] = {
         node_state_word(node, true),
         node_state_word(node, false),
         node_state_word(&undrained, true),
         node_state_word(&undrained, false),
         node->drained ? "drain" : "",
+        node->in_maintenance ? "maint" : "",
+        node->in_reservation ? "resv" : "",
+        node->in_reservation ? "reserved" : "",
         node->not_responding ? "no_respond" : "",
         "all",
     };
@@ -82,15 +88,15 @@ static int check_state(const char *state, struct error *err)
     static const char *const known[] = {
         "all",        "idle",          "mix",          "mixed",       "alloc",         "allocated",
         "down",       "drain",         "drained",      "drng",        "draining",      "unk",
-        "unknown",    "no_respond",    "comp",         "completing",  "cloud",         "fail",
-        "futr",       "future",        "maint",        "planned",     "resv",          "reserved",
+        "unknown",    "no_respond",    "maint",        "resv",        "reserved",      "comp",
+        "completing", "cloud",         "fail",         "futr",        "future",        "planned",
         "power_down", "powering_down", "powered_down", "powering_up", "reboot_issued", "reboot_requested",
     };
     if (is_any_of(state, known, COUNT_OF(known)))
         return 0;
     return error_set(err, ERR_INVALID,
                      "Invalid node state specified: %.80s\nthe states are idle, mixed, allocated, down, drain, "
-                     "draining, drained, unknown and no_respond",
+                     "draining, drained, maint, reserved, unknown and no_respond",
                      state);
 }
 
@@ -193,6 +199,21 @@ static int prepare(struct listing *listing, int argc, char **argv, struct error 
     return style_format(&settings->style, node_columns, usual_format(settings), &listing->format, &listing->arena, err);
 }
 
+static int list_reservations(struct listing *listing, struct client *client)
+{
+    struct format format;
+    struct error err;
+    const Reply *reply = client_call(client, REQUEST__BODY_LIST_RESERVATIONS, NULL, &err);
+    if (!reply ||
+        format_parse(&format, reservation_columns, "%#n  %.8T  %.19S  %.19e  %.11l  %N", &listing->arena, &err) < 0)
+        return client_report("sinfo", &err, "slurm_load_reservations");
+    if (!reply->n_reservations && !listing->settings.style.no_heading)
+        puts("No reservations in the system");
+    else
+        rows_print(&format, (void **)reply->reservations, reply->n_reservations, !listing->settings.style.no_heading);
+    return EXIT_SUCCESS;
+}
+
 static int run(struct listing *listing, int argc, char **argv)
 {
     AUTO_CLIENT struct client *client = NULL;
@@ -200,6 +221,8 @@ static int run(struct listing *listing, int argc, char **argv)
     struct error err;
     if (prepare(listing, argc, argv, &err) < 0 || !(client = client_open("sinfo", NULL, &err)))
         return client_report("sinfo", &err, NULL);
+    if (listing->settings.reservations)
+        return list_reservations(listing, client);
     const Reply *partitions = client_call(client, REQUEST__BODY_LIST_PARTITIONS, NULL, &err);
     const Reply *nodes = partitions ? client_call(client, REQUEST__BODY_LIST_NODES, &all_nodes, &err) : NULL;
     if (!nodes)

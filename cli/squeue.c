@@ -26,6 +26,7 @@ static const struct cli_option options[] = {
     { "nodelist", 'w', "NODES", option_string, AT(choice.nodes), NULL, "only jobs on these nodes" },
     { "account", 'A', "NAMES", option_string, AT(choice.accounts), "ACCOUNT", "only jobs of these accounts", 1 },
     { "qos", 'q', "NAMES", option_string, AT(choice.qos), "QOS", "only jobs with these qualities of service", 1 },
+    { "reservation", 'R', "NAMES", option_string, AT(choice.reservations), NULL, "only jobs in these reservations", 3 },
     { "array", 'r', NULL, option_flag, AT(unfolds), "ARRAY", "give each element of an array a row", 1 },
     { "start", 0, NULL, option_flag, AT(shows_starts), NULL, "list waiting jobs with their expected starts", 2 },
     { "all", 'a', NULL, option_flag, AT(all), NULL, "no effect: no partition is hidden" },

@@ -431,7 +431,7 @@ const struct column job_columns[] = {
     { 0, "StdOut", "STDOUT", output_file, .fixed = "N/A", .traits = NEEDS_SETUP },
     { 0, "StdErr", "STDERR", error_file, .fixed = "N/A", .traits = NEEDS_SETUP },
     /* No job can ask for these, so they read as Slurm's do for a job that has not. */
-    { 'v', "Reservation", "RESERVATION", .fixed = "(null)" },
+    { 'v', "Reservation", "RESERVATION", cell_string, ASKED(reservation), "(null)" },
     { 0, "admin_comment", "ADMIN_COMMENT", admin_comment, .fixed = "(null)", .traits = NEEDS_SETUP },
     { 'w', "WCKey", "WCKEY", wckey, .fixed = "(null)", .traits = NEEDS_SETUP },
     { 'd', "MinTmpDisk", "MIN_TMP_DISK", tmp_amount, ASKED(tmp_mib) },

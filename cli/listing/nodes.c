@@ -25,8 +25,17 @@ static const struct state_words *words_of(const NodeRow *node)
     return &states[enum_name(&node_state__descriptor, node->state) ? node->state : NODE_STATE__UNKNOWN];
 }
 
+static bool shows_maintenance(const NodeRow *node)
+{
+    return node->in_maintenance && !node->drained && !node->used_cpus && node->state != NODE_STATE__IS_DOWN;
+}
+
 const char *node_state_word(const NodeRow *node, bool is_short)
 {
+    if (shows_maintenance(node))
+        return "maint";
+    if (node->in_reservation && !node->drained && node->state == NODE_STATE__IDLE)
+        return is_short ? "resv" : "reserved";
     if (node->drained && node->used_cpus)
         return is_short ? "drng" : "draining";
     if (node->drained)
@@ -61,7 +70,9 @@ void node_group_add(struct node_group *group, const NodeRow *node)
 static void add_state(struct cell *cell, const NodeRow *node, bool is_short)
 {
     cell_set(cell, node_state_word(node, is_short),
-             words_of(node)->rank + (node->drained ? 8 : 0) + (node->not_responding ? 16 : 0));
+             words_of(node)->rank + (node->drained ? 8 : 0) + (node->not_responding ? 16 : 0) +
+                 (node->in_reservation ? 32 : 0) + (node->in_maintenance ? 64 : 0));
+    text_add(&cell->text, node->in_maintenance && !shows_maintenance(node) ? "$" : "");
     text_add(&cell->text, node->not_responding ? "*" : "");
 }
 
@@ -78,7 +89,8 @@ static void state_short(struct cell *cell, const void *node)
 static void state_with_flags(struct cell *cell, const void *field)
 {
     const NodeRow *node = field;
-    text_printf(&cell->text, "%s%s%s", words_of(node)->upper, node->drained ? "+DRAIN" : "",
+    text_printf(&cell->text, "%s%s%s%s%s", words_of(node)->upper, node->drained ? "+DRAIN" : "",
+                node->in_maintenance ? "+MAINTENANCE" : "", node->in_reservation ? "+RESERVED" : "",
                 node->not_responding ? "+NOT_RESPONDING" : "");
 }
 

@@ -29,5 +29,5 @@ struct node_group {
 extern const struct column node_columns[];
 
 void node_group_add(struct node_group *group, const NodeRow *node);
-/* "idle", "mixed", "drained" and so on, without the '*' of a node that does not respond. */
+/* "idle", "mixed", "drained" and so on, without the marks '*' for no response and '$' for maintenance. */
 const char *node_state_word(const NodeRow *node, bool is_short);

@@ -75,8 +75,9 @@ static int complete_node_update(UpdateNodes *update, struct error *err)
     if (active)
         return error_set(err, ERR_USAGE, "all of a node's features are active; set AvailableFeatures");
     if (!update->names || (!state && !update->reason && !update->n_settings))
-        return error_set(err, ERR_USAGE,
-                         "expected JobId=IDS, NodeName=NODES or PartitionName=NAME, and what to change");
+        return error_set(
+            err, ERR_USAGE,
+            "expected JobId=IDS, NodeName=NODES, PartitionName=NAME or ReservationName=NAME, and what to change");
     return state ? parse_node_state(state, &update->action, err) : 0;
 }
 
@@ -94,6 +95,8 @@ int scontrol_update(struct invocation *invocation)
 {
     if (names_jobs(invocation))
         return scontrol_update_jobs(invocation);
+    if (scontrol_names_reservation(invocation))
+        return scontrol_update_reservation(invocation);
     UpdateNodes nodes = UPDATE_NODES__INIT;
     UpdatePartition partition = UPDATE_PARTITION__INIT;
     struct error err;

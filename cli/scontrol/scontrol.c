@@ -23,16 +23,19 @@ static const struct cli_option options[] = {
 
 static const struct cli_syntax syntax = {
     .program = "scontrol",
-    .summary = "Shows and changes jobs, nodes, partitions and the configuration.",
+    .summary = "Shows and changes jobs, nodes, partitions, reservations and the configuration.",
     .operands = "COMMAND",
     .version = SLURM_VERSION_LINE,
     .epilogue = "Commands:\n"
                 "  ping\n"
-                "  show job [ID] | node [NODES] | partition [NAME] | licenses [NAME] | config\n"
+                "  show job [ID] | node [NODES] | partition [NAME] | licenses [NAME] | reservation [NAME] | config\n"
                 "  show hostnames [NODES] | hostlist NODES | hostlistsorted NODES\n"
                 "  update NodeName=NODES State=DRAIN|DOWN|RESUME|UNDRAIN [Reason=TEXT]\n"
                 "  update NodeName=NODES | PartitionName=NAME KEY=VALUE...\n"
                 "  update JobId=IDS KEY=VALUE...\n"
+                "  create reservation KEY=VALUE...\n"
+                "  update ReservationName=NAME KEY=VALUE...\n"
+                "  delete ReservationName=NAME\n"
                 "  hold | uhold | release | requeue | requeuehold | suspend | resume IDS\n"
                 "  reconfigure [--dry-run]\n",
     .tables = { { options } },
@@ -70,6 +73,8 @@ int scontrol_main(int argc, char **argv)
         { "ping", 3, scontrol_ping, true },
         { "show", 3, scontrol_show, false },
         { "update", 1, scontrol_update, true },
+        { "create", 2, scontrol_create, true },
+        { "delete", 3, scontrol_delete, true },
         { "hold", 4, scontrol_hold, true },
         { "uhold", 5, scontrol_user_hold, true },
         { "release", 3, scontrol_release, true },

@@ -28,7 +28,10 @@ int scontrol_dispatch(const struct subcommand *table, const char *kind, struct i
 /* Sends the request for the chosen jobs, and reports each for which it failed. Returns the exit status. */
 int scontrol_control(struct invocation *invocation, const struct job_choice *choice, ControlJobs *request);
 
+bool scontrol_names_reservation(const struct invocation *invocation);
+
 subcommand_fn scontrol_show, scontrol_ping;
 subcommand_fn scontrol_update, scontrol_update_jobs, scontrol_reconfigure;
+subcommand_fn scontrol_create, scontrol_update_reservation, scontrol_delete;
 subcommand_fn scontrol_hold, scontrol_user_hold, scontrol_release, scontrol_requeue, scontrol_requeue_hold,
     scontrol_suspend, scontrol_resume;

@@ -2,6 +2,7 @@
 #include "cli/choice.h"
 #include "cli/listing/jobs.h"
 #include "cli/listing/nodes.h"
+#include "cli/listing/reservations.h"
 #include "cli/scontrol/scontrol.h"
 #include "common/base/clock.h"
 #include "common/base/hostlist.h"
@@ -37,6 +38,7 @@ static const struct record_line job_lines[] = {
     { "MinCPUsNode=%c MinMemory%{MemoryPer}=%m MinTmpDiskNode=%d" },
     { "Features=%f" },
     { "Prefer=%{Prefer}", "(null)" },
+    { "Reservation=%v", "(null)" },
     { "OverSubscribe=%h Licenses=%W" },
     { "Command=%o" },
     { "WorkDir=%Z" },
@@ -89,6 +91,14 @@ static const struct record_line partition_lines[] = {
     { "State=%{PartitionState} TotalCPUs=%{TotalCPUs} TotalNodes=%{TotalNodes}" },
     { "%{DefaultMemory} %{MaxMemory}" },
     { "TRES=%{TRES}" },
+    { 0 },
+};
+
+static const struct record_line reservation_lines[] = {
+    { "ReservationName=%n StartTime=%S EndTime=%e Duration=%l" },
+    { "Nodes=%N NodeCnt=%D CoreCnt=%{Cores} Features=(null) PartitionName=%P Flags=%{Flags}" },
+    { "TRES=cpu=%C" },
+    { "Users=%u Groups=(null) Accounts=%a Licenses=(null) State=%T" },
     { 0 },
 };
 
@@ -230,6 +240,26 @@ static int show_licenses(struct invocation *invocation)
     return name && !is_found ? not_found("License", name) : EXIT_SUCCESS;
 }
 
+static int show_reservations(struct invocation *invocation)
+{
+    const char *name = invocation->words[0];
+    struct error err;
+    const Reply *reply = client_call(invocation->client, REQUEST__BODY_LIST_RESERVATIONS, NULL, &err);
+    if (!reply)
+        return client_report("scontrol", &err, "slurm_load_reservations error");
+    const struct format *formats = parse_lines(reservation_lines, reservation_columns, &invocation->arena);
+    bool is_found = false;
+    for (size_t i = 0; i < reply->n_reservations; i++) {
+        if (name && strcmp(name, reply->reservations[i]->record->name) != 0)
+            continue;
+        print_record(reservation_lines, formats, reply->reservations[i], invocation->one_line);
+        is_found = true;
+    }
+    if (!name && !is_found)
+        puts("No reservations in the system");
+    return name && !is_found ? not_found("Reservation", name) : EXIT_SUCCESS;
+}
+
 int scontrol_ping(struct invocation *invocation)
 {
     struct error err;
@@ -303,6 +333,8 @@ int scontrol_show(struct invocation *invocation)
         { "partitions", 1, show_partitions, true },
         { "partitionname", 10, show_partitions, true },
         { "licenses", 1, show_licenses, true },
+        { "reservations", 1, show_reservations, true },
+        { "reservationname", 12, show_reservations, true },
         { "config", 1, show_config, true },
         { "hostnames", 5, show_hostnames, false },
         { "hostlist", 5, show_hostlist, false },

@@ -55,6 +55,11 @@ static const char *const phrases[] = {
     [ERR_GRES_BY_RULE] = "Invalid generic resource (gres) specification",
     [ERR_NOT_SUPPORTED] = "Requested operation not supported on this system",
     [ERR_IN_USE] = "Device or resource busy",
+    [ERR_RESERVATION_IN_USE] = "Requested reservation is in use",
+    [ERR_RESERVATION_OVERLAP] = "Requested reservation overlaps with another reservation",
+    [ERR_RESERVATION_NAME] = "Duplicate reservation name",
+    [ERR_NODES_BUSY] = "Requested nodes are busy",
+    [ERR_TIME] = "Invalid time specified",
 };
 
 const char *error_phrase(enum error_code code)

@@ -10,3 +10,6 @@ int decree_partition(struct cluster *cluster, const UpdatePartition *update, con
                      struct error *err);
 int decree_rules(struct cluster *cluster, const ChangeRules *change, const struct petition *petition,
                  struct error *err);
+/* Returns the reservation's name, in `arena`. */
+char *decree_reservation(struct cluster *cluster, const ChangeReservation *change, const struct petition *petition,
+                         struct arena *arena, struct error *err);

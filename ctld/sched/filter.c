@@ -72,7 +72,8 @@ static void consider(struct sieve *sieve, const struct job *job, struct target *
     if (filter_wants_state(filter, job) && wants_user(filter, job) && wants_nodes(sieve->nodes, job) &&
         wants_partition(filter, job) && wants_word(filter->names, filter->n_names, job->name) &&
         wants_word(filter->accounts, filter->n_accounts, request->account) &&
-        wants_word(filter->qos, filter->n_qos, request->qos))
+        wants_word(filter->qos, filter->n_qos, request->qos) &&
+        wants_word(filter->reservations, filter->n_reservations, request->reservation))
         ARRAY_PUSH(sieve->picks, sieve->count, pick);
 }
 
@@ -159,7 +160,7 @@ int filter_select(const struct cluster *cluster, const JobFilter *filter, struct
     if (filter->base.n_unknown_fields)
         return error_set(err, ERR_PROTOCOL, "this controller is too old to choose jobs in that way");
     if (filter->n_uids + filter->n_states + filter->n_names + filter->n_partitions + filter->n_accounts +
-            filter->n_qos >
+            filter->n_qos + filter->n_reservations >
         MAX_LIST_ITEMS)
         return error_set(err, ERR_INVALID, "a filter holds at most %d users, states and names", MAX_LIST_ITEMS);
     if ((filter->nodes && !(sieve.nodes = mark_nodes(cluster, filter->nodes, arena, err))) ||

@@ -24,6 +24,18 @@ void admin_change_rules(struct call *call)
         call_succeed(call);
 }
 
+void admin_change_reservation(struct call *call)
+{
+    struct petition petition = call_petition(call);
+    struct error err;
+    call->reply.reservation =
+        decree_reservation(call->server->cluster, call->request->change_reservation, &petition, &call->memory, &err);
+    if (call->reply.reservation)
+        call_succeed(call);
+    else
+        call_fail(call, &err);
+}
+
 static void update_partition(struct call *call)
 {
     struct petition petition = call_petition(call);

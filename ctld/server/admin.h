@@ -6,3 +6,4 @@
 void admin_update_nodes(struct call *call);
 void admin_update_partition(struct call *call);
 void admin_change_rules(struct call *call);
+void admin_change_reservation(struct call *call);

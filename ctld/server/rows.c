@@ -11,6 +11,7 @@
 #include "ctld/model/shape.h"
 #include "ctld/model/timing.h"
 #include "ctld/sched/reason.h"
+#include "ctld/server/rule_rows.h"
 
 #include <sys/param.h>
 
@@ -167,6 +168,7 @@ NodeRow *rows_node(const struct cluster *cluster, const struct node *node, struc
     SET_UNLESS_0(row, reserved_memory_mib, line->reserved_memory_mib);
     SET_UNLESS_0(row, reserved_cores, (uint32_t)(row->reserved_cpus / node->sizing.grain.core));
     row->comment = (char *)line->comment;
+    rule_rows_mark_node(cluster, node, row);
     row->partitions = arena_take(arena, node_partition_names(node));
     row->features = (char *)line->features;
     row->reason = arena_take(arena, node_reason(cluster, node));

@@ -2,6 +2,7 @@
 #include "ctld/server/rule_rows.h"
 
 #include "ctld/model/fairshare.h"
+#include "ctld/model/node.h"
 
 enum { CHUNK_ROWS = 2000, CHUNK_BYTES = 1 << 20 };
 
@@ -66,4 +67,41 @@ void rule_rows_list(struct call *call)
         if (rule->record->qos)
             add_row(sender, (struct visit){ rule });
     call_succeed(call);
+}
+
+static bool is_active(const struct cluster *cluster, const ReservationRecord *reservation)
+{
+    return reservation->start_ms <= cluster->now.wall_ms && cluster->now.wall_ms < reservation->end_ms;
+}
+
+void rule_rows_reservations(struct call *call)
+{
+    const struct cluster *cluster = call->server->cluster;
+    Reply *reply = &call->reply;
+    reply->n_reservations = cluster->reservation_count;
+    reply->reservations = arena_alloc(&call->memory, reply->n_reservations, sizeof(ReservationRow *));
+    for (size_t i = 0; i < reply->n_reservations; i++) {
+        const struct rule *rule = cluster->reservations[i];
+        ReservationRow *row = reply->reservations[i] = message_new(&reservation_row__descriptor, &call->memory);
+        row->record = rule->record->reservation;
+        row->is_active = is_active(cluster, row->record);
+        row->nodes = (uint32_t)rule->node_count;
+        for (size_t n = 0; n < rule->node_count; n++) {
+            const struct sizing *sizing = &rule->nodes[n]->sizing;
+            row->cpus += sizing->size.cpus;
+            row->cores += sizing->size.cpus / sizing->grain.core;
+        }
+    }
+    call_succeed(call);
+}
+
+void rule_rows_mark_node(const struct cluster *cluster, const struct node *node, NodeRow *row)
+{
+    for (size_t i = 0; i < node->reservation_count; i++) {
+        if (!is_active(cluster, node->reservations[i]))
+            continue;
+        SET(row, in_reservation, true);
+        if (node->reservations[i]->is_maintenance)
+            SET(row, in_maintenance, true);
+    }
 }

@@ -4,3 +4,6 @@
 #include "ctld/server/call.h"
 
 void rule_rows_list(struct call *call);
+void rule_rows_reservations(struct call *call);
+/* Says whether the node is in a reservation now. */
+void rule_rows_mark_node(const struct cluster *cluster, const struct node *node, NodeRow *row);

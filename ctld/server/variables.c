@@ -61,6 +61,7 @@ static void add_identity(struct strings *list, const struct config *config, cons
         { "SLURM_JOB_PARTITION", job_partition(job) },
         { "SLURM_JOB_ACCOUNT", request->account },
         { "SLURM_JOB_QOS", request->qos },
+        { "SLURM_JOB_RESERVATION", request->reservation },
         { "SLURM_JOB_LICENSES", request->licenses },
         { "SLURM_JOB_CONSTRAINTS", request->constraint },
         { "SLURM_JOB_NODELIST", job->allocation ? job->allocation->node_list : NULL },
