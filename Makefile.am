@@ -12,7 +12,7 @@ bin_PROGRAMS = bin/muster
 sbin_PROGRAMS = sbin/musterctld sbin/musterd
 noinst_LIBRARIES = libcommon.a libcore.a
 SLURM_COMMANDS = sbatch srun squeue sinfo scancel scontrol
-SLURM_COMMANDS += sacctmgr
+SLURM_COMMANDS += sacctmgr sshare sprio
 
 libcommon_a_SOURCES = \
 	common/base/alloc.c common/base/alloc.h \
@@ -216,7 +216,9 @@ bin_muster_SOURCES = \
 	cli/request.c cli/request.h \
 	cli/scancel.c \
 	cli/sinfo.c \
+	cli/sprio.c \
 	cli/squeue.c \
+	cli/sshare.c \
 	cli/wishes.c cli/wishes.h \
 	cli/words.c cli/words.h \
 	cli/listing/cells.c \

@@ -24,6 +24,8 @@ static const struct command {
     { "scancel", scancel_main, "cancel or signal jobs" },
     { "scontrol", scontrol_main, "show and change jobs, nodes and the configuration" },
     { "sacctmgr", sacctmgr_main, "show and change accounts, users and qualities of service" },
+    { "sshare", sshare_main, "list the shares and the usage of accounts and users" },
+    { "sprio", sprio_main, "list what the priorities of waiting jobs are made of" },
 };
 
 static const struct command *find_command(const char *name)

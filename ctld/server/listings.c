@@ -6,6 +6,7 @@
 #include "ctld/sched/filter.h"
 #include "ctld/sched/forecast.h"
 #include "ctld/server/rows.h"
+#include "ctld/server/rule_rows.h"
 
 enum { CHUNK_ROWS = 2000, CHUNK_BYTES = 1 << 20 };
 enum { CHUNK_EXPLANATIONS = 100 }; /* they take longer to find than to send */
@@ -47,6 +48,8 @@ static void send_jobs(struct call *call)
             continue;
         JobRow *row = rows_job(cluster, job, extras, &arena);
         row->array = job->member ? rows_array_part(job, &meant, &arena) : NULL;
+        if (request->with_factors)
+            rule_rows_add_factors(cluster, job, row, &arena);
         add_forecast(cursor, row);
         ARRAY_PUSH(rows, call->reply.n_jobs, row);
         bytes += job_row__get_packed_size(row) + (request->with_why ? CHUNK_BYTES / CHUNK_EXPLANATIONS : 0);

@@ -3,6 +3,7 @@
 
 #include "ctld/model/fairshare.h"
 #include "ctld/model/node.h"
+#include "ctld/model/priority.h"
 
 enum { CHUNK_ROWS = 2000, CHUNK_BYTES = 1 << 20 };
 
@@ -104,4 +105,12 @@ void rule_rows_mark_node(const struct cluster *cluster, const struct node *node,
         if (node->reservations[i]->is_maintenance)
             SET(row, in_maintenance, true);
     }
+}
+
+void rule_rows_add_factors(const struct cluster *cluster, const struct job *job, JobRow *row, struct arena *arena)
+{
+    if (job->state != JOB_STATE__PENDING)
+        return;
+    row->factors = arena_alloc(arena, row->n_factors = FACTOR_COUNT, sizeof *row->factors);
+    priority_factors(cluster, job, row->factors);
 }

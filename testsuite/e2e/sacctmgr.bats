@@ -114,3 +114,41 @@ site_up() {
   change add account "$(seq -s, -f 'a%g' 2500)"
   is "$(show account format=account | sort -u | wc -l)" 2501
 }
+
+@test "sshare shows the tree, with each association's part among its siblings" {
+  site_up
+  change modify account phys set fairshare=29
+  lines_are "$(sshare -a -P | head -n 4)" 'Account|User|RawShares|NormShares|RawUsage|EffectvUsage|FairShare' \
+    'root|||0.000000|0|0.000000|' ' root|root|1|0.025000|0|0.000000|1.000000' ' chem||10|0.250000|0|0.000000|'
+  lines_are "$(sshare -nP -u nobody -o account,user,normshares | tail -n 3)" ' phys||0.725000' '  optics||1.000000' \
+    '   optics|nobody|1.000000'
+  lines_are "$(sshare -U -u nobody --format Account%8 --noheader)" '    chem ' '  optics '
+  lines_are "$(muster sshare -np -A chem -a -o account,user,levelfs)" 'chem||inf|' ' chem|nobody|inf|'
+  is "$(sshare -nP -A chem -u root -o user | xargs)" ''
+  has "$(sshare -l)" ' NormUsage '
+}
+
+@test "sprio takes the priorities of jobs in line apart" {
+  cluster_up PriorityType=priority/multifactor PriorityWeightJobSize=1600 PriorityWeightPartition=10
+  scontrol update NodeName=ALL State=DRAIN Reason=test
+  sbatch --nice=5 --wrap true
+  sbatch -N2 -n8 --wrap true
+  sbatch -H --wrap true
+  sbatch -d afterok:1 --wrap true
+  sbatch --begin=now+1day --wrap true
+  lines_are "$(sprio)" '          JOBID PARTITION   PRIORITY       SITE    JOBSIZE  PARTITION' \
+    '              1 main             505          0        500         10' \
+    '              2 main            1610          0       1600         10'
+  lines_are "$(sprio -h -S -Y -o '%i %j %N')" '2 1.0000000 0' '1 0.3125000 5'
+  is "$(sprio -hn -j 2 | xargs) / $(sprio -hw | xargs)" '2 main 0.00000037 1.0000000 1.0000000 / Weights 0 1600 10'
+  is "$(sprio -h -p short)" ''
+  has "$(muster sprio -l -u "$EUID")" ' USER   PRIORITY       SITE        AGE      ASSOC  FAIRSHARE '
+  run -0 sprio -j 99
+  is "$output" 'Unable to find jobs matching user/id(s) specified'
+}
+
+@test "sprio has nothing to say under priority/basic" {
+  cluster_up
+  run -1 sprio
+  has "$output" 'You are not running a supported priority plugin'
+}
