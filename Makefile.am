@@ -274,6 +274,7 @@ uninstall-hook:
 
 dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/hook.md \
 	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md docs/why.md \
+	docs/accounts.md docs/reservations.md \
 	etc/job_submit.lua etc/muster.conf.example
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e
 
@@ -309,6 +310,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_proof.c \
 	testsuite/unit/test_reconcile.c \
 	testsuite/unit/test_review.c \
+	testsuite/unit/test_rule_changes.c \
 	testsuite/unit/test_shake.c \
 	testsuite/unit/test_site.c \
 	testsuite/unit/test_sizes.c \

@@ -27,6 +27,7 @@ int main(void)
         { "notations", notation_cases },
         { "limits", limit_cases },
         { "site", site_cases },
+        { "rule-changes", rule_change_cases },
         { "shake", shake_cases },
         { "ways", way_cases },
         { "proof", proof_cases },
