@@ -220,6 +220,7 @@ int sacctmgr_add(struct order *order)
     if (!list && order->entity == USERS)
         list = order->settings->default_account;
     strings_split(&names, list ? list : "", ",");
+    hostlist_sort(&names); /* as in Slurm, a new user's default is then the first by name */
     strings_split(&users, order->conditions[BY_USER] ? order->conditions[BY_USER] : "", ",");
     if (!names.count || (order->entity == USERS && !users.count))
         return refuse(order->entity == USERS ? "expected the names of users, and Account=" : "expected names to add");

@@ -60,6 +60,7 @@ int sacctmgr_take_condition(struct order *order, struct word word, struct error 
 
 bool sacctmgr_take_display(struct order *order, struct word word)
 {
+    bool idle; /* there are no coordinators, and nothing is kept of what was deleted */
     const struct {
         const char *word;
         size_t shortest;
@@ -70,6 +71,9 @@ bool sacctmgr_take_display(struct order *order, struct word word)
         { "WOPLimits", 4, &order->without_inherited },
         { "OnlyDefaults", 5, &order->only_defaults },
         { "Tree", 4, &order->as_tree },
+        { "WithCoordinators", 5, &idle },
+        { "WithDeleted", 5, &idle },
+        { "WithLimits", 5, &idle },
     };
     if (word.value && word_abbreviates(word.key, "Format", 1)) {
         order->format = arena_take(&order->memory, xasprintf("%s,%s", order->format ? order->format : "", word.value));

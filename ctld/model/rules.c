@@ -124,10 +124,8 @@ struct rule *rules_put(struct cluster *cluster, const RuleRecord *record)
     return rule;
 }
 
-static void destroy(struct cluster *cluster, struct rule *rule)
+static void destroy(struct rule *rule)
 {
-    HASH_CLEAR(by_uid, cluster->default_associations);
-    HASH_DEL(cluster->rules, rule);
     arena_clear(&rule->memory);
     free(rule->nodes);
     free(rule->key);
@@ -137,13 +135,20 @@ static void destroy(struct cluster *cluster, struct rule *rule)
 void rules_drop(struct cluster *cluster, struct rule *rule)
 {
     rules_changed(cluster, rule);
-    destroy(cluster, rule);
+    HASH_CLEAR(by_uid, cluster->default_associations);
+    HASH_DEL(cluster->rules, rule);
+    destroy(rule);
 }
 
 void rules_destroy_all(struct cluster *cluster)
 {
-    while (cluster->rules)
-        destroy(cluster, cluster->rules);
+    struct rule *rule = cluster->rules;
+    HASH_CLEAR(by_uid, cluster->default_associations);
+    HASH_CLEAR(hh, cluster->rules);
+    for (struct rule *next; rule; rule = next) {
+        next = rule->hh.next;
+        destroy(rule);
+    }
     strings_clear(&cluster->changes.rules);
     free(cluster->reservations);
 }
@@ -230,7 +235,7 @@ void rules_link(struct cluster *cluster)
     }
     if (cluster->reservations)
         qsort(cluster->reservations, cluster->reservation_count, sizeof(struct rule *), compare_starts);
-    for (size_t i = 0; i < cluster->reservation_count; i++)
+    for (size_t i = 0; cluster->reservations && i < cluster->reservation_count; i++)
         link_reservation(cluster, cluster->reservations[i]);
     cluster->has_accounts = cluster->config->enforces_accounts ||
                             HASH_COUNT(cluster->rules) > FIRST_RULE_COUNT + cluster->reservation_count;

@@ -107,9 +107,10 @@ static int set_people(const struct cluster *cluster, ReservationRecord *record, 
                 return -1;
         record->accounts = draft_edit_list(record->accounts, edit, arena);
     }
-    if (!record->n_uids && !record->accounts)
-        return error_set(err, ERR_RESERVATION, "a reservation needs Users or Accounts");
-    return 0;
+    if (record->users || record->accounts)
+        return 0;
+    error_set(err, ERR_RESERVATION, "a reservation needs Users or Accounts");
+    return -1;
 }
 
 static void set_flags(ReservationRecord *record, const ChangeReservation *change)

@@ -195,7 +195,7 @@ static int check_remainder(struct draft *draft, struct error *err)
             return error_set(err, ERR_IN_USE, "%s is below account %s; delete it too, or give it another Parent",
                              label(draft, record), rule->parent->record->association->account);
         const struct rule *usual = record->user ? rules_default_association(draft->cluster, rule->uid) : NULL;
-        if (draft_drops(draft, usual))
+        if (usual && draft_drops(draft, usual))
             return error_set(err, ERR_IN_USE,
                              "%s is the default account of %s; first set another, as in DefaultAccount=%s",
                              usual->record->association->account, record->user, record->account);

@@ -16,11 +16,11 @@ refused() {
 }
 
 site_up() {
-  cluster_up ClusterName=lab "$@"
+  cluster_up ClusterName=lab
   change add qos fast priority=10
   change add account phys,chem description='the sciences' organization=uni fairshare=10
   change add account optics parent=phys maxjobs=3 maxwall=1:00:00 grptres=cpu=4,mem=2G
-  change add user nobody account=optics,chem
+  change add user nobody account=optics,chem defaultaccount=optics
 }
 
 @test "accounts and users form a tree, which outlives the controller" {
@@ -34,6 +34,9 @@ site_up() {
   is "$(show assoc where user=nobody account=optics woplimits format=maxjobs,user)" '|nobody'
   is "$(show assoc account=phys withsubaccounts format=account | xargs)" 'phys optics optics'
   is "$(show account where user=nobody format=account | xargs)" 'chem optics'
+  change delete user nobody
+  change add user nobody account=phys,chem
+  is "$(show user nobody format=defaultaccount)" chem
 }
 
 @test "tables are laid out as Slurm's clients expect" {
@@ -44,6 +47,7 @@ site_up() {
   lines_are "$(show users withassoc format=account,qos where user=nobody cluster=lab)" 'chem|normal' 'optics|normal'
   is "$(show users withassoc where cluster=other)" ''
   lines_are "$(muster sacctmgr -p LIST QOS Fast F=N,Prio,MaxSubmitJobsPerAccount)" 'Name|Priority|MaxSubmitPA|' 'fast|10||'
+  is "$(show user withcoord withdeleted format=user | xargs)" 'nobody root'
   is "$(show cluster format=cluster,controlport)" "lab|$PORT"
   for entity in account user assoc qos cluster; do sacctmgr -s show $entity; done
   change add cluster lab
