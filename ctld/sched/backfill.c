@@ -12,7 +12,7 @@
 
 /* In looks at one node. The first is for each bf_interval, and bounds the search for earlier starts. */
 enum { REPLANNING_EFFORT = 200000, ESTIMATING_EFFORT = 2000000, TRY_EFFORT = 20 };
-enum { FEW_MOMENTS = 32 }; /* so many are tried one by one, and no gap between plans is missed */
+enum { FEW_MOMENTS = 32 };    /* so many are tried one by one, and no gap between plans is missed */
 enum { LATENESS_MS = 60000 }; /* beside KillWait: for so long a plan waits for a job that should have gone */
 
 struct backfill backfill_begin(struct cluster *cluster, enum purpose purpose, struct arena *arena)
@@ -177,7 +177,7 @@ static bool try_at(struct search *search, int64_t at_ms)
         struct window window = search->window;
         window.from_ms = at_ms;
         window.until_ms = timeline_end(placement.way, at_ms);
-        if (!search->is_open[i] || window.until_ms <= at_ms )
+        if (!search->is_open[i])
             continue;
         spend(search, TRY_EFFORT + placement.way->partition->node_count);
         if (!(placement.shares = place(search->backfill->cluster, placement.way, NULL, &window, &placement.count)))
@@ -206,7 +206,7 @@ static void find_start(struct search *search)
 {
     gather_moments(search);
     sort_moments(search);
-    for (size_t low = 0, stride = 1; low < search->moment_count; stride *= search->moment_count > FEW_MOMENTS ? 4 : 1) {
+    for (size_t low = 0, stride = 1; low<search->moment_count; stride *= search->moment_count> FEW_MOMENTS ? 4 : 1) {
         size_t next = MIN(low + stride, search->moment_count) - 1;
         if (try_at(search, search->moments[next])) {
             narrow_down(search, low, next);
