@@ -147,7 +147,7 @@ START_TEST(a_job_in_line_is_told_who_holds_what_who_is_ahead_and_when_it_should_
     ck_assert_int_eq(answer->holders[0]->until_ms, origin_ms + 30 * MINUTE);
     ck_assert_uint_eq(answer->ahead_count, 4);
     ck_assert_str_eq(joined(answer->ahead, answer->n_ahead, " "), "4 6_[1-3]");
-    ck_assert_int_eq(answer->start_ms, origin_ms + (60 + 10 + 7) * MINUTE);
+    ck_assert_int_eq(answer->start_ms, origin_ms + (30 + 3 * 7) * MINUTE);
 }
 END_TEST
 
