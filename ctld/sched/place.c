@@ -103,7 +103,7 @@ static struct share share_of(const struct demand *demand, const struct window *w
     struct share share = { .node = node, .tasks = tasks };
     share.size.cpus = demand->terms.is_exclusive ? whole.cpus
                                                  : MIN(fit_cpus_given(demand, node, tasks, gpus),
-                                                       whole.cpus - timeline_start(node, window, NULL));
+                                                       whole.cpus - timeline_spare(node, window, NULL).cpus);
     if (demand->max_memory.per_node_mib)
         whole.memory_mib = MIN(whole.memory_mib, demand->max_memory.per_node_mib);
     share.size.memory_mib = demand->terms.memory_kind == MEMORY_PER_CPU
@@ -116,7 +116,7 @@ static struct share share_of(const struct demand *demand, const struct window *w
 
     if (demand->needs.count || (demand->terms.is_exclusive && node->equipment.stock.list.count)) {
         AUTO_STOCK struct stock spare = { 0 };
-        timeline_start(node, window, &spare);
+        timeline_spare(node, window, &spare);
         share.stock = needs_take(&demand->needs, tasks, spread_gpus, &spare);
         for (size_t i = 0; demand->terms.is_exclusive && i < spare.list.count; i++)
             stock_move(&spare, spare.list.items[i], share.stock);
@@ -180,36 +180,42 @@ struct share *place(const struct cluster *cluster, const struct demand *demand, 
     return shares;
 }
 
-static uint32_t spread_gpus_of(const struct demand *demand, const struct share *share)
+static bool share_holds(const struct plan *plan, const struct share *share, const struct window *window)
 {
-    const struct need *spread = demand->needs.spread;
-    return spread && share->stock
-               ? (uint32_t)MIN(gres_count(share->stock->list, spread->name, spread->type), demand->needs.total_gpus)
-               : 0;
+    AUTO_STOCK struct stock spare = { 0 };
+    struct size whole = share->node->sizing.size;
+    if (!share->node->in_service || timeline_fit(plan->way, share->node, window).tasks < share->tasks)
+        return false;
+    struct size used = timeline_spare(share->node, window, share->stock ? &spare : NULL);
+    for (size_t i = 0; share->stock && i < share->stock->list.count; i++) {
+        const struct gres *item = &share->stock->list.items[i];
+        if (gres_count(spare.list, item->name, item->type) < item->count)
+            return false;
+    }
+    return used.cpus + share->size.cpus <= whole.cpus &&
+           (!share->size.memory_mib || used.memory_mib + share->size.memory_mib <= whole.memory_mib);
 }
 
 bool place_holds(const struct plan *plan, const struct window *window)
 {
-    for (const struct share *share = plan->shares; share < plan->shares + plan->count; share++) {
-        struct fit held = timeline_fit(plan->way, share->node, window);
-        bool has_gpus = plan->terms.is_exclusive || held.gpus >= spread_gpus_of(plan->way, share);
-        if (!share->node->in_service || held.tasks < share->tasks || !has_gpus)
+    for (size_t i = 0; i < plan->count; i++)
+        if (!share_holds(plan, &plan->shares[i], window))
             return false;
-    }
     return true;
 }
 
-/* An exclusive job has more GPUs than it has asked for, and the rest of its share follows from those that it has. */
 struct share *place_again(const struct plan *plan, const struct window *window)
 {
-    const struct demand *way = plan->way;
-    AUTO_FREE struct offer *offers = xcalloc(plan->count, sizeof *offers);
-    struct share *shares = xcalloc(plan->count, sizeof *shares);
-    for (size_t i = 0; i < plan->count; i++)
-        offers[i].gpus = plan->terms.is_exclusive ? timeline_fit(way, plan->shares[i].node, window).gpus
-                                                  : spread_gpus_of(way, &plan->shares[i]);
-    spread_gpus(offers, plan->count, way->needs.total_gpus);
-    for (size_t i = 0; i < plan->count; i++)
-        shares[i] = share_of(way, window, plan->shares[i].node, plan->shares[i].tasks, offers[i].gpus);
+    struct share *shares = xmemdup(plan->shares, plan->count * sizeof *shares);
+    for (struct share *share = shares; share < shares + plan->count; share++) {
+        AUTO_STOCK struct stock spare = { 0 };
+        const struct stock *booked = share->stock;
+        if (!booked)
+            continue;
+        timeline_spare(share->node, window, &spare);
+        share->stock = xcalloc(1, sizeof *share->stock);
+        for (size_t i = 0; i < booked->list.count; i++)
+            stock_move_as(&spare, booked->list.items[i], share->stock, booked->list.items[i].type);
+    }
     return shares;
 }

@@ -16,5 +16,5 @@ struct share *place(const struct cluster *cluster, const struct demand *demand, 
                     const struct window *window, size_t *count);
 /* Whether a plan's nodes still have room for it. */
 bool place_holds(const struct plan *plan, const struct window *window);
-/* Then, its shares afresh, with the GPUs that are free. */
+/* Then, a copy of its shares, with GPUs of the same types that are free. */
 NEVER_NULL struct share *place_again(const struct plan *plan, const struct window *window);

@@ -1,4 +1,5 @@
-/* timeline.c - a node's load only rises where a plan starts, so those moments and the window's start are all to try. */
+/* timeline.c - a node's load only rises where a plan starts, so those moments and the window's start are all that
+ * count. */
 #include "ctld/sched/timeline.h"
 
 #include "ctld/model/node.h"
@@ -87,17 +88,30 @@ static void take_snapshot(struct snapshot *snapshot, const struct node *node, co
             add_share(snapshot, each->share, each->plan->terms, false);
 }
 
-static struct fit fit_at(const struct demand *way, const struct node *node, const struct window *window, int64_t at_ms)
+/* Whether the load is to be looked at where that plan starts. */
+static bool rises_at(const struct plan *plan, const struct window *window)
 {
-    struct snapshot snapshot;
-    take_snapshot(&snapshot, node, window, at_ms, way->needs.count);
-    return fit_beside(way, node, &snapshot.load, snapshot.spare);
+    bool is_seen_already = !window->is_now && plan->start_ms <= window->from_ms;
+    return !window->is_idle && !is_seen_already && plan->start_ms < window->until_ms &&
+           plan->end_ms > window->from_ms && counts(plan, window);
 }
 
-static struct fit lesser(struct fit a, struct fit b)
+/* The most that is in use at any moment, of each thing. A job keeps the same GPUs, so those count type by type. */
+static void take_peak(struct snapshot *peak, const struct node *node, const struct window *window, bool wants_gres)
 {
-    a.gpus = b.gpus = MIN(a.gpus, b.gpus);
-    return b.tasks < a.tasks ? b : a;
+    take_snapshot(peak, node, window, window->is_now ? INT64_MIN : window->from_ms, wants_gres);
+    for (const struct booking *each = node->bookings; each; each = each->next) {
+        struct snapshot then;
+        if (!rises_at(each->plan, window))
+            continue;
+        take_snapshot(&then, node, window, MAX(each->plan->start_ms, window->from_ms), wants_gres);
+        peak->load.used.cpus = MAX(peak->load.used.cpus, then.load.used.cpus);
+        peak->load.used.memory_mib = MAX(peak->load.used.memory_mib, then.load.used.memory_mib);
+        peak->load.exclusive_count += then.load.exclusive_count;
+        peak->load.all_memory_count += then.load.all_memory_count;
+        for (size_t i = 0; i < peak->spare.count; i++)
+            peak->items[i].count = MIN(peak->items[i].count, then.items[i].count);
+    }
 }
 
 struct fit timeline_fit(const struct demand *way, const struct node *node, const struct window *window)
@@ -105,28 +119,30 @@ struct fit timeline_fit(const struct demand *way, const struct node *node, const
     for (size_t i = 0; i < node->reservation_count; i++)
         if (timeline_is_barred_by(way, node->reservations[i], window))
             return (struct fit){ 0, CLAUSE_EXCLUDED };
-    bool is_real = window->is_now && !window->is_idle;
-    struct fit held = is_real ? timeline_fit_now(way, node) : fit_at(way, node, window, window->from_ms);
-    for (const struct booking *each = node->bookings; each && held.tasks && !window->is_idle; each = each->next) {
-        const struct plan *plan = each->plan;
-        bool is_seen_already = !is_real && plan->start_ms <= window->from_ms;
-        if (!is_seen_already && plan->start_ms < window->until_ms && plan->end_ms > window->from_ms &&
-            counts(plan, window))
-            held = lesser(held, fit_at(way, node, window, MAX(plan->start_ms, window->from_ms)));
-    }
-    return held;
+    struct fit now = window->is_now ? timeline_fit_now(way, node) : (struct fit){ UINT32_MAX, .gpus = UINT32_MAX };
+    if (window->is_now && (!now.tasks || !node->bookings))
+        return now;
+    struct snapshot peak;
+    take_peak(&peak, node, window, way->needs.count);
+    struct fit held = fit_beside(way, node, &peak.load, peak.spare);
+    held.gpus = MIN(held.gpus, now.gpus);
+    return now.tasks < held.tasks ? now : held;
 }
 
-uint64_t timeline_start(const struct node *node, const struct window *window, struct stock *spare)
+struct size timeline_spare(const struct node *node, const struct window *window, struct stock *spare)
 {
-    if (window->is_now && !window->is_idle) {
-        if (spare)
-            load_spare_stock(&node->load, &node->equipment.stock, spare);
-        return node->load.used.cpus;
+    if (window->is_now && spare)
+        load_spare_stock(&node->load, &node->equipment.stock, spare);
+    if (window->is_now && !node->bookings)
+        return node->load.used;
+    struct snapshot peak;
+    take_peak(&peak, node, window, spare);
+    if (!window->is_now && spare)
+        stock_add_list(spare, peak.spare, NULL, 0);
+    AUTO_STOCK struct stock kept = { 0 }; /* the GPUs that are free now, and that plans will need */
+    for (struct gres *item = peak.items; window->is_now && item < peak.items + peak.spare.count; item++) {
+        uint64_t free_now = item->type ? gres_count(spare->list, item->name, item->type) : 0;
+        stock_move(spare, (struct gres){ item->name, item->type, free_now - MIN(free_now, item->count) }, &kept);
     }
-    struct snapshot snapshot;
-    take_snapshot(&snapshot, node, window, window->from_ms, spare);
-    if (spare)
-        stock_add_list(spare, snapshot.spare, NULL, 0);
-    return snapshot.load.used.cpus;
+    return peak.load.used;
 }

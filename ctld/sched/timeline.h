@@ -7,7 +7,7 @@
 struct window {
     int64_t from_ms, until_ms; /* wall time; the second may be NEVER_MS */
     bool is_now;               /* so that a job counts until it is gone, and not only until its limit */
-    bool is_idle;              /* only reservations count */
+    bool is_idle;              /* only reservations count; not with `is_now` */
     uint64_t round;            /* only the plans whose turn has come in it count; or all, for 0 */
     const struct plan *except;
 };
@@ -17,7 +17,7 @@ int64_t timeline_end(const struct demand *way, int64_t start_ms);
 /* Whether that reservation keeps the way off its nodes during the window. */
 bool timeline_is_barred_by(const struct demand *way, const ReservationRecord *reservation, const struct window *window);
 struct fit timeline_fit(const struct demand *way, const struct node *node, const struct window *window);
-/* At the window's start: the CPUs that are in use, and the counted resources that are not. `spare` may be NULL. */
-uint64_t timeline_start(const struct node *node, const struct window *window, struct stock *spare);
+/* The most that is in use at once, and the counted resources that never are. `spare` may be NULL. */
+struct size timeline_spare(const struct node *node, const struct window *window, struct stock *spare);
 /* What the node holds of the demand beside the jobs that are on it. */
 struct fit timeline_fit_now(const struct demand *way, const struct node *node);

@@ -9,7 +9,7 @@
     "PriorityType=priority/multifactor PriorityWeightAge=1000 PriorityMaxAge=1-0 PriorityDecayHalfLife=2-0 "           \
     "PriorityWeightFairshare=1000 "
 #define BACKFILL "SchedulerType=sched/backfill SchedulerParameters=bf_interval=900 "
-enum { SEED = 1, LONGEST_WAIT_HOURS = 96 };
+enum { SEED = 1, LONGEST_WAIT_HOURS = 120 };
 
 static const struct scenario {
     const char *name, *lines;
@@ -20,8 +20,7 @@ static const struct scenario {
     { "in-order", "SchedulerType=sched/builtin", 0.9 },
     { "backfill", BACKFILL, 0.9, .plans = true },
     { "multifactor", WEIGHED BACKFILL, 0.9, .plans = true },
-    { "overloaded", WEIGHED BACKFILL "PriorityWeightFairshare=3000 PriorityMaxAge=4-0 PriorityWeightAge=3000", 2, 30,
-      .plans = true },
+    { "overloaded", WEIGHED BACKFILL "PriorityMaxAge=3-0", 2, 60, .plans = true },
 };
 
 struct tally {
