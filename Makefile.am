@@ -13,6 +13,7 @@ sbin_PROGRAMS = sbin/musterctld sbin/musterd
 noinst_LIBRARIES = libcommon.a libcore.a
 SLURM_COMMANDS = sbatch srun squeue sinfo scancel scontrol
 SLURM_COMMANDS += sacctmgr sshare sprio
+SLURM_COMMANDS += sacct
 
 libcommon_a_SOURCES = \
 	common/base/alloc.c common/base/alloc.h \
@@ -63,6 +64,7 @@ libcore_a_SOURCES = \
 	ctld/model/access.c ctld/model/access.h \
 	ctld/model/allocation.c ctld/model/allocation.h \
 	ctld/model/allocation_record.c ctld/model/allocation_record.h \
+	ctld/model/annals.c ctld/model/annals.h \
 	ctld/model/array.c ctld/model/array.h \
 	ctld/model/attempts.c ctld/model/attempts.h \
 	ctld/model/census.c ctld/model/census.h \
@@ -72,11 +74,13 @@ libcore_a_SOURCES = \
 	ctld/model/demand.c ctld/model/demand.h \
 	ctld/model/depend.c ctld/model/depend.h \
 	ctld/model/dependency.c ctld/model/dependency.h \
+	ctld/model/entry.c ctld/model/entry.h \
 	ctld/model/equipment.c ctld/model/equipment.h \
 	ctld/model/fairshare.c ctld/model/fairshare.h \
 	ctld/model/fate.c ctld/model/fate.h \
 	ctld/model/features.c ctld/model/features.h \
 	ctld/model/geometry.c ctld/model/geometry.h \
+	ctld/model/inquiry.c ctld/model/inquiry.h \
 	ctld/model/job.c ctld/model/job.h \
 	ctld/model/lifecycle.c ctld/model/lifecycle.h \
 	ctld/model/load.c ctld/model/load.h \
@@ -149,6 +153,9 @@ libcore_a_SOURCES = \
 	ctld/sched/verdict.c ctld/sched/verdict.h \
 	ctld/sched/vet.c ctld/sched/vet.h \
 	ctld/sched/why.c ctld/sched/why.h \
+	ctld/store/archive.c ctld/store/archive.h \
+	ctld/store/database.c ctld/store/database.h \
+	ctld/store/keys.c ctld/store/keys.h \
 	ctld/store/store.c ctld/store/store.h
 
 sbin_musterctld_SOURCES = \
@@ -172,6 +179,8 @@ sbin_musterctld_SOURCES = \
 	ctld/server/listings.c ctld/server/listings.h \
 	ctld/server/mail.c ctld/server/mail.h \
 	ctld/server/orders.c ctld/server/orders.h \
+	ctld/server/purge.c ctld/server/purge.h \
+	ctld/server/reader.c ctld/server/reader.h \
 	ctld/server/receipts.c ctld/server/receipts.h \
 	ctld/server/reload.c ctld/server/reload.h \
 	ctld/server/routes.c ctld/server/routes.h \
@@ -199,6 +208,7 @@ sbin_musterd_SOURCES = \
 	noded/survey.c noded/survey.h \
 	noded/uplink.c noded/uplink.h \
 	noded/step/environment.c noded/step/environment.h \
+	noded/step/meter.c noded/step/meter.h \
 	noded/step/relay.c noded/step/relay.h \
 	noded/step/supervisor.c noded/step/supervisor.h \
 	noded/step/task.c noded/step/task.h \
@@ -235,6 +245,10 @@ bin_muster_SOURCES = \
 	cli/sacctmgr/select.c \
 	cli/sacctmgr/settings.c \
 	cli/sacctmgr/show.c \
+	cli/sacct/fields.c cli/sacct/fields.h \
+	cli/sacct/query.c cli/sacct/query.h \
+	cli/sacct/sacct.c \
+	cli/sacct/table.c cli/sacct/table.h \
 	cli/sbatch/compose.c cli/sbatch/compose.h \
 	cli/sbatch/sbatch.c \
 	cli/sbatch/script.c cli/sbatch/script.h \
@@ -275,6 +289,7 @@ uninstall-hook:
 dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/hook.md \
 	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md docs/why.md docs/policy.md \
 	docs/accounts.md docs/reservations.md \
+	docs/history.md \
 	etc/job_submit.lua etc/muster.conf.example
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e
 
@@ -284,6 +299,8 @@ endif
 
 testsuite_unit_unit_SOURCES = \
 	cli/request.c cli/wishes.c \
+	cli/choice.c cli/listing/cells.c cli/listing/columns.c cli/listing/jobs.c \
+	cli/sacct/fields.c cli/sacct/query.c cli/sacct/table.c \
 	testsuite/unit/main.c testsuite/unit/suites.h \
 	testsuite/unit/invent.c testsuite/unit/invent.h \
 	testsuite/unit/oracle.c testsuite/unit/oracle.h \
@@ -302,6 +319,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_config.c \
 	testsuite/unit/test_dependencies.c \
 	testsuite/unit/test_gres.c \
+	testsuite/unit/test_history.c \
 	testsuite/unit/test_lifecycle.c \
 	testsuite/unit/test_limits.c \
 	testsuite/unit/test_notations.c \

@@ -243,6 +243,11 @@ Reply *client_call(struct client *client, Request__BodyCase kind, void *body, st
     return client_call_with(client, PATIENCE_USUAL, kind, body, err);
 }
 
+void client_forget_replies(struct client *client)
+{
+    arena_clear(&client->memory);
+}
+
 /* poll(), since srun's standard input may be a regular file, which epoll refuses. */
 static struct event_base *base_for_any_file(void)
 {

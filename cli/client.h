@@ -28,6 +28,8 @@ struct event_base *client_base(const struct client *client);
 Reply *client_call(struct client *client, Request__BodyCase kind, void *body, struct error *err);
 Reply *client_call_with(struct client *client, enum patience patience, Request__BodyCase kind, void *body,
                         struct error *err);
+/* Frees the replies so far, for a command that asks for many. */
+void client_forget_replies(struct client *client);
 
 /* The same without blocking, for a command that runs the event loop itself. A later request replaces this one. */
 typedef void client_fn(void *context, Reply *reply, const struct error *err);

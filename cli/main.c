@@ -21,6 +21,7 @@ static const struct command {
     { "srun", srun_main, "run a program on the cluster, and wait for it" },
     { "squeue", squeue_main, "list jobs" },
     { "sinfo", sinfo_main, "list partitions and nodes" },
+    { "sacct", sacct_main, "list past and present jobs and their steps, with what they used" },
     { "scancel", scancel_main, "cancel or signal jobs" },
     { "scontrol", scontrol_main, "show and change jobs, nodes and the configuration" },
     { "sacctmgr", sacctmgr_main, "show and change accounts, users and qualities of service" },

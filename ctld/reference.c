@@ -14,7 +14,7 @@ static void print_values(const struct key *key)
     static const char *const words[] = {
         [KEY_STRING] = "text",  [KEY_PATH] = "path",       [KEY_BOOL] = "YES, NO", [KEY_NUMBER] = "number",
         [KEY_LIMIT] = "number", [KEY_SECONDS] = "seconds", [KEY_MINUTES] = "time", [KEY_SPAN] = "time",
-        [KEY_MEMORY] = "size",  [KEY_CHOICE] = "",
+        [KEY_AGE] = "age",      [KEY_MEMORY] = "size",     [KEY_CHOICE] = "",
     };
     AUTO_TEXT struct text text = { 0 };
     text_add(&text, words[key->type]);

@@ -157,6 +157,7 @@ int srun_main(int argc, char **argv)
     request_follow_config(submit, &settings.request, client_config(client));
     descriptor_limit_raise(); /* there is a connection for each node */
     create.resources = submit->resources;
+    create.name = submit->name;
     create.has_leads = create.leads = !create.job;
     if (create.leads && allocate(client, submit, settings.request.quiet, &create.job) != EXIT_SUCCESS)
         return EXIT_FAILURE;

@@ -64,7 +64,7 @@ static bool is_run_together(const struct day_form *day, size_t length)
 }
 
 static bool read_as(const char *text, const struct day_form *day, const struct time_form *clock, time_t now,
-                    time_t *moment)
+                    bool looks_ahead, time_t *moment)
 {
     struct tm fields;
     localtime_r(&now, &fields);
@@ -81,15 +81,15 @@ static bool read_as(const char *text, const struct day_form *day, const struct t
         return false;
 
     struct tm checked = fields;
-    bool has_passed = mktime(&checked) <= now;
+    bool has_passed = mktime(&checked) <= now && looks_ahead;
     if (checked.tm_mday != fields.tm_mday) /* the 31st of a short month */
         return false;
     fields.tm_mday += day->days_later + (has_passed && day->rollover == NEXT_DAY);
     fields.tm_year += has_passed && day->rollover == NEXT_YEAR;
-    return (*moment = mktime(&fields)) > 0;
+    return (*moment = mktime(&fields)) > 0 || !looks_ahead;
 }
 
-int parse_date(const char *text, int64_t now_ms, int64_t *wall_ms, struct error *err)
+static int read_date(const char *text, int64_t now_ms, bool looks_ahead, int64_t *wall_ms, struct error *err)
 {
     AUTO_FREE char *lower = xstrdup(text);
     for (char *c = lower; *c; c++)
@@ -102,10 +102,20 @@ int parse_date(const char *text, int64_t now_ms, int64_t *wall_ms, struct error 
     for (size_t i = 0; *text && i < COUNT_OF(day_forms) * COUNT_OF(time_forms); i++) {
         time_t moment;
         if (read_as(lower, &day_forms[i / COUNT_OF(time_forms)], &time_forms[i % COUNT_OF(time_forms)], now_ms / 1000,
-                    &moment)) {
+                    looks_ahead, &moment)) {
             *wall_ms = moment * INT64_C(1000);
             return 0;
         }
     }
     return error_set(err, ERR_INVALID, "'%.80s' is not a moment, such as 16:00, now+2hours or 2030-01-31T08:00", text);
+}
+
+int parse_date(const char *text, int64_t now_ms, int64_t *wall_ms, struct error *err)
+{
+    return read_date(text, now_ms, true, wall_ms, err);
+}
+
+int parse_past_date(const char *text, int64_t now_ms, int64_t *wall_ms, struct error *err)
+{
+    return read_date(text, now_ms, false, wall_ms, err);
 }

@@ -12,6 +12,7 @@ enum key_type {
     KEY_SECONDS,
     KEY_MINUTES,
     KEY_SPAN, /* minutes, where 0 is 0 */
+    KEY_AGE,  /* hours, written as months, days or hours; 0 for NONE */
     KEY_MEMORY,
     KEY_CHOICE,
 };

@@ -73,10 +73,42 @@ static int parse_number(const struct key *key, const char *value, uint32_t *numb
     return 0;
 }
 
+/* A month is the longest there is, so that nothing is taken for older than the calendar has it. */
+static const struct age_unit {
+    const char *word;
+    uint32_t hours;
+} age_units[] = { { "months", 31 * 24 }, { "days", 24 }, { "hours", 1 } };
+
+static int parse_age(const char *value, uint32_t *hours, struct error *err)
+{
+    const uint32_t most = 1000000;
+    const char *word = value + strspn(value, "0123456789");
+    AUTO_FREE char *digits = xstrndup(value, (size_t)(word - value));
+    if (means_no_limit(value) || strcasecmp(value, "NONE") == 0)
+        return 0;
+    for (const struct age_unit *unit = age_units; unit < age_units + COUNT_OF(age_units); unit++) {
+        if (strncasecmp(unit->word, word, strlen(word)) == 0 && parse_u32(digits, 1, most, hours, err) == 0) {
+            *hours *= unit->hours;
+            return 0;
+        }
+    }
+    return error_set(err, ERR_CONFIG, "'%.80s' is not an age, such as 12months, 30days or 6hours", value);
+}
+
+static char *show_age(uint32_t hours)
+{
+    const struct age_unit *unit = age_units;
+    while (hours % unit->hours)
+        unit++;
+    return hours ? xasprintf("%u %s", hours / unit->hours, unit->word) : xasprintf("NONE");
+}
+
 static int parse_word(const struct key *key, const char *value, uint32_t *number, struct error *err)
 {
     if (key->type == KEY_BOOL || key->type == KEY_CHOICE)
         return parse_choice(key, value, number, err);
+    if (key->type == KEY_AGE)
+        return parse_age(value, number, err);
     if (key->type == KEY_MINUTES && strcasecmp(value, "NONE") == 0 && !key->fallback)
         return 0;
     if (key->type == KEY_SPAN && !value[strspn(value, "0:-")])
@@ -150,6 +182,8 @@ char *key_show(const struct key *key, const void *target)
         return xasprintf("%s", *number ? format_limit(*number).text : "NONE");
     case KEY_SPAN:
         return xasprintf("%s", format_limit(*number).text);
+    case KEY_AGE:
+        return show_age(*number);
     case KEY_MEMORY:
         return xasprintf("%s", *mib ? format_number(*mib).text : "UNLIMITED");
     case KEY_CHOICE:

@@ -114,3 +114,11 @@ uint32_t exit_status(const Exit *exit)
 {
     return exit->signal ? 128 + exit->signal : exit->code;
 }
+
+void exit_keep_worst(Exit *worst, const Exit *other)
+{
+    if (exit_status(other) > exit_status(worst)) {
+        worst->code = other->code;
+        worst->signal = other->signal;
+    }
+}

@@ -59,3 +59,5 @@ int failure_to_error(const Failure *failure, struct error *err);
 bool run_name_equal(const RunName *a, const RunName *b);
 /* The status that a shell would give: the code, or 128 and the signal. */
 uint32_t exit_status(const Exit *exit);
+/* Replaces `worst` if the other has a higher status. */
+void exit_keep_worst(Exit *worst, const Exit *other);

@@ -34,6 +34,8 @@ struct allocation *allocation_create(struct job *job, struct share *shares, size
         .shares = shares,
         .share_count = count,
         .terms = terms,
+        .usage = USAGE__INIT,
+        .worst_step = EXIT__INIT,
     };
     for (struct share *share = shares; share < shares + count; share++) {
         share->job = job;
@@ -127,6 +129,7 @@ struct step *step_create(struct allocation *allocation, uint32_t id, struct run 
 {
     struct step *step = xcalloc(1, sizeof *step);
     *step = (struct step){ .id = id, .runs = runs, .outcome = RUN_OUTCOME__EXITED, .exit = EXIT__INIT };
+    usage__init(&step->usage);
     for (size_t i = 0; i < allocation->share_count; i++)
         step->live_count += runs[i].is_live;
     DL_APPEND(allocation->steps, step);
@@ -139,6 +142,7 @@ void step_destroy(struct allocation *allocation, struct step *step)
     for (size_t i = 0; i < allocation->share_count; i++)
         stock_destroy(step->runs[i].stock);
     free(step->runs);
+    free(step->name);
     free(step);
 }
 

@@ -30,6 +30,9 @@ struct step {
     uint32_t live_count;
     RunOutcome outcome; /* these two: the worst of its runs that have ended */
     Exit exit;
+    char *name;               /* NULL for the script */
+    int64_t start_ms, end_ms; /* wall time; the second is the latest among its runs that have ended */
+    Usage usage;              /* of those runs */
     struct step *prev, *next;
 };
 
@@ -46,6 +49,8 @@ struct allocation {
     int64_t warn_again_ms;    /* a signal could not be sent, and is tried again then */
     struct step *steps;       /* those with a live run */
     uint32_t next_step;
+    Usage usage;     /* of all runs that have ended */
+    Exit worst_step; /* among srun's */
 };
 
 /* For shares that no job has taken. Accepts NULL. */

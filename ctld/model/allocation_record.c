@@ -1,6 +1,7 @@
 /* allocation_record.c - writes an allocation and its steps into a job's record, and rebuilds them. */
 #include "ctld/model/allocation_record.h"
 
+#include "ctld/model/annals.h"
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
 
@@ -46,6 +47,10 @@ static StepRecord *describe_step(struct step *step, size_t shares, struct arena 
     for (size_t i = 0; i < record->n_grants; i++)
         record->grants[i] = describe_stock(step->runs[i].stock, arena);
     SET(record, gpus_per_task, step->gpus_per_task);
+    record->name = step->name;
+    SET(record, start_ms, step->start_ms);
+    SET_UNLESS_0(record, end_ms, step->end_ms);
+    record->usage = step->usage.tasks ? &step->usage : NULL;
     return record;
 }
 
@@ -64,6 +69,8 @@ AllocationRecord *allocation_record_describe(const struct allocation *allocation
     SET(record, is_exclusive, allocation->terms.is_exclusive);
     record->partition = allocation->partition;
     record->next_step = allocation->next_step;
+    record->usage = allocation->usage.tasks ? (Usage *)&allocation->usage : NULL;
+    record->worst_step = exit_status(&allocation->worst_step) ? (Exit *)&allocation->worst_step : NULL;
     record->tasks = arena_alloc(arena, record->n_tasks = count, sizeof *record->tasks);
     record->cpus = arena_alloc(arena, record->n_cpus = count, sizeof *record->cpus);
     record->memory_mib = arena_alloc(arena, record->n_memory_mib = count, sizeof *record->memory_mib);
@@ -112,6 +119,10 @@ static void restore_step(struct allocation *allocation, const StepRecord *record
     step->outcome = record->outcome;
     step->exit.code = record->exit->code;
     step->exit.signal = record->exit->signal;
+    step->name = xstrdup(record->name);
+    step->start_ms = record->has_start_ms ? record->start_ms : allocation->job->start_ms;
+    step->end_ms = record->end_ms;
+    annals_add_usage(&step->usage, record->usage);
     if (!step->live_count)
         step_destroy(allocation, step);
 }
@@ -139,6 +150,9 @@ const char *allocation_record_restore(struct cluster *cluster, struct job *job, 
     job->allocation->warnings_given = record->warnings_given;
     job->allocation->partition = xstrdup(record->partition);
     job->allocation->next_step = record->next_step;
+    annals_add_usage(&job->allocation->usage, record->usage);
+    if (record->worst_step)
+        exit_keep_worst(&job->allocation->worst_step, record->worst_step);
     for (size_t i = 0; i < record->n_steps; i++)
         restore_step(job->allocation, record->steps[i]);
     for (size_t i = 0; i < nodes->count; i++)

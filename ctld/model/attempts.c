@@ -5,7 +5,7 @@
 
 enum { MAX_WHY_BYTES = 400 };
 
-static const char *ending_of(const JobRecord *job)
+const char *attempts_state(const JobRecord *job)
 {
     if (job->state != JOB_STATE__COMPLETING || job->outcome != JOB_STATE__PENDING)
         return job_state_name(job->state);
@@ -16,7 +16,7 @@ static Attempt *present_attempt(const JobRecord *job, struct arena *arena)
 {
     Attempt *attempt = message_new(&attempt__descriptor, arena);
     attempt->number = job->attempt + 1;
-    attempt->state = (char *)ending_of(job);
+    attempt->state = (char *)attempts_state(job);
     attempt->nodes = job->allocation ? job->allocation->node_list : NULL;
     SET_UNLESS_0(attempt, start_ms, job->start_ms);
     SET_UNLESS_0(attempt, end_ms, job->end_ms);

@@ -5,6 +5,8 @@
 
 enum { ATTEMPTS_KEPT = 20 };
 
+/* Of the present one. For a job that is completing in order to wait again, it is REQUEUED or NODE_FAIL. */
+const char *attempts_state(const JobRecord *job);
 /* The latest that are over, and then the present one if it has started or ended. They live in `arena`. */
 NEVER_NULL Attempts *attempts_list(const JobRecord *job, struct arena *arena);
 /* For a job that is about to wait again. */

@@ -3,6 +3,7 @@
 
 #include "common/base/hostlist.h"
 #include "ctld/model/access.h"
+#include "ctld/model/annals.h"
 #include "ctld/model/array.h"
 #include "ctld/model/census.h"
 #include "ctld/model/job.h"
@@ -125,6 +126,7 @@ void cluster_destroy(struct cluster *cluster)
     free(cluster->changes.jobs);
     free(cluster->changes.arrays);
     free(cluster->changes.owners);
+    annals_discard(cluster);
     free(cluster->news);
     free(cluster->singletons);
     free(cluster->licenses_used);

@@ -64,6 +64,8 @@ struct changes {
     struct strings rules;      /* by key; one that is no longer there has been deleted */
     struct owner *owners;      /* whose groups have */
     size_t owner_count;
+    struct record *annals; /* see annals.h */
+    size_t annal_count;
     struct effect *effects;
     size_t effect_count;
 };

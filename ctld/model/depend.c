@@ -371,6 +371,8 @@ int depend_check(const struct cluster *cluster, const struct dependencies *list,
         const struct array *array = past_find_array(cluster, past, each->job);
         const struct memory_of *memory = past_find(past, each->job);
         bool is_known = !each->job || array || job_find(cluster, each->job) || (memory && memory->job);
+        if (past_check_kept(past, each->job, ERR_DEPENDENCY, err) < 0)
+            return error_prefix(err, "--dependency");
         if (!is_known || (each->array && !(array && indexes_contain(&array->all, each->index))))
             return error_set(err, ERR_DEPENDENCY, "--dependency names job %s, which never existed",
                              dependency_subject(each).text);

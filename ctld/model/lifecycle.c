@@ -3,6 +3,7 @@
 
 #include "common/base/hostlist.h"
 #include "common/base/units.h"
+#include "ctld/model/annals.h"
 #include "ctld/model/array.h"
 #include "ctld/model/attempts.h"
 #include "ctld/model/node.h"
@@ -104,6 +105,7 @@ struct step *job_add_step(struct cluster *cluster, struct job *job, uint32_t id,
     for (size_t i = 0; i < job->allocation->share_count; i++)
         runs[i].is_live = runs[i].tasks;
     struct step *step = step_create(job->allocation, id, runs);
+    step->start_ms = cluster->now.wall_ms;
     cluster_emit(cluster, (struct effect){ .kind = EFFECT_LAUNCH, .run = step_name(cluster, job, step) });
     if (job_is_suspended(job))
         order_suspension(cluster, job->allocation, step);
@@ -132,7 +134,9 @@ void job_start(struct cluster *cluster, struct job *job, const struct demand *wa
         return;
     struct run *runs = xcalloc(count, sizeof *runs);
     runs[0].tasks = 1;
-    job_add_step(cluster, job, STEP_BATCH, runs)->leads = true;
+    struct step *script = job_add_step(cluster, job, STEP_BATCH, runs);
+    script->leads = true;
+    annals_note_step(cluster, job, script);
 }
 
 static void requeue(struct cluster *cluster, struct job *job)
@@ -152,6 +156,7 @@ static void requeue(struct cluster *cluster, struct job *job)
 void job_revive(struct cluster *cluster, struct job *job, const char *why)
 {
     assert(job_has_ended(job));
+    annals_note_attempt(cluster, job);
     attempts_close(job);
     xstrset(&job->why, why);
     array_note_revival(cluster, job);
@@ -167,6 +172,7 @@ static void finish_if_quiet(struct cluster *cluster, struct job *job)
     if (job->state != JOB_STATE__COMPLETING || job->allocation->steps)
         return;
     if (job->outcome == JOB_STATE__PENDING) {
+        annals_note_attempt(cluster, job);
         attempts_close(job);
         requeue(cluster, job);
     }
@@ -290,10 +296,8 @@ void job_end_run(struct cluster *cluster, struct share *share, struct step *step
     step_run(step, share)->is_live = false;
     step->live_count--;
     step->outcome = MAX(step->outcome, end->outcome);
-    if (exit_status(end->exit) > exit_status(&step->exit)) {
-        step->exit.code = end->exit->code;
-        step->exit.signal = end->exit->signal;
-    }
+    exit_keep_worst(&step->exit, end->exit);
+    annals_note_run(cluster, share, step, end);
 
     if (end->outcome >= RUN_OUTCOME__LOST)
         lose_run(cluster, job, end);

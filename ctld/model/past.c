@@ -37,3 +37,11 @@ struct array *past_find_array(const struct cluster *cluster, const struct past *
     const struct memory_of *memory = array ? NULL : past_find(past, id);
     return memory ? memory->array : array;
 }
+
+int past_check_kept(const struct past *past, uint32_t id, enum error_code code, struct error *err)
+{
+    const struct memory_of *memory = past_find(past, id);
+    if (!memory || !memory->is_purged)
+        return 0;
+    return error_set(err, code, "job %u ended long ago, and PurgeJobAfter has removed the record of how", id);
+}

@@ -8,6 +8,7 @@ struct memory_of {
     uint32_t id; /* first, for bsearch() */
     struct array *array;
     const JobRecord *job;
+    bool is_purged; /* it is neither, and may once have been */
 };
 
 /* Starts as {0}. */
@@ -29,3 +30,5 @@ void past_prepare(struct past *past, const struct cluster *cluster, const uint32
 /* `past` may be NULL. The first looks in memory too. */
 struct array *past_find_array(const struct cluster *cluster, const struct past *past, uint32_t id);
 const struct memory_of *past_find(const struct past *past, uint32_t id);
+/* Fails with `code` if that job has been purged. */
+int past_check_kept(const struct past *past, uint32_t id, enum error_code code, struct error *err);

@@ -4,6 +4,7 @@
 #include "common/base/hostlist.h"
 #include "ctld/model/access.h"
 #include "ctld/model/allocation_record.h"
+#include "ctld/model/annals.h"
 #include "ctld/model/depend.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
@@ -288,6 +289,7 @@ JobRecord *record_of_job(const struct job *job, struct arena *arena)
         record->indexes = describe_indexes(&job->member->indexes, &record->n_indexes, arena);
     }
     record->allocation = job->allocation ? allocation_record_describe(job->allocation, arena) : NULL;
+    annals_describe_request(job, record, arena);
     return record;
 }
 
@@ -305,6 +307,13 @@ bool record_has_element(const JobRecord *record, uint32_t index)
 {
     AUTO_INDEXES struct indexes indexes = { 0 };
     return restore_indexes(record->indexes, record->n_indexes, &indexes) && indexes_contain(&indexes, index);
+}
+
+struct indexes record_indexes(const JobRecord *record)
+{
+    struct indexes indexes = { 0 };
+    restore_indexes(record->indexes, record->n_indexes, &indexes);
+    return indexes;
 }
 
 struct brief record_label(const JobRecord *record)
@@ -452,7 +461,7 @@ struct record *record_collect(struct cluster *cluster, size_t *count)
     strings_clear(&changes->partitions);
     changes->job_count = changes->array_count = changes->owner_count = 0;
     strings_clear(&changes->nodes);
-    return records;
+    return annals_collect(cluster, records, count);
 }
 
 void record_free_all(struct record *records, size_t count)

@@ -1,9 +1,19 @@
 /* record.h - the model as stored records, and back. */
 #pragma once
 
+#include "common/base/indexes.h"
 #include "ctld/model/cluster.h"
 
-enum record_kind { RECORD_JOB, RECORD_ARRAY, RECORD_NODE, RECORD_PARTITION, RECORD_MEMBERSHIP, RECORD_RULE };
+enum record_kind {
+    RECORD_JOB,
+    RECORD_ARRAY,
+    RECORD_NODE,
+    RECORD_PARTITION,
+    RECORD_MEMBERSHIP,
+    RECORD_RULE,
+    RECORD_ATTEMPT,
+    RECORD_STEP,
+};
 
 /* A packed record. With no bytes, its job or array has left memory, or nothing is to be kept under its name. */
 struct record {
@@ -12,6 +22,7 @@ struct record {
     char *name;  /* of any other */
     ProtobufCBinaryData bytes;
     uint32_t array, element; /* of a member that has ended, for the history to find it by */
+    uint32_t attempt, step;  /* of an attempt that is over, or of a step */
 };
 
 #define RECORD_MANY_ELEMENTS UINT32_MAX
@@ -24,6 +35,8 @@ ClusterRecord record_of_cluster(const struct cluster *cluster);
 /* It borrows from the job. */
 NEVER_NULL JobRecord *record_of_job(const struct job *job, struct arena *arena);
 bool record_has_element(const JobRecord *record, uint32_t index);
+/* Empty for a job that is in no array. */
+struct indexes record_indexes(const JobRecord *record);
 struct brief record_label(const JobRecord *record);
 
 /* Into a new cluster: first all else, then the jobs in order of id, and then the last function. */

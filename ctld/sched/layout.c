@@ -2,6 +2,7 @@
 #include "ctld/sched/layout.h"
 
 #include "common/base/units.h"
+#include "ctld/model/annals.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
@@ -251,5 +252,7 @@ struct step *layout_step(struct cluster *cluster, struct job *job, const CreateS
     step->cpus_per_task = request->resources->cpus_per_task;
     step->gpus_per_task = (uint32_t)gpus_per_task;
     memcpy(step->key, key, sizeof step->key);
+    step->name = request->name ? xstrndup(request->name, JOB_MAX_NAME_BYTES) : NULL;
+    annals_note_step(cluster, job, step);
     return step;
 }

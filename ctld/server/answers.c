@@ -28,7 +28,8 @@ void answers_job(struct call *call)
     struct error err;
     if (!history_is_at_hand(call, &asked->job, 1, answers_job) || !element_is_at_hand(call))
         return;
-    call->reply.explanation = why_job(call->server->cluster, asked, &call->past, &call->memory, &err);
+    if (past_check_kept(&call->past, asked->job, ERR_NO_JOB, &err) == 0)
+        call->reply.explanation = why_job(call->server->cluster, asked, &call->past, &call->memory, &err);
     if (call->reply.explanation)
         call_succeed(call);
     else

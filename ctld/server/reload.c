@@ -7,6 +7,7 @@
 #include "ctld/server/directory.h"
 #include "ctld/server/hooks.h"
 #include "ctld/server/journal.h"
+#include "ctld/server/purge.h"
 
 struct reload {
     struct server *server;
@@ -81,6 +82,7 @@ static void apply(struct reload *reload, const struct preview *preview)
     struct config *old = server->config;
     cluster_configure(server->cluster, reload->config, &(struct error){ 0 });
     server->config = reload->config;
+    purge_wake(server->purge);
     reload->config = old;
     log_set_level(server->config->controller_log_level);
     for (size_t i = 0; i < preview->changes.count; i++)

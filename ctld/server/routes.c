@@ -6,6 +6,7 @@
 #include "ctld/server/answers.h"
 #include "ctld/server/journal.h"
 #include "ctld/server/listings.h"
+#include "ctld/server/reader.h"
 #include "ctld/server/reload.h"
 #include "ctld/server/rule_rows.h"
 #include "ctld/server/sessions.h"
@@ -33,6 +34,7 @@ static const struct route {
 } routes[] = {
     [REQUEST__BODY_PING] = { ROLE_USER, READS, call_succeed },
     [REQUEST__BODY_LIST_JOBS] = { ROLE_USER, READS, listings_jobs },
+    [REQUEST__BODY_LIST_HISTORY] = { ROLE_USER, READS, reader_list_history },
     [REQUEST__BODY_LIST_NODES] = { ROLE_USER, READS, listings_nodes },
     [REQUEST__BODY_LIST_PARTITIONS] = { ROLE_USER, READS, listings_partitions },
     [REQUEST__BODY_LIST_LICENSES] = { ROLE_USER, READS, listings_licenses },

@@ -12,6 +12,8 @@
 #include "ctld/server/listener.h"
 #include "ctld/server/mail.h"
 #include "ctld/server/orders.h"
+#include "ctld/server/purge.h"
+#include "ctld/server/reader.h"
 #include "ctld/server/receipts.h"
 #include "ctld/server/workers.h"
 
@@ -90,6 +92,8 @@ struct server *server_create(struct event_base *base, struct config *config, str
     server->directory = directory_create(server);
     server->journal = journal_create(server);
     server->hooks = hooks_create(server);
+    server->reader = reader_create(server);
+    server->purge = purge_create(server);
     server_touch(server);
     return server;
 }
@@ -98,6 +102,7 @@ void server_destroy(struct server *server)
 {
     workers_destroy(server->munge);
     workers_destroy(server->lookups);
+    reader_destroy(server->reader);
     hooks_destroy(server->hooks);
     listener_destroy(server->listener);
     if (server->journal) {
@@ -107,6 +112,7 @@ void server_destroy(struct server *server)
         journal_flush(server->journal);
     }
     workers_destroy(server->disk);
+    purge_destroy(server->purge);
     mailer_destroy(server->mailer);
     /* Not link_close(): the agents have not failed and the sruns have not gone. It is we who leave. */
     while (server->links)

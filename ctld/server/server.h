@@ -17,6 +17,8 @@ struct server {
     struct mailer *mailer;
     struct directory *directory;
     struct hooks *hooks;
+    struct reader *reader;
+    struct purge *purge;
     struct watch *watches; /* by job */
 
     struct link *links, *agents, *sessions; /* by id; those of agents by node; those of sruns by job */

@@ -1,16 +1,16 @@
-/* store.c - the only SQL in Muster. Records are opaque protobuf; columns exist only to find them by. */
+/* store.c - the schema, and all that writes to it. Records are opaque protobuf; columns exist only to find them by. */
 #include "ctld/store/store.h"
 
 #include "common/base/files.h"
+#include "ctld/store/keys.h"
 
 #include <fcntl.h>
 #include <openssl/sha.h>
-#include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/vfs.h>
 
-enum { APPLICATION_ID = 0x4d737472, BUSY_TIMEOUT_MS = 2000 };
+enum { APPLICATION_ID = 0x4d737472 };
 enum payload_part { PART_SCRIPT, PART_ENVIRONMENT };
 
 /* migrations[n] takes the schema from version n to n + 1. Released ones never change. */
@@ -37,6 +37,18 @@ static const char *const migrations[] = {
     "CREATE TABLE elements (array INTEGER, element INTEGER, job INTEGER, PRIMARY KEY (array, element, job))"
     "  WITHOUT ROWID;",
 
+    "ALTER TABLE jobs ADD family INTEGER; ALTER TABLE jobs ADD element INTEGER;"
+    "ALTER TABLE jobs ADD last_element INTEGER; ALTER TABLE jobs ADD uid INTEGER; ALTER TABLE jobs ADD end_ms INTEGER;"
+    "UPDATE jobs SET family = job_key(id, record, 0), element = job_key(id, record, 1),"
+    "  last_element = job_key(id, record, 2), uid = job_key(id, record, 3), end_ms = job_key(id, record, 4);"
+    "CREATE INDEX jobs_in_order ON jobs (family, element, last_element, uid, end_ms);"
+    "CREATE INDEX jobs_by_end ON jobs (end_ms, family, in_memory) WHERE NOT in_memory;"
+    "CREATE TABLE attempts (job INTEGER, attempt INTEGER, record BLOB NOT NULL, PRIMARY KEY (job, attempt))"
+    "  WITHOUT ROWID;"
+    "CREATE TABLE steps (job INTEGER, attempt INTEGER, step INTEGER, record BLOB NOT NULL,"
+    "  PRIMARY KEY (job, attempt, step)) WITHOUT ROWID;"
+    "CREATE TABLE purged (id INTEGER PRIMARY KEY CHECK (id = 1), first_job INTEGER NOT NULL, last_job INTEGER NOT "
+    "NULL);"
     "CREATE TABLE rules (name TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;",
 };
 
@@ -51,6 +63,9 @@ enum statement {
     PUT_JOB,
     PUT_ARRAY,
     PUT_ELEMENT,
+    PUT_ATTEMPT,
+    PUT_STEP,
+    PUT_PURGED,
     PUT_BLOB,
     PUT_PAYLOAD,
     PUT_RECEIPT,
@@ -59,6 +74,12 @@ enum statement {
     DROP_RULE,
     DROP_PAYLOAD,
     DROP_RECEIPTS,
+    DROP_STEPS,
+    DROP_ATTEMPTS,
+    DROP_JOB,
+    DROP_ELEMENT,
+    DROP_ARRAY,
+    DROP_ELEMENTS,
     RETIRE_JOB,
     RETIRE_ARRAY,
     GET_CLUSTER,
@@ -73,6 +94,8 @@ enum statement {
     GET_ELEMENT,
     GET_PAYLOAD,
     GET_RECEIPTS,
+    GET_OLDEST,
+    GET_PURGED,
     STATEMENT_COUNT,
 };
 
@@ -84,9 +107,14 @@ static const char *const statements[STATEMENT_COUNT] = {
     [PUT_PARTITION] = "REPLACE INTO partitions VALUES (?, ?)",
     [PUT_MEMBERSHIP] = "REPLACE INTO memberships VALUES (?, ?)",
     [PUT_RULE] = "REPLACE INTO rules VALUES (?, ?)",
-    [PUT_JOB] = "INSERT INTO jobs VALUES (?, 1, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record",
+    [PUT_JOB] = "INSERT INTO jobs VALUES (?1, 1, ?2, ?3, ?4, ?5, ?6, ?7)"
+                "  ON CONFLICT (id) DO UPDATE SET record = ?2, element = ?4, last_element = ?5, end_ms = ?7",
     [PUT_ARRAY] = "REPLACE INTO arrays VALUES (?, 1, ?)",
     [PUT_ELEMENT] = "INSERT OR IGNORE INTO elements VALUES (?, ?, ?)",
+    [PUT_ATTEMPT] = "REPLACE INTO attempts VALUES (?1, ?3, ?2)",
+    [PUT_STEP] = "REPLACE INTO steps VALUES (?1, ?3, ?4, ?2)",
+    [PUT_PURGED] = "INSERT INTO purged VALUES (1, ?1, ?1)"
+                   "  ON CONFLICT (id) DO UPDATE SET first_job = min(first_job, ?1), last_job = max(last_job, ?1)",
     [PUT_BLOB] = "INSERT INTO blobs (hash, data) VALUES (?, ?) ON CONFLICT (hash) DO NOTHING",
     [PUT_PAYLOAD] = "INSERT OR IGNORE INTO payloads SELECT ?, ?, id FROM blobs WHERE hash = ?",
     [PUT_RECEIPT] = "REPLACE INTO receipts VALUES (?, ?, ?, ?)",
@@ -97,6 +125,15 @@ static const char *const statements[STATEMENT_COUNT] = {
     [DROP_PAYLOAD] =
         "DELETE FROM payloads WHERE job = ?1 AND NOT EXISTS (SELECT 1 FROM arrays WHERE id = ?1 AND in_memory)",
     [DROP_RECEIPTS] = "DELETE FROM receipts WHERE expires_ms <= ?",
+    /* These six take a job, its family, its element and a number of rows. */
+    [DROP_STEPS] = "DELETE FROM steps WHERE (job, attempt, step) IN"
+                   "  (SELECT job, attempt, step FROM steps WHERE job = ?1 LIMIT ?4)",
+    [DROP_ATTEMPTS] = "DELETE FROM attempts WHERE job = ?1",
+    [DROP_JOB] = "DELETE FROM jobs WHERE id = ?1",
+    [DROP_ELEMENT] = "DELETE FROM elements WHERE array = ?2 AND element = ?3 AND job = ?1",
+    [DROP_ARRAY] =
+        "DELETE FROM arrays WHERE id = ?2 AND NOT in_memory AND NOT EXISTS (SELECT 1 FROM jobs WHERE family = ?2)",
+    [DROP_ELEMENTS] = "DELETE FROM elements WHERE array = ?2 AND NOT EXISTS (SELECT 1 FROM arrays WHERE id = ?2)",
     [RETIRE_JOB] = "UPDATE jobs SET in_memory = 0 WHERE id = ?",
     [RETIRE_ARRAY] = "UPDATE arrays SET in_memory = 0 WHERE id = ?",
     [GET_CLUSTER] = "SELECT record FROM cluster",
@@ -108,142 +145,67 @@ static const char *const statements[STATEMENT_COUNT] = {
     [GET_JOB] = "SELECT record FROM jobs WHERE id = ?",
     [GET_ARRAYS] = "SELECT record FROM arrays WHERE in_memory",
     [GET_ARRAY] = "SELECT record FROM arrays WHERE id = ?",
-    [GET_ELEMENT] = "SELECT record FROM elements JOIN jobs ON id = job WHERE array = ? AND element = ?",
+    [GET_ELEMENT] = "SELECT record FROM elements JOIN jobs ON id = job WHERE array = ? AND elements.element = ?",
     [GET_PAYLOAD] = "SELECT data FROM payloads JOIN blobs ON id = blob WHERE job = ? AND part = ?",
     [GET_RECEIPTS] = "SELECT reply, token, uid, expires_ms FROM receipts ORDER BY expires_ms",
+    [GET_OLDEST] = "SELECT id, family, element FROM jobs WHERE NOT in_memory AND end_ms < ? ORDER BY end_ms LIMIT 1",
+    [GET_PURGED] = "SELECT ? BETWEEN first_job AND last_job FROM purged",
 };
 
 struct store {
-    sqlite3 *db;
-    char *path;
-    sqlite3_stmt *prepared[STATEMENT_COUNT];
+    struct database database;
 };
-
-/* A statement's parameter: text, bytes or else a number. */
-struct value {
-    const char *text;
-    const ProtobufCBinaryData *bytes;
-    int64_t number;
-};
-#define VALUES(...)                                                                                                    \
-    (const struct value[])                                                                                             \
-    {                                                                                                                  \
-        __VA_ARGS__                                                                                                    \
-    }
-
-typedef int row_fn(void *context, sqlite3_stmt *row, struct error *err);
-
-static int failed(struct store *store, struct error *err)
-{
-    int code = sqlite3_errcode(store->db), system = sqlite3_system_errno(store->db);
-    bool has_cause = system && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
-    return error_set(err, ERR_STORAGE, "%s: %s%s%s", store->path, sqlite3_errmsg(store->db), has_cause ? ": " : "",
-                     has_cause ? strerror(system) : "");
-}
-
-static void bind_value(sqlite3_stmt *statement, int index, struct value value)
-{
-    if (value.text)
-        sqlite3_bind_text(statement, index, value.text, -1, SQLITE_STATIC);
-    else if (value.bytes) /* SQLite takes a NULL pointer for NULL, not for no bytes */
-        sqlite3_bind_blob64(statement, index, value.bytes->len ? (const void *)value.bytes->data : "", value.bytes->len,
-                            SQLITE_STATIC);
-    else
-        sqlite3_bind_int64(statement, index, value.number);
-}
 
 static int query(struct store *store, enum statement which, const struct value *values, row_fn *take, void *context,
                  struct error *err)
 {
-    sqlite3_stmt *statement = store->prepared[which];
-    for (int i = 0; values && i < sqlite3_bind_parameter_count(statement); i++)
-        bind_value(statement, i + 1, values[i]);
-    int rc = 0;
-    for (int step; rc == 0 && (step = sqlite3_step(statement)) != SQLITE_DONE;) {
-        if (step != SQLITE_ROW || !take)
-            rc = failed(store, err);
-        else if (take(context, statement, err) < 0)
-            rc = error_prefix(err, "%s", store->path);
-    }
-    sqlite3_reset(statement);
-    return rc;
+    return database_query(&store->database, which, values, take, context, err);
 }
 
 static int run(struct store *store, enum statement which, const struct value *values, struct error *err)
 {
-    return query(store, which, values, NULL, NULL, err);
+    return database_run(&store->database, which, values, err);
 }
 
-static ProtobufCBinaryData column_bytes(sqlite3_stmt *row, int column)
-{
-    uint8_t *data = (uint8_t *)sqlite3_column_blob(row, column);
-    return (ProtobufCBinaryData){ (size_t)sqlite3_column_bytes(row, column), data };
-}
-
-static int execute(struct store *store, const char *sql, struct error *err)
-{
-    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : failed(store, err);
-}
-
-static int read_number(struct store *store, const char *sql, int *number, struct error *err)
-{
-    sqlite3_stmt *statement = NULL;
-    bool is_read =
-        sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) == SQLITE_OK && sqlite3_step(statement) == SQLITE_ROW;
-    int rc = is_read ? 0 : failed(store, err);
-    *number = is_read ? sqlite3_column_int(statement, 0) : 0;
-    sqlite3_finalize(statement);
-    return rc;
-}
-
-static int migrate(struct store *store, struct error *err)
+static int migrate(struct database *database, struct error *err)
 {
     const int newest = COUNT_OF(migrations);
     int application, version, tables;
-    if (read_number(store, "PRAGMA application_id", &application, err) < 0 ||
-        read_number(store, "PRAGMA user_version", &version, err) < 0 ||
-        read_number(store, "SELECT count(*) FROM sqlite_master", &tables, err) < 0)
+    if (database_read_number(database, "PRAGMA application_id", &application, err) < 0 ||
+        database_read_number(database, "PRAGMA user_version", &version, err) < 0 ||
+        database_read_number(database, "SELECT count(*) FROM sqlite_master", &tables, err) < 0)
         return -1;
     if (version < 0 || (tables && application != APPLICATION_ID))
-        return error_set(err, ERR_STORAGE, "%s is not a Muster database", store->path);
+        return error_set(err, ERR_STORAGE, "%s is not a Muster database", database->path);
     if (version > newest)
         return error_set(err, ERR_STORAGE, "%s has format %d, from a newer Muster; this one reads up to %d",
-                         store->path, version, newest);
-    if (execute(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err) < 0)
+                         database->path, version, newest);
+    if (database_execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err) < 0)
         return -1;
+    keys_define_function(database);
     for (; version < newest; version++) {
         AUTO_FREE char *sql = xasprintf("BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
                                         migrations[version], APPLICATION_ID, version + 1);
-        if (execute(store, sql, err) < 0)
+        if (database_execute(database, sql, err) < 0)
             return -1;
     }
     return 0;
 }
 
-static int open_database(struct store *store, struct error *err)
+/* It holds users' scripts and environments. SQLite gives its side files the same mode. */
+static int create_privately(const char *folder, struct error *err)
 {
-    /* It holds users' scripts and environments. SQLite gives its side files the same mode. */
-    int fd = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return error_errno(err, ERR_STORAGE, "cannot open %s", store->path);
-    close_variable(&fd);
-    if (sqlite3_open_v2(store->path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
-        return failed(store, err);
-    sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
-    if (migrate(store, err) < 0)
-        return -1;
-    for (size_t i = 0; i < STATEMENT_COUNT; i++)
-        if (sqlite3_prepare_v3(store->db, statements[i], -1, SQLITE_PREPARE_PERSISTENT, &store->prepared[i], NULL) !=
-            SQLITE_OK)
-            return failed(store, err);
-    return 0;
+    AUTO_FREE char *path = path_join(folder, DATABASE_FILE);
+    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    return fd < 0 ? error_errno(err, ERR_STORAGE, "cannot open %s", path) : 0;
 }
 
 struct store *store_open(const char *folder, struct error *err)
 {
     struct store *store = xcalloc(1, sizeof *store);
-    store->path = path_join(folder, "muster.db");
-    if (open_database(store, err) == 0)
+    struct database *database = &store->database;
+    if (create_privately(folder, err) == 0 && database_open(database, folder, SQLITE_OPEN_READWRITE, err) == 0 &&
+        migrate(database, err) == 0 && database_prepare(database, statements, STATEMENT_COUNT, err) == 0)
         return store;
     store_close(store);
     return NULL;
@@ -251,12 +213,8 @@ struct store *store_open(const char *folder, struct error *err)
 
 void store_close(struct store *store)
 {
-    if (!store)
-        return;
-    for (size_t i = 0; i < STATEMENT_COUNT; i++)
-        sqlite3_finalize(store->prepared[i]);
-    sqlite3_close(store->db);
-    free(store->path);
+    if (store)
+        database_close(&store->database);
     free(store);
 }
 
@@ -391,12 +349,23 @@ static int put_record(struct store *store, const struct record *record, struct e
     static const struct {
         enum statement put, drop;
     } kinds[] = {
-        [RECORD_JOB] = { PUT_JOB, RETIRE_JOB },   [RECORD_ARRAY] = { PUT_ARRAY, RETIRE_ARRAY },
-        [RECORD_NODE] = { PUT_NODE, DROP_NODE },  [RECORD_PARTITION] = { PUT_PARTITION, DROP_PARTITION },
+        [RECORD_JOB] = { PUT_JOB, RETIRE_JOB },
+        [RECORD_ARRAY] = { PUT_ARRAY, RETIRE_ARRAY },
+        [RECORD_NODE] = { PUT_NODE, DROP_NODE },
+        [RECORD_PARTITION] = { PUT_PARTITION, DROP_PARTITION },
         [RECORD_MEMBERSHIP] = { PUT_MEMBERSHIP }, /* never dropped */
         [RECORD_RULE] = { PUT_RULE, DROP_RULE },
+        [RECORD_ATTEMPT] = { PUT_ATTEMPT }, /* these two are only purged */
+        [RECORD_STEP] = { PUT_STEP },
     };
-    const struct value *values = VALUES({ .text = record->name, .number = record->id }, { .bytes = &record->bytes });
+    struct value values[2 + JOB_KEY_COUNT] = {
+        { .text = record->name, .number = record->id },
+        { .bytes = &record->bytes },
+        { .number = record->attempt },
+        { .number = keys_of_step(record->step) },
+    };
+    if (record->kind == RECORD_JOB && record->bytes.data)
+        keys_of_job(record->id, record->bytes, values + 2);
     if (run(store, record->bytes.data ? kinds[record->kind].put : kinds[record->kind].drop, values, err) < 0)
         return -1;
     if (record->array)
@@ -439,9 +408,46 @@ int store_commit(struct store *store, const struct transaction *transaction, str
     if (run(store, BEGIN, NULL, err) == 0 && put_all(store, transaction, err) == 0 &&
         run(store, COMMIT, NULL, err) == 0)
         return 0;
-    /* After some errors SQLite has rolled back by itself. */
-    if (!sqlite3_get_autocommit(store->db))
-        sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    database_roll_back(&store->database);
+    return -1;
+}
+
+enum { OLDEST_JOB, OLDEST_FAMILY, OLDEST_ELEMENT, OLDEST_ROWS };
+
+static int take_oldest(void *values, sqlite3_stmt *row, struct error *err)
+{
+    for (int i = OLDEST_JOB; i <= OLDEST_ELEMENT; i++)
+        ((struct value *)values)[i].number = sqlite3_column_int64(row, i);
+    return ROWS_ENOUGH;
+}
+
+/* A job with more steps than there are rows left stays for the next time. */
+static int purge_rows(struct store *store, int64_t before_ms, int rows, struct error *err)
+{
+    static const enum statement rest[] = {
+        DROP_ATTEMPTS, DROP_JOB, DROP_ELEMENT, DROP_ARRAY, DROP_ELEMENTS, PUT_PURGED
+    };
+    for (; rows > 0; rows--) {
+        struct value oldest[] = { [OLDEST_ROWS] = { .number = rows } };
+        int found = query(store, GET_OLDEST, VALUES({ .number = before_ms }), take_oldest, oldest, err);
+        if (found <= 0)
+            return found;
+        if (run(store, DROP_STEPS, oldest, err) < 0)
+            return -1;
+        rows -= sqlite3_changes(store->database.handle);
+        for (size_t i = 0; rows > 0 && i < COUNT_OF(rest); i++)
+            if (run(store, rest[i], oldest, err) < 0)
+                return -1;
+    }
+    return 1;
+}
+
+int store_purge(struct store *store, int64_t before_ms, int rows, struct error *err)
+{
+    int rc = run(store, BEGIN, NULL, err) < 0 ? -1 : purge_rows(store, before_ms, rows, err);
+    if (rc >= 0 && run(store, COMMIT, NULL, err) == 0)
+        return rc;
+    database_roll_back(&store->database);
     return -1;
 }
 
@@ -495,6 +501,10 @@ int store_read_past(struct store *store, struct past *past, struct error *err)
             query(store, GET_JOB, &id, take_record, &wanted, err) < 0)
             return -1;
         item->job = wanted.record;
+        int64_t is_purged = false;
+        if (!item->array && !item->job && query(store, GET_PURGED, &id, column_take_number, &is_purged, err) < 0)
+            return -1;
+        item->is_purged = is_purged;
     }
     return 0;
 }

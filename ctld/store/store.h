@@ -50,6 +50,11 @@ int store_load_receipts(struct store *store, void (*take)(void *context, const s
 
 /* All of it is on the disk when this returns 0, and none of it otherwise. It may then be tried again. */
 int store_commit(struct store *store, const struct transaction *transaction, struct error *err);
+/*
+ * Deletes about that many rows of jobs that ended before that time and have left memory, the oldest first, with their
+ * steps and attempts. An array goes with its last member. Returns 1 if there may be more, 0 if there are not, or -1.
+ */
+int store_purge(struct store *store, int64_t before_ms, int rows, struct error *err);
 
 /* Fills in the payload of payload->job. Its data stays NULL if the job has left memory. */
 int store_read_payload(struct store *store, struct payload *payload, struct error *err);

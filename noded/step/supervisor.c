@@ -9,6 +9,7 @@
 #include "common/base/units.h"
 #include "common/wire/sockets.h"
 #include "noded/spool.h"
+#include "noded/step/meter.h"
 #include "noded/step/relay.h"
 #include "noded/step/tree.h"
 
@@ -28,6 +29,7 @@ enum {
     LEFTOVER_GRACE_MS = 2000, /* for a tee or a gzip that is still draining the output of a task */
     FREEZE_MS = 2000,         /* for a launcher to pass SIGTSTP on to its ranks */
     KILL_AGAIN_MS = 100,
+    MAX_TROUBLE_BYTES = 1800, /* so that the status fits its file */
 };
 
 struct supervisor {
@@ -36,6 +38,7 @@ struct supervisor {
     struct event_base *base;
     struct event *orders, *kill, *deadline, *freeze;
     struct relay *relay; /* NULL for a batch script */
+    struct meter *meter; /* NULL until tasks start */
     int feedback, job_errors;
 
     pid_t *tasks; /* 0 once ended */
@@ -47,8 +50,8 @@ struct supervisor {
 
 static void note_trouble(struct supervisor *supervisor, const char *trouble)
 {
-    if (!supervisor->status.trouble)
-        supervisor->status.trouble = xstrdup(trouble);
+    if (trouble && !supervisor->status.trouble)
+        supervisor->status.trouble = xstrndup(trouble, MAX_TROUBLE_BYTES);
 }
 
 static void read_feedback(struct supervisor *supervisor)
@@ -68,6 +71,8 @@ static _Noreturn void finish(struct supervisor *supervisor)
 {
     struct error err;
     read_feedback(supervisor);
+    if (supervisor->meter)
+        supervisor->status.usage = meter_read(supervisor->meter);
     if (spool_write_status(supervisor->site->folder, &supervisor->status, &err) < 0)
         log_error("job %u: %s", supervisor->launch->run->job, err.text);
     _exit(EXIT_SUCCESS);
@@ -110,8 +115,7 @@ static void note_exit(struct supervisor *supervisor, size_t index, int wait_stat
     Exit exit = EXIT__INIT;
     exit.code = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 0;
     exit.signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
-    if (exit_status(&exit) > exit_status(&supervisor->worst))
-        supervisor->worst = exit;
+    exit_keep_worst(&supervisor->worst, &exit);
     supervisor->tasks[index] = 0;
     supervisor->running--;
     supervisor->status.at_ms = clock_wall_ms();
@@ -122,10 +126,13 @@ static void note_exit(struct supervisor *supervisor, size_t index, int wait_stat
 static void reap(struct supervisor *supervisor)
 {
     pid_t pid;
-    for (int wait_status; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;)
+    struct rusage used;
+    for (int wait_status; (pid = wait4(-1, &wait_status, WNOHANG, &used)) > 0;) {
+        meter_note_end(supervisor->meter, pid, &used);
         for (size_t i = 0; i < supervisor->launch->n_tasks; i++)
             if (supervisor->tasks[i] == pid)
                 note_exit(supervisor, i, wait_status);
+    }
     if (supervisor->running || supervisor->is_empty)
         return;
     if (pid < 0)
@@ -165,6 +172,7 @@ static void start_tasks(void *self, const Setup *setup, ProtobufCBinaryData envi
     supervisor->feedback = ends[0];
     plan.feedback = ends[1];
     supervisor->has_started = true;
+    supervisor->meter = meter_create(supervisor->base, supervisor->launch, supervisor->tasks);
     event_del(supervisor->deadline);
 
     for (; is_sound && plan.index < supervisor->launch->n_tasks; plan.index++) {
@@ -313,8 +321,7 @@ static void on_srun_signal(void *supervisor, int signal)
 
 static void on_srun_abandon(void *supervisor, int signal, const char *trouble)
 {
-    AUTO_FREE char *bounded = trouble ? xstrndup(trouble, ERROR_MAX_BYTES) : NULL;
-    note_trouble(supervisor, bounded);
+    note_trouble(supervisor, trouble);
     stop(supervisor, RUN_OUTCOME__ABANDONED, signal);
 }
 

@@ -88,6 +88,20 @@ void tree_signal(int signal)
             kill(targets[i], signal);
 }
 
+uint64_t tree_resident_kib(pid_t root)
+{
+    struct pids tree = { 0 };
+    uint64_t pages = 0;
+    ARRAY_PUSH(tree.items, tree.count, root);
+    for (size_t i = 0; i < tree.count; i++) {
+        AUTO_TEXT struct text sizes = read_proc_file(xasprintf("/proc/%d/statm", tree.items[i]));
+        pages += strtoull(strchrnul(text_get(&sizes), ' '), NULL, 10);
+        add_children(&tree, tree.items[i]);
+    }
+    free(tree.items);
+    return pages * (uint64_t)(sysconf(_SC_PAGESIZE) / 1024);
+}
+
 static bool carries(pid_t pid, const char *entry)
 {
     AUTO_TEXT struct text environment = read_proc_file(xasprintf("/proc/%d/environ", pid));

@@ -3,12 +3,15 @@
 
 #include "common/base/error.h"
 
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Whether this kernel can list the children of a process, without which no job could be stopped. */
 int tree_check_kernel(struct error *err);
 /* Signals every descendant of this process, once. */
 void tree_signal(int signal);
+/* The memory that a process and its descendants have now. A page that several share counts for each. */
+uint64_t tree_resident_kib(pid_t root);
 /* For a run whose supervisor has died, and its tree with it: kills whatever carries the run's mark or is in its
  * session. `session` is 0 unless the supervisor has died just now, since its pid may be used again. */
 void tree_kill_remains(const char *folder, pid_t session);

@@ -34,6 +34,7 @@ int main(void)
         { "why", why_cases },
         { "policy", policy_cases },
         { "backfill", backfill_cases },
+        { "history", history_cases },
     };
     setenv("TZ", "UTC", 1);
     Suite *suite = suite_create("muster");
