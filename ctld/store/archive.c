@@ -163,11 +163,19 @@ static int add_attempt(struct search *search, const JobRecord *record, bool is_e
     return rc;
 }
 
+/* A large record costs as much time and memory as many small ones, however little of it is sent. */
+static void count_size(struct search *search, ProtobufCBinaryData record)
+{
+    search->records += record.len / 1024;
+}
+
 static int take_attempt(void *context, sqlite3_stmt *row, struct error *err)
 {
     AUTO_ARENA struct arena memory = { 0 };
     const JobRecord *record = message_unpack(&job_record__descriptor, column_bytes(row, 0), &memory);
-    return record ? add_attempt(context, record, true, &memory, err) : note_damage(context);
+    int rc = record ? add_attempt(context, record, true, &memory, err) : note_damage(context);
+    count_size(context, column_bytes(row, 0));
+    return rc;
 }
 
 static int take_job(void *context, sqlite3_stmt *row, struct error *err)
@@ -186,7 +194,9 @@ static int take_job(void *context, sqlite3_stmt *row, struct error *err)
             search->database, GET_ATTEMPTS,
             VALUES({ .number = search->id }, { .number = is_at_first_job(search) ? search->from.attempt : 0 }),
             take_attempt, search, err);
-    return rc ? rc : add_attempt(search, record, false, &memory, err);
+    rc = rc ? rc : add_attempt(search, record, false, &memory, err);
+    count_size(search, column_bytes(row, 3));
+    return rc;
 }
 
 /* Through the jobs from that family to the last, as far as they stand for any of the elements. */

@@ -180,7 +180,9 @@ static int migrate(struct database *database, struct error *err)
     if (version > newest)
         return error_set(err, ERR_STORAGE, "%s has format %d, from a newer Muster; this one reads up to %d",
                          database->path, version, newest);
-    if (database_execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err) < 0)
+    /* A migration puts all of the history into the log, which would otherwise keep that size. */
+    if (database_execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err) < 0 ||
+        database_execute(database, "PRAGMA journal_size_limit = 67108864", err) < 0)
         return -1;
     keys_define_function(database);
     for (; version < newest; version++) {

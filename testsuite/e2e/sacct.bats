@@ -49,7 +49,7 @@ between() { (($2 <= $1 && $1 <= $3)) || { echo "$1 is not between $2 and $3" >&2
   submit --wrap "for i in 1 2 3; do dd if=/dev/zero bs=100M count=1 | (head -c 1 >>full; exec tail -f /dev/null) & done
     until [ -e go ]; do sleep 0.02; done; kill 0"
   wait_until grep -qaP '\x00{3}' full
-  # A sample begins with reading /proc, and the second from now has seen all three.
+  # The supervisor now reads only to take samples, with some 40 calls for each.
   reads() { awk '$1 == "syscr:" { print $2 }' "/proc/$(supervisors)/io"; }
   has_read_since() { (($(reads) > $1 + 100)); }
   wait_until has_read_since "$(reads)"

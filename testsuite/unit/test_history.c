@@ -159,6 +159,25 @@ START_TEST(a_search_that_finds_little_still_comes_in_pages)
 }
 END_TEST
 
+START_TEST(large_records_make_short_pages)
+{
+    const size_t size = 1 << 20;
+    char *argument = memset(arena_alloc(&world.arena, size + 1, 1), 'x', size);
+    Setup setup = SETUP__INIT;
+    setup.folder = "/";
+    setup.arguments = &argument;
+    setup.n_arguments = 1;
+    start_up();
+    for (unsigned i = 0; i < 5; i++) {
+        struct job *large = job(submit(""));
+        bytes_clear(&large->setup);
+        large->setup = message_pack(&setup);
+    }
+    ck_assert_str_eq(sacct("-X", "jobid"), "1 2 3 4 5 ");
+    ck_assert_uint_eq(pages, 2);
+}
+END_TEST
+
 START_TEST(a_requeue_never_shows_as_an_end)
 {
     start_up();
@@ -345,6 +364,7 @@ void history_cases(TCase *cases)
     tcase_add_test(cases, a_step_sums_up_its_nodes_and_a_job_its_steps_across_a_restart);
     tcase_add_test(cases, a_jobs_record_does_not_grow_with_its_steps_and_pages_list_each_once);
     tcase_add_test(cases, a_search_that_finds_little_still_comes_in_pages);
+    tcase_add_test(cases, large_records_make_short_pages);
     tcase_add_test(cases, a_requeue_never_shows_as_an_end);
     add_table_test(cases, elements_are_listed_in_order_and_folded_until_they_start, elements);
     add_table_test(cases, jobs_are_chosen_as_slurm_chooses_them, choices);
