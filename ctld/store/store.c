@@ -107,14 +107,14 @@ static const char *const statements[STATEMENT_COUNT] = {
     [PUT_PARTITION] = "REPLACE INTO partitions VALUES (?, ?)",
     [PUT_MEMBERSHIP] = "REPLACE INTO memberships VALUES (?, ?)",
     [PUT_RULE] = "REPLACE INTO rules VALUES (?, ?)",
-    [PUT_JOB] = "INSERT INTO jobs VALUES (?1, 1, ?2, ?3, ?4, ?5, ?6, ?7)"
-                "  ON CONFLICT (id) DO UPDATE SET record = ?2, element = ?4, last_element = ?5, end_ms = ?7",
+    [PUT_JOB] = ("INSERT INTO jobs VALUES (?1, 1, ?2, ?3, ?4, ?5, ?6, ?7)"
+                 "  ON CONFLICT (id) DO UPDATE SET record = ?2, element = ?4, last_element = ?5, end_ms = ?7"),
     [PUT_ARRAY] = "REPLACE INTO arrays VALUES (?, 1, ?)",
     [PUT_ELEMENT] = "INSERT OR IGNORE INTO elements VALUES (?, ?, ?)",
     [PUT_ATTEMPT] = "REPLACE INTO attempts VALUES (?1, ?3, ?2)",
     [PUT_STEP] = "REPLACE INTO steps VALUES (?1, ?3, ?4, ?2)",
-    [PUT_PURGED] = "INSERT INTO purged VALUES (1, ?1, ?1)"
-                   "  ON CONFLICT (id) DO UPDATE SET first_job = min(first_job, ?1), last_job = max(last_job, ?1)",
+    [PUT_PURGED] = ("INSERT INTO purged VALUES (1, ?1, ?1)"
+                    "  ON CONFLICT (id) DO UPDATE SET first_job = min(first_job, ?1), last_job = max(last_job, ?1)"),
     [PUT_BLOB] = "INSERT INTO blobs (hash, data) VALUES (?, ?) ON CONFLICT (hash) DO NOTHING",
     [PUT_PAYLOAD] = "INSERT OR IGNORE INTO payloads SELECT ?, ?, id FROM blobs WHERE hash = ?",
     [PUT_RECEIPT] = "REPLACE INTO receipts VALUES (?, ?, ?, ?)",
@@ -126,8 +126,8 @@ static const char *const statements[STATEMENT_COUNT] = {
         "DELETE FROM payloads WHERE job = ?1 AND NOT EXISTS (SELECT 1 FROM arrays WHERE id = ?1 AND in_memory)",
     [DROP_RECEIPTS] = "DELETE FROM receipts WHERE expires_ms <= ?",
     /* These six take a job, its family, its element and a number of rows. */
-    [DROP_STEPS] = "DELETE FROM steps WHERE (job, attempt, step) IN"
-                   "  (SELECT job, attempt, step FROM steps WHERE job = ?1 LIMIT ?4)",
+    [DROP_STEPS] = ("DELETE FROM steps WHERE (job, attempt, step) IN"
+                    "  (SELECT job, attempt, step FROM steps WHERE job = ?1 LIMIT ?4)"),
     [DROP_ATTEMPTS] = "DELETE FROM attempts WHERE job = ?1",
     [DROP_JOB] = "DELETE FROM jobs WHERE id = ?1",
     [DROP_ELEMENT] = "DELETE FROM elements WHERE array = ?2 AND element = ?3 AND job = ?1",
