@@ -11,9 +11,7 @@ AM_LDFLAGS = -Wl,--as-needed
 bin_PROGRAMS = bin/muster
 sbin_PROGRAMS = sbin/musterctld sbin/musterd
 noinst_LIBRARIES = libcommon.a libcore.a
-SLURM_COMMANDS = sbatch srun squeue sinfo scancel scontrol
-SLURM_COMMANDS += sacctmgr sshare sprio
-SLURM_COMMANDS += sacct
+SLURM_COMMANDS = sbatch srun squeue sinfo scancel scontrol sacct sacctmgr sshare sprio
 
 libcommon_a_SOURCES = \
 	common/base/alloc.c common/base/alloc.h \

@@ -137,6 +137,8 @@ static void sync_queue(struct cluster *cluster, struct job *job)
     bool is_pending = job->state == JOB_STATE__PENDING;
     bool is_eligible =
         is_pending && !job->hold && !job->dependency_count && job->wishes->begin_ms <= cluster->now.wall_ms;
+    if (is_pending && job->hold && cluster->config->priority_type == PRIORITY_MULTIFACTOR) /* no age is saved up */
+        job->eligible_ms = 0;
     if (is_eligible && !job->eligible_ms) {
         job->eligible_ms = cluster->now.wall_ms;
         mark_changed(cluster, job);

@@ -9,7 +9,6 @@
 #include <sys/param.h>
 
 #define MINUTE_MS INT64_C(60000)
-enum { REST_MS_FOR_EACH_JOB = 10 }; /* so that refreshing takes a tiny part of the time, however long the queue */
 
 static double part(double own, double all)
 {
@@ -60,7 +59,7 @@ uint32_t priority_of(const struct cluster *cluster, const struct job *job)
 
 static int64_t period_ms(const struct cluster *cluster)
 {
-    return cluster->config->priority_period_minutes * MINUTE_MS;
+    return MAX(cluster->config->priority_period_minutes, 1) * MINUTE_MS;
 }
 
 int64_t priority_next_refresh(const struct cluster *cluster)
@@ -81,7 +80,8 @@ static void take_measures(struct cluster *cluster)
 
 void priority_refresh(struct cluster *cluster)
 {
-    int64_t rest_ms = REST_MS_FOR_EACH_JOB * ((int64_t)HASH_COUNT(cluster->jobs) + HASH_COUNT(cluster->rules));
+    /* A short queue follows each event. A long one would spend its time on changing places, and on new plans. */
+    int64_t count = (int64_t)HASH_COUNT(cluster->jobs) + HASH_COUNT(cluster->rules), rest_ms = count * count / 4;
     int64_t since_ms = cluster->now.wall_ms - cluster->weighed.at_ms;
     if (cluster->config->priority_type != PRIORITY_MULTIFACTOR ||
         (since_ms >= 0 && since_ms < MIN(rest_ms, period_ms(cluster))))

@@ -131,6 +131,13 @@ static int plan_wishes(struct job *job, const Wishes *changes, bool is_admin, st
     return vet_wishes(wishes, job->wishes, is_admin, err);
 }
 
+/* A fixed priority would outlast a change of QOS, and any amount of use. So a user's own is kept as a difference. */
+static void turn_priority_into_nice(const struct job *job, Wishes *wishes)
+{
+    SET_UNLESS_0(wishes, nice, (int32_t)MIN((int64_t)job->wishes->nice + job->priority - wishes->priority, INT32_MAX));
+    SET_UNLESS_0(wishes, priority, 0);
+}
+
 static int plan_dependencies(const struct cluster *cluster, struct job *job, const JobUpdate *update,
                              const struct past *past, struct plan *plan, struct error *err)
 {
@@ -170,6 +177,9 @@ static int make_plan(struct cluster *cluster, struct job *job, const JobUpdate *
     if (check_state(job, update, err) < 0 || plan_minutes(job, update, petition->is_admin, plan, err) < 0 ||
         plan_wishes(job, update->wishes ? update->wishes : &same_wishes, petition->is_admin, plan, err) < 0)
         return -1;
+    if (plan->wishes->priority && !job->wishes->priority && !petition->is_admin &&
+        cluster->config->priority_type == PRIORITY_MULTIFACTOR)
+        turn_priority_into_nice(job, plan->wishes);
     plan_request(job, update->resources ? update->resources : &same_request, plan);
     plan_setup(job, update, plan);
     if (vet_setup(plan->name, plan->setup, petition->warnings, err) < 0 ||
@@ -245,7 +255,8 @@ int amend_requeue(struct cluster *cluster, struct job *job, bool holds, const st
     if (!job->is_batch || !job->may_requeue)
         return error_set(err, ERR_NO_REQUEUE, "job %s %s", job_label(job).text,
                          job->is_batch ? "has Requeue=0" : "is not a batch job");
-    if (depend_check_renewal(cluster, job, err) < 0 ||
+    if (allowance_check_count(job->shape, array_element_count(job), job, err) < 0 ||
+        depend_check_renewal(cluster, job, err) < 0 ||
         cycle_check(cluster, job, job->name, job->dependencies, job->dependency_count, err) < 0)
         return -1;
     /* As in Slurm, a job that was suspended does not simply start again. */

@@ -12,6 +12,8 @@
 
 /* In looks at one node. The first is for each bf_interval, and bounds the search for earlier starts. */
 enum { REPLANNING_EFFORT = 200000, ESTIMATING_EFFORT = 2000000, TRY_EFFORT = 20 };
+/* What a turn takes of the depth. A job that cannot be planned, or is tied to some nodes or some time, holds up few. */
+enum { FULL_DEPTH = 10, SLIGHT_DEPTH = 1 };
 enum { FEW_MOMENTS = 32 };    /* so many are tried one by one, and no gap between plans is missed */
 enum { LATENESS_MS = 60000 }; /* beside KillWait: for so long a plan waits for a job that should have gone */
 
@@ -75,7 +77,7 @@ const struct plan *backfill_check(struct backfill *backfill, struct shape *shape
         return plan;
     struct window window = { plan->start_ms, plan->end_ms, .round = backfill->line.round, .except = plan };
     bool is_late = cluster->now.wall_ms >= patience_ends(cluster, plan);
-    if (!is_late && line_is_open(&backfill->line, shape, (size_t)(plan->way - shape->ways)) &&
+    if (!is_late && line_may_open(&backfill->line, shape, (size_t)(plan->way - shape->ways)) &&
         (plan->doubts == doubts_of(cluster) || place_holds(plan, &window))) {
         plan->doubts = doubts_of(cluster);
         return plan;
@@ -113,8 +115,7 @@ static void find_ways(struct search *search)
     const struct cluster *cluster = backfill->cluster;
     search->class_fits = xcalloc(cluster->class_count, sizeof *search->class_fits);
     for (size_t way = 0; way < search->shape->way_count; way++) {
-        search->is_open[way] =
-            (backfill->purpose == PURPOSE_ESTIMATE ? line_may_open : line_is_open)(&backfill->line, search->shape, way);
+        search->is_open[way] = line_may_open(&backfill->line, search->shape, way);
         const bool *fits = search->is_open[way] ? prospect_of(cluster, search->shape, way)->class_fits : NULL;
         for (size_t i = 0; fits && i < cluster->class_count; i++)
             search->class_fits[i] |= fits[i];
@@ -161,8 +162,9 @@ static void gather_moments(struct search *search)
 static void sort_moments(struct search *search)
 {
     size_t kept = 0;
-    if (search->moments)
-        qsort(search->moments, search->moment_count, sizeof *search->moments, compare_moments);
+    if (!search->moments)
+        return;
+    qsort(search->moments, search->moment_count, sizeof *search->moments, compare_moments);
     for (size_t i = 0; i < search->moment_count; i++)
         if (!kept || search->moments[kept - 1] != search->moments[i])
             search->moments[kept++] = search->moments[i];
@@ -180,7 +182,8 @@ static bool try_at(struct search *search, int64_t at_ms)
         if (!search->is_open[i])
             continue;
         spend(search, TRY_EFFORT + placement.way->partition->node_count);
-        if (!(placement.shares = place(search->backfill->cluster, placement.way, NULL, &window, &placement.count)))
+        placement.shares = line_place(&search->backfill->line, placement.way, NULL, &window, &placement.count);
+        if (!line_hold_to_quota(&search->backfill->line, &placement))
             continue;
         line_forget(&search->best);
         search->best = placement;
@@ -237,7 +240,7 @@ static uint32_t least_depth(const struct search *search)
     for (size_t i = 0; i < search->backfill->cluster->class_count; i++)
         if (search->class_fits[i])
             least = MIN(least, search->backfill->depths[i]);
-    return least;
+    return least == UINT32_MAX ? least : least / FULL_DEPTH;
 }
 
 static int64_t earliest_start(const struct search *search, const struct job *job, size_t place)
@@ -297,11 +300,18 @@ static struct plan *create(struct search *search, size_t place)
     return search->best.shares ? adopt(search, place) : NULL;
 }
 
+static bool waits_for_window(const struct search *search, const struct plan *plan)
+{
+    return prospect_of(search->backfill->cluster, search->shape, (size_t)(plan->way - search->shape->ways))->wait ==
+           WAIT_RESERVATION;
+}
+
 static void take_up_depth(const struct search *search, const struct plan *plan)
 {
+    bool is_slight = !plan || plan->way->required_count || plan->way->reservation || waits_for_window(search, plan);
     struct backfill *backfill = search->backfill;
     for (size_t i = 0; i < backfill->cluster->class_count; i++) {
-        backfill->depths[i] += search->class_fits[i];
+        backfill->depths[i] += search->class_fits[i] * (is_slight ? SLIGHT_DEPTH : FULL_DEPTH);
         if (search->class_fits[i] && backfill->cluster->config->scheduler_type == SCHEDULER_BUILTIN)
             backfill->floors_ms[i] = MAX(backfill->floors_ms[i], plan ? plan->start_ms : NEVER_MS);
     }
@@ -335,6 +345,11 @@ const struct plan *backfill_plan(struct backfill *backfill, const struct job *jo
     backfill->confirmed++;
     if (backfill->purpose == PURPOSE_START)
         set_alarm(backfill->cluster, plan);
-    line_promise(&backfill->line, plan);
+    /* A job with turns in lower tiers would be in its own way there, and a window may be days off. */
+    if (job->shape->top_tier == job->shape->bottom_tier && !waits_for_window(&search, plan)) {
+        line_promise(&backfill->line, plan);
+        if (place)
+            line_claim_licenses(&backfill->line, job);
+    }
     return plan;
 }

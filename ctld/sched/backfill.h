@@ -18,7 +18,7 @@ struct backfill {
     struct cluster *cluster;
     struct line line;
     enum purpose purpose;
-    uint32_t *depths;    /* by class: how many jobs that could use it have had their turn to be planned */
+    uint32_t *depths;    /* by class: what the jobs that could use it have taken of bf_plan_depth */
     int64_t *floors_ms;  /* by class, for an estimate without backfill: the last start so far */
     size_t confirmed;    /* plans whose turn has come */
     int64_t effort_left; /* of an estimate */

@@ -29,12 +29,14 @@ struct line line_begin(const struct cluster *cluster, uint64_t round, struct are
 
 /* ---- Nodes. Each of these returns a job that had claimed any of them already, or 0. Job 0 only looks. */
 
-static uint32_t claim_nodes(const struct demand *way, const bool *fits, struct node *const *nodes, size_t count,
-                            uint32_t job, const struct claims *claims)
+static uint32_t claim_nodes(const struct cluster *cluster, const struct demand *way, const bool *fits,
+                            struct node *const *nodes, size_t count, uint32_t job, const struct claims *claims)
 {
+    struct window window = { cluster->now.wall_ms, timeline_end(way, cluster->now.wall_ms) };
     uint32_t ahead = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!nodes[i]->in_service || !fits[nodes[i]->class->index] || demand_excludes(way, nodes[i]))
+        if (!nodes[i]->in_service || !fits[nodes[i]->class->index] || demand_excludes(way, nodes[i]) ||
+            timeline_is_reserved(way, nodes[i], &window))
             continue;
         uint32_t claimant = claims_on(claims, nodes[i]);
         ahead = ahead ? ahead : claimant;
@@ -61,11 +63,12 @@ static uint32_t claim_way(const struct cluster *cluster, struct shape *shape, si
                           const struct claims *claims)
 {
     const struct demand *way = &shape->ways[place];
-    const bool *fits = prospect_of(cluster, shape, place)->class_fits;
+    const struct prospect *prospect = prospect_of(cluster, shape, place);
+    const bool *fits = prospect->class_fits;
     if (way->required_count && verdict_needs_only_named(way))
-        return claim_nodes(way, fits, way->required, way->required_count, job, claims);
-    if (way->excluded_count)
-        return claim_nodes(way, fits, way->partition->nodes, way->partition->node_count, job, claims);
+        return claim_nodes(cluster, way, fits, way->required, way->required_count, job, claims);
+    if (way->excluded_count || (prospect->overlaps && cluster->config->scheduler_type == SCHEDULER_BUILTIN))
+        return claim_nodes(cluster, way, fits, way->partition->nodes, way->partition->node_count, job, claims);
     return claim_classes(cluster, fits, job, claims);
 }
 
@@ -165,6 +168,20 @@ static bool any_class_is_open(const struct cluster *cluster, const bool *fits, c
     return false;
 }
 
+struct share *line_place(const struct line *line, const struct demand *way, const struct claims *claims,
+                         const struct window *window, size_t *count)
+{
+    if (!way->wants_most_nodes || !way->quota_count)
+        return place(line->cluster, way, claims, window, count);
+    struct demand cut = *way;
+    uint32_t too_many = MIN(way->max_nodes, (uint32_t)way->partition->node_count) + 1;
+    for (cut.max_nodes = way->min_nodes; cut.max_nodes + 1 < too_many;) {
+        uint32_t middle = cut.max_nodes + (too_many - cut.max_nodes) / 2;
+        *(ask_for_quota(line, way, quota_least(way, middle)).wait == WAIT_BUSY ? &cut.max_nodes : &too_many) = middle;
+    }
+    return place(line->cluster, &cut, claims, window, count);
+}
+
 /* A job that has a plan keeps out of all others, so that it delays none. One that has none yields only to those ahead.
  */
 static struct share *try_way(struct line *line, struct shape *shape, size_t way_place, const struct plan *plan,
@@ -184,7 +201,7 @@ static struct share *try_way(struct line *line, struct shape *shape, size_t way_
     if (is_early || !any_class_is_open(cluster, fits, claims) ||
         !gaps_may_hold(&line->gaps, way, fits, window.until_ms))
         return NULL;
-    struct share *shares = place(cluster, way, claims, &window, count);
+    struct share *shares = line_place(line, way, claims, &window, count);
     if (!shares)
         gaps_note_miss(&line->gaps, cluster, line->round);
     return shares;
@@ -201,25 +218,30 @@ static struct placement try_plan(const struct line *line, struct shape *shape, c
     return (struct placement){ plan->way, place_again(plan, &window), plan->count };
 }
 
-static void hold_to_quota(const struct line *line, struct placement *placement)
+bool line_hold_to_quota(const struct line *line, struct placement *placement)
 {
     if (!placement->shares || !placement->way->quota_count)
-        return;
-    placement->refusal = ask_for_quota(line, placement->way, quota_of_shares(placement->shares, placement->count));
-    if (placement->refusal.wait == WAIT_QUOTA)
-        line_forget(placement);
+        return placement->shares;
+    struct standing standing =
+        ask_for_quota(line, placement->way, quota_of_shares(placement->shares, placement->count));
+    if (standing.wait != WAIT_QUOTA)
+        return true;
+    placement->refusal = standing;
+    placement->refused = placement->way;
+    line_forget(placement);
+    return false;
 }
 
 struct placement line_try(struct line *line, struct shape *shape, const struct plan *plan, int64_t longest_ms)
 {
     struct placement placement = plan ? try_plan(line, shape, plan) : (struct placement){ 0 };
-    hold_to_quota(line, &placement);
+    line_hold_to_quota(line, &placement);
     for (size_t i = 0; !placement.shares && i < shape->way_count; i++) {
         if (!(longest_ms == NEVER_MS ? line_is_open : line_may_open)(line, shape, i))
             continue;
         placement.way = &shape->ways[i];
         placement.shares = try_way(line, shape, i, plan, longest_ms, &placement.count);
-        hold_to_quota(line, &placement);
+        line_hold_to_quota(line, &placement);
     }
     return placement;
 }
@@ -233,19 +255,20 @@ struct standing line_wait(struct line *line, const struct job *job, const struct
 {
     struct shape *shape = job->shape;
     struct standing best = { WAIT_PARTITION_INACTIVE };
-    if (tried && tried->refusal.wait == WAIT_QUOTA)
-        return tried->refusal;
+
     for (size_t i = 0; i < shape->way_count; i++) {
         if (!is_at_hand(line, shape, i))
             continue;
-        struct standing own = standing_of(line, shape, i, true);
+        struct standing own =
+            tried && tried->refused == &shape->ways[i] ? tried->refusal : standing_of(line, shape, i, true);
         if (own.wait == WAIT_BUSY)
             own.behind = claim_way(line->cluster, shape, i, job->id, &line->claimed);
         if (own.wait == WAIT_BUSY && own.behind)
             own.wait = WAIT_PRIORITY;
         best = own.wait < best.wait ? own : best;
     }
-    if (best.wait <= WAIT_LICENSES)
+    /* Not before its last turn, in which its own claim would be in its way. */
+    if (best.wait <= WAIT_LICENSES && (line->tier == ANY_TIER || line->tier == shape->bottom_tier))
         line_claim_licenses(line, job);
     return best;
 }

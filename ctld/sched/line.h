@@ -31,19 +31,25 @@ struct placement {
     const struct demand *way;
     struct share *shares; /* NULL if the job cannot start; or else the caller's */
     size_t count;
-    struct standing refusal; /* WAIT_QUOTA if there were nodes, and more of them than a limit allows */
+    const struct demand *refused; /* a way for which there were nodes, but more than a limit allows; or NULL */
+    struct standing refusal;
 };
 
 /* With nothing claimed. It lives in `arena`. */
 struct line line_begin(const struct cluster *cluster, uint64_t round, struct arena *arena);
 /* Whether the way fits, is of the tier at hand, and is held up by nothing but busy nodes. */
 bool line_is_open(const struct line *line, struct shape *shape, size_t way);
-/* The same for an estimate, to which a reservation is only a reason to start later. */
+/* The same for a plan, to which a reservation is only a reason to start later. */
 bool line_may_open(const struct line *line, struct shape *shape, size_t way);
 
 /* The first way in which the shape's next job can start. `plan` is its own or NULL, and it runs for at most
  * `longest_ms`. */
 struct placement line_try(struct line *line, struct shape *shape, const struct plan *plan, int64_t longest_ms);
+/* As place(), with a range of nodes cut to what is left of the quotas. */
+struct share *line_place(const struct line *line, const struct demand *way, const struct claims *claims,
+                         const struct window *window, size_t *count);
+/* Forgets the shares if they are more than is left of a quota. Returns whether there are any. */
+bool line_hold_to_quota(const struct line *line, struct placement *placement);
 /* For a placement that no job takes. */
 void line_forget(struct placement *placement);
 /* For a job that cannot start: makes its claims, and says what it waits for. */

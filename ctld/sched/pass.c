@@ -6,6 +6,7 @@
 
 #include "ctld/model/array.h"
 #include "ctld/model/lifecycle.h"
+#include "ctld/sched/prospect.h"
 
 #include <sys/param.h>
 
@@ -42,6 +43,20 @@ static uint32_t tier_below(const struct shape *shape, uint32_t bound)
             best = tier;
     }
     return best;
+}
+
+/* Its plans are made in the highest tier in which only other jobs, or a reservation, keep it from starting. */
+static bool is_planned_here(const struct backfill *backfill, struct shape *shape)
+{
+    uint32_t best = 0;
+    bool is_any = false;
+    for (size_t i = 0; shape->top_tier != shape->bottom_tier && i < shape->way_count; i++) {
+        if (shape->way_verdicts[i] != VERDICT_FITS || prospect_of(backfill->cluster, shape, i)->wait > WAIT_RESERVATION)
+            continue;
+        best = MAX(best, config_tier(shape->ways[i].partition->config));
+        is_any = true;
+    }
+    return backfill->line.tier == (is_any ? best : shape->top_tier);
 }
 
 static void queue_up(struct round *round, struct turn *turn, const struct job *job)
@@ -84,7 +99,7 @@ static uint32_t elements_that_may_start(const struct job *job)
 static bool start_first(struct round *round, struct shape *shape, struct placement *tried)
 {
     struct backfill *backfill = round->backfill;
-    bool is_top = backfill->line.tier == shape->top_tier;
+    bool is_top = is_planned_here(backfill, shape);
     const struct plan *plan = is_top ? backfill_check(backfill, shape, 0) : NULL;
     *tried = line_try(&backfill->line, shape, plan, NEVER_MS);
     if (!tried->shares)
@@ -97,7 +112,7 @@ static bool start_first(struct round *round, struct shape *shape, struct placeme
     return true;
 }
 
-/* Returns whether the job waits for nodes and nothing else. */
+/* Returns whether the job waits for nothing but nodes, which a reservation may have. */
 static bool wait_in_line(struct round *round, const struct turn *turn, const struct placement *tried)
 {
     struct backfill *backfill = round->backfill;
@@ -113,8 +128,7 @@ static bool wait_in_line(struct round *round, const struct turn *turn, const str
     if (is_real && (is_top || standing.wait < shape->standing.wait))
         shape->standing = standing;
     round->has_claims = true;
-    return standing.wait < WAIT_LICENSES ||
-           (standing.wait == WAIT_RESERVATION && backfill->purpose == PURPOSE_ESTIMATE);
+    return standing.wait < WAIT_LICENSES || standing.wait == WAIT_RESERVATION;
 }
 
 /* Returns whether the shape has another turn. */
@@ -125,8 +139,6 @@ static bool plan_next(struct round *round, struct turn *turn)
     const struct plan *plan = backfill_plan(backfill, turn->job, turn->place, has_followers);
     if (!plan)
         return false;
-    if (turn->place)
-        line_claim_licenses(&backfill->line, turn->job);
     if (round->see && !turn->element)
         round->see(round->context, turn->job, plan);
     turn->place++;
@@ -149,7 +161,7 @@ static void take_turn(struct round *round, struct turn *turn)
         return;
     }
     bool waits_for_nodes = turn->job->place_in_queue.position && wait_in_line(round, turn, &tried);
-    if (backfill->line.tier == shape->top_tier && !(waits_for_nodes && plan_next(round, turn)) && is_real)
+    if (is_planned_here(backfill, shape) && !(waits_for_nodes && plan_next(round, turn)) && is_real)
         plan_drop_from(backfill->cluster, shape, turn->place);
 }
 

@@ -129,6 +129,10 @@ static void tell_licenses(const struct cluster *cluster, const struct waiter *wa
 static void tell_busy(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
     AUTO_HOLDERS struct holders holders = holders_of_nodes(cluster, waiter->job->shape);
+    if (cluster->is_paused) {
+        text_add(lines, "no job starts while the controller cannot write its state");
+        return;
+    }
     text_add(lines, "it is next in line");
     if (!holders.count)
         return;
@@ -163,7 +167,8 @@ static void tell_quota(const struct cluster *cluster, const struct waiter *waite
 
 static bool awaits_own_reservation(const struct waiter *waiter)
 {
-    return same_string(waiter->standing.reservation->name, waiter->job->shape->request->reservation);
+    return waiter->standing.reservation &&
+           same_string(waiter->standing.reservation->name, waiter->job->shape->request->reservation);
 }
 
 static void tell_reservation(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
@@ -316,8 +321,9 @@ const char *reason_word(const struct cluster *cluster, const struct job *job)
         return kinds[kind].word;
     if (awaits_own_reservation(&waiter))
         return "Reservation";
-    return waiter.standing.reservation->is_maintenance ? "ReqNodeNotAvail, Reserved for maintenance"
-                                                       : "ReqNodeNotAvail, May be reserved for other job";
+    return waiter.standing.reservation && waiter.standing.reservation->is_maintenance
+               ? "ReqNodeNotAvail, Reserved for maintenance"
+               : "ReqNodeNotAvail, May be reserved for other job";
 }
 
 char *reason_sentences(const struct cluster *cluster, const struct job *job)

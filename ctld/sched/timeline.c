@@ -114,11 +114,18 @@ static void take_peak(struct snapshot *peak, const struct node *node, const stru
     }
 }
 
-struct fit timeline_fit(const struct demand *way, const struct node *node, const struct window *window)
+bool timeline_is_reserved(const struct demand *way, const struct node *node, const struct window *window)
 {
     for (size_t i = 0; i < node->reservation_count; i++)
         if (timeline_is_barred_by(way, node->reservations[i], window))
-            return (struct fit){ 0, CLAUSE_EXCLUDED };
+            return true;
+    return false;
+}
+
+struct fit timeline_fit(const struct demand *way, const struct node *node, const struct window *window)
+{
+    if (timeline_is_reserved(way, node, window))
+        return (struct fit){ 0, CLAUSE_EXCLUDED };
     struct fit now = window->is_now ? timeline_fit_now(way, node) : (struct fit){ UINT32_MAX, .gpus = UINT32_MAX };
     if (window->is_now && (!now.tasks || !node->bookings))
         return now;

@@ -16,6 +16,7 @@ struct window {
 int64_t timeline_end(const struct demand *way, int64_t start_ms);
 /* Whether that reservation keeps the way off its nodes during the window. */
 bool timeline_is_barred_by(const struct demand *way, const ReservationRecord *reservation, const struct window *window);
+bool timeline_is_reserved(const struct demand *way, const struct node *node, const struct window *window);
 struct fit timeline_fit(const struct demand *way, const struct node *node, const struct window *window);
 /* The most that is in use at once, and the counted resources that never are. `spare` may be NULL. */
 struct size timeline_spare(const struct node *node, const struct window *window, struct stock *spare);

@@ -20,7 +20,7 @@ static const struct scenario {
     { "in-order", "SchedulerType=sched/builtin", 0.9 },
     { "backfill", BACKFILL, 0.9, .plans = true },
     { "multifactor", WEIGHED BACKFILL, 0.9, .plans = true },
-    { "overloaded", WEIGHED BACKFILL "PriorityMaxAge=3-0", 2, 60, .plans = true },
+    { "overloaded", WEIGHED BACKFILL "PriorityMaxAge=7-0 PriorityWeightAge=2500", 2, 60, .plans = true },
 };
 
 struct tally {

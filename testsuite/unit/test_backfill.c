@@ -231,6 +231,49 @@ START_TEST(no_start_is_planned_inside_a_window)
 }
 END_TEST
 
+START_TEST(a_job_in_two_tiers_is_not_in_its_own_way_and_is_planned_where_it_can_start)
+{
+    start_pair("PartitionName=high Nodes=n1 PriorityTier=5\nPartitionName=off Nodes=ALL PriorityTier=9 State=DOWN");
+    sbatch("-w n1 -c4 -t60");
+    sbatch("-w n1 -t5");
+    ck_assert_str_eq(state_of(sbatch("-p high,main -L solver -t5")), "RUNNING None");
+    sbatch("-p off,main -w n2 -c4 -t5");
+    ck_assert_str_eq(state_of(sbatch("-w n2 -t600")), "PENDING Priority");
+}
+END_TEST
+
+START_TEST(jobs_that_cannot_be_planned_leave_plans_for_others)
+{
+    start_pair("");
+    sbatch("-w n1 -c4");
+    for (int i = 1; i <= 20; i++)
+        sbatch(briefly("-w n1 -t%d", i).text);
+    sbatch("-w n2 -t2");
+    sbatch("-w n2 -c4 -t5");
+    ck_assert_str_eq(state_of(sbatch("-w n2 -t600")), "PENDING Priority");
+}
+END_TEST
+
+START_TEST(a_job_that_waits_out_a_window_keeps_its_nodes_for_afterwards)
+{
+    start_pair("");
+    site_reserve("class", "n2", 10 * MINUTE, HOUR, USER + 1);
+    sbatch("-N2 -c4 -t30");
+    ck_assert_int_eq(job(sbatch("-t61"))->state, JOB_STATE__PENDING);
+    ck_assert_str_eq(state_of(sbatch("-t60")), "RUNNING None");
+}
+END_TEST
+
+START_TEST(without_backfill_no_job_claims_nodes_that_are_reserved_for_others)
+{
+    start_pair("SchedulerType=sched/builtin");
+    site_reserve("class", "n2", 0, HOUR, USER);
+    sbatch("-c4");
+    sbatch("-c4");
+    ck_assert_str_eq(state_of(sbatch("--reservation=class")), "RUNNING None");
+}
+END_TEST
+
 void backfill_cases(TCase *cases)
 {
     tcase_add_test(cases, a_job_passes_only_if_it_is_over_when_the_plan_begins);
@@ -247,4 +290,8 @@ void backfill_cases(TCase *cases)
     tcase_add_test(cases, a_job_that_would_reach_into_a_window_is_told_the_longest_limit_that_fits);
     tcase_add_test(cases, a_reservation_is_for_its_users_on_its_nodes_and_in_its_time);
     tcase_add_test(cases, no_start_is_planned_inside_a_window);
+    tcase_add_test(cases, a_job_in_two_tiers_is_not_in_its_own_way_and_is_planned_where_it_can_start);
+    tcase_add_test(cases, jobs_that_cannot_be_planned_leave_plans_for_others);
+    tcase_add_test(cases, a_job_that_waits_out_a_window_keeps_its_nodes_for_afterwards);
+    tcase_add_test(cases, without_backfill_no_job_claims_nodes_that_are_reserved_for_others);
 }

@@ -253,6 +253,41 @@ START_TEST(a_higher_tier_goes_first_and_only_on_its_own_nodes)
 }
 END_TEST
 
+START_TEST(a_range_of_nodes_is_cut_to_the_quota_that_is_left)
+{
+    start_site("AccountingStorageEnforce=limits");
+    site_limit(holder("team"), SCOPE__FOR_GROUP, MEASURE__NODES, 3);
+    sbatch("");
+    ck_assert_uint_eq(job(sbatch("-N1-3"))->allocation->share_count, 2);
+}
+END_TEST
+
+START_TEST(a_requeue_is_a_submission_to_the_limits)
+{
+    start_site("AccountingStorageEnforce=limits");
+    site_limit(holder("team"), SCOPE__PER_USER, MEASURE__SUBMITTED_JOBS, 1);
+    finish(sbatch(""));
+    sbatch("");
+    ck_assert(requeue(1) < 0 && world.err.code == ERR_POLICY);
+    ck_assert_int_eq(requeue(2), 0);
+}
+END_TEST
+
+START_TEST(a_user_cannot_keep_the_priority_of_a_qos_or_save_up_age)
+{
+    start_site(WEIGHED "PriorityWeightQOS=1000 PriorityWeightAge=100");
+    sbatch("-N4 -c4");
+    sbatch("-q wide");
+    ck_assert_int_eq(update(2, "priority=1000"), 0);
+    ck_assert_int_eq(update(2, "qos=normal"), 0);
+    ck_assert_uint_eq(job_priority(job(2)), 1);
+    control(JOB_ACTION__USER_HOLD, "2", "");
+    pass_time(HOUR);
+    release(2);
+    ck_assert_uint_eq(job_priority(job(2)), 1);
+}
+END_TEST
+
 void policy_cases(TCase *cases)
 {
     add_table_test(cases, a_request_that_breaks_a_limit_by_itself_is_refused, breaches);
@@ -266,4 +301,7 @@ void policy_cases(TCase *cases)
     tcase_add_test(cases, who_has_used_less_goes_first);
     tcase_add_test(cases, use_outlasts_a_restart_and_halves_with_each_half_life);
     tcase_add_test(cases, a_higher_tier_goes_first_and_only_on_its_own_nodes);
+    tcase_add_test(cases, a_range_of_nodes_is_cut_to_the_quota_that_is_left);
+    tcase_add_test(cases, a_requeue_is_a_submission_to_the_limits);
+    tcase_add_test(cases, a_user_cannot_keep_the_priority_of_a_qos_or_save_up_age);
 }
