@@ -209,6 +209,17 @@ load cluster
   is "$(job_field 3 ExitCode)" 9:0
 }
 
+@test "a state of format 5 opens whole" {
+  configure 'NodeName=n1 CPUs=4 RealMemory=4000' 'PartitionName=main Nodes=ALL Default=YES'
+  mkdir "$HERE/state"
+  sqlite3 "$HERE/state/muster.db" <"$BATS_TEST_DIRNAME/state-5.sql"
+  start_controller
+  lines_are "$(sacctmgr -nP show assoc account=team format=user,share,grptres,qos)" '|7|cpu=3|normal' 'root|1||narrow'
+  is "$(sacctmgr -nP show qos narrow format=maxjobspu)" 1
+  has "$(scontrol -o show reservation late)" 'Duration=01:00:00 Nodes=n1'
+  lines_are "$(sacct -anP -j 1 -o jobid,account,state,exitcode)" '1|team|FAILED|7:0' '1.batch|team|FAILED|7:0'
+}
+
 @test "a state of format 4 opens whole" {
   configure 'NodeName=n1 CPUs=4 RealMemory=4000' 'PartitionName=main Nodes=ALL Default=YES'
   mkdir "$HERE/state"

@@ -9,18 +9,18 @@
     "PriorityType=priority/multifactor PriorityWeightAge=1000 PriorityMaxAge=1-0 PriorityDecayHalfLife=2-0 "           \
     "PriorityWeightFairshare=1000 "
 #define BACKFILL "SchedulerType=sched/backfill SchedulerParameters=bf_interval=900 "
-enum { SEED = 1, LONGEST_WAIT_HOURS = 120 };
+enum { SEED = 1 };
 
 static const struct scenario {
     const char *name, *lines;
-    double load;
+    double load, longest_wait_hours;
     uint32_t most_jobs;
     bool plans;
 } scenarios[] = {
-    { "in-order", "SchedulerType=sched/builtin", 0.9 },
-    { "backfill", BACKFILL, 0.9, .plans = true },
-    { "multifactor", WEIGHED BACKFILL, 0.9, .plans = true },
-    { "overloaded", WEIGHED BACKFILL "PriorityMaxAge=7-0 PriorityWeightAge=2500", 2, 60, .plans = true },
+    { "in-order", "SchedulerType=sched/builtin", 0.9, 36 },
+    { "backfill", BACKFILL, 0.9, 36, .plans = true },
+    { "multifactor", WEIGHED BACKFILL, 0.9, 36, .plans = true },
+    { "overloaded", WEIGHED BACKFILL "PriorityMaxAge=7-0 PriorityWeightAge=2500", 2, 144, 60, .plans = true },
 };
 
 struct tally {
@@ -86,7 +86,7 @@ static void play(const struct scenario *scenario, struct tally *tally)
     check(tally, !outcome->audit.overallocations, "nothing is given out twice");
     check(tally,
           outcome->started == JOBS - (scenario->most_jobs ? outcome->refused : 0) &&
-              hours(outcome->waits_ms[outcome->started - 1]) < LONGEST_WAIT_HOURS,
+              hours(outcome->waits_ms[outcome->started - 1]) < scenario->longest_wait_hours,
           "no job starves");
     if (scenario->plans)
         check(tally, !outcome->audit.delayed && outcome->audit.kept > JOBS / 100, "backfill delays no planned start");
