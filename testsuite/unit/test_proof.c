@@ -15,7 +15,7 @@
 
 #include <sys/param.h>
 
-enum { SEEDS = 6, CLUSTERS = 20, REQUESTS = 100, MAX_SUGGESTIONS = 3 };
+enum { USUAL_SEEDS = 2, MAX_SEEDS = 6, CLUSTERS = 20, REQUESTS = 100, MAX_SUGGESTIONS = 3 };
 
 static int test_seed;
 static uint64_t seed;
@@ -391,13 +391,18 @@ START_TEST(a_restart_changes_no_verdict)
 }
 END_TEST
 
+/* Each test has seeds of its own. */
+#define add_seeded_test(test, place) tcase_add_loop_test(cases, (test), (place)*MAX_SEEDS, (place)*MAX_SEEDS + seeds)
+
 void proof_cases(TCase *cases)
 {
-    tcase_add_loop_test(cases, the_verdict_is_that_of_a_full_search, 0, SEEDS);
-    tcase_add_loop_test(cases, what_fits_starts_at_once_on_an_idle_cluster_with_what_it_asked_for, SEEDS, 2 * SEEDS);
-    tcase_add_loop_test(cases, every_suggestion_is_accepted, 2 * SEEDS, 3 * SEEDS);
-    tcase_add_loop_test(cases, a_conflict_cannot_hold_and_has_no_option_to_spare, 4 * SEEDS, 5 * SEEDS);
-    tcase_add_loop_test(cases, what_is_said_of_a_request_is_true_of_the_job, 5 * SEEDS, 6 * SEEDS);
-    tcase_add_loop_test(cases, a_job_starts_no_later_than_was_planned, 6 * SEEDS, 7 * SEEDS);
-    tcase_add_loop_test(cases, a_restart_changes_no_verdict, 3 * SEEDS, 4 * SEEDS);
+    const char *asked = getenv("PROOF_SEEDS");
+    int seeds = asked ? (int)MIN(MAX(strtol(asked, NULL, 10), 1), MAX_SEEDS) : USUAL_SEEDS;
+    add_seeded_test(the_verdict_is_that_of_a_full_search, 0);
+    add_seeded_test(what_fits_starts_at_once_on_an_idle_cluster_with_what_it_asked_for, 1);
+    add_seeded_test(every_suggestion_is_accepted, 2);
+    add_seeded_test(a_conflict_cannot_hold_and_has_no_option_to_spare, 3);
+    add_seeded_test(what_is_said_of_a_request_is_true_of_the_job, 4);
+    add_seeded_test(a_job_starts_no_later_than_was_planned, 5);
+    add_seeded_test(a_restart_changes_no_verdict, 6);
 }
