@@ -31,11 +31,12 @@ between() { (($2 <= $1 && $1 <= $3)) || { echo "$1 is not between $2 and $3" >&2
 
 @test "CPU time and peak memory are measured for each step" {
   cluster_up
-  # The loop ends when the kernel has counted a second of it.
-  submit -n2 -N2 --wrap 'srun -n1 sh -c "ulimit -St 1; while :; do :; done"
+  # It ends once it has had a second. `ulimit -t` would go by sampled ticks, which drift on a busy machine.
+  echo 'while read -ra stat </proc/$$/stat && ((stat[13] + stat[14] < 100)); do :; done' >spin
+  submit -n2 -N2 --wrap 'srun -n1 bash spin
     srun sh -c "dd if=/dev/zero of=/dev/null count=1 bs=\$((100 + 200 * SLURM_PROCID))M"'
-  wait_until recorded 1 'COMPLETED COMPLETED CANCELLED COMPLETED'
-  [[ $(sacct -nP -j 1.0 -o totalcpu) =~ ^00:0(1\.|0\.9) ]]
+  wait_until recorded 1 'COMPLETED COMPLETED COMPLETED COMPLETED'
+  is "$(sacct -nP -j 1.0 -o totalcpu | cut -d. -f1)" 00:01
   [[ $(sacct -nPX -j 1 -o totalcpu) > $(sacct -nP -j 1.0 -o totalcpu) ]]
   IFS='|' read -r peak mean where < <(sacct -nP -j 1.1 --units=M -o maxrss,averss,maxrssnode,maxrsstask)
   between "${peak%%[.M]*}" 300 330
