@@ -11,7 +11,7 @@ AM_LDFLAGS = -Wl,--as-needed
 bin_PROGRAMS = bin/muster
 sbin_PROGRAMS = sbin/musterctld sbin/musterd
 noinst_LIBRARIES = libcommon.a libcore.a
-SLURM_COMMANDS = sbatch srun squeue sinfo scancel scontrol sacct sacctmgr sshare sprio
+SLURM_COMMANDS = sbatch srun salloc squeue sinfo scancel scontrol sacct sacctmgr sshare sprio
 
 libcommon_a_SOURCES = \
 	common/base/alloc.c common/base/alloc.h \
@@ -24,6 +24,7 @@ libcommon_a_SOURCES = \
 	common/base/heap.c common/base/heap.h \
 	common/base/hostlist.c common/base/hostlist.h \
 	common/base/indexes.c common/base/indexes.h \
+	common/base/lines.c common/base/lines.h \
 	common/base/log.c common/base/log.h \
 	common/base/loop.h \
 	common/base/nearest.c common/base/nearest.h \
@@ -78,6 +79,7 @@ libcore_a_SOURCES = \
 	ctld/model/fate.c ctld/model/fate.h \
 	ctld/model/features.c ctld/model/features.h \
 	ctld/model/geometry.c ctld/model/geometry.h \
+	ctld/model/het.c ctld/model/het.h \
 	ctld/model/inquiry.c ctld/model/inquiry.h \
 	ctld/model/job.c ctld/model/job.h \
 	ctld/model/lifecycle.c ctld/model/lifecycle.h \
@@ -97,6 +99,7 @@ libcore_a_SOURCES = \
 	ctld/model/rules.c ctld/model/rules.h \
 	ctld/model/shape.c ctld/model/shape.h \
 	ctld/model/size.c ctld/model/size.h \
+	ctld/model/step.c ctld/model/step.h \
 	ctld/model/stock.c ctld/model/stock.h \
 	ctld/model/terms.c ctld/model/terms.h \
 	ctld/model/timing.c ctld/model/timing.h \
@@ -127,6 +130,7 @@ libcore_a_SOURCES = \
 	ctld/sched/forecast.c ctld/sched/forecast.h \
 	ctld/sched/funnel.c ctld/sched/funnel.h \
 	ctld/sched/gaps.c ctld/sched/gaps.h \
+	ctld/sched/grant.c ctld/sched/grant.h \
 	ctld/sched/holders.c ctld/sched/holders.h \
 	ctld/sched/knob.c ctld/sched/knob.h \
 	ctld/sched/layout.c ctld/sched/layout.h \
@@ -188,6 +192,7 @@ sbin_musterctld_SOURCES = \
 	ctld/server/server.c ctld/server/server.h \
 	ctld/server/sessions.c ctld/server/sessions.h \
 	ctld/server/spawn.c ctld/server/spawn.h \
+	ctld/server/steps.c ctld/server/steps.h \
 	ctld/server/submit.c ctld/server/submit.h \
 	ctld/server/variables.c ctld/server/variables.h \
 	ctld/server/watch.c ctld/server/watch.h \
@@ -206,7 +211,9 @@ sbin_musterd_SOURCES = \
 	noded/survey.c noded/survey.h \
 	noded/uplink.c noded/uplink.h \
 	noded/step/environment.c noded/step/environment.h \
+	noded/step/label.c noded/step/label.h \
 	noded/step/meter.c noded/step/meter.h \
+	noded/step/pty.c noded/step/pty.h \
 	noded/step/relay.c noded/step/relay.h \
 	noded/step/supervisor.c noded/step/supervisor.h \
 	noded/step/task.c noded/step/task.h \
@@ -214,6 +221,7 @@ sbin_musterd_SOURCES = \
 sbin_musterd_LDADD = libcommon.a $(HWLOC_LIBS) $(WIRE_LIBS)
 
 bin_muster_SOURCES = \
+	cli/allocate.c cli/allocate.h \
 	cli/choice.c cli/choice.h \
 	cli/client.c cli/client.h \
 	cli/commands.h \
@@ -236,6 +244,7 @@ bin_muster_SOURCES = \
 	cli/listing/reservations.c cli/listing/reservations.h \
 	cli/listing/rules.c cli/listing/rules.h \
 	cli/listing/sheet.c cli/listing/sheet.h \
+	cli/listing/steps.c cli/listing/steps.h \
 	cli/listing/style.c cli/listing/style.h \
 	cli/sacctmgr/change.c \
 	cli/sacctmgr/limits.c cli/sacctmgr/limits.h \
@@ -247,6 +256,8 @@ bin_muster_SOURCES = \
 	cli/sacct/query.c cli/sacct/query.h \
 	cli/sacct/sacct.c \
 	cli/sacct/table.c cli/sacct/table.h \
+	cli/salloc/salloc.c \
+	cli/salloc/session.c cli/salloc/session.h \
 	cli/sbatch/compose.c cli/sbatch/compose.h \
 	cli/sbatch/sbatch.c \
 	cli/sbatch/script.c cli/sbatch/script.h \
@@ -256,9 +267,12 @@ bin_muster_SOURCES = \
 	cli/scontrol/show.c \
 	cli/scontrol/update_jobs.c \
 	cli/srun/exits.c cli/srun/exits.h \
+	cli/srun/programs.c cli/srun/programs.h \
+	cli/srun/settings.c cli/srun/settings.h \
 	cli/srun/srun.c \
 	cli/srun/step.c cli/srun/step.h \
 	cli/srun/streams.c cli/srun/streams.h \
+	cli/srun/terminal.c cli/srun/terminal.h \
 	cli/why/demand.c \
 	cli/why/page.c cli/why/page.h \
 	cli/why/why.c

@@ -10,12 +10,21 @@
 #include <strings.h>
 #include <unistd.h>
 
-/* Reads "7", "7_3" or "7_[1-3,9]". A listing may have added "%2", which says nothing of which elements are meant. */
+/* Reads "7", "7+1", "7_3" or "7_[1-3,9]". A listing may have added "%2", which says nothing of which elements are
+ * meant. */
 static int parse_id(char *word, uint32_t *id, char **indexes, struct error *err)
 {
     AUTO_FREE char *whole = xstrdup(word);
     AUTO_INDEXES struct indexes set = { 0 };
-    char *rest = word;
+    char *rest = word, *offset = strchr(word, '+');
+    if (offset) {
+        AUTO_FREE char *leader = xstrndup(word, (size_t)(offset - word));
+        *indexes = offset;
+        if (parse_u32(leader, 1, UINT32_MAX, id, err) < 0 ||
+            parse_u32(offset + 1, 0, WIRE_MAX_COMPONENTS, &(uint32_t){ 0 }, err) < 0)
+            return error_set(err, ERR_NO_JOB, "Invalid job id %.80s", whole);
+        return 0;
+    }
     strsep(&rest, "_");
     bool is_bracketed = rest && *rest == '[' && rest[strlen(rest) - 1] == ']';
     if (is_bracketed) {
@@ -29,23 +38,55 @@ static int parse_id(char *word, uint32_t *id, char **indexes, struct error *err)
     return 0;
 }
 
+/* Takes the next id off a list, in which commas also stand within brackets. NULL at the end. */
+static char *take_id(char **list)
+{
+    char *word = *list + strspn(*list, ","), *rest = word + strcspn(word, ",[");
+    rest += *rest == '[' ? strcspn(rest, "]") : 0;
+    rest += strcspn(rest, ",");
+    if (*rest)
+        *rest++ = '\0';
+    *list = rest;
+    return *word ? word : NULL;
+}
+
 static int parse_ids(const char *list, JobFilter *filter, struct arena *arena, struct error *err)
 {
     char *rest = arena_strdup(arena, list ? list : "");
     filter->ids = arena_alloc(arena, strlen(rest), sizeof *filter->ids);
     filter->indexes = arena_alloc(arena, strlen(rest), sizeof *filter->indexes);
-    while (*(rest += strspn(rest, ","))) {
-        char *word = rest;
-        rest += strcspn(rest, ",[");
-        rest += *rest == '[' ? strcspn(rest, "]") : 0;
-        rest += strcspn(rest, ",");
-        if (*rest)
-            *rest++ = '\0';
+    for (char *word; (word = take_id(&rest));) {
         char **indexes = &filter->indexes[filter->n_ids];
         if (parse_id(word, &filter->ids[filter->n_ids++], indexes, err) < 0)
             return -1;
     }
-    filter->n_indexes = list && strchr(list, '_') ? filter->n_ids : 0;
+    filter->n_indexes = list && strpbrk(list, "_+") ? filter->n_ids : 0;
+    return 0;
+}
+
+int choice_parse_step(const char *word, uint32_t *step, struct error *err)
+{
+    *step = strcasecmp(word, "batch") == 0 ? STEP_BATCH
+                                           : UINT32_MAX; /* scripts ask for Slurm's other two, which no job has */
+    return list_contains_any_case("batch,extern,interactive", word) ? 0 : parse_u32(word, 0, STEP_BATCH - 1, step, err);
+}
+
+int choice_take_steps(struct job_choice *choice, struct named_steps *steps, struct arena *arena, struct error *err)
+{
+    AUTO_TEXT struct text jobs = { 0 };
+    char *rest = arena_strdup(arena, choice->ids ? choice->ids : "");
+    *steps = (struct named_steps){ arena_alloc(arena, strlen(rest), sizeof *steps->items) };
+    for (char *step; (step = take_id(&rest));) {
+        const char *job = strsep(&step, ".");
+        if (!step)
+            text_add_item(&jobs, ",", job);
+        else if (choice_parse_step(step, &steps->items[steps->count].step, err) < 0 || !*job)
+            return error_set(err, ERR_NO_JOB, "Invalid job id %.80s.%.80s", job, step);
+        else
+            steps->items[steps->count++].job = job;
+    }
+    if (steps->count)
+        choice->ids = arena_strdup(arena, jobs.data);
     return 0;
 }
 

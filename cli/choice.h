@@ -13,3 +13,16 @@ struct job_choice {
 
 /* With no states given, it takes the jobs that have not ended, or those in any state if `any_state` is set. */
 JobFilter *choice_filter(const struct job_choice *choice, bool any_state, struct arena *arena, struct error *err);
+
+struct named_steps {
+    struct named_step {
+        const char *job;
+        uint32_t step;
+    } * items;
+    size_t count;
+};
+
+/* What follows the dot: a number, or "batch". */
+int choice_parse_step(const char *word, uint32_t *step, struct error *err);
+/* Moves ids such as "7.0" out of the choice. If it had no others, its ids are then NULL. */
+int choice_take_steps(struct job_choice *choice, struct named_steps *steps, struct arena *arena, struct error *err);

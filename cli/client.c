@@ -29,7 +29,7 @@ struct client {
     struct event_base *base;
     struct event *retry, *mention, *deadline;
     struct dial *dial;
-    bool is_open;
+    bool is_open, is_hushed;
     struct arena memory;
 
     /* The request under way, if `done` is set. */
@@ -162,14 +162,22 @@ static void on_retry(evutil_socket_t fd, short what, void *self)
 static void on_mention(evutil_socket_t fd, short what, void *self)
 {
     struct client *client = self;
-    AUTO_FREE char *line =
-        xasprintf("waiting for the controller at %s (%s)", client->controller, client->last_failure.text);
-    report_lines(client->program, NULL, line);
+    if (!client->is_hushed)
+        report(client->program, NULL, "waiting for the controller at %s (%s)", client->controller,
+               client->last_failure.text);
 }
 
-static void on_deadline(evutil_socket_t fd, short what, void *client)
+static void on_deadline(evutil_socket_t fd, short what, void *self)
 {
-    give_up(client);
+    struct client *client = self;
+    struct error err;
+    if (client->patience != PATIENCE_ENDLESS) {
+        give_up(client);
+        return;
+    }
+    hang_up(client);
+    error_set(&err, ERR_TIME, "the time to wait is over");
+    conclude(client, NULL, &err);
 }
 
 static bool changes_something(Request__BodyCase kind)
@@ -228,14 +236,32 @@ static void keep_outcome(void *context, Reply *reply, const struct error *err)
     *outcome->err = *err;
 }
 
-Reply *client_call_with(struct client *client, enum patience patience, Request__BodyCase kind, void *body,
-                        struct error *err)
+static Reply *call(struct client *client, enum patience patience, uint32_t limit_s, Request__BodyCase kind, void *body,
+                   struct error *err)
 {
     struct outcome outcome = { .err = err };
     client_begin(client, patience, kind, body, keep_outcome, &outcome);
+    if (limit_s)
+        timer_start(client->deadline, limit_s * INT64_C(1000));
     while (!outcome.is_known)
         event_base_loop(client->base, EVLOOP_ONCE);
     return outcome.reply;
+}
+
+Reply *client_call_with(struct client *client, enum patience patience, Request__BodyCase kind, void *body,
+                        struct error *err)
+{
+    return call(client, patience, 0, kind, body, err);
+}
+
+Reply *client_wait(struct client *client, uint32_t limit_s, Request__BodyCase kind, void *body, struct error *err)
+{
+    return call(client, PATIENCE_ENDLESS, limit_s, kind, body, err);
+}
+
+void client_hush(struct client *client)
+{
+    client->is_hushed = true;
 }
 
 Reply *client_call(struct client *client, Request__BodyCase kind, void *body, struct error *err)

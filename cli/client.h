@@ -28,6 +28,10 @@ struct event_base *client_base(const struct client *client);
 Reply *client_call(struct client *client, Request__BodyCase kind, void *body, struct error *err);
 Reply *client_call_with(struct client *client, enum patience patience, Request__BodyCase kind, void *body,
                         struct error *err);
+/* With PATIENCE_ENDLESS; but after `limit_s`, unless that is 0, it hangs up and fails with ERR_TIME. */
+Reply *client_wait(struct client *client, uint32_t limit_s, Request__BodyCase kind, void *body, struct error *err);
+/* From now on, it does not say when the controller is away. */
+void client_hush(struct client *client);
 /* Frees the replies so far, for a command that asks for many. */
 void client_forget_replies(struct client *client);
 

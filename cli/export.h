@@ -7,7 +7,7 @@
 
 /* The options as typed, or NULL. */
 struct export_options {
-    const char *variables, *file, *limits, *dependency;
+    const char *variables, *file, *limits, *dependency, *distribution;
 };
 
 /* Fills `block` with entries that each end in NUL. */

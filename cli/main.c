@@ -19,6 +19,7 @@ static const struct command {
     { "demand", demand_main, "list the work that waits, by what it asks for" },
     { "sbatch", sbatch_main, "submit a batch script" },
     { "srun", srun_main, "run a program on the cluster, and wait for it" },
+    { "salloc", salloc_main, "get an allocation, and run a command or a shell that can use it" },
     { "squeue", squeue_main, "list jobs" },
     { "sinfo", sinfo_main, "list partitions and nodes" },
     { "sacct", sacct_main, "list past and present jobs and their steps, with what they used" },

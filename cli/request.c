@@ -133,6 +133,31 @@ static int set_open_mode(void *field, const char *value, struct error *err)
     return option_invalid("open-mode", err);
 }
 
+static int read_plane(const char *value, uint32_t *plane, struct error *err)
+{
+    static const char *const within_node[] = { "*", "block", "cyclic", "fcyclic", "pack", "nopack" };
+    AUTO_STRINGS struct strings levels = { 0 };
+    strings_split(&levels, value, ":,");
+    const char *first = levels.count ? levels.items[0] : "*";
+    for (size_t i = 1; i < levels.count; i++)
+        if (!is_any_of(levels.items[i], within_node, COUNT_OF(within_node)))
+            return error_set(err, ERR_USAGE, "'%.80s' is not block, cyclic, fcyclic, Pack or NoPack", levels.items[i]);
+    *plane = strcasecmp(first, "cyclic") == 0;
+    if (strncasecmp(first, "plane=", strlen("plane=")) == 0)
+        return parse_u32(first + strlen("plane="), 1, WIRE_MAX_COUNT, plane, err);
+    if (*plane || list_contains_any_case("*,block,pack,nopack", first))
+        return 0;
+    return error_set(err, ERR_USAGE, "'%.80s' is not block, cyclic or plane=COUNT", first);
+}
+
+int request_set_distribution(void *field, const char *value, struct error *err)
+{
+    struct request_options *options = field;
+    if (read_plane(value, &options->plane, err) < 0)
+        return option_invalid("distribution", err);
+    return option_string(&options->export.distribution, value, err);
+}
+
 #define AT(field) .offset = offsetof(struct request_options, field)
 #define ASKED(field) AT(resources.field)
 const struct cli_option request_option_rows[] = {
@@ -141,6 +166,8 @@ const struct cli_option request_option_rows[] = {
     { "ntasks", 'n', "COUNT", set_tasks, ASKED(tasks), NULL, "run this many tasks" },
     { "ntasks-per-node", 0, "COUNT", set_tasks_per_node, ASKED(tasks_per_node), NULL, "run this many on each node" },
     { "cpus-per-task", 'c', "COUNT", set_cpus_per_task, ASKED(cpus_per_task), NULL, "give each task this many CPUs" },
+    { "distribution", 'm', "LAYOUT", request_set_distribution, 0, "DISTRIBUTION",
+      "number the tasks by block, cyclic or plane=N", 4 },
     { "mincpus", 0, "COUNT", set_node_cpus, ASKED(min_node_cpus), NULL, "at least this many CPUs on each node", 2 },
     { "threads-per-core", 0, "COUNT", set_threads_per_core, ASKED(threads_per_core), "THREADS_PER_CORE",
       "use only so many of each core's", 2 },
@@ -163,7 +190,7 @@ const struct cli_option request_option_rows[] = {
     { "time-min", 0, "LIMIT", set_min_time, ASKED(min_minutes), NULL, "make do with this much time", 1 },
     { "account", 'A', "NAME", option_string, ASKED(account), "ACCOUNT", "charge this account", 1 },
     { "qos", 'q', "NAME", option_string, ASKED(qos), "QOS", "run with this quality of service", 1 },
-    { "reservation", 0, "NAME", option_string, ASKED(reservation), "RESERVATION", "refused: there are none", 1 },
+    { "reservation", 0, "NAME", option_string, ASKED(reservation), "RESERVATION", "run within this reservation", 1 },
     { "dependency", 'd', "LIST", option_string, AT(export.dependency), NULL, "wait for other jobs, as in afterok:ID" },
     { "begin", 'b', "WHEN", wishes_set_begin, AT(wishes), NULL, "start no sooner than this", 1 },
     { "deadline", 0, "WHEN", wishes_set_deadline, AT(wishes), NULL, "give up unless it can end by then", 1 },
@@ -175,16 +202,64 @@ const struct cli_option request_option_rows[] = {
     { "job-name", 'J', "NAME", option_string, AT(name), "JOB_NAME", "name the job" },
     { "comment", 0, "TEXT", option_string, AT(comment), NULL, "keep a note with the job" },
     { "wckey", 0, "NAME", option_string, AT(wckey), "WCKEY", "keep this key with the job", 2 },
+    { "chdir", 'D', "FOLDER", option_string, AT(folder), NULL, "run in this folder" },
+    { "quiet", 'Q', NULL, option_flag, AT(quiet), NULL, "print only warnings and errors" },
+    { 0 },
+};
+
+const struct cli_option request_launch_rows[] = {
     { "export", 0, "LIST", option_string, AT(export.variables), "EXPORT", "pass on ALL, NONE or NAME[=VALUE],...", 1 },
     { "propagate", 0, "[=LIMITS]", set_propagate, AT(export.limits), NULL, "pass on only these resource limits", 1 },
-    { "chdir", 'D', "FOLDER", option_string, AT(folder), NULL, "run in this folder" },
     { "input", 'i', "FILE", option_string, AT(input), "INPUT", "read standard input from FILE" },
     { "output", 'o', "FILE", option_string, AT(output), "OUTPUT", "write standard output to FILE" },
     { "error", 'e', "FILE", option_string, AT(errors), "ERROR", "write standard error to FILE" },
     { "open-mode", 0, "MODE", set_open_mode, AT(open_mode), "OPEN_MODE", "append to those files, or truncate them" },
-    { "quiet", 'Q', NULL, option_flag, AT(quiet), NULL, "print only warnings and errors" },
     { 0 },
 };
+
+#define INHERIT(field) (later->field = later->field ? later->field : earlier->field)
+#define INHERIT_WISH(field)                                                                                            \
+    SET_UNLESS_0(&later->wishes, field, later->wishes.has_##field ? later->wishes.field : earlier->wishes.field)
+
+void request_inherit(struct request_options *later, const struct request_options *earlier)
+{
+    INHERIT(resources.minutes);
+    INHERIT(resources.min_minutes);
+    INHERIT(resources.account);
+    INHERIT(resources.qos);
+    INHERIT(resources.reservation);
+    INHERIT(resources.excluded_nodes);
+    INHERIT(export.variables);
+    INHERIT(export.limits);
+    INHERIT(name);
+    INHERIT(folder);
+    INHERIT(comment);
+    INHERIT(wckey);
+    INHERIT(input);
+    INHERIT(output);
+    INHERIT(errors);
+    INHERIT(open_mode);
+    INHERIT_WISH(nice);
+    later->hold |= earlier->hold;
+    later->quiet |= earlier->quiet;
+    if (!later->memory.as_typed)
+        later->memory = earlier->memory;
+    if (!later->export.distribution) {
+        later->export.distribution = earlier->export.distribution;
+        later->plane = earlier->plane;
+    }
+}
+
+int request_parse_component(const struct cli_syntax *syntax, struct command_line *line, void *settings,
+                            struct error *err)
+{
+    int operand = options_parse(syntax, line->count, line->words, settings, err);
+    if (operand < 0)
+        return -1;
+    bool has_next = operand < line->count && strcmp(line->words[operand], ":") == 0;
+    *line = (struct command_line){ line->words + operand, line->count - operand };
+    return has_next;
+}
 
 static Resources *build_resources(const char *program, const struct request_options *options, struct arena *arena)
 {
@@ -258,6 +333,15 @@ void request_follow_config(Submit *submit, const struct request_options *options
 {
     SET_UNLESS_0(submit->setup, append,
                  options->open_mode ? strcasecmp(options->open_mode, "append") == 0 : config->appends_output);
+}
+
+void request_add_component(Submit *whole, Submit *component, struct arena *arena)
+{
+    Submit **all = arena_alloc(arena, whole->n_components + 1, sizeof(Submit *));
+    for (size_t i = 0; i < whole->n_components; i++)
+        all[i] = whole->components[i];
+    all[whole->n_components++] = component;
+    whole->components = all;
 }
 
 int request_report(const char *program, const struct error *err)

@@ -1,4 +1,4 @@
-/* request.h - the options that sbatch and srun share, and the messages that they make of them. */
+/* request.h - the options that sbatch, srun and salloc share, and the messages that they make of them. */
 #pragma once
 
 #include "cli/export.h"
@@ -21,6 +21,7 @@ struct request_options {
         enum memory_unit unit;
         bool is_fresh; /* given by the source that is being read, so that another unit would contradict it */
     } memory;
+    uint32_t plane; /* as in CreateStep */
     bool exclusive, hold, quiet;
 };
 
@@ -29,9 +30,25 @@ struct request_options {
         .resources = RESOURCES__INIT, .wishes = WISHES__INIT                                                           \
     }
 
-extern const struct cli_option request_option_rows[];
+/* The second are for the commands that start something on the nodes. */
+extern const struct cli_option request_option_rows[], request_launch_rows[];
 /* For a struct node_range. */
 option_fn request_set_nodes;
+/* For a struct request_options. */
+option_fn request_set_distribution;
+
+/* What is left of one. Its first word is no option. */
+struct command_line {
+    char **words;
+    int count;
+};
+
+/* Reads one component's options, and leaves the line at its first operand. Returns 1 if that is a ":", or else 0. */
+int request_parse_component(const struct cli_syntax *syntax, struct command_line *line, void *settings,
+                            struct error *err);
+/* As in Slurm, some options hold for the later components of a heterogeneous job too, unless those have their own. */
+void request_inherit(struct request_options *later, const struct request_options *earlier);
+void request_add_component(Submit *whole, Submit *component, struct arena *arena);
 
 /* Fills in a Submit, and its Resources and Setup, all but the script. They borrow from the options and from `arena`. */
 Submit *request_build(const char *program, const struct request_options *options, char **arguments, size_t count,

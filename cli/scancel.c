@@ -1,4 +1,4 @@
-/* scancel.c - cancels or signals jobs. */
+/* scancel.c - cancels or signals jobs and steps. */
 #include "cli/choice.h"
 #include "cli/client.h"
 #include "cli/commands.h"
@@ -43,8 +43,8 @@ static const struct cli_option options[] = {
 
 static const struct cli_syntax syntax = {
     .program = "scancel",
-    .summary = "Cancels jobs, or sends them a signal.",
-    .operands = "[ID[_INDEXES]...]",
+    .summary = "Cancels jobs or single steps, or sends them a signal.",
+    .operands = "[ID[_INDEXES|+OFFSET][.STEP]...]",
     .version = SLURM_VERSION_LINE,
     .tables = { { options } },
 };
@@ -59,7 +59,7 @@ static int prepare(int argc, char **argv, struct settings *settings, ControlJobs
         return -1;
     for (; operand < argc; operand++)
         text_printf(&ids, "%s,", argv[operand]);
-    choice->ids = ids.data;
+    choice->ids = arena_strdup(arena, ids.data);
     if (!choice->ids && !choice->users && !choice->mine && !choice->names && !choice->partitions && !choice->states &&
         !choice->nodes)
         return error_set(err, ERR_INVALID, "No job identification provided");
@@ -71,19 +71,20 @@ static int prepare(int argc, char **argv, struct settings *settings, ControlJobs
     SET(request, reach, settings->batch_only ? SIGNAL_REACH__BATCH_SHELL : SIGNAL_REACH__STEPS);
     if (settings->full)
         request->reach = SIGNAL_REACH__EVERYTHING;
-    return (request->filter = choice_filter(choice, true, arena, err)) ? 0 : -1;
+    return 0;
 }
 
-int scancel_main(int argc, char **argv)
+/* `step` is NULL for whole jobs. */
+static int act(struct client *client, const struct settings *settings, ControlJobs request,
+               const struct named_step *step, struct arena *arena)
 {
-    AUTO_ARENA struct arena arena = { 0 };
-    AUTO_CLIENT struct client *client = NULL;
-    struct settings settings = { 0 };
-    ControlJobs request = CONTROL_JOBS__INIT;
+    struct job_choice choice = settings->choice;
     struct error err;
-    const Reply *reply;
-    if (prepare(argc, argv, &settings, &request, &arena, &err) < 0 || !(client = client_open("scancel", NULL, &err)) ||
-        !(reply = client_call(client, REQUEST__BODY_CONTROL_JOBS, &request, &err)))
+    choice.ids = step ? step->job : choice.ids;
+    if ((request.filter = choice_filter(&choice, true, arena, &err)) && step)
+        SET(request.filter, step, step->step);
+    const Reply *reply = request.filter ? client_call(client, REQUEST__BODY_CONTROL_JOBS, &request, &err) : NULL;
+    if (!reply)
         return client_report("scancel", &err, NULL);
 
     int status = EXIT_SUCCESS;
@@ -91,15 +92,32 @@ int scancel_main(int argc, char **argv)
         const JobFailure *failed = reply->job_failures[i];
         /* As in Slurm, cancelling a job that is no longer there has done what was asked. */
         bool is_gone = failed->failure->code == ERR_NO_JOB || failed->failure->code == ERR_JOB_ENDED;
-        bool is_harmless = is_gone && (request.action == JOB_ACTION__CANCEL || settings.quiet);
+        bool is_harmless = is_gone && (request.action == JOB_ACTION__CANCEL || settings->quiet);
         if (!is_gone)
             report_lines("scancel", "error", failed->failure->text);
-        if (!is_harmless || (settings.verbose && !settings.quiet))
+        if (!is_harmless || (settings->verbose && !settings->quiet))
             fprintf(stderr, "scancel: error: Kill job error on job id %s: %s\n",
                     failed->label ? failed->label : format_number(failed->job).text,
                     error_phrase(failed->failure->code));
         if (!is_harmless)
             status = EXIT_FAILURE;
     }
+    return status;
+}
+
+int scancel_main(int argc, char **argv)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_CLIENT struct client *client = NULL;
+    struct settings settings = { 0 };
+    struct named_steps steps;
+    ControlJobs request = CONTROL_JOBS__INIT;
+    struct error err;
+    if (prepare(argc, argv, &settings, &request, &arena, &err) < 0 ||
+        choice_take_steps(&settings.choice, &steps, &arena, &err) < 0 || !(client = client_open("scancel", NULL, &err)))
+        return client_report("scancel", &err, NULL);
+    int status = settings.choice.ids || !steps.count ? act(client, &settings, request, NULL, &arena) : EXIT_SUCCESS;
+    for (size_t i = 0; i < steps.count; i++)
+        status |= act(client, &settings, request, &steps.items[i], &arena);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/listing/jobs.h"
+#include "cli/listing/steps.h"
 #include "cli/listing/style.h"
 #include "common/base/indexes.h"
 #include "common/base/units.h"
@@ -12,8 +13,14 @@
 struct settings {
     struct job_choice choice;
     struct style style;
+    const char *steps; /* NULL to list jobs */
     bool all, unfolds, shows_starts;
 };
+
+static int set_steps(void *field, const char *value, struct error *err)
+{
+    return option_verbatim(field, value ? value : "", err);
+}
 
 #define AT(field) .offset = offsetof(struct settings, field)
 static const struct cli_option options[] = {
@@ -29,6 +36,7 @@ static const struct cli_option options[] = {
     { "reservation", 'R', "NAMES", option_string, AT(choice.reservations), NULL, "only jobs in these reservations", 3 },
     { "array", 'r', NULL, option_flag, AT(unfolds), "ARRAY", "give each element of an array a row", 1 },
     { "start", 0, NULL, option_flag, AT(shows_starts), NULL, "list waiting jobs with their expected starts", 2 },
+    { "steps", 's', "[=IDS]", set_steps, AT(steps), NULL, "list the steps that are running, or only these", 4 },
     { "all", 'a', NULL, option_flag, AT(all), NULL, "no effect: no partition is hidden" },
     { 0 },
 };
@@ -41,8 +49,7 @@ static const struct cli_syntax syntax = {
     .tables = { { options }, { style_option_rows, offsetof(struct settings, style) } },
 };
 
-static int prepare(int argc, char **argv, struct settings *settings, struct format *format, ListJobs *request,
-                   struct arena *arena, struct error *err)
+static int read_settings(int argc, char **argv, struct settings *settings, struct arena *arena, struct error *err)
 {
     int operand = options_from_environment(&syntax, "SQUEUE", settings, err) < 0
                       ? -1
@@ -51,6 +58,29 @@ static int prepare(int argc, char **argv, struct settings *settings, struct form
         return -1;
     for (struct job_choice *choice = &settings->choice; operand < argc; operand++)
         choice->ids = arena_take(arena, xasprintf("%s,%s", choice->ids ? choice->ids : "", argv[operand]));
+    return 0;
+}
+
+static int list_steps(struct settings *settings, struct arena *arena)
+{
+    struct job_choice choice = settings->choice;
+    struct format format;
+    struct error err;
+    size_t count;
+    AUTO_CLIENT struct client *client = client_open("squeue", NULL, &err);
+    choice.ids = *settings->steps ? settings->steps : choice.ids;
+    if (!client ||
+        style_format(&settings->style, step_columns, "%.15i %.8j %.9P %.8u %.9M %N", &format, arena, &err) < 0)
+        return client_report("squeue", &err, NULL);
+    void **rows = steps_fetch(client, choice, &count, arena, &err);
+    if (!rows || style_print(&settings->style, step_columns, "P,i", &format, rows, count, &err) < 0)
+        return client_report("squeue", &err, NULL);
+    return EXIT_SUCCESS;
+}
+
+static int prepare(struct settings *settings, struct format *format, ListJobs *request, struct arena *arena,
+                   struct error *err)
+{
     const char *usual = settings->style.is_long ? "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
                                                 : "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
     if (settings->shows_starts) {
@@ -95,8 +125,11 @@ int squeue_main(int argc, char **argv)
     struct format format;
     ListJobs request = LIST_JOBS__INIT;
     struct error err;
-    if (prepare(argc, argv, &settings, &format, &request, &arena, &err) < 0 ||
-        !(client = client_open("squeue", NULL, &err)))
+    if (read_settings(argc, argv, &settings, &arena, &err) < 0)
+        return client_report("squeue", &err, NULL);
+    if (settings.steps)
+        return list_steps(&settings, &arena);
+    if (prepare(&settings, &format, &request, &arena, &err) < 0 || !(client = client_open("squeue", NULL, &err)))
         return client_report("squeue", &err, NULL);
     Reply *reply = client_call(client, REQUEST__BODY_LIST_JOBS, &request, &err);
     if (!reply)

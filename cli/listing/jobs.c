@@ -44,12 +44,16 @@ static void array_indexes(struct cell *cell, const ArrayPart *part)
 }
 
 /* Sorts as the array's id, and then as its first index. */
-static void full_id(struct cell *cell, const void *row)
+void job_cell_id(struct cell *cell, const void *row)
 {
     const JobRow *job = row;
     const ArrayPart *part = job->array;
     uint64_t id = part ? part->id : job->id;
     cell_set(cell, format_number(id).text, id << 32 | (part ? strtoul(part->indexes, NULL, 10) : 0));
+    if (job->het) {
+        text_truncate(&cell->text, 0);
+        text_printf(&cell->text, "%u+%u", job->het->id, job->id - job->het->id);
+    }
     if (!part)
         return;
     text_add(&cell->text, part->is_folded ? "_[" : "_");
@@ -81,6 +85,34 @@ static void array_keys(struct cell *cell, const void *row)
     if (part->throttle)
         text_printf(&cell->text, " ArrayTaskThrottle=%u", part->throttle);
     text_add(&cell->text, " ");
+}
+
+static void het_id(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    if (job->het)
+        cell_set_number(cell, job->het->id);
+}
+
+static void het_offset(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    if (job->het)
+        cell_set_number(cell, job->id - job->het->id);
+}
+
+static void het_ids(struct cell *cell, const void *row)
+{
+    const HetPart *het = ((const JobRow *)row)->het;
+    if (het)
+        text_printf(&cell->text, "%u-%u", het->id, het->id + het->size - 1);
+}
+
+static void het_keys(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    if (job->het)
+        text_printf(&cell->text, "HetJobId=%u HetJobOffset=%u ", job->het->id, job->id - job->het->id);
 }
 
 static void nodes_or_reason(struct cell *cell, const void *row)
@@ -357,11 +389,15 @@ static void error_file(struct cell *cell, const void *row)
 #define ASKED(member) VIA(JobRow, resources), .offset = offsetof(Resources, member)
 
 const struct column job_columns[] = {
-    { 'i', "JobArrayID", "JOBID", full_id },
+    { 'i', "JobArrayID", "JOBID", job_cell_id },
     { 'A', "JobID", "JOBID", cell_u32, JOB(id) },
     { 'F', "ArrayJobID", "ARRAY_JOB_ID", array_id },
     { 'K', "ArrayTaskID", "ARRAY_TASK_ID", task_id, .fixed = "N/A" },
     { 0, "ArrayKeys", "ARRAY_KEYS", array_keys },
+    { 0, "HetJobID", "HET_JOB_ID", het_id, .fixed = "N/A" },
+    { 0, "HetJobOffset", "HET_JOB_OFFSET", het_offset, .fixed = "N/A" },
+    { 0, "HetJobIDSet", "HET_JOB_ID_SET", het_ids, .fixed = "N/A" },
+    { 0, "HetKeys", "HET_KEYS", het_keys },
     { 'j', "Name", "NAME", cell_string, JOB(name) },
     { 'u', "UserName", "USER", cell_user, JOB(uid) },
     { 'U', "UserID", "UID", cell_u32, JOB(uid) },
@@ -430,7 +466,6 @@ const struct column job_columns[] = {
     { 0, "StdIn", "STDIN", input_file, .fixed = "N/A", .traits = NEEDS_SETUP },
     { 0, "StdOut", "STDOUT", output_file, .fixed = "N/A", .traits = NEEDS_SETUP },
     { 0, "StdErr", "STDERR", error_file, .fixed = "N/A", .traits = NEEDS_SETUP },
-    /* No job can ask for these, so they read as Slurm's do for a job that has not. */
     { 'v', "Reservation", "RESERVATION", cell_string, ASKED(reservation), "(null)" },
     { 0, "admin_comment", "ADMIN_COMMENT", admin_comment, .fixed = "(null)", .traits = NEEDS_SETUP },
     { 'w', "WCKey", "WCKEY", wckey, .fixed = "(null)", .traits = NEEDS_SETUP },

@@ -7,6 +7,8 @@
 enum { NEEDS_SETUP = 1, NEEDS_WHY = 2, NEEDS_START = 4 }; /* traits: what the listing must ask the controller for */
 
 extern const struct column job_columns[];
+/* "7", "7_3" or "7+1", for a JobRow. */
+cell_fn job_cell_id;
 
 /* "PD", or NULL for a state that this release does not know. */
 const char *job_state_code(JobState state);

@@ -33,7 +33,10 @@ static void job_id(struct cell *cell, const void *field)
 {
     const struct row *row = field;
     const ArrayPart *array = row->job->array;
-    if (!array)
+    const HetPart *het = row->job->het;
+    if (het)
+        text_printf(&cell->text, "%u+%u", het->id, row->job->id - het->id);
+    else if (!array)
         cell_set_number(cell, row->job->id);
     else if (!array->is_folded)
         text_printf(&cell->text, "%u_%s", array->id, array->indexes);

@@ -68,10 +68,7 @@ static HistoryTarget *parse_target(char *word, struct arena *arena, struct error
     strsep(&step, ".");
     const JobFilter *filter = choice_filter(&(struct job_choice){ .ids = word }, true, arena, err);
     target->has_step = step != NULL;
-    /* Slurm's other named steps never exist here, and scripts ask for them all the same. */
-    if (step && list_contains_any_case("batch,extern,interactive", step))
-        target->step = strcasecmp(step, "batch") == 0 ? STEP_BATCH : UINT32_MAX;
-    else if (step && parse_u32(step, 0, STEP_BATCH - 1, &target->step, err) < 0)
+    if (step && choice_parse_step(step, &target->step, err) < 0)
         filter = NULL;
     if (!filter) {
         error_set(err, ERR_INVALID, "Bad job/step specified: %.80s", whole);

@@ -51,10 +51,12 @@ static const struct cli_option options[] = {
 static const struct cli_syntax syntax = {
     .program = "sbatch",
     .summary = "Submits a batch script, from a file or from standard input.",
-    .operands = "[SCRIPT [ARGUMENT...]]",
+    .operands = "[: OPTION...]... [SCRIPT [ARGUMENT...]]",
     .version = SLURM_VERSION_LINE,
     .stops_at_operand = true,
-    .tables = { { request_option_rows, offsetof(struct settings, request) }, { options } },
+    .tables = { { request_option_rows, offsetof(struct settings, request) },
+                { request_launch_rows, offsetof(struct settings, request) },
+                { options } },
 };
 
 static int read_script(const char *path, const char *wrap, struct text *script, struct error *err)
@@ -75,36 +77,106 @@ static int read_script(const char *path, const char *wrap, struct text *script, 
     return script_check(script, err);
 }
 
-static int take_directive(void *settings, int argc, char **argv, struct error *err)
+/* One for each component of a heterogeneous job. */
+struct components {
+    struct settings *items; /* with room for the most there can be */
+    size_t count;
+};
+
+static int add_component(struct components *components, struct error *err)
 {
+    if (components->count == WIRE_MAX_COMPONENTS)
+        return error_set(err, ERR_USAGE, "a heterogeneous job has at most %d components", WIRE_MAX_COMPONENTS);
+    components->items[components->count++] = (struct settings){ REQUEST_OPTIONS_INIT };
+    return 0;
+}
+
+static int take_directive(void *self, int argc, char **argv, struct error *err)
+{
+    struct components *components = self;
+    if (argc > 1 && list_contains_any_case("hetjob,packjob", argv[1]))
+        return argc > 2 ? error_set(err, ERR_USAGE, "%s stands on a line of its own", argv[1])
+                        : add_component(components, err);
+    struct settings *settings = &components->items[components->count - 1];
     int operand = options_parse(&syntax, argc, argv, settings, err);
     if (operand >= 0 && operand < argc)
         return error_set(err, ERR_USAGE,
                          "'%.80s' is not an option; quote a value with spaces, and begin a comment with #",
                          argv[operand]);
-    return operand;
+    return settings->wrap ? error_set(err, ERR_USAGE, "--wrap belongs on the command line") : 0;
 }
 
-/* Returns the index of the script's name, which is argc if there is none. */
-static int gather(int argc, char **argv, bool needs_script, struct settings *settings, struct text *script,
+/* Each part of the command line goes on top of the script's component in the same place. */
+static int override(struct components *components, struct command_line *line, struct error *err)
+{
+    int has_next = true;
+    for (size_t i = 0; has_next || i < components->count; i++) {
+        struct settings *settings = &components->items[i];
+        if (i == components->count && add_component(components, err) < 0)
+            return -1;
+        settings->request.memory.is_fresh = false;
+        if (options_from_environment(&syntax, "SBATCH", settings, err) < 0)
+            return -1;
+        settings->request.memory.is_fresh = false;
+        if (has_next && (has_next = request_parse_component(&syntax, line, settings, err)) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* What is about the whole job may be said with any component. The first gets it all. */
+static void share_out(struct components *components)
+{
+    struct settings *whole = components->items;
+    for (struct settings *later = whole + 1; later < whole + components->count; later++) {
+        request_inherit(&later->request, &later[-1].request);
+        whole->wrap = later->wrap ? later->wrap : whole->wrap;
+        whole->array = later->array ? later->array : whole->array;
+        whole->requeue = later->requeue ? later->requeue : whole->requeue;
+        whole->parsable |= later->parsable;
+        whole->is_test |= later->is_test;
+        whole->waits |= later->waits;
+        whole->request.quiet |= later->request.quiet;
+    }
+}
+
+/* Leaves the line at the script's name, if there is one. */
+static int gather(struct command_line *line, bool needs_script, struct components *components, struct text *script,
                   struct arena *arena, struct error *err)
 {
     struct settings first_look = { REQUEST_OPTIONS_INIT };
-    int operand = options_parse(&syntax, argc, argv, &first_look, err);
-    if (operand == argc && !needs_script && !first_look.wrap)
+    struct command_line rest = *line;
+    for (int has_next = true; has_next; first_look.request.memory.is_fresh = false)
+        if ((has_next = request_parse_component(&syntax, &rest, &first_look, err)) < 0)
+            return -1;
+    if (!rest.count && !needs_script && !first_look.wrap)
         first_look.wrap = "true";
-    if (operand < 0 || read_script(argv[operand], first_look.wrap, script, err) < 0)
+    const char *path = rest.words[0];
+    if (read_script(path, first_look.wrap, script, err) < 0 || add_component(components, err) < 0 ||
+        (!first_look.wrap && script_directives(text_get(script), path ? path : "standard input", arena, take_directive,
+                                               components, err) < 0) ||
+        override(components, line, err) < 0)
         return -1;
-    const char *name = argv[operand] ? argv[operand] : "standard input";
-    if (!first_look.wrap && script_directives(text_get(script), name, arena, take_directive, settings, err) < 0)
-        return -1;
-    if (settings->wrap)
-        return error_set(err, ERR_USAGE, "%s: --wrap belongs on the command line", name);
-    settings->request.memory.is_fresh = false;
-    if (options_from_environment(&syntax, "SBATCH", settings, err) < 0)
-        return -1;
-    settings->request.memory.is_fresh = false;
-    return options_parse(&syntax, argc, argv, settings, err);
+    share_out(components);
+    return 0;
+}
+
+static Submit *build(const char *program, const struct components *components, struct command_line operands,
+                     struct arena *arena, struct error *err)
+{
+    Submit *whole = NULL;
+    for (struct settings *each = components->items; each < components->items + components->count; each++) {
+        if (components->items->wrap && !each->request.name)
+            each->request.name = "wrap";
+        Submit *submit = request_build(program, &each->request, operands.words, (size_t)operands.count, arena, err);
+        if (!submit)
+            return NULL;
+        if (whole)
+            request_add_component(whole, submit, arena);
+        else
+            whole = submit;
+    }
+    return whole;
 }
 
 void composition_clear(struct composition *composition)
@@ -119,13 +191,12 @@ int compose(const char *program, int argc, char **argv, bool needs_script, struc
             struct error *err)
 {
     struct arena *arena = &composition->memory;
-    struct settings *settings = arena_memdup(arena, &(struct settings){ REQUEST_OPTIONS_INIT }, sizeof *settings);
-    int operand = gather(argc, argv, needs_script, settings, &composition->script, arena, err);
-    if (operand < 0)
+    struct settings *settings = arena_alloc(arena, WIRE_MAX_COMPONENTS, sizeof *settings);
+    struct components components = { settings };
+    struct command_line line = { argv, argc };
+    if (gather(&line, needs_script, &components, &composition->script, arena, err) < 0)
         return -1;
-    if (settings->wrap && !settings->request.name)
-        settings->request.name = "wrap";
-    Submit *submit = request_build(program, &settings->request, argv + operand, (size_t)(argc - operand), arena, err);
+    Submit *submit = build(program, &components, line, arena, err);
     struct client *client = composition->client = submit ? client_open(program, NULL, err) : NULL;
     if (!client ||
         export_environment(&settings->request.export, client_config(client), &composition->environment, err) < 0)

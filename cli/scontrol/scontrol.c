@@ -29,7 +29,7 @@ static const struct cli_syntax syntax = {
     .epilogue = "Commands:\n"
                 "  ping\n"
                 "  show job [ID] | node [NODES] | partition [NAME] | licenses [NAME] | reservation [NAME] | config\n"
-                "  show hostnames [NODES] | hostlist NODES | hostlistsorted NODES\n"
+                "  show step [ID[.STEP]] | hostnames [NODES] | hostlist NODES | hostlistsorted NODES\n"
                 "  update NodeName=NODES State=DRAIN|DOWN|RESUME|UNDRAIN [Reason=TEXT]\n"
                 "  update NodeName=NODES | PartitionName=NAME KEY=VALUE...\n"
                 "  update JobId=IDS KEY=VALUE...\n"

@@ -3,6 +3,7 @@
 #include "cli/listing/jobs.h"
 #include "cli/listing/nodes.h"
 #include "cli/listing/reservations.h"
+#include "cli/listing/steps.h"
 #include "cli/scontrol/scontrol.h"
 #include "common/base/clock.h"
 #include "common/base/hostlist.h"
@@ -20,7 +21,8 @@ struct record_line {
 
 /* Scripts parse these, so the keys stand on the same lines and in the same order as in Slurm. */
 static const struct record_line job_lines[] = {
-    { "JobId=%A %{ArrayKeys}JobName=%j" },
+    { "JobId=%A %{ArrayKeys}%{HetKeys}JobName=%j" },
+    { "HetJobIdSet=%{HetJobIDSet}", "N/A" },
     { "UserId=%u(%U) GroupId=%g(%G)" },
     { "Priority=%Q Nice=%y Account=%a QOS=%q" },
     { "JobState=%T Reason=%r Dependency=%E" },
@@ -55,6 +57,17 @@ static const struct record_line job_lines[] = {
     { "TresPerTask=%{tres-per-task}", "N/A" },
     { "%{MailKeys}", "" },
     { "Why=%{Why}", "" },
+    { 0 },
+};
+
+static const struct record_line step_lines[] = {
+    { "StepId=%i UserId=%U StartTime=%S TimeLimit=%{TimeLimitLong}" },
+    { "State=%{StepState} Partition=%P NodeList=%N" },
+    { "Nodes=%{NumNodes} CPUs=%{NumCPUs} Tasks=%A Name=%j Network=(null)" },
+    { "TRES=%{tres-alloc}" },
+    { "ResvPorts=(null)" },
+    { "CPUFreqReq=Default Dist=%{Dist}" },
+    { "SrunHost:Pid=%{SrunHost}" },
     { 0 },
 };
 
@@ -176,6 +189,24 @@ static int show_jobs(struct invocation *invocation)
         return not_found("Job", invocation->words[0]);
     if (!reply->n_jobs)
         puts("No jobs in the system");
+    return EXIT_SUCCESS;
+}
+
+static int show_steps(struct invocation *invocation)
+{
+    struct error err;
+    size_t count;
+    const char *ids = invocation->words[0];
+    void **rows = steps_fetch(invocation->client, (struct job_choice){ .ids = ids }, &count, &invocation->arena, &err);
+    if (!rows)
+        return client_report("scontrol", &err, NULL);
+    const struct format *formats = parse_lines(step_lines, step_columns, &invocation->arena);
+    for (size_t i = 0; i < count; i++)
+        print_record(step_lines, formats, rows[i], invocation->one_line);
+    if (!count && ids)
+        return not_found("Job step", ids);
+    if (!count)
+        puts("No job steps in the system");
     return EXIT_SUCCESS;
 }
 
@@ -328,6 +359,7 @@ int scontrol_show(struct invocation *invocation)
     static const struct subcommand entities[] = {
         { "jobs", 1, show_jobs, true },
         { "jobid", 4, show_jobs, true },
+        { "steps", 1, show_steps, true },
         { "nodes", 1, show_nodes, true },
         { "nodename", 5, show_nodes, true },
         { "partitions", 1, show_partitions, true },

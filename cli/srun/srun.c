@@ -1,165 +1,260 @@
 /* srun.c - gets an allocation, unless it runs inside one, and then a step. */
 #include "cli/commands.h"
-#include "cli/request.h"
+#include "cli/srun/settings.h"
 #include "cli/srun/step.h"
 #include "common/base/daemon.h"
-#include "common/base/pattern.h"
 #include "common/base/units.h"
+#include "common/base/users.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-struct settings {
-    struct request_options request;
-    const char *job;
-    bool labels, unbuffered;
+struct srun {
+    struct settings settings;
+    struct arena arena;
+    struct client *client;
+    CreateStep where;  /* only the job, and srun's own place in it */
+    Submit *submit;    /* with all components */
+    CreateStep **asks; /* these two: one for each component that the step is for */
+    struct step_part *parts;
+    size_t count;
 };
 
-#define AT(field) .offset = offsetof(struct settings, field)
-static const struct cli_option options[] = {
-    { "label", 'l', NULL, option_flag, AT(labels), NULL, "put the task's number before each line" },
-    { "unbuffered", 'u', NULL, option_flag, AT(unbuffered), NULL, "pass output on without waiting for whole lines" },
-    { "jobid", 0, "ID", option_string, AT(job), NULL, "run within this job of yours" },
-    { 0 },
-};
-
-static const struct cli_syntax syntax = {
-    .program = "srun",
-    .summary = "Runs a program as one or more tasks. Inside a job, it runs on that job's nodes.",
-    .operands = "PROGRAM [ARGUMENT...]",
-    .version = SLURM_VERSION_LINE,
-    .stops_at_operand = true,
-    .tables = { { request_option_rows, offsetof(struct settings, request) }, { options } },
-};
-
-/* These mean something to Slurm that taking them for file names would silently change. */
-static int check_streams(const struct settings *settings, struct error *err)
+/* Leaves where->job at 0 if srun is not inside a job. "7+1" is a job of its own, with the id 8. */
+static int find_enclosing_job(const struct manner *manner, CreateStep *where, struct error *err)
 {
-    const char *const files[] = { settings->request.input, settings->request.output, settings->request.errors };
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        if (files[i] && !files[i][strspn(files[i], "0123456789")])
-            return error_set(err, ERR_USAGE, "choosing one task's stream is not supported; for a file, write ./%.80s",
-                             files[i]);
-        if (i && files[i] && settings->labels && pattern_is_per_task(files[i]))
-            return error_set(err, ERR_USAGE, "--label is not supported with a file for each task or node");
-    }
-    return 0;
-}
-
-static bool was_warned(const Reply *reply, const char *lines)
-{
-    AUTO_FREE char *first = xstrndup(lines, strcspn(lines, "\n"));
-    return strings_contain(reply->warnings, reply->n_warnings, first);
-}
-
-/* A signal ends the wait by ending srun: the controller drops a request whose connection has closed. */
-static int allocate(struct client *client, Submit *submit, bool quiet, uint32_t *id)
-{
-    static const char failed[] = "srun: error: Unable to allocate resources";
-    struct error err;
-    const Reply *reply = client_call(client, REQUEST__BODY_SUBMIT, submit, &err);
-    if (!reply) {
-        request_note_misplaced(submit, &err);
-        return client_report("srun", &err, failed);
-    }
-    bool has_waited = reply->n_jobs && reply->jobs[0]->state == JOB_STATE__PENDING;
-    if (has_waited && !quiet)
-        fprintf(stderr, "srun: job %u queued and waiting for resources\n", reply->job);
-    if (has_waited && !quiet && reply->jobs[0]->why && !was_warned(reply, reply->jobs[0]->why))
-        report_lines("srun", NULL, reply->jobs[0]->why);
-    Await await = AWAIT__INIT;
-    await.job = *id = reply->job;
-    await.leaving = JOB_STATE__PENDING;
-    if (!(reply = client_call_with(client, PATIENCE_ENDLESS, REQUEST__BODY_AWAIT, &await, &err)) || !reply->n_jobs)
-        return client_report("srun", &err, failed);
-
-    const JobRow *job = reply->jobs[0];
-    if (job->state == JOB_STATE__RUNNING || job->state == JOB_STATE__SUSPENDED) {
-        if (has_waited && !quiet)
-            fprintf(stderr, "srun: job %u has been allocated resources\n", job->id);
-        return EXIT_SUCCESS;
-    }
-    error_set(&err, job->state == JOB_STATE__FAILED ? ERR_HARDWARE : ERR_JOB_ENDED, "job %u: %s", job->id,
-              job->why ? job->why : job->reason);
-    if (err.code == ERR_HARDWARE)
-        return client_report("srun", &err, failed);
-    report_lines("srun", "error", err.text);
-    fprintf(stderr, "srun: Job allocation %u has been revoked\n", job->id);
-    return EXIT_FAILURE;
-}
-
-/* Leaves create->job at 0 if srun is not inside a job. */
-static int find_enclosing_job(const struct settings *settings, CreateStep *create, struct error *err)
-{
-    const char *job = settings->job ? settings->job : getenv("SLURM_JOB_ID");
-    const char *restarts = getenv("SLURM_RESTART_COUNT");
+    const char *own = getenv("SLURM_JOB_ID"), *restarts = getenv("SLURM_RESTART_COUNT"),
+               *step = getenv("SLURM_STEP_ID");
+    AUTO_FREE char *job = xstrdup(manner->job ? manner->job : own);
+    char *group = job;
     if (!job || !*job)
         return 0;
-    if (parse_u32(job, 1, UINT32_MAX, &create->job, err) < 0)
-        return error_prefix(err, settings->job ? "--jobid" : "SLURM_JOB_ID");
+    strsep(&group, "+");
+    where->has_group = group != NULL;
+    if (parse_u32(job, 1, UINT32_MAX, &where->job, err) < 0 ||
+        (group && parse_u32(group, 0, WIRE_MAX_COMPONENTS, &where->group, err) < 0))
+        return error_prefix(err, manner->job ? "--jobid" : "SLURM_JOB_ID");
+    where->has_within = same_string(job, own) && step && parse_u32(step, 0, UINT32_MAX, &where->within, err) == 0;
     /* A script on a node that was cut off must not start steps in the job's next attempt. */
-    create->has_attempt = !settings->job && getenv("SLURMD_NODENAME");
-    if (create->has_attempt && restarts && parse_u32(restarts, 0, UINT32_MAX, &create->attempt, err) < 0)
+    where->has_attempt = !manner->job && getenv("SLURMD_NODENAME");
+    if (where->has_attempt && restarts && parse_u32(restarts, 0, UINT32_MAX, &where->attempt, err) < 0)
         return error_prefix(err, "SLURM_RESTART_COUNT");
-    if (settings->request.resources.minutes || settings->request.hold || settings->request.export.dependency)
-        report_lines("srun", "warning", "--time, --hold and --dependency have no effect inside a job");
-    if (!message_is_empty(&settings->request.wishes))
-        report_lines("srun", "warning",
-                     "--begin, --deadline, --nice, --signal and --mail-type have no effect inside a job");
     return 0;
 }
 
-static int run_step(struct client *client, const struct settings *settings, Submit *submit, CreateStep *create,
-                    const struct text *environment)
+static void warn_of_job_options(const struct request_options *request)
+{
+    if (request->hold || request->export.dependency || !message_is_empty(&request->wishes))
+        report_lines(
+            "srun", "warning",
+            "--hold, --dependency, --begin, --deadline, --nice, --signal and --mail-type have no effect inside a job");
+}
+
+static CreateStep *describe_ask(struct srun *srun, const struct component *component, const Submit *submit)
+{
+    const struct request_options *request = &component->request;
+    AUTO_FREE char *host = host_short_name();
+    CreateStep *ask = arena_memdup(&srun->arena, &srun->where, sizeof *ask);
+    ask->resources = submit->resources;
+    ask->name = submit->name;
+    ask->origin = arena_take(&srun->arena, xasprintf("%s:%d", host, getpid()));
+    SET_UNLESS_0(ask, leads, !ask->job);
+    SET_UNLESS_0(ask, holds, !component->overlaps);
+    SET_UNLESS_0(ask, is_exact,
+                 component->is_exact || request->exclusive || request->resources.cpus_per_task); /* as in Slurm */
+    SET_UNLESS_0(ask, plane, request->plane);
+    return ask;
+}
+
+static int add_part(struct srun *srun, const CreateStep *ask, struct step_part part, struct error *err)
+{
+    if (srun->count == WIRE_MAX_COMPONENTS)
+        return error_set(err, ERR_USAGE, "a step has at most %d components", WIRE_MAX_COMPONENTS);
+    srun->asks[srun->count] = arena_memdup(&srun->arena, ask, sizeof *ask);
+    srun->parts[srun->count++] = part;
+    return 0;
+}
+
+/* Without --het-group, the parts of the command line go to the job's components in order. */
+static int add_parts(struct srun *srun, const char *groups, CreateStep *ask, struct step_part part, struct error *err)
+{
+    AUTO_STRINGS struct strings ranges = { 0 };
+    if (!groups && srun->settings.count > 1)
+        SET(ask, group, srun->count ? srun->asks[srun->count - 1]->group + 1 : 0);
+    if (!groups)
+        return add_part(srun, ask, part, err);
+    if (ask->leads)
+        return error_set(err, ERR_USAGE, "--het-group is for a step inside a job");
+    strings_split(&ranges, groups, ",[]");
+    for (size_t i = 0; i < ranges.count; i++) {
+        char *to = ranges.items[i], *from = strsep(&to, "-");
+        uint32_t last;
+        if (parse_u32(from, 0, INT32_MAX, &ask->group, err) < 0 ||
+            parse_u32(to ? to : from, ask->group, INT32_MAX, &last, err) < 0)
+            return option_invalid("het-group", err);
+        for (ask->has_group = true; ask->group <= last; ask->group++)
+            if (add_part(srun, ask, part, err) < 0)
+                return -1;
+    }
+    return ranges.count ? 0 : error_set(err, ERR_USAGE, "--het-group lists nothing");
+}
+
+static int prepare_component(struct srun *srun, const struct component *component, struct error *err)
+{
+    const struct request_options *request = &component->request;
+    struct command_line command = component->command;
+    struct step_part part = { .start = message_new(&start_tasks__descriptor, &srun->arena) };
+    AUTO_TEXT struct text environment = { 0 };
+    Submit *submit = request_build("srun", request, command.words, (size_t)command.count, &srun->arena, err);
+    if (!submit || export_environment(&request->export, client_config(srun->client), &environment, err) < 0 ||
+        (component->has_programs && !(part.programs = programs_read(command.words[0], command.words + 1,
+                                                                    (size_t)command.count - 1, &srun->arena, err))))
+        return -1;
+    request_follow_config(submit, request, client_config(srun->client));
+    if (srun->submit)
+        request_add_component(srun->submit, submit, &srun->arena);
+    else
+        srun->submit = submit;
+    if (srun->where.job)
+        warn_of_job_options(request);
+    if (srun->where.job && getenv("SLURM_SUBMIT_DIR")) /* the job's own stay in force */
+        submit->setup->submit_folder = submit->setup->submit_host = NULL;
+    part.start->setup = submit->setup;
+    part.start->environment =
+        (ProtobufCBinaryData){ environment.length, arena_memdup(&srun->arena, environment.data, environment.length) };
+    return add_parts(srun, component->groups, describe_ask(srun, component, submit), part, err);
+}
+
+static int prepare(struct srun *srun, int argc, char **argv, struct error *err)
+{
+    srun->asks = arena_alloc(&srun->arena, WIRE_MAX_COMPONENTS, sizeof(CreateStep *));
+    srun->parts = arena_alloc(&srun->arena, WIRE_MAX_COMPONENTS, sizeof *srun->parts);
+    if (settings_read(argc, argv, &srun->settings, &srun->arena, err) < 0 ||
+        find_enclosing_job(&srun->settings.manner, &srun->where, err) < 0 ||
+        !(srun->client = client_open("srun", NULL, err)))
+        return -1;
+    for (size_t i = 0; i < srun->settings.count; i++)
+        if (prepare_component(srun, &srun->settings.components[i], err) < 0)
+            return -1;
+    return 0;
+}
+
+/* The first answer names what is in the way. Only then does it wait. */
+static const Reply *create_step(struct srun *srun, uint32_t job, struct error *err)
+{
+    struct impatience impatience = srun->settings.manner.impatience;
+    bool is_quiet = srun->settings.components->request.quiet;
+    CreateStep *ask = srun->asks[0];
+    ask->others = srun->asks + 1;
+    ask->n_others = srun->count - 1;
+    for (size_t i = 0; i < srun->count; i++)
+        srun->asks[i]->job = job;
+    const Reply *reply = client_call(srun->client, REQUEST__BODY_CREATE_STEP, ask, err);
+    if (reply || err->code != ERR_NODES_BUSY || (impatience.is_set && !impatience.seconds))
+        return reply;
+    if (!is_quiet)
+        report("srun", NULL, "Job %u step creation temporarily disabled, retrying (%s)\n%s", job,
+               error_phrase(err->code), err->text);
+    SET(ask, waits, true);
+    reply = client_wait(srun->client, impatience.seconds, REQUEST__BODY_CREATE_STEP, ask, err);
+    if (!reply && err->code == ERR_TIME)
+        error_set(err, ERR_NODES_BUSY, "other steps are still in its way after --immediate=%u", impatience.seconds);
+    if (reply && !is_quiet)
+        fprintf(stderr, "srun: Step created for job %u\n", job);
+    return reply;
+}
+
+static int seat_tasks(struct srun *srun, const Reply *reply, struct step_plan *plan, struct error *err)
+{
+    int rc = 0;
+    for (size_t i = 0; i < srun->count; i++) {
+        struct step_part *part = &srun->parts[i];
+        part->grant = i ? reply->other_steps[i - 1] : reply->step;
+        part->first_rank = plan->task_count;
+        for (size_t node = 0; node < part->grant->n_nodes; node++)
+            plan->task_count += (uint32_t)part->grant->nodes[node]->n_tasks;
+        if (rc == 0 && part->programs)
+            rc =
+                (part->programs = programs_deal(part->programs, plan->task_count - part->first_rank, &srun->arena, err))
+                    ? 0
+                    : -1;
+    }
+    return rc;
+}
+
+/* All components have the streams of the first. */
+static int open_streams(struct srun *srun, struct step_plan *plan, struct error *err)
+{
+    const struct manner *manner = &srun->settings.manner;
+    const char *name = plan->owns_job ? NULL : getenv("SLURM_JOB_NAME");
+    const struct streams_plan wanted = { srun->parts->grant,    name ? name : srun->submit->name,
+                                         plan->task_count,      manner->labels,
+                                         manner->is_unbuffered, manner->wants_terminal };
+    StartTasks *first = srun->parts->start;
+    if (!(plan->streams = streams_open(&wanted, first, err)))
+        return -1;
+    for (size_t i = 1; i < srun->count; i++) {
+        StartTasks *start = srun->parts[i].start, own = *start;
+        *start = *first;
+        start->environment = own.environment;
+        start->setup = own.setup;
+        start->setup->input = first->setup->input;
+        start->setup->output = first->setup->output;
+        start->setup->errors = first->setup->errors;
+    }
+    return manner->wants_terminal && !(plan->terminal = terminal_take(err)) ? -1 : 0;
+}
+
+static int run_step(struct srun *srun, uint32_t job)
+{
+    const struct manner *manner = &srun->settings.manner;
+    const struct config *config = client_config(srun->client);
+    struct error err;
+    const Reply *reply = create_step(srun, job, &err);
+    if (reply && (!reply->step || reply->n_other_steps != srun->count - 1))
+        error_set(&err, ERR_PROTOCOL, "the controller is too old for a step in several components");
+    if (!reply || !reply->step || reply->n_other_steps != srun->count - 1)
+        return client_report("srun", &err,
+                             arena_take(&srun->arena, xasprintf("srun: error: Unable to create step for job %u", job)));
+    struct step_plan plan = {
+        srun->client,
+        srun->parts,
+        srun->count,
+        .owns_job = !srun->where.job,
+        .kills_on_bad_exit =
+            manner->kills_on_bad_exit == AS_CONFIGURED ? config->kills_on_bad_exit : manner->kills_on_bad_exit,
+        .quits_on_interrupt = manner->quits_on_interrupt,
+        .wait_s = manner->wait_s == AS_CONFIGURED ? config->task_wait_s : manner->wait_s,
+    };
+    if (seat_tasks(srun, reply, &plan, &err) < 0 || open_streams(srun, &plan, &err) < 0)
+        report_lines("srun", "error", plan.trouble = err.text);
+    int status = step_run(&plan);
+    terminal_release(plan.terminal);
+    streams_close(plan.streams);
+    return status;
+}
+
+static int run(struct srun *srun, int argc, char **argv)
 {
     struct error err;
-    const Reply *reply = client_call(client, REQUEST__BODY_CREATE_STEP, create, &err);
-    if (!reply || !reply->step) {
-        AUTO_FREE char *ending = xasprintf("srun: error: Unable to create step for job %u", create->job);
-        return client_report("srun", &err, ending);
-    }
-    StartTasks start = START_TASKS__INIT;
-    start.setup = submit->setup;
-    if (!create->leads && getenv("SLURM_SUBMIT_DIR")) /* the job's own stay in force */
-        start.setup->submit_folder = start.setup->submit_host = NULL;
-    start.environment = bytes_of_text(environment);
-    const char *name = create->leads ? NULL : getenv("SLURM_JOB_NAME");
-    struct streams *streams = streams_open(start.setup, name ? name : submit->name, reply->step, settings->labels,
-                                           settings->unbuffered, &err);
-    if (!streams)
-        report_lines("srun", "error", err.text);
-    int status =
-        step_run(&(struct step_plan){ client, reply->step, &start, streams, create->leads, streams ? NULL : err.text });
-    streams_close(streams);
-    return status;
+    if (prepare(srun, argc, argv, &err) < 0)
+        return request_report("srun", &err);
+    descriptor_limit_raise(); /* there is a connection for each node */
+    if (srun->where.job)
+        return run_step(srun, srun->where.job);
+    const struct asker asker = { "srun", "srun: error: Unable to allocate resources", srun->settings.manner.impatience,
+                                 srun->settings.components->request.quiet };
+    const Reply *grant = allocate(srun->client, srun->submit, &asker);
+    return grant ? run_step(srun, grant->jobs[0]->id) : EXIT_FAILURE;
 }
 
 int srun_main(int argc, char **argv)
 {
-    AUTO_ARENA struct arena arena = { 0 };
-    struct settings settings = { REQUEST_OPTIONS_INIT };
-    const char *export = getenv("SLURM_EXPORT_ENV");
-    settings.request.export.variables = export && *export ? export : NULL;
-    CreateStep create = CREATE_STEP__INIT;
-    struct error err;
-    int operand = options_parse(&syntax, argc, argv, &settings, &err);
-    if (operand == argc)
-        operand = error_set(&err, ERR_INVALID, "No command given to execute.");
-    if (operand < 0 || check_streams(&settings, &err) < 0 || find_enclosing_job(&settings, &create, &err) < 0)
-        return request_report("srun", &err);
-    Submit *submit = request_build("srun", &settings.request, argv + operand, (size_t)(argc - operand), &arena, &err);
-    AUTO_CLIENT struct client *client = submit ? client_open("srun", NULL, &err) : NULL;
-    AUTO_TEXT struct text environment = { 0 };
-    if (!client || export_environment(&settings.request.export, client_config(client), &environment, &err) < 0)
-        return request_report("srun", &err);
-
-    request_follow_config(submit, &settings.request, client_config(client));
-    descriptor_limit_raise(); /* there is a connection for each node */
-    create.resources = submit->resources;
-    create.name = submit->name;
-    create.has_leads = create.leads = !create.job;
-    if (create.leads && allocate(client, submit, settings.request.quiet, &create.job) != EXIT_SUCCESS)
-        return EXIT_FAILURE;
-    return run_step(client, &settings, submit, &create, &environment);
+    struct srun srun = { .where = CREATE_STEP__INIT };
+    int status = run(&srun, argc, argv);
+    client_close(&srun.client);
+    arena_clear(&srun.arena);
+    return status;
 }

@@ -21,12 +21,14 @@ enum {
     INPUT_RETRY_MS = 500,
     SECOND_INTERRUPT_MS = 1000,
     GATHER_EXITS_MS = 200,
+    LAST_WORD_MS = 2000, /* for the controller to hear that the step is over */
 };
 
 enum phase { DIALLING, TALKING, FINISHED };
 
 struct peer {
     struct step *step;
+    const struct step_part *part;
     const StepNode *node;
     struct dial *dial;
     struct event *redial;
@@ -40,23 +42,21 @@ struct step {
     struct peer *peers;
     size_t peer_count, unfinished;
     size_t input_waits_for; /* peers that are being dialled, or have not taken the last block */
-    struct event *input, *input_retry, *tell_exits, *stop_dialling;
+    struct event *input, *input_retry, *tell_exits, *stop_dialling, *stop_waiting;
     struct exits exits;
     int64_t dial_until_ms, interrupted_ms;
     int abandon_signal;  /* 0 until srun gives the step up */
+    bool is_failure;     /* it has done so because of how a task ended */
     int stopped_by;      /* the signal that made it do so, or 0 */
     size_t reached;      /* peers that have been talked to */
     const char *job_why; /* how the job ended, if the controller has said */
-    bool has_failed;
+    bool has_failed, is_awaiting;
 };
 
-PRINTF_LIKE(2, 3) static void say(const char *kind, const char *format, ...)
+static struct brief label(const struct step *step)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *lines = xvasprintf(format, arguments);
-    va_end(arguments);
-    report_lines("srun", kind, lines);
+    const RunName *run = step->plan->parts->grant->run;
+    return briefly("StepId=%u.%u", run->job, run->step);
 }
 
 static void tell_peer(struct peer *peer, ToTasks message)
@@ -72,11 +72,39 @@ static void tell_all(struct step *step, ToTasks message)
         tell_peer(&step->peers[i], message);
 }
 
+static ToTasks abandonment(const struct step *step)
+{
+    return (ToTasks){ .body_case = TO_TASKS__BODY_ABANDON,
+                      .abandon = (uint32_t)step->abandon_signal,
+                      .trouble = step->plan->trouble,
+                      .has_is_failure = true,
+                      .is_failure = step->is_failure };
+}
+
 static void abandon(struct step *step, int signal)
 {
     step->abandon_signal = signal;
     timer_start(step->stop_dialling, LAST_DIAL_MS);
-    tell_all(step, (ToTasks){ .body_case = TO_TASKS__BODY_ABANDON, .abandon = (uint32_t)signal });
+    tell_all(step, abandonment(step));
+}
+
+/* For -K and --wait. */
+static void cut_short(struct step *step, int signal)
+{
+    if (step->abandon_signal || step->exits.count == step->plan->task_count)
+        return;
+    exits_tell(&step->exits);
+    report("srun", NULL, "Terminating %s", label(step).text);
+    step->is_failure = true;
+    abandon(step, signal);
+}
+
+static void on_stop_waiting(evutil_socket_t fd, short what, void *self)
+{
+    struct step *step = self;
+    if (!step->abandon_signal && step->exits.count < step->plan->task_count)
+        report("srun", NULL, "First task exited %us ago", step->plan->wait_s);
+    cut_short(step, SIGKILL);
 }
 
 static void fail(struct step *step)
@@ -150,6 +178,21 @@ static void on_stop_dialling(evutil_socket_t fd, short what, void *step)
     finish_all(step, DIALLING);
 }
 
+static void start_peer(struct peer *peer)
+{
+    const struct step_part *part = peer->part;
+    const struct terminal *terminal = peer->step->plan->terminal;
+    AUTO_ARENA struct arena arena = { 0 };
+    StartTasks start = *part->start;
+    start.n_commands = part->programs ? peer->node->n_tasks : 0;
+    start.commands = arena_alloc(&arena, start.n_commands, sizeof(Variables *));
+    for (size_t i = 0; i < start.n_commands; i++)
+        start.commands[i] = programs_command(part->programs, peer->node->tasks[i] - part->first_rank, &arena);
+    Terminal description = terminal ? terminal_describe(terminal) : (Terminal){ 0 };
+    start.terminal = terminal ? &description : NULL;
+    tell_peer(peer, (ToTasks){ .body_case = TO_TASKS__BODY_START, .start = &start });
+}
+
 static void on_opened(void *self)
 {
     struct peer *peer = self;
@@ -157,11 +200,9 @@ static void on_opened(void *self)
     peer->phase = TALKING;
     step->reached++;
     if (step->abandon_signal)
-        tell_peer(peer, (ToTasks){ .body_case = TO_TASKS__BODY_ABANDON,
-                                   .abandon = (uint32_t)step->abandon_signal,
-                                   .trouble = step->plan->trouble });
+        tell_peer(peer, abandonment(step));
     else
-        tell_peer(peer, (ToTasks){ .body_case = TO_TASKS__BODY_START, .start = step->plan->start });
+        start_peer(peer);
     note_input_taken(peer);
 }
 
@@ -170,8 +211,19 @@ static void take_output(struct step *step, const TaskOutput *output)
     if (!step->plan->streams || streams_write(step->plan->streams, output) == 0)
         return;
     if (errno != EPIPE)
-        say("error", "cannot write the tasks' output: %s", strerror(errno));
+        report("srun", "error", "cannot write the tasks' output: %s", strerror(errno));
     fail(step);
+}
+
+static void take_exit(struct step *step, const char *node, const TaskExit *exit)
+{
+    exits_add(&step->exits, node, exit);
+    if (!evtimer_pending(step->tell_exits, NULL))
+        timer_start(step->tell_exits, GATHER_EXITS_MS);
+    if (step->exits.count == 1 && step->plan->wait_s)
+        timer_start(step->stop_waiting, step->plan->wait_s * INT64_C(1000));
+    if (step->exits.worst_status && step->plan->kills_on_bad_exit)
+        cut_short(step, SIGTERM);
 }
 
 static void on_message(void *self, void *received, struct arena *memory)
@@ -182,9 +234,7 @@ static void on_message(void *self, void *received, struct arena *memory)
     if (message->body_case == FROM_TASKS__BODY_OUTPUT) {
         take_output(step, message->output);
     } else if (message->body_case == FROM_TASKS__BODY_EXIT) {
-        exits_add(&step->exits, peer->node->name, message->exit);
-        if (!evtimer_pending(step->tell_exits, NULL))
-            timer_start(step->tell_exits, GATHER_EXITS_MS);
+        take_exit(step, peer->node->name, message->exit);
     } else if (message->body_case == FROM_TASKS__BODY_INPUT_TAKEN ||
                message->body_case == FROM_TASKS__BODY_INPUT_CLOSED) {
         peer->wants_no_input = message->body_case == FROM_TASKS__BODY_INPUT_CLOSED;
@@ -208,8 +258,9 @@ static void on_closed(void *self, const struct error *why)
         return;
     }
     if (!step->abandon_signal && !step->job_why)
-        say("error", "%s %s: %s", peer->phase == DIALLING ? "cannot start the tasks on" : "lost the tasks on",
-            peer->node->name, why->text);
+        report("srun", "error", "%s %s: %s",
+               peer->phase == DIALLING ? "cannot start the tasks on" : "lost the tasks on", peer->node->name,
+               why->text);
     finish_peer(peer);
     fail(step);
 }
@@ -219,7 +270,8 @@ static void on_dial_due(evutil_socket_t fd, short what, void *self)
     static const struct channel_handler handler = { &from_tasks__descriptor, on_opened, on_message, NULL, on_closed };
     struct peer *peer = self;
     const struct step_plan *plan = peer->step->plan;
-    peer->dial = dial_step(peer->step->base, client_config(plan->client), plan->grant, peer->node, &handler, peer);
+    peer->dial =
+        dial_step(peer->step->base, client_config(plan->client), peer->part->grant, peer->node, &handler, peer);
 }
 
 /* What the script's supervisor sends to the whole job reaches our tasks through their own supervisors. */
@@ -228,39 +280,92 @@ static bool is_from_supervisor(const struct step *step, pid_t sender)
     return !step->plan->owns_job && sender == getsid(0) && getenv(RUN_MARK) && !getenv("SLURM_STEP_ID");
 }
 
+static void follow_terminal(struct step *step, int signal)
+{
+    const struct terminal *terminal = step->plan->terminal;
+    if (signal == SIGTSTP)
+        terminal_suspend(terminal);
+    if (signal != SIGWINCH)
+        terminal_retake(terminal);
+    Terminal size = terminal_describe(terminal);
+    tell_all(step, (ToTasks){ .body_case = TO_TASKS__BODY_RESIZE, .resize = &size });
+}
+
+static bool is_first_interrupt(struct step *step)
+{
+    int64_t before_ms = step->interrupted_ms;
+    step->interrupted_ms = clock_steady_ms();
+    return !step->plan->quits_on_interrupt && (!before_ms || step->interrupted_ms - before_ms > SECOND_INTERRUPT_MS);
+}
+
 static void on_signal(void *self, int signal, pid_t sender)
 {
     struct step *step = self;
-    const RunName *run = step->plan->grant->run;
-    int64_t now_ms = clock_steady_ms();
     if (is_from_supervisor(step, sender))
         return;
-    if (signal != SIGINT && signal != SIGTERM && signal != SIGHUP && signal != SIGQUIT) {
+    if (signal == SIGWINCH || signal == SIGTSTP || signal == SIGCONT) {
+        follow_terminal(step, signal);
+    } else if (signal != SIGINT && signal != SIGTERM && signal != SIGHUP && signal != SIGQUIT) {
         tell_all(step, (ToTasks){ .body_case = TO_TASKS__BODY_SIGNAL, .signal = (uint32_t)signal });
-    } else if (step->abandon_signal == SIGKILL) {
+    } else if (step->abandon_signal == SIGKILL || !step->unfinished) {
         finish_all(step, TALKING);
     } else if (step->abandon_signal) {
-        say(NULL, "killing StepId=%u.%u", run->job, run->step);
+        report("srun", NULL, "killing %s", label(step).text);
         abandon(step, SIGKILL);
-    } else if (signal == SIGINT && (!step->interrupted_ms || now_ms - step->interrupted_ms > SECOND_INTERRUPT_MS)) {
-        say(NULL, "interrupt (one more within 1 sec to abort)");
-        step->interrupted_ms = now_ms;
+    } else if (signal == SIGINT && is_first_interrupt(step)) {
+        report("srun", NULL, "interrupt (one more within 1 sec to abort)\n%s: %zu of %u task%s running",
+               label(step).text, step->plan->task_count - step->exits.count, step->plan->task_count,
+               plural(step->plan->task_count));
     } else {
-        say(NULL, "sending SIG%s to StepId=%u.%u", sigabbrev_np(signal), run->job, run->step);
+        report("srun", NULL, "sending SIG%s to %s", sigabbrev_np(signal), label(step).text);
         abandon(step, step->stopped_by = signal);
         streams_hurry(step->plan->streams);
     }
 }
 
 /* Supervisors report any other end themselves, after the last output. A dead node reports nothing. */
-static void on_job_over(void *self, Reply *reply, const struct error *err)
+static void on_word_of_end(void *self, Reply *reply, const struct error *err)
 {
     struct step *step = self;
     const JobRow *job = reply && reply->n_jobs ? reply->jobs[0] : NULL;
+    step->is_awaiting = false;
     if (!job)
         return;
-    step->job_why = job->why;
-    finish_all(step, (job->has_outcome ? job->outcome : job->state) == JOB_STATE__NODE_FAIL ? TALKING : DIALLING);
+    JobState fate = job->has_outcome ? job->outcome : job->state;
+    step->job_why = fate == JOB_STATE__PENDING ? "it is requeued" : job->why;
+    finish_all(step,
+               fate == JOB_STATE__NODE_FAIL || (fate == JOB_STATE__PENDING && !job->has_outcome) ? TALKING : DIALLING);
+}
+
+static void await_end(struct step *step)
+{
+    const struct step_plan *plan = step->plan;
+    AUTO_FREE RunName **runs = xcalloc(plan->part_count, sizeof(RunName *));
+    Await job = AWAIT__INIT;
+    AwaitStep own = AWAIT_STEP__INIT;
+    job.job = plan->parts->grant->run->job;
+    job.leaving = JOB_STATE__RUNNING;
+    for (own.runs = runs; own.n_runs < plan->part_count; own.n_runs++)
+        runs[own.n_runs] = plan->parts[own.n_runs].grant->run;
+    step->is_awaiting = true;
+    client_hush(plan->client); /* the tasks run on without the controller */
+    client_begin(plan->client, PATIENCE_ENDLESS, plan->owns_job ? REQUEST__BODY_AWAIT : REQUEST__BODY_AWAIT_STEP,
+                 plan->owns_job ? (void *)&job : &own, on_word_of_end, step);
+}
+
+static void on_last_word_due(evutil_socket_t fd, short what, void *self)
+{
+    ((struct step *)self)->is_awaiting = false;
+}
+
+/* Or the next srun of a script could find this step in its way, and say that it waits. */
+static void let_controller_catch_up(struct step *step)
+{
+    struct event *patience = timer_new(step->base, on_last_word_due, step);
+    timer_start(patience, LAST_WORD_MS);
+    while (step->is_awaiting && !step->plan->owns_job)
+        event_base_loop(step->base, EVLOOP_ONCE);
+    event_free(patience);
 }
 
 /* A node that we never reached may be dead, and waiting for its word would hold the other nodes too. */
@@ -268,21 +373,22 @@ static void cancel_job(const struct step_plan *plan)
 {
     JobFilter filter = JOB_FILTER__INIT;
     ControlJobs cancel = CONTROL_JOBS__INIT;
-    filter.ids = &plan->grant->run->job;
+    filter.ids = &plan->parts->grant->run->job;
     filter.n_ids = 1;
     cancel.action = JOB_ACTION__CANCEL;
     cancel.filter = &filter;
     client_call_with(plan->client, PATIENCE_NONE, REQUEST__BODY_CONTROL_JOBS, &cancel, &(struct error){ 0 });
 }
 
-static int conclude(struct step *step, size_t tasks)
+static int conclude(struct step *step)
 {
-    bool is_whole = step->exits.count == tasks;
+    const struct step_plan *plan = step->plan;
+    bool is_whole = step->exits.count == plan->task_count;
     exits_tell(&step->exits);
-    if (!is_whole && step->job_why)
-        say("error", "job %u has ended: %s", step->plan->grant->run->job, step->job_why);
-    else if (step->plan->owns_job && step->reached < step->peer_count)
-        cancel_job(step->plan);
+    if (!is_whole && step->job_why && !plan->trouble)
+        report("srun", "error", "job %u has ended: %s", plan->parts->grant->run->job, step->job_why);
+    else if (plan->owns_job && step->reached < step->peer_count)
+        cancel_job(plan);
     if (step->exits.worst_status)
         return (int)step->exits.worst_status;
     if (step->stopped_by && !is_whole)
@@ -292,51 +398,56 @@ static int conclude(struct step *step, size_t tasks)
 
 static struct signals *watch_signals(struct step *step)
 {
-    int numbers[] = { SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGHUP, 0 };
-    if (signal(SIGHUP, SIG_IGN) == SIG_IGN) /* under nohup */
-        numbers[COUNT_OF(numbers) - 2] = 0;
+    const int numbers[] = { SIGWINCH, SIGTSTP, SIGCONT,           SIGINT, SIGTERM, SIGQUIT, SIGUSR1,
+                            SIGUSR2,  SIGALRM, signals_hang_up(), 0 };
+    const size_t for_terminal = 3;
     signal(SIGTTIN, SIG_IGN);
-    return signals_watch(step->base, numbers, on_signal, step);
+    return signals_watch(step->base, numbers + (step->plan->terminal ? 0 : for_terminal), on_signal, step);
+}
+
+static void dial_all(struct step *step)
+{
+    const struct step_plan *plan = step->plan;
+    for (size_t i = 0; i < plan->part_count; i++)
+        step->peer_count += plan->parts[i].grant->n_nodes;
+    step->unfinished = step->input_waits_for = step->peer_count;
+    struct peer *peer = step->peers = xcalloc(step->peer_count, sizeof *step->peers);
+    for (const struct step_part *part = plan->parts; part < plan->parts + plan->part_count; part++) {
+        for (size_t i = 0; i < part->grant->n_nodes; i++, peer++) {
+            *peer = (struct peer){ step, part, part->grant->nodes[i],
+                                   .redial = timer_new(step->base, on_dial_due, peer), .has_input_pending = true };
+            on_dial_due(-1, 0, peer);
+        }
+    }
 }
 
 int step_run(const struct step_plan *plan)
 {
-    size_t count = plan->grant->n_nodes, tasks = 0;
-    AUTO_FREE struct peer *peers = xcalloc(count, sizeof *peers);
     struct step step = {
         .plan = plan,
         .base = client_base(plan->client),
-        .peers = peers,
-        .peer_count = count,
-        .unfinished = count,
-        .input_waits_for = count,
         .dial_until_ms = clock_steady_ms() + DIAL_PATIENCE_MS,
-        .abandon_signal = plan->streams ? 0 : SIGKILL,
+        .abandon_signal = plan->trouble ? SIGKILL : 0,
     };
     struct signals *signals = watch_signals(&step);
-    if (plan->streams && streams_input(plan->streams) >= 0)
+    if (!plan->trouble && streams_input(plan->streams) >= 0)
         step.input = must(event_new(step.base, streams_input(plan->streams), EV_READ, on_input, &step));
     step.input_retry = timer_new(step.base, on_input_retry, &step);
     step.stop_dialling = timer_new(step.base, on_stop_dialling, &step);
+    step.stop_waiting = timer_new(step.base, on_stop_waiting, &step);
     step.tell_exits = timer_new(step.base, on_tell_exits, &step);
-    for (size_t i = 0; i < count; i++) {
-        peers[i] = (struct peer){ &step, plan->grant->nodes[i], .redial = timer_new(step.base, on_dial_due, &peers[i]),
-                                  .has_input_pending = true };
-        tasks += peers[i].node->n_tasks;
-        on_dial_due(-1, 0, &peers[i]);
-    }
-    Await await = AWAIT__INIT;
-    await.job = plan->grant->run->job;
-    await.leaving = JOB_STATE__RUNNING;
-    if (plan->owns_job)
-        client_begin(plan->client, PATIENCE_ENDLESS, REQUEST__BODY_AWAIT, &await, on_job_over, &step);
+    dial_all(&step);
+    await_end(&step);
 
     while (step.unfinished)
         event_base_dispatch(step.base);
     event_drop(&step.input);
     event_free(step.input_retry);
+    event_free(step.stop_waiting);
+    let_controller_catch_up(&step);
     event_free(step.tell_exits);
     event_free(step.stop_dialling);
     signals_destroy(signals);
-    return conclude(&step, tasks);
+    free(step.peers);
+    return conclude(&step);
 }

@@ -2,6 +2,7 @@
 #include "cli/srun/streams.h"
 
 #include "common/base/files.h"
+#include "common/base/lines.h"
 #include "common/base/pattern.h"
 #include "common/base/units.h"
 #include "common/base/users.h"
@@ -17,16 +18,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    MAX_LINE_BYTES = 1 << 20, /* a longer line is passed on in pieces */
-    STUCK_MS = 1000,
-};
+enum { STUCK_MS = 1000 };
+#define ALL_TASKS UINT32_MAX
 
 struct streams {
     int fds[3];
     bool is_broken[3];
     uint32_t task_count;
-    int label_width; /* 0 for no labels */
+    uint32_t only[3]; /* the one task that each stream is for, or ALL_TASKS */
+    int label_width;  /* 0 for no labels */
     bool by_lines, is_in_a_hurry;
     struct text *unfinished; /* two for each task */
 };
@@ -38,6 +38,21 @@ static int open_stream(char **pattern, int stream, const Setup *setup, const str
     return stream == STDIN_FILENO ? file_open_input(path, err) : file_open_output(path, setup->append, err);
 }
 
+/* "all" and a task's number are no files, and are taken out of the pattern. */
+static int choose_task(struct streams *streams, int stream, char **pattern, struct error *err)
+{
+    static const char *const options[] = { "input", "output", "error" };
+    if (*pattern && strcasecmp(*pattern, "all") == 0)
+        *pattern = NULL;
+    if (!*pattern || (*pattern)[strspn(*pattern, "0123456789")])
+        return 0;
+    if (parse_u32(*pattern, 0, streams->task_count - 1, &streams->only[stream], err) < 0)
+        return error_set(err, ERR_INVALID, "--%s=%.80s names no task, as the step has %u; for a file, write ./%.80s",
+                         options[stream], *pattern, streams->task_count, *pattern);
+    *pattern = NULL;
+    return 0;
+}
+
 static int open_all(struct streams *streams, Setup *setup, const char *job_name, const StepGrant *grant,
                     struct error *err)
 {
@@ -45,9 +60,11 @@ static int open_all(struct streams *streams, Setup *setup, const char *job_name,
     char **patterns[] = { &setup->input, &setup->output, &setup->errors };
     bool has_errors = setup->errors;
     for (int stream = 0; stream < 3; stream++)
-        if (*patterns[stream] && strcasecmp(*patterns[stream], "all") == 0)
-            *patterns[stream] = NULL;
+        if (choose_task(streams, stream, patterns[stream], err) < 0)
+            return -1;
     /* As in Slurm, errors follow the output unless -e says otherwise. */
+    if (!has_errors)
+        streams->only[STDERR_FILENO] = streams->only[STDOUT_FILENO];
     bool is_joint = setup->output && (!has_errors || same_string(setup->errors, setup->output));
     AUTO_FREE char *user = setup->input || setup->output || setup->errors ? user_name(geteuid()) : NULL;
     struct brief step = format_number(run->step);
@@ -74,20 +91,25 @@ static int open_all(struct streams *streams, Setup *setup, const char *job_name,
     return 0;
 }
 
-struct streams *streams_open(Setup *setup, const char *job_name, const StepGrant *grant, bool labels, bool unbuffered,
-                             struct error *err)
+struct streams *streams_open(const struct streams_plan *plan, StartTasks *start, struct error *err)
 {
     struct streams *streams = xcalloc(1, sizeof *streams);
-    *streams = (struct streams){ .fds = { -1, -1, -1 } };
-    for (size_t i = 0; i < grant->n_nodes; i++)
-        streams->task_count += (uint32_t)grant->nodes[i]->n_tasks;
+    uint32_t only = plan->has_terminal ? 0 : ALL_TASKS;
+    *streams = (struct streams){ .fds = { -1, -1, -1 }, .task_count = plan->task_count, .only = { only, only, only } };
     streams->unfinished = xcalloc(2 * (size_t)streams->task_count, sizeof *streams->unfinished);
-    streams->label_width = labels ? (int)strlen(format_number(streams->task_count - 1).text) : 0;
-    streams->by_lines = labels || (streams->task_count > 1 && !unbuffered);
-    if (open_all(streams, setup, job_name, grant, err) == 0)
-        return streams;
-    streams_close(streams);
-    return NULL;
+    if (!plan->has_terminal) {
+        streams->label_width = plan->labels ? (int)strlen(format_number(streams->task_count - 1).text) : 0;
+        streams->by_lines = plan->labels || (streams->task_count > 1 && !plan->is_unbuffered);
+    }
+    if (open_all(streams, start->setup, plan->job_name, plan->grant, err) < 0) {
+        streams_close(streams);
+        return NULL;
+    }
+    if (streams->only[STDIN_FILENO] != ALL_TASKS)
+        SET(start, input_task, streams->only[STDIN_FILENO]);
+    SET_UNLESS_0(start, label_width, (uint32_t)streams->label_width);
+    SET_UNLESS_0(start, is_unbuffered, plan->is_unbuffered);
+    return streams;
 }
 
 static bool is_told_to_terminate(void)
@@ -118,14 +140,8 @@ static int write_patiently(const struct streams *streams, int fd, const char *da
 static int put(struct streams *streams, uint32_t task, int stream, const char *data, size_t length)
 {
     AUTO_TEXT struct text labelled = { 0 };
-    for (size_t at = 0, line; streams->label_width && at < length; at += line) {
-        const char *end = memchr(data + at, '\n', length - at);
-        line = end ? (size_t)(end - data) + 1 - at : length - at;
-        text_printf(&labelled, "%*u: ", streams->label_width, task);
-        text_add_bytes(&labelled, data + at, line);
-        if (!end)
-            text_add(&labelled, "\n");
-    }
+    if (streams->label_width)
+        text_add_labelled(&labelled, streams->label_width, task, data, length);
     if (streams->is_broken[stream] ||
         write_patiently(streams, streams->fds[stream], labelled.data ? labelled.data : data,
                         labelled.data ? labelled.length : length) == 0)
@@ -136,24 +152,17 @@ static int put(struct streams *streams, uint32_t task, int stream, const char *d
 
 int streams_write(struct streams *streams, const TaskOutput *output)
 {
-    if (output->task >= streams->task_count)
-        return 0;
     int stream = output->is_error ? STDERR_FILENO : STDOUT_FILENO;
+    if (output->task >= streams->task_count ||
+        (streams->only[stream] != ALL_TASKS && streams->only[stream] != output->task))
+        return 0;
     const char *data = output->data.len ? (const char *)output->data.data : "";
     if (!streams->by_lines)
         return put(streams, output->task, stream, data, output->data.len);
-
-    struct text *unfinished = &streams->unfinished[2 * (size_t)output->task + (stream == STDERR_FILENO)];
-    const char *last_end = memrchr(data, '\n', output->data.len);
-    size_t whole = last_end ? (size_t)(last_end - data) + 1 : 0;
-    int rc = 0;
-    text_add_bytes(unfinished, data, whole);
-    if (whole || !output->data.len || unfinished->length > MAX_LINE_BYTES) {
-        rc = put(streams, output->task, stream, unfinished->data, unfinished->length);
-        text_truncate(unfinished, 0);
-    }
-    text_add_bytes(unfinished, data + whole, output->data.len - whole);
-    return rc;
+    AUTO_TEXT struct text whole = { 0 };
+    lines_gather(&streams->unfinished[2 * (size_t)output->task + (stream == STDERR_FILENO)], data, output->data.len,
+                 &whole);
+    return put(streams, output->task, stream, text_get(&whole), whole.length);
 }
 
 void streams_hurry(struct streams *streams)

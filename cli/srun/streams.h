@@ -5,12 +5,18 @@
 
 struct streams;
 
+struct streams_plan {
+    const StepGrant *grant; /* of the first component */
+    const char *job_name;
+    uint32_t task_count;
+    bool labels, is_unbuffered, has_terminal;
+};
+
 /*
- * Opens the files of -i, -o and -e that are the same for all tasks, and removes those from `setup`. What is left
- * there is for the tasks to open on their own nodes.
+ * Opens the files of -i, -o and -e that are the same for all tasks, and removes those from start->setup. What is left
+ * there is for the tasks to open on their own nodes. It tells `start` what else the nodes must know of the streams.
  */
-struct streams *streams_open(Setup *setup, const char *job_name, const StepGrant *grant, bool labels, bool unbuffered,
-                             struct error *err);
+struct streams *streams_open(const struct streams_plan *plan, StartTasks *start, struct error *err);
 /* Writes what is left of unfinished lines. Accepts NULL. */
 void streams_close(struct streams *streams);
 

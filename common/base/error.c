@@ -60,6 +60,8 @@ static const char *const phrases[] = {
     [ERR_RESERVATION_NAME] = "Duplicate reservation name",
     [ERR_NODES_BUSY] = "Requested nodes are busy",
     [ERR_TIME] = "Invalid time specified",
+    [ERR_STEP_IN_WAY] = "Requested nodes are busy",
+    [ERR_COMPONENT] = "Operation not permitted on individual component of heterogeneous job",
 };
 
 const char *error_phrase(enum error_code code)

@@ -62,6 +62,8 @@ enum error_code {
     ERR_RESERVATION_NAME = 54,
     ERR_NODES_BUSY = 55,
     ERR_TIME = 56,
+    ERR_STEP_IN_WAY = 57, /* unlike ERR_NODES_BUSY, waiting will not help */
+    ERR_COMPONENT = 58,
     ERR_RESERVATION_ACCESS = 60,
 };
 

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <termios.h>
 #include <unistd.h>
 
 enum { MAX_OPTIONS = 256, FIRST_CODE = 256, HELP_COLUMN = 32 };
@@ -200,5 +201,19 @@ void report_lines(const char *program, const char *kind, const char *lines)
         text_add_wrapped(&out, line.data, terminal_width(STDERR_FILENO), 4);
     }
     fflush(stdout);
-    fputs(text_get(&out), stderr);
+    struct termios modes;
+    if (tcgetattr(STDERR_FILENO, &modes) < 0 || modes.c_oflag & OPOST)
+        fputs(text_get(&out), stderr);
+    else /* as under `srun --pty` */
+        for (char *rest = out.data; rest && *rest;)
+            fprintf(stderr, "%s\r\n", strsep(&rest, "\n"));
+}
+
+void report(const char *program, const char *kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *lines = xvasprintf(format, arguments);
+    va_end(arguments);
+    report_lines(program, kind, lines);
 }

@@ -29,7 +29,7 @@ struct cli_syntax {
     struct {
         const struct cli_option *rows; /* ends with a NULL name */
         size_t offset;                 /* of the struct that its rows describe, within the settings */
-    } tables[3];
+    } tables[4];
 };
 
 /*
@@ -49,3 +49,4 @@ int option_invalid(const char *name, struct error *err);
 
 /* Prints each line to standard error as "PROGRAM: KIND: LINE". `kind` may be NULL. On a terminal, it is wrapped. */
 void report_lines(const char *program, const char *kind, const char *lines);
+void report(const char *program, const char *kind, const char *format, ...) PRINTF_LIKE(3, 4);

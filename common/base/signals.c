@@ -50,6 +50,12 @@ void signals_destroy(struct signals *signals)
     free(signals);
 }
 
+int signals_hang_up(void)
+{
+    struct sigaction now;
+    return sigaction(SIGHUP, NULL, &now) == 0 && now.sa_handler == SIG_IGN ? 0 : SIGHUP;
+}
+
 void signals_reset(void)
 {
     sigset_t none;

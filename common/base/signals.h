@@ -12,5 +12,7 @@ typedef void signal_fn(void *context, int signal, pid_t sender);
 struct signals *signals_watch(struct event_base *base, const int *numbers, signal_fn *handle, void *context);
 /* Accepts NULL. The signals stay blocked. */
 void signals_destroy(struct signals *signals);
+/* SIGHUP; or under nohup 0, which ends a list of signals to watch. */
+int signals_hang_up(void);
 /* Before exec: no signal blocked, none ignored. */
 void signals_reset(void);

@@ -64,6 +64,18 @@ void text_add_printable(struct text *text, const char *string)
     }
 }
 
+void text_add_labelled(struct text *text, int width, unsigned number, const char *lines, size_t length)
+{
+    for (size_t at = 0, line; at < length; at += line) {
+        const char *end = memchr(lines + at, '\n', length - at);
+        line = end ? (size_t)(end - lines) + 1 - at : length - at;
+        text_printf(text, "%*u: ", width, number);
+        text_add_bytes(text, lines + at, line);
+        if (!end)
+            text_add(text, "\n");
+    }
+}
+
 void text_add_wrapped(struct text *text, const char *line, size_t width, int indent)
 {
     for (size_t column = 0; *line;) {

@@ -25,6 +25,8 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_add_item(struct text *text, const char *separator, const char *string);
 /* Adds `string` with each control character as '?', so that it can neither start a row nor drive a terminal. */
 void text_add_printable(struct text *text, const char *string);
+/* Adds each line after "NUMBER: ", and ends the last if it lacks an end. */
+void text_add_labelled(struct text *text, int width, unsigned number, const char *lines, size_t length);
 /* Adds a line, and breaks it at spaces to fit `width` columns, unless that is 0. Later rows begin with `indent` spaces.
  */
 void text_add_wrapped(struct text *text, const char *line, size_t width, int indent);

@@ -87,7 +87,7 @@ struct config {
         *tmp_folder;
     uint32_t auth_type, size_rule, return_rule, select_type, controller_log_level, agent_log_level; /* enums */
     uint32_t controller_port, agent_port, first_job_id, max_job_count, max_array_size;
-    uint32_t kill_wait_s, min_job_age_s, agent_timeout_s, registration_timeout_s, infeasible_timeout_s;
+    uint32_t kill_wait_s, task_wait_s, min_job_age_s, agent_timeout_s, registration_timeout_s, infeasible_timeout_s;
     uint32_t min_memory_percent, enforce_partition_limits, group_update_s, hook_timeout_s;
     uint32_t purge_hours;                   /* 0 for never */
     uint32_t scheduler_type, priority_type; /* enums */
@@ -96,7 +96,7 @@ struct config {
     uint32_t weights[FACTOR_COUNT], max_age_minutes, half_life_minutes, priority_period_minutes;
     bool favours_small, enforces_limits, enforces_qos;
     enum cpu_unit unit;
-    bool job_requeue, memory_is_consumed, enforces_accounts, bars_root, appends_output, has_hook,
+    bool job_requeue, memory_is_consumed, enforces_accounts, bars_root, appends_output, kills_on_bad_exit, has_hook,
         gives_tasks_whole_cores;
     struct memory_rule memory, max_memory;
     struct gpu_default per_gpu;

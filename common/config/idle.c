@@ -68,7 +68,7 @@ static const char *const cluster_idle[] = {
     "FederationParameters", "GetEnvTimeout", "GpuFreqDef", "GroupUpdateForce", "HashPlugin", "HealthCheckInterval",
     "HealthCheckNodeState", "HttpParserType", "InactiveLimit", "InteractiveStepOptions", "JobAcctGatherFrequency",
     "JobAcctGatherType", "JobCheckpointDir", "JobCompHost", "JobCompLoc", "JobCompParams", "JobCompPass", "JobCompPort",
-    "JobCompUser", "JobCredentialPrivateKey", "JobCredentialPublicCertificate", "KeepAliveTime", "KillOnBadExit",
+    "JobCompUser", "JobCredentialPrivateKey", "JobCredentialPublicCertificate", "KeepAliveTime",
     "LaunchParameters", "LaunchType", "Layouts", "LicenseParameters", "LogTimeFormat", "MaxBatchRequeue", "MaxDBDMsgs",
     "MaxJobId", "MaxNodeCount", "MCSParameters", "MessageTimeout", "MetricsType", "MpiDefault", "MpiParams",
     "MsgAggregationParams", "NodeFeaturesPlugins", "PluginDir", "PowerParameters", "PowerPlugin", "PreemptExemptTime",
@@ -85,7 +85,7 @@ static const char *const cluster_idle[] = {
     "SrunPortRange", "SuspendExcNodes", "SuspendExcParts", "SuspendExcStates", "SuspendRate", "SuspendTime",
     "SuspendTimeout", "SwitchParameters", "TaskPluginParam", "TCPTimeout", "TLSParameters", "TLSType", "TopologyParam",
     "TopologyPlugin", "TrackWCKey", "TreeWidth", "UnkillableStepProgram", "UnkillableStepTimeout", "UrlParserType",
-    "WaitTime", "X11Parameters", NULL,
+    "X11Parameters", NULL,
 };
 
 static const char *const node_idle[] = {

@@ -141,6 +141,8 @@ const struct key cluster_keys[] = {
       "`lua` runs [the submit hook](hook.md). Any other gets a warning" },
     { CLUSTER("JobSubmitTimeout", KEY_SECONDS, hook_timeout_s), "How long the hook may take over one job", .min = 1,
       .max = 600, .fallback = "5" },
+    { CLUSTER("KillOnBadExit", KEY_BOOL, kills_on_bad_exit), "Makes `srun -K` the default", .fallback = "NO",
+      .traits = FOR_COMMANDS },
     { CLUSTER("KillWait", KEY_SECONDS, kill_wait_s), "Between SIGTERM and SIGKILL", .max = 65533, .fallback = "30" },
     { CLUSTER("Licenses", KEY_STRING, licenses), "What jobs can hold through `-L`, as in `solver:2,viewer`" },
     { CLUSTER("MailDomain", KEY_STRING, mail_domain), "Added to an address that has no `@`" },
@@ -235,6 +237,8 @@ const struct key cluster_keys[] = {
       "Only shown: tasks are neither bound nor confined. `task/cgroup` and `task/affinity` get a warning" },
     { CLUSTER("TmpFS", KEY_PATH, tmp_folder), "The file system whose size an agent reports as `TmpDisk`",
       .fallback = "/tmp", .traits = FOR_AGENTS },
+    { CLUSTER("WaitTime", KEY_SECONDS, task_wait_s), "The default of `srun --wait`; 0 waits for every task",
+      .max = 65533, .fallback = "0", .traits = FOR_COMMANDS },
     { 0 },
 };
 

@@ -15,6 +15,7 @@ enum {
     WIRE_MAX_ENVIRONMENT_BYTES = 8 << 20,
     WIRE_MAX_SETUP_BYTES = 2 << 20,
     WIRE_MAX_COUNT = 1 << 24,   /* of nodes, tasks or CPUs in a request */
+    WIRE_MAX_COMPONENTS = 128,  /* of a heterogeneous job */
     WIRE_MISSED_HEARTBEATS = 3, /* after which either end drops an agent's link */
 };
 

@@ -1,4 +1,4 @@
-/* allocation.h - what one attempt of a job holds on each of its nodes, and the steps that run there. */
+/* allocation.h - what one attempt of a job holds on each of its nodes. */
 #pragma once
 
 #include "ctld/model/demand.h"
@@ -12,28 +12,6 @@ struct share {
     struct size size;
     struct stock *stock;       /* its GPUs and the like, or NULL */
     struct share *prev, *next; /* on its node */
-};
-
-/* A step on one node. */
-struct run {
-    uint32_t tasks;      /* 0 where the step does not run */
-    bool is_live;        /* ordered, and not known to have ended */
-    struct stock *stock; /* those of the share's that the step asked for, or NULL if it sees them all */
-};
-
-struct step {
-    uint32_t id;
-    bool leads; /* the job ends with it: the batch script, or the tasks of the srun that made the job */
-    uint32_t cpus_per_task, gpus_per_task;
-    uint8_t key[WIRE_KEY_BYTES];
-    struct run *runs; /* beside the allocation's shares */
-    uint32_t live_count;
-    RunOutcome outcome; /* these two: the worst of its runs that have ended */
-    Exit exit;
-    char *name;               /* NULL for the script */
-    int64_t start_ms, end_ms; /* wall time; the second is the latest among its runs that have ended */
-    Usage usage;              /* of those runs */
-    struct step *prev, *next;
 };
 
 struct allocation {
@@ -71,10 +49,3 @@ struct share *allocation_share_on(const struct allocation *allocation, const str
 struct share allocation_total(const struct allocation *allocation);
 /* Its counted resources on all nodes together, or NULL if it has none. */
 char *allocation_describe_gres(const struct allocation *allocation);
-
-/* `runs` has one entry for each share, and is taken. */
-struct step *step_create(struct allocation *allocation, uint32_t id, struct run *runs);
-void step_destroy(struct allocation *allocation, struct step *step);
-struct step *step_find(const struct allocation *allocation, uint32_t id);
-struct run *step_run(const struct step *step, const struct share *share);
-RunName step_name(const struct cluster *cluster, const struct job *job, const struct step *step);

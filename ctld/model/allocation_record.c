@@ -38,8 +38,12 @@ static StepRecord *describe_step(struct step *step, size_t shares, struct arena 
     record->exit = &step->exit;
     record->tasks = arena_alloc(arena, record->n_tasks = shares, sizeof *record->tasks);
     record->live = arena_alloc(arena, record->n_live = shares, sizeof *record->live);
+    record->cpus = arena_alloc(arena, record->n_cpus = shares, sizeof *record->cpus);
+    record->memory_mib = arena_alloc(arena, record->n_memory_mib = shares, sizeof *record->memory_mib);
     for (size_t i = 0; i < shares; i++) {
         record->tasks[i] = step->runs[i].tasks;
+        record->cpus[i] = step->runs[i].size.cpus;
+        record->memory_mib[i] = step->runs[i].size.memory_mib;
         record->live[i] = step->runs[i].is_live;
         record->n_grants = step->runs[i].stock ? shares : record->n_grants;
     }
@@ -51,6 +55,14 @@ static StepRecord *describe_step(struct step *step, size_t shares, struct arena 
     SET(record, start_ms, step->start_ms);
     SET_UNLESS_0(record, end_ms, step->end_ms);
     record->usage = step->usage.tasks ? &step->usage : NULL;
+    SET_UNLESS_0(record, holds, step->holds);
+    SET_UNLESS_0(record, is_cancelled, step->is_cancelled);
+    SET_UNLESS_0(record, plane, step->plane);
+    SET_UNLESS_0(record, minutes, step->minutes);
+    if (step->within != NO_STEP)
+        SET(record, within, step->within);
+    record->origin = step->origin;
+    record->seat = step->seat.tasks ? &step->seat : NULL;
     return record;
 }
 
@@ -97,11 +109,21 @@ bool allocation_record_is_sound(const AllocationRecord *record, size_t nodes)
 {
     for (size_t i = 0; i < record->n_steps; i++) {
         const StepRecord *step = record->steps[i];
-        if (step->n_tasks != nodes || step->n_live != nodes || step->key.len > WIRE_KEY_BYTES)
+        if (step->n_tasks != nodes || step->n_live != nodes || step->key.len > WIRE_KEY_BYTES ||
+            step->n_cpus != step->n_memory_mib || (step->n_cpus && step->n_cpus != nodes))
             return false;
     }
     return nodes && record->n_tasks == nodes && record->n_cpus == nodes && record->n_memory_mib == nodes &&
            record->n_held == nodes;
+}
+
+/* Before format 6, a step had all of the job's CPUs on its nodes, unless it said how many a task needs. */
+static struct size restore_run_size(const StepRecord *record, const struct share *shares, size_t share)
+{
+    if (record->n_cpus)
+        return (struct size){ record->cpus[share], record->memory_mib[share] };
+    uint64_t own = record->leads ? 0 : (uint64_t)record->tasks[share] * record->cpus_per_task;
+    return (struct size){ own ? own : shares[share].size.cpus };
 }
 
 static void restore_step(struct allocation *allocation, const StepRecord *record)
@@ -109,9 +131,19 @@ static void restore_step(struct allocation *allocation, const StepRecord *record
     struct run *runs = xcalloc(allocation->share_count, sizeof *runs);
     for (size_t i = 0; i < allocation->share_count; i++)
         runs[i] = (struct run){ record->tasks[i], record->live[i] && allocation->shares[i].node,
-                                restore_stock(record->grants, record->n_grants, i) };
+                                restore_stock(record->grants, record->n_grants, i),
+                                restore_run_size(record, allocation->shares, i) };
     struct step *step = step_create(allocation, record->id, runs);
     step->leads = record->leads;
+    step->holds = record->holds;
+    step->is_cancelled = record->is_cancelled;
+    step->plane = record->plane;
+    step->minutes = record->minutes;
+    step->within = record->has_within ? record->within : NO_STEP;
+    step->origin = xstrdup(record->origin);
+    if (record->seat)
+        step->seat = (Seat){ step->seat.base, record->seat->first_rank, record->seat->first_node, record->seat->tasks,
+                             record->seat->nodes };
     step->cpus_per_task = record->cpus_per_task;
     step->gpus_per_task = record->gpus_per_task;
     if (record->key.len)

@@ -29,7 +29,6 @@ static JobState state_of(const struct step *step)
     return step->exit.code ? JOB_STATE__FAILED : JOB_STATE__COMPLETED;
 }
 
-/* As in Slurm, a step has all of the job's CPUs on its nodes, unless it says how many a task needs. */
 static void describe_nodes(Stint *stint, const struct allocation *allocation, const struct step *step,
                            struct arena *arena)
 {
@@ -45,9 +44,9 @@ static void describe_nodes(Stint *stint, const struct allocation *allocation, co
             continue;
         used[given->nodes++] = names.items[i];
         SET(given, tasks, given->tasks + run->tasks);
-        given->cpus +=
-            step->cpus_per_task && !step->leads ? (uint64_t)run->tasks * step->cpus_per_task : share->size.cpus;
-        given->memory_mib = saturating_add(given->memory_mib, share->size.memory_mib);
+        given->cpus += run->size.cpus;
+        given->memory_mib =
+            saturating_add(given->memory_mib, run->size.memory_mib ? run->size.memory_mib : share->size.memory_mib);
         if (run->stock || share->stock)
             stock_add_counts(&stock, (run->stock ? run->stock : share->stock)->list);
         if (stint->usage && stint->usage->peak_share == i)
@@ -57,21 +56,25 @@ static void describe_nodes(Stint *stint, const struct allocation *allocation, co
     stint->node_list = arena_take(arena, hostlist_fold(used, given->nodes));
 }
 
+Stint *annals_describe_step(const struct job *job, const struct step *step, struct arena *arena)
+{
+    Stint *stint = message_new(&stint__descriptor, arena);
+    SET(stint, step, step->id);
+    stint->name = step->id == STEP_BATCH ? "batch" : step->name ? step->name : job->name;
+    stint->state = (char *)job_state_name(state_of(step));
+    stint->start_ms = step->start_ms;
+    stint->end_ms = step->end_ms;
+    stint->exit = (Exit *)&step->exit;
+    stint->usage = step->usage.tasks ? arena_memdup(arena, &step->usage, sizeof step->usage) : NULL;
+    describe_nodes(stint, job->allocation, step, arena);
+    return stint;
+}
+
 void annals_note_step(struct cluster *cluster, const struct job *job, const struct step *step)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    Usage usage = step->usage;
-    Stint stint = STINT__INIT;
-    SET(&stint, step, step->id);
-    stint.name = step->id == STEP_BATCH ? "batch" : step->name ? step->name : job->name;
-    stint.state = (char *)job_state_name(state_of(step));
-    stint.start_ms = step->start_ms;
-    stint.end_ms = step->end_ms;
-    stint.exit = (Exit *)&step->exit;
-    stint.usage = usage.tasks ? &usage : NULL;
-    describe_nodes(&stint, job->allocation, step, &arena);
-    note(cluster, (struct record){ RECORD_STEP, job->id, .bytes = message_pack(&stint), .attempt = job->attempt,
-                                   .step = step->id });
+    note(cluster, (struct record){ RECORD_STEP, job->id, .bytes = message_pack(annals_describe_step(job, step, &arena)),
+                                   .attempt = job->attempt, .step = step->id });
 }
 
 void annals_add_usage(Usage *sum, const Usage *more)

@@ -24,3 +24,5 @@ void annals_discard(struct cluster *cluster);
 void annals_describe_request(const struct job *job, JobRecord *record, struct arena *arena);
 /* `more` may be NULL. */
 void annals_add_usage(Usage *sum, const Usage *more);
+/* The step as it is now. It borrows from the step. */
+Stint *annals_describe_step(const struct job *job, const struct step *step, struct arena *arena);

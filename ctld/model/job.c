@@ -5,6 +5,7 @@
 #include "ctld/model/array.h"
 #include "ctld/model/census.h"
 #include "ctld/model/depend.h"
+#include "ctld/model/het.h"
 #include "ctld/model/priority.h"
 #include "ctld/model/quota.h"
 #include "ctld/model/shape.h"
@@ -222,8 +223,18 @@ int job_set_hold(struct cluster *cluster, struct job *job, Hold hold, bool by_ad
 
 void job_set_attended(struct cluster *cluster, struct job *job, bool is_attended)
 {
-    job->orphan_since_ms = is_attended ? NEVER_MS : cluster->now.service_ms;
+    job->orphan_since_ms = is_attended || !job_has_keeper(job) ? NEVER_MS : cluster->now.service_ms;
     job_sync(cluster, job);
+}
+
+bool job_has_keeper(const struct job *job)
+{
+    return !job->is_batch && job->keeper != KEEPER__NOBODY;
+}
+
+const char *job_keeper_name(const struct job *job)
+{
+    return job->keeper == KEEPER__SRUN ? "srun" : "salloc";
 }
 
 bool job_has_ended(const struct job *job)
@@ -275,7 +286,7 @@ bool job_precedes(const struct job *a, const struct job *b)
 
 struct brief job_label(const struct job *job)
 {
-    return job->member ? array_label(job->member->array->id, &job->member->indexes) : format_number(job->id);
+    return job->member ? array_label(job->member->array->id, &job->member->indexes) : het_label(job);
 }
 
 int64_t job_infeasible_deadline(const struct cluster *cluster, const struct job *job)

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "common/base/units.h"
-#include "ctld/model/allocation.h"
+#include "ctld/model/step.h"
 
 #include <uthash.h>
 
 enum {
-    JOB_ORPHAN_GRACE_S = 60, /* for an srun to find the controller again */
+    JOB_ORPHAN_GRACE_S = 60, /* for an srun or salloc to find the controller again */
     JOB_MAX_NAME_BYTES = 1024,
 };
 #define JOB_MAX_ID UINT32_C(0xfffffff0)
@@ -19,6 +19,7 @@ enum phase { PHASE_UNCOUNTED, PHASE_WAITING, PHASE_ACTIVE, PHASE_OVER };
 
 struct job {
     uint32_t id, uid, gid;
+    uint32_t het_id;   /* see het.h; 0 for most */
     uint32_t attempt;  /* from 0 */
     uint32_t priority; /* if it is not held */
     uint32_t losses;   /* attempts whose supervisor vanished */
@@ -27,12 +28,13 @@ struct job {
     JobState outcome; /* while COMPLETING, the next state: PENDING means a requeue */
     EndReason end_reason;
     Hold hold;
+    Keeper keeper; /* unless it is a batch job */
     uint32_t exit_code, exit_signal;
     bool is_batch, may_requeue;
     bool has_fitted;           /* its verdict has been `fits` at some time */
     bool needs_one_dependency; /* and not all of them */
     bool is_changed, is_visited;
-    uint8_t phase;
+    uint8_t phase, het_size;
 
     char *name;
     char *why;                   /* how it ended or why it never can start, where its state does not say enough */
@@ -81,9 +83,13 @@ void job_changed(struct cluster *cluster, struct job *job);
 
 /* An administrator's hold is the administrator's to release. */
 int job_set_hold(struct cluster *cluster, struct job *job, Hold hold, bool by_admin, struct error *err);
-/* Whether the srun that owns this allocation is connected. */
+/* Whether its keeper is connected. */
 void job_set_attended(struct cluster *cluster, struct job *job, bool is_attended);
 
+/* Whether it lasts only as long as an srun or an salloc. */
+bool job_has_keeper(const struct job *job);
+/* "srun" or "salloc". */
+const char *job_keeper_name(const struct job *job);
 bool job_has_ended(const struct job *job);
 bool job_is_suspended(const struct job *job);
 /* Its state, or SUSPENDED. */
@@ -98,7 +104,7 @@ uint32_t job_priority(const struct job *job);
 /* Its key and rank in a heap, for that order. Ties go by submission, and an array's elements by index. */
 struct heap_item job_place_in_line(const struct job *job);
 bool job_precedes(const struct job *a, const struct job *b);
-/* "7", or as array_label() has it. */
+/* "7", "7+1", or as array_label() has it. */
 struct brief job_label(const struct job *job);
 /* In service time, or NEVER_MS. */
 int64_t job_infeasible_deadline(const struct cluster *cluster, const struct job *job);

@@ -41,6 +41,11 @@ static const struct ending {
     [JOB_REQUEUED] = { IN(RUNNING), JOB_STATE__PENDING, END_REASON__REQUEUE_ASKED, ~0U },
 };
 
+static void wake(struct cluster *cluster, const struct job *job, uint32_t step)
+{
+    cluster_emit(cluster, (struct effect){ .kind = EFFECT_WAKE, .run.job = job->id, .run.step = step });
+}
+
 static void enter(struct cluster *cluster, struct job *job, JobState state)
 {
     job->state = state;
@@ -53,8 +58,11 @@ static void enter(struct cluster *cluster, struct job *job, JobState state)
     }
     if (job->dependent_count || job->member)
         ARRAY_PUSH(cluster->news, cluster->news_count, job->id);
-    if (!job->is_batch || job_has_ended(job))
-        cluster_emit(cluster, (struct effect){ .kind = EFFECT_WAKE, .run.job = job->id });
+    if (!job->is_batch || job_has_ended(job) || (job->allocation && job->allocation->next_step))
+        wake(cluster, job, NO_STEP);
+    for (const struct step *step = job->allocation ? job->allocation->steps : NULL; step; step = step->next)
+        if (!step->leads)
+            wake(cluster, job, step->id);
     job_changed(cluster, job);
     if (job_has_ended(job))
         notice_end(cluster, job);
@@ -133,7 +141,7 @@ void job_start(struct cluster *cluster, struct job *job, const struct demand *wa
     if (!job->is_batch)
         return;
     struct run *runs = xcalloc(count, sizeof *runs);
-    runs[0].tasks = 1;
+    runs[0] = (struct run){ .tasks = 1, .size.cpus = shares->size.cpus };
     struct step *script = job_add_step(cluster, job, STEP_BATCH, runs);
     script->leads = true;
     annals_note_step(cluster, job, script);
@@ -195,8 +203,26 @@ void job_order_stop(struct cluster *cluster, const struct share *share, const st
         [JOB_STATE__CANCELLED] = STOP_CAUSE__JOB_CANCELLED, [JOB_STATE__TIMEOUT] = STOP_CAUSE__TIME_LIMIT,
     };
     const struct job *job = share->job;
-    order_stop(cluster, share, step,
-               job->end_reason == END_REASON__REQUEUE_ASKED ? STOP_CAUSE__JOB_REQUEUED : causes[job->outcome]);
+    if (step->is_cancelled)
+        order_stop(cluster, share, step, STOP_CAUSE__STEP_CANCELLED);
+    else if (job->end_reason == END_REASON__REQUEUE_ASKED)
+        order_stop(cluster, share, step, STOP_CAUSE__JOB_REQUEUED);
+    else
+        order_stop(cluster, share, step, causes[job->outcome]);
+}
+
+bool job_is_stopping(const struct job *job, const struct step *step)
+{
+    return job->state == JOB_STATE__COMPLETING || step->is_cancelled;
+}
+
+void job_cancel_step(struct cluster *cluster, struct job *job, struct step *step)
+{
+    step->is_cancelled = true;
+    for (size_t i = 0; i < job->allocation->share_count; i++)
+        if (step->runs[i].is_live)
+            job_order_stop(cluster, &job->allocation->shares[i], step);
+    job_changed(cluster, job);
 }
 
 static void begin_completing(struct cluster *cluster, struct job *job)
@@ -261,10 +287,10 @@ static void conclude(struct cluster *cluster, struct job *job, const struct step
     job->exit_code = lead->exit.code;
     job->exit_signal = lead->exit.signal;
     if (lead->outcome != RUN_OUTCOME__EXITED) {
+        const char *why = lead->outcome == RUN_OUTCOME__ABANDONED ? "its srun was interrupted or has gone" : NULL;
+        why = lead->is_cancelled ? "its leading step was cancelled" : why;
         if (job->state == JOB_STATE__RUNNING)
-            decide(cluster, job, JOB_CANCELLED,
-                   lead->outcome == RUN_OUTCOME__ABANDONED && !last->trouble ? "its srun was interrupted or has gone"
-                                                                             : last->trouble);
+            decide(cluster, job, JOB_CANCELLED, last->trouble ? last->trouble : why);
         return;
     }
     /* What came after the outcome was decided may be its consequence: the job's steps were being killed. */
@@ -301,9 +327,13 @@ void job_end_run(struct cluster *cluster, struct share *share, struct step *step
 
     if (end->outcome >= RUN_OUTCOME__LOST)
         lose_run(cluster, job, end);
+    if (step->holds) /* another may be waiting for what the run had */
+        wake(cluster, job, NO_STEP);
     if (!step->live_count) {
         if (step->leads)
             conclude(cluster, job, step, end);
+        else
+            wake(cluster, job, step->id);
         step_destroy(job->allocation, step);
     }
     if (job->state == JOB_STATE__COMPLETING)
@@ -312,7 +342,13 @@ void job_end_run(struct cluster *cluster, struct share *share, struct step *step
     finish_if_quiet(cluster, job);
 }
 
-int job_signal(struct cluster *cluster, struct job *job, uint32_t signal, SignalReach reach, struct error *err)
+static bool is_reached(const struct step *step, const struct step *only, SignalReach reach)
+{
+    return only ? step == only : reach != (step->id == STEP_BATCH ? SIGNAL_REACH__STEPS : SIGNAL_REACH__BATCH_SHELL);
+}
+
+int job_signal(struct cluster *cluster, struct job *job, const struct step *only, uint32_t signal, SignalReach reach,
+               struct error *err)
 {
     if (job->state != JOB_STATE__RUNNING)
         return error_set(err, job->state == JOB_STATE__PENDING ? ERR_JOB_PENDING : ERR_JOB_ENDED, "job %s is %s",
@@ -320,11 +356,11 @@ int job_signal(struct cluster *cluster, struct job *job, uint32_t signal, Signal
     const struct allocation *allocation = job->allocation;
     /* A signal is not stored, so it cannot wait for an agent. */
     for (size_t i = 0; i < allocation->share_count; i++)
-        if (!allocation->shares[i].node->is_linked)
+        if (!allocation->shares[i].node->is_linked && (!only || only->runs[i].is_live))
             return error_set(err, ERR_NODE_AWAY, "node %s is not responding, so nothing was sent",
                              allocation->shares[i].node->name);
     for (const struct step *step = allocation->steps; step; step = step->next) {
-        if (reach == (step->id == STEP_BATCH ? SIGNAL_REACH__STEPS : SIGNAL_REACH__BATCH_SHELL))
+        if (!is_reached(step, only, reach))
             continue;
         struct effect effect = {
             .kind = EFFECT_SIGNAL,
@@ -341,21 +377,41 @@ int job_signal(struct cluster *cluster, struct job *job, uint32_t signal, Signal
     return 0;
 }
 
-void job_lose_srun(struct cluster *cluster, struct job *job)
+/* The supervisors know best: srun may have ended well, or have lost only its link to the controller. */
+void job_lose_srun(struct cluster *cluster, const struct job *job, const struct step *step)
 {
-    const struct allocation *allocation = job->allocation;
-    if (job_has_ended(job))
+    for (size_t i = 0; i < job->allocation->share_count; i++)
+        if (step->runs[i].is_live)
+            order_stop(cluster, &job->allocation->shares[i], step, STOP_CAUSE__SRUN_GONE);
+}
+
+void job_lose_keeper(struct cluster *cluster, struct job *job)
+{
+    if (job_has_ended(job) || !job_has_keeper(job))
         return;
-    if (job->state == JOB_STATE__PENDING || !allocation->next_step) {
-        job_stop(cluster, job, JOB_CANCELLED, "its srun has gone");
-        return;
+    const struct step *first = job->allocation ? step_find(job->allocation, 0) : NULL;
+    if (first && first->leads) {
+        job_lose_srun(cluster, job, first);
+        job_set_attended(cluster, job, false);
+    } else if (job->state != JOB_STATE__COMPLETING) {
+        AUTO_FREE char *why = xasprintf("its %s has gone", job_keeper_name(job));
+        job_stop(cluster, job, JOB_CANCELLED, why);
     }
-    /* The supervisors know best: srun may have ended well, or have lost only its link to the controller. */
-    const struct step *lead = step_find(allocation, 0);
-    for (size_t i = 0; lead && i < allocation->share_count; i++)
-        if (lead->runs[i].is_live)
-            order_stop(cluster, &allocation->shares[i], lead, STOP_CAUSE__SRUN_GONE);
-    job_set_attended(cluster, job, false);
+}
+
+void job_relinquish(struct cluster *cluster, struct job *job, const Exit *exit)
+{
+    if (job->state != JOB_STATE__RUNNING)
+        return;
+    if (exit) {
+        job->exit_code = exit->code;
+        job->exit_signal = exit->signal;
+        job_stop(cluster, job, exit_status(exit) ? JOB_FAILED : JOB_SUCCEEDED, NULL);
+    } else {
+        job->keeper = KEEPER__NOBODY;
+        job->orphan_since_ms = NEVER_MS;
+        job_changed(cluster, job);
+    }
 }
 
 void job_retire(struct cluster *cluster, struct job *job)

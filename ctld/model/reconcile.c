@@ -76,7 +76,7 @@ void reconcile_enlist(struct cluster *cluster, struct node *node, const Enlist *
         if (!run.step)
             cluster_emit(cluster,
                          (struct effect){ .kind = EFFECT_STOP, .node = node, .run = name, .cause = STOP_CAUSE__STALE });
-        else if (run.share->job->state == JOB_STATE__COMPLETING)
+        else if (job_is_stopping(run.share->job, run.step))
             job_order_stop(cluster, run.share, run.step);
         else
             job_order_suspension(cluster, run.share, run.step);
@@ -94,7 +94,7 @@ void reconcile_enlist(struct cluster *cluster, struct node *node, const Enlist *
         /* An agent forgets a run only when told that its end is stored. With the same memory, it never had this one. */
         if (!same_boot || !same_spool)
             write_off(cluster, run, RUN_OUTCOME__LOST, trouble);
-        else if (run.share->job->state == JOB_STATE__COMPLETING)
+        else if (job_is_stopping(run.share->job, run.step))
             write_off(cluster, run, RUN_OUTCOME__STOPPED, NULL);
         else
             launch_again(cluster, run, name);

@@ -256,6 +256,7 @@ JobRecord *record_of_job(const struct job *job, struct arena *arena)
     record->resources = job->shape->packed;
     record->setup = job->setup;
     record->batch = job->is_batch;
+    SET_UNLESS_0(record, keeper, job->keeper);
     record->requeue = job->may_requeue;
     record->state = job->state;
     if (job->state == JOB_STATE__COMPLETING)
@@ -348,6 +349,7 @@ static void restore_fields(const struct cluster *cluster, struct job *job, const
     if (record->attempts.len)
         job->attempts = bytes_copy(record->attempts);
     job->is_batch = record->batch;
+    job->keeper = record->keeper;
     job->may_requeue = record->requeue;
     job->state = record->state;
     job->outcome = record->outcome;
@@ -357,7 +359,7 @@ static void restore_fields(const struct cluster *cluster, struct job *job, const
     job->has_fitted = record->has_fitted;
     job->infeasible_ms = record->infeasible_ms;
     job->infeasible_since_ms = record->has_infeasible_since_ms ? record->infeasible_since_ms : NEVER_MS;
-    job->orphan_since_ms = job->is_batch ? NEVER_MS : cluster->now.service_ms;
+    job->orphan_since_ms = job_has_keeper(job) ? cluster->now.service_ms : NEVER_MS;
     job->ended_since_ms = job_has_ended(job) ? cluster->now.service_ms : NEVER_MS;
     job->submit_ms = record->submit_ms;
     job->eligible_ms = record->eligible_ms;

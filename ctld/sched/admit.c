@@ -74,6 +74,7 @@ static void fill_in(const struct cluster *cluster, const Submit *submit, const s
     job->uid = petition->uid;
     job->gid = petition->gid;
     job->is_batch = submit->has_script;
+    job->keeper = submit->is_salloc ? KEEPER__SALLOC : KEEPER__SRUN;
     job->may_requeue = submit->has_requeue ? submit->requeue : cluster->config->job_requeue;
     job->hold = submit->hold ? HOLD__BY_USER : HOLD__NOT_HELD;
     job->submit_ms = cluster->now.wall_ms;

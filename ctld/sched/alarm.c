@@ -29,7 +29,7 @@ static void warn(struct cluster *cluster, struct job *job, enum warning warning)
     if (warning != WARNING_SIGNAL)
         notice_send(cluster, job, timing_warning_mail(warning));
     if (warning != WARNING_SIGNAL ||
-        job_signal(cluster, job, wishes->signal, wishes->signal_reach, &(struct error){ 0 }) == 0) {
+        job_signal(cluster, job, NULL, wishes->signal, wishes->signal_reach, &(struct error){ 0 }) == 0) {
         job->allocation->warnings_given |= 1U << warning;
         job_changed(cluster, job);
     } else {

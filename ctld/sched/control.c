@@ -28,17 +28,35 @@ struct control {
     const JobUpdate *update; /* for the job at hand */
 };
 
+/* Leaves *step NULL if the request is about the whole job. */
+static int find_step(const struct control *control, const struct job *job, struct step **step, struct error *err)
+{
+    const JobFilter *filter = control->request->filter;
+    *step = filter->has_step && job->allocation ? step_find(job->allocation, filter->step) : NULL;
+    if (filter->has_step && !*step)
+        return error_set(err, ERR_JOB_ENDED, "job %s has no such step running", job_label(job).text);
+    return 0;
+}
+
 static int cancel(struct control *control, struct job *job, struct error *err)
 {
     AUTO_FREE char *why = xasprintf("it was cancelled by uid %u", control->petition.uid);
-    if (job_stop(control->cluster, job, JOB_CANCELLED, why))
+    struct step *step;
+    if (find_step(control, job, &step, err) < 0)
+        return -1;
+    if (step)
+        job_cancel_step(control->cluster, job, step);
+    if (step || job_stop(control->cluster, job, JOB_CANCELLED, why))
         return 0;
     return error_set(err, ERR_JOB_ENDED, "job %s is %s", job_label(job).text, job_state_name(job->state));
 }
 
 static int send_signal(struct control *control, struct job *job, struct error *err)
 {
-    return job_signal(control->cluster, job, control->request->signal, control->request->reach, err);
+    struct step *step;
+    if (find_step(control, job, &step, err) < 0)
+        return -1;
+    return job_signal(control->cluster, job, step, control->request->signal, control->request->reach, err);
 }
 
 static int update(struct control *control, struct job *job, struct error *err)
@@ -226,6 +244,8 @@ static int check_request(const ControlJobs *request, bool is_admin, struct error
     if (!enum_name(&job_action__descriptor, request->action) || !enum_name(&signal_reach__descriptor, request->reach) ||
         (request->action == JOB_ACTION__UPDATE && !request->update))
         return error_set(err, ERR_PROTOCOL, "this controller does not know that action");
+    if (request->filter->has_step && request->action != JOB_ACTION__CANCEL && request->action != JOB_ACTION__SIGNAL)
+        return error_set(err, ERR_INVALID, "a step can only be cancelled or signalled");
     if (request->update && request->update->admin_comment && !is_admin)
         return error_set(err, ERR_NOT_OWNER, "only root and SlurmUser may set AdminComment");
     if (request->action == JOB_ACTION__SIGNAL && (!request->signal || request->signal >= NSIG))

@@ -2,8 +2,6 @@
 #include "ctld/sched/layout.h"
 
 #include "common/base/units.h"
-#include "ctld/model/annals.h"
-#include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
 #include "ctld/sched/spread.h"
@@ -13,42 +11,102 @@
 
 struct layout {
     const struct job *job;
+    const CreateStep *request;
+    enum rivals rivals;
     struct demand step;
+    bool inherits_memory;
     struct run *runs;
     struct fit *room; /* what each share takes; no tasks if it is not to be used */
 };
 
-static int check_job(const struct job *job, const CreateStep *request, struct error *err)
+/* What is left of a share. */
+struct spare {
+    struct size size;
+    struct stock stock;
+    bool has_lent_stock;
+};
+
+#define AUTO_SPARE __attribute__((cleanup(spare_clear)))
+static void spare_clear(struct spare *spare)
 {
-    if (job->state == JOB_STATE__PENDING)
-        return error_set(err, ERR_JOB_PENDING, "job %u has not started", job->id);
-    if (job->state != JOB_STATE__RUNNING)
-        return error_set(err, ERR_JOB_ENDED, "job %u is %s", job->id, job_state_name(job->state));
-    if (request->has_attempt && request->attempt != job->attempt)
-        return error_set(err, ERR_JOB_ENDED, "job %u has been requeued since this attempt began", job->id);
-    if (request->leads && (job->is_batch || job->allocation->next_step))
-        return error_set(err, ERR_INVALID, "job %u already has its leading step", job->id);
-    size_t live = 0;
-    for (const struct step *step = job->allocation->steps; step; step = step->next)
-        live++;
-    if (live >= JOB_MAX_LIVE_STEPS || job->allocation->next_step == STEP_BATCH)
-        return error_set(err, ERR_QUEUE_FULL, "job %u has too many steps", job->id);
-    return 0;
+    stock_clear(&spare->stock);
 }
 
-/* The step's memory counts only if it names a size, and if the job was given a share of the node's. */
-static struct fit room_in(const struct demand *step, const struct share *share)
+void drawing_clear(struct drawing *drawing)
 {
-    struct demand one = *step;
-    one.min_node_tasks = 1;
-    one.max_node_tasks = step->counts.tasks_per_node ? step->counts.tasks_per_node : WIRE_MAX_COUNT;
-    one.cpus_per_gpu = step->request->cpus_per_gpu;
-    bool memory_counts = !step->memory_key && share->size.memory_mib;
-    struct capacity capacity = { share->node,
-                                 { share->size.cpus, memory_counts ? share->size.memory_mib : UNBOUNDED, UNBOUNDED } };
+    runs_destroy(TAKE(drawing->runs), drawing->count);
+}
+
+bool layout_is_rival(const struct job *job, const CreateStep *request, enum rivals rivals, const struct step *step)
+{
+    if (!step->holds || rivals != RIVALS_ENCLOSING)
+        return step->holds && rivals == RIVALS_ALL;
+    const struct step *around = request->has_within ? step_find(job->allocation, request->within) : NULL;
+    while (around && around != step)
+        around = around->within < around->id ? step_find(job->allocation, around->within) : NULL;
+    return around;
+}
+
+static bool names_gres(const Resources *request)
+{
+    return request->gres || request->gpus || request->gpus_per_node || request->gpus_per_task;
+}
+
+bool layout_inherits_gres(const struct job *job, const Resources *request)
+{
+    return !names_gres(request) && names_gres(job->shape->request) && !job->shape->request->gpus_per_task;
+}
+
+static bool takes_all_gres(const struct layout *layout)
+{
+    return layout->request->holds && layout_inherits_gres(layout->job, layout->request->resources);
+}
+
+static void find_spare(const struct layout *layout, const struct share *share, enum rivals rivals, struct spare *spare)
+{
+    spare->size = share->size;
     if (share->stock)
-        capacity.gres = share->stock->list;
-    return fit_in_any_partition(&one, capacity);
+        stock_add(&spare->stock, share->stock);
+    for (const struct step *step = layout->job->allocation->steps; step && rivals; step = step->next) {
+        const struct run *run = step_run(step, share);
+        if (!run->is_live || !layout_is_rival(layout->job, layout->request, rivals, step))
+            continue;
+        spare->size.cpus -= MIN(spare->size.cpus, run->size.cpus);
+        spare->size.memory_mib -= MIN(spare->size.memory_mib, run->size.memory_mib);
+        spare->has_lent_stock |= run->stock && run->stock->list.count;
+        if (run->stock)
+            stock_subtract(&spare->stock, run->stock);
+    }
+}
+
+/* Memory counts only if the job was given a share of the node's. What a step inherits, the whole share always has. */
+static struct fit room_in(const struct layout *layout, const struct share *share, enum rivals rivals)
+{
+    AUTO_SPARE struct spare spare = { 0 };
+    struct demand one = layout->step;
+    find_spare(layout, share, rivals, &spare);
+    if ((!layout->request->is_exact && spare.size.cpus < share->size.cpus) ||
+        (takes_all_gres(layout) && spare.has_lent_stock))
+        return (struct fit){ 0 };
+    one.min_node_tasks = 1;
+    one.max_node_tasks = one.counts.tasks_per_node ? one.counts.tasks_per_node : WIRE_MAX_COUNT;
+    if (!share->size.memory_mib || (layout->inherits_memory && spare.size.memory_mib == share->size.memory_mib))
+        spare.size.memory_mib = UNBOUNDED;
+    spare.size.tmp_mib = UNBOUNDED;
+    return fit_in_any_partition(&one, (struct capacity){ share->node, spare.size, .gres = spare.stock.list });
+}
+
+/* A step that leaves its size to the job must not come out smaller because others are running. */
+static bool would_shrink(const struct layout *layout, const struct share *share, struct fit room)
+{
+    const struct counts *counts = &layout->step.counts;
+    return !counts->tasks && room.tasks < MIN(room_in(layout, share, RIVALS_NONE).tasks,
+                                              counts->tasks_per_node ? counts->tasks_per_node : share->tasks);
+}
+
+static bool is_bounded(const struct demand *step)
+{
+    return step->counts.max_nodes || step->counts.tasks || step->request->gpus;
 }
 
 static int measure_room(struct layout *layout, struct error *err)
@@ -67,7 +125,12 @@ static int measure_room(struct layout *layout, struct error *err)
         bool is_left_out =
             demand_excludes(step, share->node) ||
             (step->required_count >= MAX(step->counts.min_nodes, 1) && !demand_requires(step, share->node));
-        layout->room[i] = is_left_out ? (struct fit){ 0 } : room_in(step, share);
+        layout->room[i] = is_left_out ? (struct fit){ 0 } : room_in(layout, share, layout->rivals);
+        if (is_left_out || !layout->rivals || !would_shrink(layout, share, layout->room[i]))
+            continue;
+        if (!is_bounded(step))
+            return error_set(err, ERR_NODES_BUSY, "other steps are running on %s", share->node->name);
+        layout->room[i] = (struct fit){ 0 };
     }
     return 0;
 }
@@ -136,7 +199,7 @@ static int refuse(const struct layout *layout, uint64_t tasks, struct error *err
     AUTO_TEXT struct text asked = { 0 };
     text_printf(&asked, "%" PRIu64 " task%s of %u CPU%s", tasks, plural(tasks), step->cpus_per_task,
                 plural(step->cpus_per_task));
-    if (!step->memory_key && step->terms.memory_mib)
+    if (!layout->inherits_memory && step->terms.memory_mib)
         text_printf(&asked, " with %s per %s", format_memory_roughly(step->terms.memory_mib).text,
                     step->terms.memory_kind == MEMORY_PER_CPU ? "CPU" : "node");
     for (size_t i = 0; i < step->needs.count; i++)
@@ -150,34 +213,48 @@ static int refuse(const struct layout *layout, uint64_t tasks, struct error *err
                      format_memory_roughly(has.memory_mib).text, layout->job->allocation->node_list);
 }
 
-/* Steps overlap, but one that asks for GPUs gets those that no other has asked for, while there are enough. */
-static struct stock *take_gres(const struct layout *layout, size_t share, uint32_t spread_gpus)
+/* Even a step that overlaps gets the GPUs that no other has, while there are enough. */
+static struct stock *take_gres(const struct layout *layout, size_t share, uint32_t spread_gpus, struct stock *spare)
 {
-    const struct allocation *allocation = layout->job->allocation;
     const struct needs *needs = &layout->step.needs;
-    AUTO_STOCK struct stock spare = { 0 };
-    if (needs->count)
-        stock_add(&spare, allocation->shares[share].stock);
-    for (const struct step *step = allocation->steps; step; step = step->next)
-        if (step->runs[share].is_live && step->runs[share].stock)
-            stock_subtract(&spare, step->runs[share].stock);
-    for (const struct need *need = needs->items; need && need < needs->items + needs->count; need++) {
-        if (gres_count(spare.list, need->name, need->type) <
-            MAX(need_amount(need, layout->runs[share].tasks), need == needs->spread ? spread_gpus : 0)) {
-            stock_clear(&spare);
-            stock_add(&spare, allocation->shares[share].stock);
-        }
-    }
-    return needs_take(needs, layout->runs[share].tasks, spread_gpus, &spare);
+    AUTO_STOCK struct stock unused = { 0 };
+    stock_add(&unused, spare);
+    for (const struct step *step = layout->job->allocation->steps; step; step = step->next)
+        if (step->runs[share].is_live && step->runs[share].stock && !layout->rivals)
+            stock_subtract(&unused, step->runs[share].stock);
+    bool are_enough = true;
+    for (const struct need *need = needs->items; need && need < needs->items + needs->count; need++)
+        are_enough &= gres_count(unused.list, need->name, need->type) >=
+                      MAX(need_amount(need, layout->runs[share].tasks), need == needs->spread ? spread_gpus : 0);
+    return needs_take(needs, layout->runs[share].tasks, spread_gpus, are_enough ? &unused : spare);
 }
 
-static bool names_gres(const Resources *request)
+static void equip(const struct layout *layout, size_t place, uint32_t spread_gpus)
 {
-    return request->gres || request->gpus || request->gpus_per_node || request->gpus_per_task;
+    const struct share *share = &layout->job->allocation->shares[place];
+    const struct terms *terms = &layout->step.terms;
+    struct run *run = &layout->runs[place];
+    AUTO_SPARE struct spare spare = { 0 };
+    find_spare(layout, share, layout->rivals, &spare);
+    if (names_gres(layout->step.request))
+        run->stock = take_gres(layout, place, spread_gpus, &spare.stock);
+    else if (takes_all_gres(layout))
+        stock_add(run->stock = xcalloc(1, sizeof *run->stock), &spare.stock);
+
+    uint64_t gpus = run->stock ? run->stock->gpu_count : 0;
+    uint64_t needed = fit_cpus_needed(&layout->step, share->node, run->tasks, gpus);
+    run->size.cpus = layout->request->is_exact ? MIN(needed, spare.size.cpus) : spare.size.cpus;
+    const uint64_t times[] = {
+        [MEMORY_PER_NODE] = 1,
+        [MEMORY_PER_CPU] = run->size.cpus,
+        [MEMORY_PER_GPU] = gpus,
+    };
+    run->size.memory_mib =
+        MIN(saturating_multiply(times[terms->memory_kind], terms->memory_mib), spare.size.memory_mib);
 }
 
-/* Returns whether the chosen nodes have enough. */
-static bool deal_gres(struct layout *layout)
+/* Returns whether the chosen nodes have enough GPUs. */
+static bool equip_all(const struct layout *layout)
 {
     size_t shares = layout->job->allocation->share_count;
     AUTO_FREE struct offer *offers = xcalloc(shares, sizeof *offers);
@@ -185,9 +262,9 @@ static bool deal_gres(struct layout *layout)
         offers[i].gpus = layout->runs[i].tasks ? layout->room[i].gpus : 0;
     if (!spread_gpus(offers, shares, layout->step.needs.total_gpus))
         return false;
-    for (size_t i = 0; i < shares && names_gres(layout->step.request); i++)
+    for (size_t i = 0; i < shares; i++)
         if (layout->runs[i].tasks)
-            layout->runs[i].stock = take_gres(layout, i, offers[i].gpus);
+            equip(layout, i, offers[i].gpus);
     return true;
 }
 
@@ -202,57 +279,60 @@ static int spread(struct layout *layout, struct error *err)
     if (measure_room(layout, err) < 0)
         return -1;
 
-    bool is_bounded = counts->max_nodes || counts->tasks || layout->step.request->gpus;
-    uint32_t nodes = choose_nodes(layout, is_bounded ? layout->step.max_nodes : all);
+    uint32_t nodes = choose_nodes(layout, is_bounded(&layout->step) ? layout->step.max_nodes : all);
     uint64_t wanted = counts->tasks ? counts->tasks : (uint64_t)nodes * counts->tasks_per_node;
     uint64_t dealt = deal_tasks(layout, nodes, wanted ? wanted : UINT64_MAX, false);
     bool has_all_named = true;
     for (size_t i = 0; i < all; i++)
         has_all_named &= layout->runs[i].tasks || !demand_requires(&layout->step, job->allocation->shares[i].node);
     if (has_all_named && nodes >= layout->step.min_nodes && deal_tasks(layout, dealt, wanted, true) >= wanted &&
-        deal_gres(layout))
+        equip_all(layout))
         return 0;
     return refuse(layout, MAX(wanted, layout->step.min_nodes), err);
 }
 
-/* In the first way that works. Returns the GPUs that each task is to have to itself, or -1. */
-static int64_t spread_somehow(const struct cluster *cluster, const struct job *job, const Resources *request,
-                              struct run *runs, struct error *err)
+/* As in Slurm, the job's terms for memory hold for a step that names none. */
+static void follow_way(struct layout *layout, const struct demand *way)
+{
+    layout->step = *way;
+    layout->step.cpus_per_gpu = way->request->cpus_per_gpu;
+    if ((layout->inherits_memory = way->memory_key)) {
+        layout->step.terms.memory_kind = layout->job->allocation->terms.memory_kind;
+        layout->step.terms.memory_mib = layout->job->allocation->terms.memory_mib;
+    }
+}
+
+static void fill_allocation(const struct job *job, struct drawing *drawing)
+{
+    const struct share *shares = job->allocation->shares;
+    for (size_t i = 0; i < drawing->count; i++)
+        drawing->runs[i] = (struct run){ .tasks = shares[i].tasks, .size = shares[i].size };
+    drawing->gpus_per_task = needs_gpus_of_task(&job->shape->ways->needs);
+}
+
+int layout_draw(const struct cluster *cluster, const struct job *job, const CreateStep *request, enum rivals rivals,
+                struct drawing *drawing, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
     size_t count, shares = job->allocation->share_count;
-    struct layout layout = { .job = job, .runs = runs, .room = arena_alloc(&arena, shares, sizeof *layout.room) };
-    Resources inheriting = *request;
-    if (!names_gres(request)) /* as in Slurm */
+    drawing_clear(drawing);
+    *drawing = (struct drawing){ xcalloc(shares, sizeof *drawing->runs), shares };
+    if (request->leads) {
+        fill_allocation(job, drawing);
+        return 0;
+    }
+    struct layout layout = { job, request, rivals, .runs = drawing->runs,
+                             .room = arena_alloc(&arena, shares, sizeof *layout.room) };
+    Resources inheriting = *request->resources;
+    if (!names_gres(&inheriting)) /* as in Slurm */
         inheriting.gpus_per_task = job->shape->request->gpus_per_task;
     const struct demand *ways = demand_compile_step(cluster, &inheriting, &count, &arena);
+    drawing->gpus_per_task = needs_gpus_of_task(&ways->needs);
     for (size_t i = 0; i < count; i++) {
-        layout.step = ways[i];
-        memset(runs, 0, shares * sizeof *runs);
+        follow_way(&layout, &ways[i]);
+        memset(drawing->runs, 0, shares * sizeof *drawing->runs);
         if (spread(&layout, err) == 0)
-            return needs_gpus_of_task(&ways->needs);
+            return 0;
     }
     return -1;
-}
-
-struct step *layout_step(struct cluster *cluster, struct job *job, const CreateStep *request,
-                         const uint8_t key[WIRE_KEY_BYTES], struct error *err)
-{
-    if (check_job(job, request, err) < 0 || demand_check(request->resources, err) < 0)
-        return NULL;
-    struct allocation *allocation = job->allocation;
-    AUTO_FREE struct run *runs = xcalloc(allocation->share_count, sizeof *runs);
-    int64_t gpus_per_task = needs_gpus_of_task(&job->shape->ways->needs);
-    for (size_t i = 0; request->leads && i < allocation->share_count; i++)
-        runs[i].tasks = allocation->shares[i].tasks;
-    if (!request->leads && (gpus_per_task = spread_somehow(cluster, job, request->resources, runs, err)) < 0)
-        return NULL;
-    struct step *step = job_add_step(cluster, job, allocation->next_step++, TAKE(runs));
-    step->leads = request->leads;
-    step->cpus_per_task = request->resources->cpus_per_task;
-    step->gpus_per_task = (uint32_t)gpus_per_task;
-    memcpy(step->key, key, sizeof step->key);
-    step->name = request->name ? xstrndup(request->name, JOB_MAX_NAME_BYTES) : NULL;
-    annals_note_step(cluster, job, step);
-    return step;
 }

@@ -1,8 +1,28 @@
-/* layout.h - spreads the tasks of an srun over its job's allocation. */
+/* layout.h - spreads the tasks of an srun over its job's allocation. It changes nothing. */
 #pragma once
 
 #include "ctld/model/job.h"
 
-/* Creates the step and orders its launch. Steps overlap: each may use all that the job has. */
-struct step *layout_step(struct cluster *cluster, struct job *job, const CreateStep *request,
-                         const uint8_t key[WIRE_KEY_BYTES], struct error *err);
+/* The steps whose CPUs, memory and GPUs a new one must keep off. */
+enum rivals {
+    RIVALS_NONE,
+    RIVALS_ENCLOSING, /* those that its srun runs in, and that so cannot end before it */
+    RIVALS_ALL,
+};
+
+/* Starts as {0}. */
+struct drawing {
+    struct run *runs; /* beside the job's shares */
+    size_t count;
+    uint32_t gpus_per_task; /* that each is to have to itself */
+};
+
+#define AUTO_DRAWING __attribute__((cleanup(drawing_clear)))
+void drawing_clear(struct drawing *drawing);
+
+/* For a running job and a checked request. The error is true only for RIVALS_NONE. */
+int layout_draw(const struct cluster *cluster, const struct job *job, const CreateStep *request, enum rivals rivals,
+                struct drawing *drawing, struct error *err);
+bool layout_is_rival(const struct job *job, const CreateStep *request, enum rivals rivals, const struct step *step);
+/* Whether the step takes all of the job's counted resources, as it names none itself. */
+bool layout_inherits_gres(const struct job *job, const Resources *request);

@@ -18,12 +18,18 @@ static struct heap_item *due(const struct heap *timers, int64_t now_ms)
     return first && first->key <= now_ms ? first : NULL;
 }
 
+static void give_up_on_keeper(struct cluster *cluster, struct job *job)
+{
+    AUTO_FREE char *why = xasprintf("its %s lost touch with the controller and did not return", job_keeper_name(job));
+    job_stop(cluster, job, JOB_CANCELLED, why);
+}
+
 static void expire_job(struct cluster *cluster, struct job *job)
 {
     if (job_has_ended(job))
         job_retire(cluster, job);
     else if (job_orphan_deadline(job) <= cluster->now.service_ms)
-        job_stop(cluster, job, JOB_CANCELLED, "its srun lost touch with the controller and did not return");
+        give_up_on_keeper(cluster, job);
     else
         review_give_up(cluster, job);
 }

@@ -22,10 +22,15 @@ struct call {
     bool has_asked_directory;
     struct screening *screening; /* see screen.h */
     struct past past;            /* see history.h */
-    struct call *prev, *next;    /* among the watchers of a job; prev is NULL otherwise */
     bool is_with_worker;         /* it outlives its link */
     struct event *timer;
     void (*on_drained)(struct call *call);
+
+    /* See watch.h. */
+    struct watch *watch; /* NULL unless it is kept */
+    bool (*answer)(struct call *call);
+    ProtobufCBinaryData likeness;
+    struct call *prev, *next;
 };
 
 /* Adopts the request's memory. */

@@ -6,6 +6,7 @@
 #include "ctld/server/call.h"
 #include "ctld/server/routes.h"
 #include "ctld/server/sessions.h"
+#include "ctld/server/steps.h"
 
 enum { IDLE_TIMEOUT_MS = 120000, MAX_UNREAD_BYTES = 4 << 20 };
 
@@ -66,6 +67,7 @@ void link_close(struct link *link, const char *why)
 {
     if (link->job)
         sessions_lost(link);
+    steps_lost(link);
     if (link->node)
         agents_lost(link, why);
     link_destroy(link);
@@ -82,6 +84,7 @@ void link_destroy(struct link *link)
         HASH_DELETE(by_node, server->agents, link);
     HASH_DEL(server->links, link);
     channel_destroy(link->channel);
+    free(link->runs);
     free(link->address);
     free(link->node);
     free(link);
@@ -89,7 +92,7 @@ void link_destroy(struct link *link)
 
 void link_set_timeouts(struct link *link)
 {
-    bool is_waiting = link->job || (link->call && link->call->prev);
+    bool is_waiting = link->job || (link->call && link->call->watch);
     if (link->node)
         channel_set_timeouts(link->channel, agents_silence_ms(link->server), 0);
     else

@@ -15,7 +15,9 @@ struct link {
     char *address;     /* NULL on a Unix socket */
     struct call *call; /* the request being served; there is one at a time */
 
-    uint32_t job; /* the allocation that lasts as long as this link, or 0 */
+    uint32_t job;  /* the allocation that lasts as long as this link, or 0 */
+    RunName *runs; /* the step whose srun this is, in each component */
+    size_t run_count;
 
     char *node;       /* the node that it speaks for, once enlisted */
     int64_t heard_ms; /* service time */

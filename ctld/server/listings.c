@@ -34,7 +34,8 @@ static void send_jobs(struct call *call)
     const ListJobs *request = call->request->list_jobs;
     const struct cluster *cluster = call->server->cluster;
     struct cursor *cursor = call->state;
-    unsigned extras = (request->with_setup ? ROW_WITH_SETUP : 0) | (request->with_why ? ROW_WITH_WHY : 0);
+    unsigned extras = (request->with_setup ? ROW_WITH_SETUP : 0) | (request->with_why ? ROW_WITH_WHY : 0) |
+                      (request->with_steps ? ROW_WITH_STEPS : 0);
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_FREE JobRow **rows = NULL;
     for (size_t bytes = 0;

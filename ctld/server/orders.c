@@ -4,7 +4,6 @@
 #include "ctld/model/node.h"
 #include "ctld/server/agents.h"
 #include "ctld/server/journal.h"
-#include "ctld/server/sessions.h"
 #include "ctld/server/variables.h"
 #include "ctld/server/watch.h"
 
@@ -26,11 +25,8 @@ void orders_send(struct link *link, Order__BodyCase kind, void *body)
 }
 
 static void send_launch(struct link *link, Launch launch, const struct share *share, const struct step *step,
-                        uint32_t first_task, const struct strings *shared)
+                        const struct strings *shared)
 {
-    AUTO_FREE uint32_t *tasks = launch.tasks = xcalloc(launch.n_tasks, sizeof *tasks);
-    for (size_t i = 0; i < launch.n_tasks; i++)
-        tasks[i] = first_task + (uint32_t)i;
     AUTO_STRINGS struct strings variables = { 0 };
     for (size_t i = 0; i < shared->count; i++)
         strings_add(&variables, shared->items[i]);
@@ -51,7 +47,7 @@ static void launch_step(struct server *server, struct effect *effect)
     if (!step)
         return;
     AUTO_STRINGS struct strings variables = { 0 };
-    variables_of_step(&variables, server->config, job, step);
+    variables_of_step(&variables, server->cluster, job, step);
     AUTO_ARENA struct arena arena = { 0 };
     Launch launch = LAUNCH__INIT;
     launch.element = array_describe_element(job, &arena);
@@ -65,15 +61,17 @@ static void launch_step(struct server *server, struct effect *effect)
     else
         SET(&launch, key, ((ProtobufCBinaryData){ sizeof step->key, step->key }));
 
-    uint32_t first_task = 0;
+    SET_UNLESS_0(&launch, minutes, step->minutes);
+    launch.node_index = step->seat.first_node;
+    launch.tasks = step_ranks(job->allocation, step, &arena);
     for (size_t i = 0; i < job->allocation->share_count; i++) {
         const struct share *share = &job->allocation->shares[i];
         bool is_meant = step->runs[i].is_live && (!effect->node || effect->node == share->node);
         struct link *link = is_meant ? agents_find(server, share->node->name) : NULL;
         launch.n_tasks = step->runs[i].tasks;
         if (link)
-            send_launch(link, launch, share, step, first_task, &variables);
-        first_task += step->runs[i].tasks;
+            send_launch(link, launch, share, step, &variables);
+        launch.tasks += step->runs[i].tasks;
         launch.node_index += step->runs[i].tasks > 0;
     }
 }
@@ -106,10 +104,10 @@ static void send_mail(struct server *server, struct effect *effect)
     journal_send_mail(server->journal, mail_compose(server->cluster, effect));
 }
 
+/* A step that is granted here adds effects of its own, and so may move this one. */
 static void wake_commands(struct server *server, struct effect *effect)
 {
-    sessions_wake(server, effect->run.job);
-    watch_wake(server, effect->run.job);
+    watch_wake(server, effect->run.job, effect->run.step);
 }
 
 static void write_log(struct server *server, struct effect *effect)

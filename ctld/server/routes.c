@@ -10,6 +10,7 @@
 #include "ctld/server/reload.h"
 #include "ctld/server/rule_rows.h"
 #include "ctld/server/sessions.h"
+#include "ctld/server/steps.h"
 #include "ctld/server/submit.h"
 #include "ctld/server/watch.h"
 
@@ -46,7 +47,9 @@ static const struct route {
     [REQUEST__BODY_LIST_WAITING] = { ROLE_USER, READS, answers_waiting },
     [REQUEST__BODY_SUBMIT] = { ROLE_USER, CHANGES, submit_job },
     [REQUEST__BODY_CONTROL_JOBS] = { ROLE_USER, CHANGES, submit_control },
-    [REQUEST__BODY_CREATE_STEP] = { ROLE_USER, CHANGES, sessions_create_step },
+    [REQUEST__BODY_CREATE_STEP] = { ROLE_USER, CHANGES, steps_create },
+    [REQUEST__BODY_AWAIT_STEP] = { ROLE_USER, REPORTS, steps_await },
+    [REQUEST__BODY_RELINQUISH] = { ROLE_USER, REPORTS, sessions_relinquish },
     [REQUEST__BODY_AWAIT] = { ROLE_USER, REPORTS, sessions_await },
     [REQUEST__BODY_WATCH] = { ROLE_USER, REPORTS, watch_job },
     [REQUEST__BODY_UPDATE_NODES] = { ROLE_ADMIN, CHANGES, admin_update_nodes },

@@ -5,8 +5,10 @@
 #include "common/base/units.h"
 #include "common/config/keys.h"
 #include "ctld/model/access.h"
+#include "ctld/model/annals.h"
 #include "ctld/model/class.h"
 #include "ctld/model/depend.h"
+#include "ctld/model/het.h"
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
 #include "ctld/model/timing.h"
@@ -59,6 +61,21 @@ static void fill_amounts(JobRow *row, const struct job *job, struct arena *arena
     row->batch_host = arena_take(arena, hostlist_first(allocation->node_list));
 }
 
+static void fill_steps(JobRow *row, const struct cluster *cluster, const struct job *job, struct arena *arena)
+{
+    AUTO_FREE StepRow **rows = NULL;
+    for (const struct step *step = job->allocation->steps; step; step = step->next) {
+        StepRow *entry = message_new(&step_row__descriptor, arena);
+        entry->stint = annals_describe_step(job, step, arena);
+        entry->elapsed_ms = MAX(cluster->now.wall_ms - step->start_ms, 0);
+        entry->origin = step->origin;
+        SET_UNLESS_0(entry, minutes, step->minutes);
+        SET_UNLESS_0(entry, plane, step->plane);
+        ARRAY_PUSH(rows, row->n_steps, entry);
+    }
+    row->steps = arena_memdup(arena, rows, row->n_steps * sizeof(StepRow *));
+}
+
 JobRow *rows_job(const struct cluster *cluster, const struct job *job, unsigned extras, struct arena *arena)
 {
     JobRow *row = message_new(&job_row__descriptor, arena);
@@ -86,6 +103,9 @@ JobRow *rows_job(const struct cluster *cluster, const struct job *job, unsigned 
     row->end_ms = job->end_ms;
     row->elapsed_ms = timing_elapsed_ms(cluster, job);
     row->wishes = message_is_empty(job->wishes) ? NULL : (Wishes *)job->wishes;
+    row->het = het_describe(job, arena);
+    if (extras & ROW_WITH_STEPS && job->allocation)
+        fill_steps(row, cluster, job, arena);
     if (extras & ROW_WITH_SETUP)
         SET(row, setup, job->setup);
     if (extras & ROW_WITH_WHY)

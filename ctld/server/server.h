@@ -19,7 +19,7 @@ struct server {
     struct hooks *hooks;
     struct reader *reader;
     struct purge *purge;
-    struct watch *watches; /* by job */
+    struct watch *watches; /* by job and step */
 
     struct link *links, *agents, *sessions; /* by id; those of agents by node; those of sruns by job */
     uint64_t last_link_id;

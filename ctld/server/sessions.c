@@ -1,12 +1,12 @@
-/* sessions.c - allocations that last as long as their srun, and the granting of steps. */
+/* sessions.c - allocations that last as long as their srun or salloc. */
 #include "ctld/server/sessions.h"
 
-#include "common/wire/sockets.h"
-#include "common/wire/tls.h"
+#include "ctld/model/het.h"
 #include "ctld/model/lifecycle.h"
-#include "ctld/model/node.h"
-#include "ctld/sched/layout.h"
+#include "ctld/model/shape.h"
 #include "ctld/server/rows.h"
+#include "ctld/server/variables.h"
+#include "ctld/server/watch.h"
 
 static struct link *session_of(const struct server *server, uint32_t job)
 {
@@ -26,8 +26,9 @@ void sessions_lost(struct link *link)
     struct cluster *cluster = link->server->cluster;
     struct job *job = job_find(cluster, link->job);
     detach(link);
-    if (job)
-        job_lose_srun(cluster, job);
+    for (uint32_t i = 0; job && i < het_size(job); i++)
+        if (het_component(cluster, job, i))
+            job_lose_keeper(cluster, het_component(cluster, job, i));
 }
 
 void sessions_attach(struct link *link, struct job *job)
@@ -44,7 +45,8 @@ void sessions_attach(struct link *link, struct job *job)
     link->job = job->id;
     HASH_ADD(by_job, link->server->sessions, job, sizeof link->job, link);
     link_set_timeouts(link);
-    job_set_attended(link->server->cluster, job, true);
+    for (uint32_t i = 0; i < het_size(job); i++)
+        job_set_attended(link->server->cluster, het_component(link->server->cluster, job, i), true);
 }
 
 static char *with_suggestions(struct call *call, const struct job *job)
@@ -61,29 +63,39 @@ void sessions_answer(struct call *call, const struct job *job)
 {
     JobRow **rows = arena_alloc(&call->memory, 1, sizeof(JobRow *));
     rows[0] = rows_job(call->server->cluster, job, ROW_WITH_WHY, &call->memory);
-    if (job->end_reason == END_REASON__BAD_CONSTRAINTS)
+    if (job->end_reason == END_REASON__BAD_CONSTRAINTS && !job->het_id)
         rows[0]->why = with_suggestions(call, job);
     call->reply.jobs = rows;
     call->reply.n_jobs = 1;
     call_succeed(call);
 }
 
-static void answer_if_changed(struct call *call, const struct job *job)
+static void add_variables(struct call *call, const struct job *job)
 {
-    if (job->state != call->request->await->leaving)
-        sessions_answer(call, job);
+    AUTO_STRINGS struct strings list = { 0 };
+    variables_of_salloc(&list, call->server->cluster, job);
+    call->reply.variables = arena_alloc(&call->memory, call->reply.n_variables = list.count, sizeof(char *));
+    for (size_t i = 0; i < list.count; i++)
+        call->reply.variables[i] = arena_strdup(&call->memory, list.items[i]);
 }
 
-void sessions_wake(struct server *server, uint32_t id)
+/* The components of an srun end one by one, and it must go on keeping the rest. */
+static bool answer_if_changed(struct call *call)
 {
-    struct link *link = session_of(server, id);
-    const struct job *job = job_find(server->cluster, id);
-    if (job && link && link->call && link->call->request->body_case == REQUEST__BODY_AWAIT)
-        answer_if_changed(link->call, job);
+    const Await *request = call->request->await;
+    const struct cluster *cluster = call->server->cluster;
+    const struct job *job = job_find(cluster, request->job);
+    for (uint32_t i = 0; i < het_size(job); i++)
+        if (het_component(cluster, job, i)->state == request->leaving)
+            return false;
+    if (request->with_variables && job->state == JOB_STATE__RUNNING)
+        add_variables(call, job);
+    sessions_answer(call, job);
+    return true;
 }
 
 /* Tasks run as the job's user, so not even an administrator may start them in another's job. */
-static struct job *find_own_job(struct call *call, uint32_t id, struct error *err)
+struct job *sessions_find_own_job(struct call *call, uint32_t id, struct error *err)
 {
     struct job *job = job_find(call->server->cluster, id);
     if (!job)
@@ -98,64 +110,31 @@ static struct job *find_own_job(struct call *call, uint32_t id, struct error *er
 void sessions_await(struct call *call)
 {
     struct error err;
-    struct job *job = find_own_job(call, call->request->await->job, &err);
+    struct job *job = sessions_find_own_job(call, call->request->await->job, &err);
     if (!job) {
         call_fail(call, &err);
     } else if (job->is_batch) {
         call_refuse(call, ERR_INVALID, "job %u is a batch job", job->id);
     } else {
         sessions_attach(call->link, job);
-        answer_if_changed(call, job);
+        if (!answer_if_changed(call))
+            watch_keep(call, job->id, NO_STEP, answer_if_changed);
     }
 }
 
-/* A loopback address means the controller's own host, which srun may know by another name. */
-static const char *address_for_srun(const struct config *config, const struct node *node)
+void sessions_relinquish(struct call *call)
 {
-    if (config->auth_type == AUTH_MUNGE && node->config->address)
-        return node->config->address;
-    const char *address = node->report->address;
-    return address && !address_is_loopback(address) ? address : NULL;
-}
-
-static StepGrant *describe_grant(struct call *call, const struct job *job, struct step *step)
-{
-    struct arena *arena = &call->memory;
-    const struct allocation *allocation = job->allocation;
-    RunName name = step_name(call->server->cluster, job, step);
-    StepGrant *grant = message_new(&step_grant__descriptor, arena);
-    grant->run = arena_memdup(arena, &name, sizeof name);
-    grant->element = array_describe_element(job, arena);
-    grant->key = (ProtobufCBinaryData){ sizeof step->key, step->key };
-    grant->nodes = arena_alloc(arena, allocation->share_count, sizeof(StepNode *));
-    uint32_t rank = 0;
-    for (size_t i = 0; i < allocation->share_count; i++) {
-        const struct node *node = allocation->shares[i].node;
-        if (!step->runs[i].tasks)
-            continue;
-        StepNode *entry = grant->nodes[grant->n_nodes++] = message_new(&step_node__descriptor, arena);
-        entry->name = node->name;
-        entry->address = (char *)address_for_srun(call->server->config, node);
-        entry->port = node->report->port;
-        entry->tasks = arena_alloc(arena, step->runs[i].tasks, sizeof *entry->tasks);
-        while (entry->n_tasks < step->runs[i].tasks)
-            entry->tasks[entry->n_tasks++] = rank++;
-    }
-    return grant;
-}
-
-void sessions_create_step(struct call *call)
-{
-    const CreateStep *request = call->request->create_step;
+    const Relinquish *request = call->request->relinquish;
+    struct cluster *cluster = call->server->cluster;
     struct error err;
-    uint8_t key[WIRE_KEY_BYTES];
-    random_fill(key, sizeof key);
-    struct job *job = find_own_job(call, request->job, &err);
-    struct step *step = job ? layout_step(call->server->cluster, job, request, key, &err) : NULL;
-    if (!step) {
+    struct job *job = sessions_find_own_job(call, request->job, &err);
+    if (!job) {
         call_fail(call, &err);
-        return;
+    } else if (job->is_batch || job->keeper == KEEPER__SRUN) {
+        call_refuse(call, ERR_INVALID, "job %u was not made by salloc", job->id);
+    } else {
+        for (uint32_t i = 0; i < het_size(job); i++)
+            job_relinquish(cluster, het_component(cluster, job, i), request->exit);
+        sessions_answer(call, job);
     }
-    call->reply.step = describe_grant(call, job, step);
-    call_succeed(call);
 }

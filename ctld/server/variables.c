@@ -4,6 +4,7 @@
 #include "common/base/hostlist.h"
 #include "common/base/units.h"
 #include "ctld/model/array.h"
+#include "ctld/model/het.h"
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
 #include "ctld/model/timing.h"
@@ -111,45 +112,83 @@ static const char *nodes_of_step(const struct allocation *allocation, const stru
     return arena_take(arena, hostlist_fold(used.items, used.count));
 }
 
-void variables_of_step(struct strings *list, const struct config *config, const struct job *job,
-                       const struct step *step)
+/* Those of a step's tasks; or for NULL, the whole job's as a script or a shell is told of them. */
+static void add_counts(struct strings *list, const struct job *job, const struct step *step, struct arena *arena)
 {
-    AUTO_ARENA struct arena arena = { 0 };
     const struct allocation *allocation = job->allocation;
     const Resources *request = job->shape->request;
     const struct counts *asked = &job->shape->ways->counts;
-    bool is_srun = step->id != STEP_BATCH, is_counted = asked->tasks || asked->tasks_per_node;
-    /* The script is told of the whole job, and an srun's tasks of their step. */
-    uint64_t *counts = arena_alloc(&arena, allocation->share_count, sizeof *counts), tasks = 0, nodes = 0;
+    bool is_counted = asked->tasks || asked->tasks_per_node;
+    uint64_t *counts = arena_alloc(arena, allocation->share_count, sizeof *counts), tasks = 0, nodes = 0;
     for (size_t i = 0; i < allocation->share_count; i++) {
         const struct share *share = &allocation->shares[i];
         uint64_t room = MAX(share->size.cpus / MAX(request->cpus_per_task, 1), share->tasks);
         uint64_t of_job = is_counted ? share->tasks : room; /* which mpirun takes for its slots */
-        tasks += counts[i] = is_srun ? step->runs[i].tasks : of_job;
+        tasks += counts[i] = step ? step->runs[i].tasks : of_job;
         nodes += counts[i] > 0;
     }
-    const char *layout = fold_counts(counts, allocation->share_count, &arena);
-    const char *task_count = number_if(is_srun || is_counted, tasks, &arena);
-    const char *id = number_if(is_srun, step->id, &arena);
-    uint32_t cpus_per_task = step->cpus_per_task ? step->cpus_per_task : request->cpus_per_task;
+    if (step && step->seat.tasks) {
+        tasks = step->seat.tasks;
+        nodes = step->seat.nodes;
+    }
+    const char *layout = fold_counts(counts, allocation->share_count, arena);
+    const char *task_count = number_if(step || is_counted, tasks, arena);
+    const char *id = number_if(step, step ? step->id : 0, arena);
+    uint32_t cpus_per_task = step && step->cpus_per_task ? step->cpus_per_task : request->cpus_per_task;
     const struct variable variables[] = {
-        { "SLURM_NNODES", number_if(true, nodes, &arena) },
+        { "SLURM_NNODES", number_if(true, nodes, arena) },
         { "SLURM_NTASKS", task_count },
         { "SLURM_NPROCS", task_count },
         { "SLURM_TASKS_PER_NODE", layout },
-        { "SLURM_CPUS_PER_TASK", number_if(cpus_per_task, cpus_per_task, &arena) },
+        { "SLURM_CPUS_PER_TASK", number_if(cpus_per_task, cpus_per_task, arena) },
         { "SLURM_STEP_ID", id },
         { "SLURM_STEPID", id },
-        { "SLURM_STEP_NODELIST", is_srun ? nodes_of_step(allocation, step, &arena) : NULL },
-        { "SLURM_STEP_NUM_NODES", number_if(is_srun, nodes, &arena) },
-        { "SLURM_STEP_NUM_TASKS", is_srun ? task_count : NULL },
-        { "SLURM_STEP_TASKS_PER_NODE", is_srun ? layout : NULL },
+        { "SLURM_STEP_NODELIST", step ? nodes_of_step(allocation, step, arena) : NULL },
+        { "SLURM_STEP_NUM_NODES", number_if(step, nodes, arena) },
+        { "SLURM_STEP_NUM_TASKS", step ? task_count : NULL },
+        { "SLURM_STEP_TASKS_PER_NODE", step ? layout : NULL },
     };
+    add_all(list, variables, COUNT_OF(variables));
+}
+
+static void add_job(struct strings *list, const struct config *config, const struct job *job, const struct step *step)
+{
+    AUTO_ARENA struct arena arena = { 0 };
     add_identity(list, config, job, &arena);
     add_allocation(list, job, &arena);
-    if (!is_srun)
+    add_counts(list, job, step, &arena);
+}
+
+/* Each component's variables again, as NAME_HET_GROUP_N. */
+static void add_components(struct strings *list, const struct cluster *cluster, const struct job *job)
+{
+    strings_add_take(list, job->het_id ? xasprintf("SLURM_HET_SIZE=%u", het_size(job)) : xstrdup("SLURM_HET_SIZE"));
+    for (uint32_t offset = 0; job->het_id && offset < het_size(job); offset++) {
+        AUTO_STRINGS struct strings own = { 0 };
+        const struct job *component = het_component(cluster, job, offset);
+        if (component->allocation)
+            add_job(&own, cluster->config, component, NULL);
+        for (size_t i = 0; i < own.count; i++) {
+            const char *entry = own.items[i], *value = strchr(entry, '=');
+            if (value)
+                strings_add_take(list, xasprintf("%.*s_HET_GROUP_%u%s", (int)(value - entry), entry, offset, value));
+        }
+    }
+}
+
+void variables_of_step(struct strings *list, const struct cluster *cluster, const struct job *job,
+                       const struct step *step)
+{
+    add_job(list, cluster->config, job, step->id == STEP_BATCH ? NULL : step);
+    add_components(list, cluster, job);
+    if (step->id == STEP_BATCH)
         strings_add(list, "ENVIRONMENT=BATCH");
-    add_all(list, variables, COUNT_OF(variables));
+}
+
+void variables_of_salloc(struct strings *list, const struct cluster *cluster, const struct job *job)
+{
+    add_job(list, cluster->config, job, NULL);
+    add_components(list, cluster, job);
 }
 
 /* Those that the step asked for, or else all of the job's on that node. */
@@ -212,7 +251,7 @@ void variables_of_node(struct strings *list, const struct share *share, const st
         text_add_item(&ranks, ",", format_number(launch->tasks[i]).text);
     strings_add_take(list, xasprintf("SLURM_GTIDS=%s", text_get(&ranks)));
     strings_add_take(list, xasprintf("SLURM_NODEID=%u", launch->node_index));
-    strings_add_take(list, xasprintf("SLURM_CPUS_ON_NODE=%" PRIu64, share->size.cpus));
+    strings_add_take(list, xasprintf("SLURM_CPUS_ON_NODE=%" PRIu64, step_run(step, share)->size.cpus));
     add_gpus(list, share, step);
 }
 

@@ -1,25 +1,90 @@
-/* watch.c - keeps calls until their job, or all of their array, has ended. */
+/* watch.c - a list of calls for each job and step that any waits for. */
 #include "ctld/server/watch.h"
 
 #include "ctld/server/history.h"
 
 #include <utlist.h>
 
-/* The calls that wait for one id. */
+enum { MAX_LIKENESSES = 16 };
+
 struct watch {
-    uint32_t id;
+    uint64_t key;
     struct call *calls;
     UT_hash_handle hh;
 };
 
-static struct watch *find(const struct server *server, uint32_t id)
+static uint64_t key_of(uint32_t job, uint32_t step)
+{
+    return (uint64_t)job << 32 | step;
+}
+
+static struct watch *find(const struct server *server, uint64_t key)
 {
     struct watch *watch;
-    HASH_FIND(hh, server->watches, &id, sizeof id, watch);
+    HASH_FIND(hh, server->watches, &key, sizeof key, watch);
     return watch;
 }
 
-/* Returns whether it has been answered. */
+void watch_keep(struct call *call, uint32_t job, uint32_t step, watcher_fn *answer)
+{
+    if (call->watch && call->watch->key == key_of(job, step))
+        return;
+    watch_forget(call);
+    struct watch *watch = find(call->server, key_of(job, step));
+    if (!watch) {
+        watch = xcalloc(1, sizeof *watch);
+        watch->key = key_of(job, step);
+        HASH_ADD(hh, call->server->watches, key, sizeof watch->key, watch);
+    }
+    call->watch = watch;
+    call->answer = answer;
+    DL_APPEND(watch->calls, call);
+    link_set_timeouts(call->link);
+}
+
+void watch_forget(struct call *call)
+{
+    struct watch *watch = TAKE(call->watch);
+    if (!watch)
+        return;
+    DL_DELETE(watch->calls, call);
+    if (call->link)
+        link_set_timeouts(call->link);
+    if (!watch->calls) {
+        HASH_DEL(call->server->watches, watch);
+        free(watch);
+    }
+}
+
+static bool is_like_any(const struct call *call, const struct call *const *others, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (others[i]->likeness.len == call->likeness.len &&
+            memcmp(others[i]->likeness.data, call->likeness.data, call->likeness.len) == 0)
+            return true;
+    return false;
+}
+
+static void give_turns(const struct watch *watch)
+{
+    const struct call *staying[MAX_LIKENESSES];
+    size_t count = 0;
+    for (struct call *call = watch ? watch->calls : NULL, *next; call; call = next) {
+        next = call->next;
+        if (!is_like_any(call, staying, count) && !call->answer(call) && call->likeness.len && count < MAX_LIKENESSES)
+            staying[count++] = call;
+    }
+}
+
+void watch_wake(struct server *server, uint32_t id, uint32_t step)
+{
+    const struct job *job = job_find(server->cluster, id);
+    uint32_t whole = !job ? 0 : job->member ? job->member->array->id : job->het_id;
+    give_turns(find(server, key_of(id, step)));
+    if (whole && whole != id)
+        give_turns(find(server, key_of(whole, step)));
+}
+
 static bool answer_if_ended(struct call *call)
 {
     const struct cluster *cluster = call->server->cluster;
@@ -48,38 +113,6 @@ static bool answer_if_ended(struct call *call)
 void watch_job(struct call *call)
 {
     uint32_t id = call->request->watch->job;
-    if (!history_is_at_hand(call, &id, 1, watch_job) || answer_if_ended(call))
-        return;
-    struct watch *watch = find(call->server, id);
-    if (!watch) {
-        watch = xcalloc(1, sizeof *watch);
-        watch->id = id;
-        HASH_ADD(hh, call->server->watches, id, sizeof id, watch);
-    }
-    DL_APPEND(watch->calls, call);
-    link_set_timeouts(call->link);
-}
-
-void watch_forget(struct call *call)
-{
-    struct watch *watch = call->prev ? find(call->server, call->request->watch->job) : NULL;
-    if (!watch)
-        return;
-    DL_DELETE(watch->calls, call);
-    call->prev = NULL;
-    if (call->link)
-        link_set_timeouts(call->link);
-    if (!watch->calls) {
-        HASH_DEL(call->server->watches, watch);
-        free(watch);
-    }
-}
-
-void watch_wake(struct server *server, uint32_t id)
-{
-    const struct job *job = job_find(server->cluster, id);
-    const uint32_t ids[] = { id, job && job->member ? job->member->array->id : 0 };
-    for (size_t i = 0; job && i < COUNT_OF(ids); i++)
-        for (struct watch *watch; (watch = find(server, ids[i])) && answer_if_ended(watch->calls);)
-            continue;
+    if (history_is_at_hand(call, &id, 1, watch_job) && !answer_if_ended(call))
+        watch_keep(call, id, NO_STEP, answer_if_ended);
 }

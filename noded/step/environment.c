@@ -90,7 +90,7 @@ void environment_set(const struct task_plan *plan, const char *user, const char 
         put_all(launch->task_variables[plan->index]->entries, launch->task_variables[plan->index]->n_entries);
 
     struct brief rank = format_number(launch->tasks[plan->index]), local = format_number(plan->index);
-    struct brief pid = format_number((uint64_t)getpid());
+    struct brief pid = format_number((uint64_t)getpid()), mask = briefly("%04o", plan->setup->umask & 0777);
     AUTO_FREE char *host = host_short_name();
     const char *const variables[][2] = {
         { "SLURM_PROCID", rank.text },
@@ -99,6 +99,8 @@ void environment_set(const struct task_plan *plan, const char *user, const char 
         { "SLURM_JOB_USER", user },
         { "SLURM_SUBMIT_DIR", plan->setup->submit_folder },
         { "SLURM_SUBMIT_HOST", plan->setup->submit_host },
+        { "SLURM_LAUNCH_NODE_IPADDR", plan->srun_address },
+        { "SLURM_UMASK", plan->start ? mask.text : NULL },
         { "SLURMD_NODENAME", plan->site->node },
         { "SLURM_TOPOLOGY_ADDR", plan->site->node },
         { "SLURM_TOPOLOGY_ADDR_PATTERN", "node" },

@@ -5,7 +5,9 @@
 #include "common/base/loop.h"
 #include "common/wire/channel.h"
 #include "common/wire/greeting.h"
+#include "common/wire/sockets.h"
 #include "common/wire/tls.h"
+#include "noded/step/pty.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,8 +16,9 @@
 #include <unistd.h>
 
 enum { BLOCK_BYTES = 65536, MAX_UNSENT_BYTES = 4 * BLOCK_BYTES, MAX_CALLERS = 64 };
+enum { MAX_TERMINAL_BYTES = 1 << 20 }; /* more than the kernel keeps for one */
 
-/* Our end of one pipe. */
+/* Our end of one pipe or terminal. */
 struct stream {
     struct relay *relay;
     uint32_t task;
@@ -28,6 +31,7 @@ struct stream {
 struct caller {
     struct relay *relay;
     struct channel *channel;
+    char *address; /* NULL on a Unix socket */
 };
 
 struct relay {
@@ -41,6 +45,7 @@ struct relay {
 
     struct stream *streams; /* three for each task */
     size_t stream_count;
+    struct stream *terminal; /* its input, or NULL */
     ProtobufCBinaryData input;
     size_t input_waits_for; /* tasks that have not taken all of it */
 };
@@ -106,11 +111,15 @@ static void on_output(evutil_socket_t fd, short what, void *self)
         set_paused(relay, true);
 }
 
-/* Only what is in the pipe now: another process may go on writing to it. */
+/* Only what is there now: another process may go on writing. A terminal does not tell how much is on its way. */
 static void flush_output(struct stream *stream)
 {
     int waiting = 0;
-    if (stream->ready && stream->number != STDIN_FILENO)
+    if (!stream->ready || stream->number == STDIN_FILENO)
+        return;
+    if (isatty(stream->fd))
+        waiting = MAX_TERMINAL_BYTES;
+    else
         ioctl(stream->fd, FIONREAD, &waiting);
     for (size_t passed = 0, more = 1; passed < (size_t)waiting && more; passed += more)
         more = pass_output(stream);
@@ -150,7 +159,7 @@ static void take_input(struct relay *relay, ProtobufCBinaryData data)
     if (relay->input_waits_for)
         return;
     if (!data.len) {
-        for (size_t i = 0; i < relay->stream_count; i += 3)
+        for (size_t i = 0; i < relay->stream_count && !relay->terminal; i += 3)
             close_stream(&relay->streams[i]);
         return;
     }
@@ -164,41 +173,70 @@ static void take_input(struct relay *relay, ProtobufCBinaryData data)
     count_input_taken(relay);
 }
 
-int relay_plumb(struct relay *relay, size_t index, int streams[3])
+/* Takes both ends. */
+static int connect_stream(struct relay *relay, struct task_plan *plan, int number, int near, int far)
 {
+    struct stream *stream = &relay->streams[3 * plan->index + (size_t)number];
+    bool is_input = number == STDIN_FILENO;
+    plan->streams[number] = far;
+    *stream = (struct stream){ relay, relay->launch->tasks[plan->index], number, .fd = near };
+    /* Without the new owner, a task that is not root could not open /dev/stdout. */
+    if (fcntl(near, F_SETFL, O_NONBLOCK) < 0 || (geteuid() == 0 && fchown(far, relay->launch->uid, (gid_t)-1) < 0))
+        return -1;
+    stream->ready = must(is_input ? event_new(relay->base, near, EV_WRITE, on_input_wanted, stream)
+                                  : event_new(relay->base, near, EV_READ | EV_PERSIST, on_output, stream));
+    return is_input ? 0 : event_add(stream->ready, NULL);
+}
+
+static int copy_fd(int fd)
+{
+    return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
+static int plumb_terminal(struct relay *relay, struct task_plan *plan)
+{
+    int ends[2];
+    if (pty_open(plan->start->terminal, ends) < 0 || connect_stream(relay, plan, STDIN_FILENO, ends[0], ends[1]) < 0 ||
+        connect_stream(relay, plan, STDOUT_FILENO, copy_fd(ends[0]), copy_fd(ends[1])) < 0)
+        return -1;
+    relay->terminal = &relay->streams[3 * plan->index];
+    return (plan->streams[STDERR_FILENO] = copy_fd(ends[1])) < 0 ? -1 : 0;
+}
+
+int relay_plumb(struct relay *relay, struct task_plan *plan)
+{
+    const StartTasks *start = plan->start;
+    uint32_t rank = relay->launch->tasks[plan->index];
+    if ((plan->has_terminal = start->terminal && rank == 0))
+        return plumb_terminal(relay, plan);
     for (int number = 0; number < 3; number++) {
-        struct stream *stream = &relay->streams[3 * index + (size_t)number];
         bool is_input = number == STDIN_FILENO;
         int ends[2];
-        if (pipe2(ends, O_CLOEXEC) < 0)
+        if ((number == STDOUT_FILENO && start->is_unbuffered ? pty_open(NULL, ends) : pipe2(ends, O_CLOEXEC)) < 0 ||
+            connect_stream(relay, plan, number, ends[is_input], ends[!is_input]) < 0)
             return -1;
-        streams[number] = ends[!is_input];
-        *stream = (struct stream){ relay, relay->launch->tasks[index], number, .fd = ends[is_input] };
-        /* Without this, a task that is not root could not open /dev/stdout. */
-        if (fcntl(stream->fd, F_SETFL, O_NONBLOCK) < 0 ||
-            (geteuid() == 0 && fchown(stream->fd, relay->launch->uid, relay->launch->gid) < 0))
-            return -1;
-        stream->ready = must(is_input ? event_new(relay->base, stream->fd, EV_WRITE, on_input_wanted, stream)
-                                      : event_new(relay->base, stream->fd, EV_READ | EV_PERSIST, on_output, stream));
-        if (!is_input)
-            event_add(stream->ready, NULL);
     }
+    if (start->has_input_task && start->input_task != rank)
+        close_stream(&relay->streams[3 * plan->index]);
     return 0;
 }
 
 static void on_message(void *self, void *received, struct arena *memory)
 {
-    struct relay *relay = ((struct caller *)self)->relay;
+    const struct caller *caller = self;
+    struct relay *relay = caller->relay;
     const ToTasks *message = received;
     if (message->body_case == TO_TASKS__BODY_START && !relay->has_started) {
         relay->has_started = true;
-        relay->handler->start(relay->context, message->start->setup, message->start->environment);
+        relay->handler->start(relay->context, message->start, caller->address ? caller->address : "127.0.0.1");
     } else if (message->body_case == TO_TASKS__BODY_INPUT) {
         take_input(relay, message->input);
     } else if (message->body_case == TO_TASKS__BODY_SIGNAL) {
         relay->handler->signal(relay->context, (int)message->signal);
     } else if (message->body_case == TO_TASKS__BODY_ABANDON) {
-        relay->handler->abandon(relay->context, (int)message->abandon, message->trouble);
+        relay->handler->abandon(relay->context, message);
+    } else if (message->body_case == TO_TASKS__BODY_RESIZE && relay->terminal) {
+        pty_resize(relay->terminal->fd, message->resize);
     }
 }
 
@@ -207,6 +245,7 @@ static void on_closed(void *self, const struct error *why)
     AUTO_FREE struct caller *caller = self;
     struct relay *relay = caller->relay;
     channel_destroy(caller->channel);
+    free(caller->address);
     relay->caller_count--;
     if (caller != relay->srun)
         return;
@@ -243,6 +282,7 @@ void relay_accept(struct relay *relay, int fd)
     struct caller *caller = xcalloc(1, sizeof *caller);
     greeting_answer(fd, NULL);
     caller->relay = relay;
+    caller->address = socket_peer_address(fd);
     caller->channel =
         channel_create(relay->base, fd, tls_create(TLS_CALLEE, relay->launch->key.data), &handler, caller);
     relay->caller_count++;

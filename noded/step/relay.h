@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "common/wire/message.h"
+#include "noded/step/task.h"
 
 #include <event2/event.h>
 
@@ -10,9 +10,9 @@ struct relay;
 
 struct relay_handler {
     /* Once. It calls relay_plumb() for each task. */
-    void (*start)(void *context, const Setup *setup, ProtobufCBinaryData environment);
+    void (*start)(void *context, const StartTasks *start, const char *srun_address);
     void (*signal)(void *context, int signal);
-    void (*abandon)(void *context, int signal, const char *trouble); /* the last may be NULL */
+    void (*abandon)(void *context, const ToTasks *message);
     void (*gone)(void *context);
 };
 
@@ -21,8 +21,8 @@ struct relay *relay_create(struct event_base *base, const Launch *launch, const 
 /* Takes a caller's socket. The first caller to prove that it has the step's key is the srun. */
 void relay_accept(struct relay *relay, int fd);
 bool relay_has_had_srun(const struct relay *relay);
-/* Makes a task's three pipes, and gives their far ends. Returns -1 with errno set. */
-int relay_plumb(struct relay *relay, size_t index, int streams[3]);
+/* Makes a task's three pipes, or its terminal, and gives it their far ends. Returns -1 with errno set. */
+int relay_plumb(struct relay *relay, struct task_plan *plan);
 
 void relay_task_ended(struct relay *relay, size_t index, Exit *exit);
 void relay_notice(struct relay *relay, char *text);

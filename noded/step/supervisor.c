@@ -28,6 +28,7 @@ enum {
     SRUN_FAREWELL_MS = 5000,  /* for the last output of a run that was stopped */
     LEFTOVER_GRACE_MS = 2000, /* for a tee or a gzip that is still draining the output of a task */
     FREEZE_MS = 2000,         /* for a launcher to pass SIGTSTP on to its ranks */
+    HANG_UP_MS = 2000,        /* after SIGTERM, which a shell at a terminal ignores */
     KILL_AGAIN_MS = 100,
     MAX_TROUBLE_BYTES = 1800, /* so that the status fits its file */
 };
@@ -36,13 +37,15 @@ struct supervisor {
     const struct site *site;
     const Launch *launch;
     struct event_base *base;
-    struct event *orders, *kill, *deadline, *freeze;
+    struct event *orders, *kill, *deadline, *freeze, *hang_up, *limit;
     struct relay *relay; /* NULL for a batch script */
     struct meter *meter; /* NULL until tasks start */
     int feedback, job_errors;
 
     pid_t *tasks; /* 0 once ended */
     size_t running;
+    pid_t *terminal_task; /* among them, or NULL */
+    int64_t limit_ms;     /* steady time; or while the step is suspended, what is left */
     bool has_started, is_stopping, is_empty, is_suspended;
     RunEnded status;
     Exit worst;
@@ -100,6 +103,13 @@ static void on_freeze_due(evutil_socket_t fd, short what, void *self)
         tree_signal(SIGSTOP);
 }
 
+static void on_hang_up_due(evutil_socket_t fd, short what, void *self)
+{
+    const struct supervisor *supervisor = self;
+    if (supervisor->terminal_task && *supervisor->terminal_task > 0)
+        kill(*supervisor->terminal_task, SIGHUP);
+}
+
 static void become_empty(struct supervisor *supervisor)
 {
     supervisor->is_empty = true;
@@ -155,16 +165,15 @@ static void stop(struct supervisor *supervisor, RunOutcome outcome, int signal)
     }
     tree_signal(signal);
     tree_signal(SIGCONT);
+    timer_start(supervisor->hang_up, outcome == RUN_OUTCOME__ABANDONED ? 0 : HANG_UP_MS);
     if (supervisor->running)
         timer_start(supervisor->kill, signal == SIGKILL ? KILL_AGAIN_MS : supervisor->launch->kill_wait_ms);
     supervisor->has_started = true;
     reap(supervisor);
 }
 
-static void start_tasks(void *self, const Setup *setup, ProtobufCBinaryData environment)
+static void start_tasks(struct supervisor *supervisor, struct task_plan plan)
 {
-    struct supervisor *supervisor = self;
-    struct task_plan plan = { supervisor->site, supervisor->launch, setup, environment, .feedback = -1 };
     int ends[2] = { -1, -1 };
     plan.barrier[0] = plan.barrier[1] = -1;
     bool is_sound = (supervisor->relay ? pipe2(plan.barrier, O_CLOEXEC)
@@ -177,9 +186,11 @@ static void start_tasks(void *self, const Setup *setup, ProtobufCBinaryData envi
 
     for (; is_sound && plan.index < supervisor->launch->n_tasks; plan.index++) {
         plan.streams[0] = plan.streams[1] = plan.streams[2] = -1;
-        is_sound = (!supervisor->relay || relay_plumb(supervisor->relay, plan.index, plan.streams) == 0) &&
+        is_sound = (!supervisor->relay || relay_plumb(supervisor->relay, &plan) == 0) &&
                    (supervisor->tasks[plan.index] = task_start(&plan)) > 0;
         supervisor->running += is_sound;
+        if (plan.has_terminal)
+            supervisor->terminal_task = &supervisor->tasks[plan.index];
         for (size_t i = 0; i < COUNT_OF(plan.streams); i++)
             close_variable(&plan.streams[i]);
     }
@@ -236,12 +247,39 @@ static void deliver(struct supervisor *supervisor, int signal, bool whole_tree)
             kill(supervisor->tasks[i], signal);
 }
 
+static void stop_for(struct supervisor *supervisor, StopCause cause)
+{
+    /* A later attempt may be writing to the same file. */
+    bool is_stale = cause == STOP_CAUSE__STALE;
+    if (supervisor->running && !supervisor->is_stopping && !is_stale)
+        announce(supervisor, cause);
+    stop(supervisor, RUN_OUTCOME__STOPPED, is_stale || cause == STOP_CAUSE__STEP_CANCELLED ? SIGKILL : SIGTERM);
+}
+
+static void on_limit(evutil_socket_t fd, short what, void *supervisor)
+{
+    stop_for(supervisor, STOP_CAUSE__TIME_LIMIT);
+}
+
+/* The step's own time limit is counted here, so that it holds while the controller is away. */
+static void run_clock(struct supervisor *supervisor, bool runs)
+{
+    if (!supervisor->launch->minutes)
+        return;
+    if (runs)
+        timer_start(supervisor->limit, supervisor->limit_ms);
+    else
+        event_del(supervisor->limit);
+    supervisor->limit_ms += runs ? clock_steady_ms() : -clock_steady_ms();
+}
+
 /* The order comes again whenever the agent connects. An srun within the job is stopped too, and so may be late. */
 static void set_suspended(struct supervisor *supervisor, bool is_suspended)
 {
     if (supervisor->is_suspended == is_suspended || supervisor->is_stopping)
         return;
     supervisor->is_suspended = is_suspended;
+    run_clock(supervisor, !is_suspended);
     tree_signal(is_suspended ? SIGTSTP : SIGCONT);
     timer_start(supervisor->freeze, FREEZE_MS);
     if (is_suspended)
@@ -258,16 +296,10 @@ static void obey(struct supervisor *supervisor, const Order *order)
         deliver(supervisor, (int)order->deliver->signal, order->deliver->whole_tree);
     if (order->body_case != ORDER__BODY_STOP)
         return;
-    if (order->stop->cause == STOP_CAUSE__SRUN_GONE) {
-        if (supervisor->relay && !relay_has_had_srun(supervisor->relay))
-            stop(supervisor, RUN_OUTCOME__ABANDONED, SIGKILL);
-        return;
-    }
-    /* A later attempt may be writing to the same file. */
-    bool is_stale = order->stop->cause == STOP_CAUSE__STALE;
-    if (supervisor->running && !supervisor->is_stopping && !is_stale)
-        announce(supervisor, order->stop->cause);
-    stop(supervisor, RUN_OUTCOME__STOPPED, is_stale ? SIGKILL : SIGTERM);
+    if (order->stop->cause != STOP_CAUSE__SRUN_GONE)
+        stop_for(supervisor, order->stop->cause);
+    else if (supervisor->relay && !relay_has_had_srun(supervisor->relay))
+        stop(supervisor, RUN_OUTCOME__ABANDONED, SIGKILL);
 }
 
 static void drop_agent(struct supervisor *supervisor)
@@ -314,15 +346,22 @@ static void on_signal(void *self, int signal, pid_t sender)
     stop(supervisor, RUN_OUTCOME__LOST, SIGTERM);
 }
 
+static void on_srun_start(void *self, const StartTasks *start, const char *address)
+{
+    struct supervisor *supervisor = self;
+    start_tasks(supervisor, (struct task_plan){ supervisor->site, supervisor->launch, start->setup, start->environment,
+                                                start, address });
+}
+
 static void on_srun_signal(void *supervisor, int signal)
 {
     deliver(supervisor, signal, true);
 }
 
-static void on_srun_abandon(void *supervisor, int signal, const char *trouble)
+static void on_srun_abandon(void *supervisor, const ToTasks *message)
 {
-    note_trouble(supervisor, trouble);
-    stop(supervisor, RUN_OUTCOME__ABANDONED, signal);
+    note_trouble(supervisor, message->trouble);
+    stop(supervisor, message->is_failure ? RUN_OUTCOME__EXITED : RUN_OUTCOME__ABANDONED, (int)message->abandon);
 }
 
 static void on_srun_gone(void *self)
@@ -351,7 +390,7 @@ static int leave_agent(int listener)
 
 _Noreturn void supervisor_run(const struct site *site, const Launch *launch, int listener)
 {
-    static const struct relay_handler handler = { start_tasks, on_srun_signal, on_srun_abandon, on_srun_gone };
+    static const struct relay_handler handler = { on_srun_start, on_srun_signal, on_srun_abandon, on_srun_gone };
     listener = leave_agent(listener);
     struct supervisor supervisor = {
         .site = site,
@@ -360,6 +399,7 @@ _Noreturn void supervisor_run(const struct site *site, const Launch *launch, int
         .feedback = -1,
         .job_errors = -1,
         .tasks = xcalloc(launch->n_tasks, sizeof(pid_t)),
+        .limit_ms = launch->minutes * INT64_C(60000),
         .status = RUN_ENDED__INIT,
         .worst = EXIT__INIT,
     };
@@ -370,6 +410,9 @@ _Noreturn void supervisor_run(const struct site *site, const Launch *launch, int
     supervisor.kill = timer_new(supervisor.base, on_kill_due, &supervisor);
     supervisor.deadline = timer_new(supervisor.base, on_deadline, &supervisor);
     supervisor.freeze = timer_new(supervisor.base, on_freeze_due, &supervisor);
+    supervisor.hang_up = timer_new(supervisor.base, on_hang_up_due, &supervisor);
+    supervisor.limit = timer_new(supervisor.base, on_limit, &supervisor);
+    run_clock(&supervisor, true);
     signals_watch(supervisor.base, (const int[]){ SIGCHLD, SIGTERM, 0 }, on_signal, &supervisor);
     acceptor_create(supervisor.base, listener, on_agent, &supervisor);
 
@@ -379,7 +422,7 @@ _Noreturn void supervisor_run(const struct site *site, const Launch *launch, int
         supervisor.relay = relay_create(supervisor.base, launch, &handler, &supervisor);
         timer_start(supervisor.deadline, SRUN_ARRIVAL_MS);
     } else if (setup && launch->n_tasks) {
-        start_tasks(&supervisor, setup, launch->environment);
+        start_tasks(&supervisor, (struct task_plan){ site, launch, setup, launch->environment });
     } else {
         note_trouble(&supervisor, "the order to launch it was incomplete");
         stop(&supervisor, RUN_OUTCOME__LOST, SIGKILL);

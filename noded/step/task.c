@@ -11,11 +11,13 @@
 #include "common/wire/sockets.h"
 #include "noded/spool.h"
 #include "noded/step/environment.h"
+#include "noded/step/label.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -38,7 +40,10 @@ static int redirect(const struct task_plan *plan, int stream, const char *path, 
 {
     AUTO_CLOSE int fd =
         stream == STDIN_FILENO ? file_open_input(path, err) : file_open_output(path, plan->setup->append, err);
-    return fd < 0 ? -1 : dup2(fd, stream);
+    if (fd < 0 || dup2(fd, stream) < 0)
+        return -1;
+    int width = plan->start && stream != STDIN_FILENO ? (int)plan->start->label_width : 0;
+    return width ? label_stream(stream, width, plan->launch->tasks[plan->index], err) : 0;
 }
 
 static int open_files(const struct task_plan *plan, const char *user, struct error *err)
@@ -115,8 +120,10 @@ static _Noreturn void execute(const struct task_plan *plan)
     bool is_batch = plan->launch->run->step == STEP_BATCH;
     if (is_batch)
         strings_add_take(&arguments, spool_script_path(plan->site->folder));
-    for (size_t i = is_batch; i < plan->setup->n_arguments; i++)
-        strings_add(&arguments, plan->setup->arguments[i]);
+    const Variables *own =
+        plan->start && plan->index < plan->start->n_commands ? plan->start->commands[plan->index] : NULL;
+    for (size_t i = is_batch; i < (own ? own->n_entries : plan->setup->n_arguments); i++)
+        strings_add(&arguments, own ? own->entries[i] : plan->setup->arguments[i]);
     const char *program = arguments.count ? arguments.items[0] : "";
     errno = ENOENT;
     if (arguments.count)
@@ -136,7 +143,10 @@ static _Noreturn void execute(const struct task_plan *plan)
 static _Noreturn void become_task(const struct task_plan *plan, pid_t supervisor)
 {
     struct error err;
-    setpgid(0, 0);
+    if (!plan->has_terminal)
+        setpgid(0, 0);
+    else if (setsid() > 0)
+        ioctl(plan->streams[STDIN_FILENO], TIOCSCTTY, 0);
     signals_reset();
     for (int stream = 0; stream < 3; stream++)
         if (plan->streams[stream] >= 0)
@@ -161,7 +171,7 @@ pid_t task_start(const struct task_plan *plan)
     pid_t supervisor = getpid(), child = fork();
     if (child == 0)
         become_task(plan, supervisor);
-    if (child > 0)
+    if (child > 0 && !plan->has_terminal)
         setpgid(child, child);
     return child;
 }

@@ -18,8 +18,11 @@ struct task_plan {
     const Launch *launch;
     const Setup *setup;
     ProtobufCBinaryData environment;
-    size_t index;   /* in launch->tasks */
-    int streams[3]; /* for a stream that the setup gives no file: a descriptor, or -1 */
+    const StartTasks *start; /* NULL for a batch script */
+    const char *srun_address;
+    bool has_terminal; /* its streams are one, and it is to control it */
+    size_t index;      /* in launch->tasks */
+    int streams[3];    /* for a stream that the setup gives no file: a descriptor, or -1 */
     /*
      * For a batch script, a SOCK_SEQPACKET socket; otherwise -1. The task sends its standard error, as a descriptor,
      * once it is open. If it cannot start, it sends the reason as text.
@@ -30,5 +33,5 @@ struct task_plan {
     int barrier[2];
 };
 
-/* Returns the pid, or -1 with errno set. The task leads a process group of its own. */
+/* Returns the pid, or -1 with errno set. The task leads a process group of its own, or with a terminal a session. */
 pid_t task_start(const struct task_plan *plan);

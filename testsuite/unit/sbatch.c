@@ -30,7 +30,8 @@ static Submit *build_quietly(const struct request_options *options)
 
 Submit *sbatch_parse(const char *options)
 {
-    static const struct cli_syntax syntax = { .program = "sbatch", .tables = { { request_option_rows } } };
+    static const struct cli_syntax syntax = { .program = "sbatch",
+                                              .tables = { { request_option_rows }, { request_launch_rows } } };
     struct request_options settings = REQUEST_OPTIONS_INIT;
     AUTO_STRINGS struct strings words = { 0 };
     strings_add(&words, "sbatch");

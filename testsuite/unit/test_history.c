@@ -3,7 +3,7 @@
 #include "cli/sacct/table.h"
 #include "common/config/keys.h"
 #include "ctld/model/reconcile.h"
-#include "ctld/sched/layout.h"
+#include "ctld/sched/grant.h"
 #include "ctld/store/archive.h"
 #include "testsuite/unit/suites.h"
 #include "testsuite/unit/world.h"
@@ -73,7 +73,7 @@ static uint32_t start_step(uint32_t id, char *name, Resources resources)
 {
     const uint8_t key[WIRE_KEY_BYTES] = { 0 };
     const struct step *step =
-        layout_step(world.cluster, job(id), &(CreateStep){ .resources = &resources, .name = name }, key, &world.err);
+        grant_step(world.cluster, job(id), &(CreateStep){ .resources = &resources, .name = name }, key, &world.err);
     ck_assert_msg(step, "%s", world.err.text);
     return step->id;
 }

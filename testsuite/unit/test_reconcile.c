@@ -2,7 +2,7 @@
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/reconcile.h"
-#include "ctld/sched/layout.h"
+#include "ctld/sched/grant.h"
 #include "testsuite/unit/suites.h"
 #include "testsuite/unit/world.h"
 
@@ -146,7 +146,7 @@ START_TEST(supervisors_that_are_lost_together_count_as_one_loss)
     start_up("");
     end_script(1, RUN_OUTCOME__UNSTARTED, 0);
     const struct step *step =
-        layout_step(world.cluster, job(1), &(CreateStep){ .resources = &(Resources){ .tasks = 1 } }, key, &world.err);
+        grant_step(world.cluster, job(1), &(CreateStep){ .resources = &(Resources){ .tasks = 1 } }, key, &world.err);
     RunName name = step_name(world.cluster, job(1), step);
     reconcile_run_ended(
         world.cluster, node("n2"),
@@ -212,8 +212,8 @@ START_TEST(a_script_that_fails_because_a_step_was_lost_is_requeued)
 {
     const uint8_t key[WIRE_KEY_BYTES] = { 0 };
     start_up("N=2");
-    layout_step(world.cluster, job(1), &(CreateStep){ .resources = &(Resources){ .required_nodes = "n2" } }, key,
-                &world.err);
+    grant_step(world.cluster, job(1), &(CreateStep){ .resources = &(Resources){ .required_nodes = "n2" } }, key,
+               &world.err);
     disconnect("n2");
     report_script(world.now.wall_ms, 1);
     ck_assert_str_eq(state_of(1), "COMPLETING NonZeroExitCode");
@@ -229,7 +229,7 @@ START_TEST(a_signal_that_cannot_be_delivered_is_refused)
 {
     start_up("");
     disconnect("n1");
-    ck_assert_int_eq(job_signal(world.cluster, job(1), 10, SIGNAL_REACH__BATCH_SHELL, &world.err), -1);
+    ck_assert_int_eq(job_signal(world.cluster, job(1), NULL, 10, SIGNAL_REACH__BATCH_SHELL, &world.err), -1);
     assert_contains(world.err.text, "node n1 is not responding");
 }
 END_TEST
@@ -240,7 +240,7 @@ START_TEST(of_a_lost_step_and_a_script_that_exits_well_the_earlier_decides)
     const uint8_t key[WIRE_KEY_BYTES] = { 0 };
     bool loss_was_first = _i & 1, loss_is_told_first = _i & 2;
     start_up("N=2");
-    const struct step *step = layout_step(
+    const struct step *step = grant_step(
         world.cluster, job(1), &(CreateStep){ .resources = &(Resources){ .required_nodes = "n2" } }, key, &world.err);
     RunName name = step_name(world.cluster, job(1), step);
     pass_time(100 * SECOND);

@@ -1,0 +1,31 @@
+/* settings.h - srun's command line, which has one part for each component of a heterogeneous job. */
+#pragma once
+
+#include "cli/allocate.h"
+#include "cli/request.h"
+
+#define AS_CONFIGURED UINT32_MAX
+
+struct component {
+    struct request_options request;
+    const char *groups; /* --het-group, as typed */
+    bool is_exact, overlaps, has_programs;
+    struct command_line command;
+};
+
+/* What holds for all components. */
+struct manner {
+    const char *job;
+    struct impatience impatience;
+    uint32_t kills_on_bad_exit, wait_s; /* or AS_CONFIGURED */
+    bool labels, is_unbuffered, wants_terminal, quits_on_interrupt;
+};
+
+struct settings {
+    struct manner manner;
+    struct component *components;
+    size_t count;
+};
+
+/* The result borrows the arguments, and lives in `arena`. Each component has a command, and all have the same files. */
+int settings_read(int argc, char **argv, struct settings *settings, struct arena *arena, struct error *err);

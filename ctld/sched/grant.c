@@ -1,0 +1,222 @@
+/* grant.c - a step is drawn beside all others; if that fails, alone; and then beside those that cannot end before it.
+ */
+#include "ctld/sched/grant.h"
+
+#include "common/base/hostlist.h"
+#include "ctld/model/annals.h"
+#include "ctld/model/het.h"
+#include "ctld/model/lifecycle.h"
+#include "ctld/model/node.h"
+#include "ctld/sched/layout.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+enum { MAX_RIVALS_TOLD = 3 };
+
+struct part {
+    const CreateStep *request;
+    struct job *job;
+    struct drawing drawing;
+};
+
+const CreateStep *grant_part(const CreateStep *request, size_t part)
+{
+    return part ? request->others[part - 1] : request;
+}
+
+struct job *grant_find_job(const struct cluster *cluster, struct job *job, const CreateStep *part, struct error *err)
+{
+    if (!part->has_group)
+        return job;
+    if (part->group < het_size(job))
+        return het_component(cluster, job, part->group);
+    error_set(err, ERR_INVALID, "Requested het-group offset exceeds highest hetjob index (%u > %u)", part->group,
+              het_size(job) - 1);
+    return NULL;
+}
+
+static int check_job(const struct job *job, const CreateStep *request, struct error *err)
+{
+    struct brief label = job_label(job);
+    if (job->state == JOB_STATE__PENDING)
+        return error_set(err, ERR_JOB_PENDING, "job %s has not started", label.text);
+    if (job->state != JOB_STATE__RUNNING)
+        return error_set(err, ERR_JOB_ENDED, "job %s is %s%s%.*s", label.text, job_state_name(job->state),
+                         job->why ? ": " : "", job->why ? (int)strcspn(job->why, "\n") : 0, job->why ? job->why : "");
+    if (request->has_attempt && request->attempt != job->attempt)
+        return error_set(err, ERR_JOB_ENDED, "job %s has been requeued since this attempt began", label.text);
+    if (request->leads && (job->is_batch || job->allocation->next_step))
+        return error_set(err, ERR_INVALID, "job %s already has its leading step", label.text);
+    size_t live = 0;
+    for (const struct step *step = job->allocation->steps; step; step = step->next)
+        live++;
+    if (live >= JOB_MAX_LIVE_STEPS || job->allocation->next_step == STEP_BATCH)
+        return error_set(err, ERR_QUEUE_FULL, "job %s has too many steps", label.text);
+    return demand_check(request->resources, err);
+}
+
+/* ---- What is in the way */
+
+/* Returns whether the step has anything on the nodes of the drawing. `lines` may be NULL. */
+static bool tell_holdings(const struct part *part, const struct step *step, struct text *lines)
+{
+    AUTO_FREE char **names = NULL;
+    AUTO_STOCK struct stock stock = { 0 };
+    struct size size = { 0 };
+    size_t count = 0;
+    for (size_t i = 0; i < part->drawing.count; i++) {
+        const struct run *run = &step->runs[i];
+        if (!run->is_live || !part->drawing.runs[i].tasks)
+            continue;
+        ARRAY_PUSH(names, count, part->job->allocation->shares[i].node->name);
+        size = (struct size){ size.cpus + run->size.cpus, size.memory_mib + run->size.memory_mib };
+        if (run->stock)
+            stock_add_counts(&stock, run->stock->list);
+    }
+    if (!count || !lines)
+        return count;
+    AUTO_FREE char *nodes = hostlist_fold(names, count);
+    AUTO_FREE char *gres = gres_format_list(stock.list);
+    AUTO_TEXT struct text name = { 0 };
+    text_add_printable(&name, step->name ? step->name : part->job->name);
+    text_printf(lines, "step %s.%u (%.40s) holds %" PRIu64 " CPU%s", het_label(part->job).text, step->id,
+                text_get(&name), size.cpus, plural(size.cpus));
+    if (size.memory_mib)
+        text_printf(lines, "%s%s", gres ? ", " : " and ", format_memory_roughly(size.memory_mib).text);
+    text_printf(lines, "%s%.100s on %.200s\n", gres ? " and " : "", gres ? gres : "", nodes);
+    return true;
+}
+
+static void tell_rivals(const struct part *part, enum rivals rivals, struct text *lines)
+{
+    size_t count = 0;
+    for (const struct step *step = part->job->allocation->steps; step; step = step->next)
+        if (layout_is_rival(part->job, part->request, rivals, step))
+            count += tell_holdings(part, step, count < MAX_RIVALS_TOLD ? lines : NULL);
+    if (count > MAX_RIVALS_TOLD)
+        text_printf(lines, "there are %zu such steps; `squeue -s` lists them\n", count);
+}
+
+/* What the step would take without having asked for it. */
+static const char *hint_for(const struct part *part)
+{
+    const Resources *asked = part->request->resources;
+    const struct allocation *allocation = part->job->allocation;
+    if (!part->request->is_exact)
+        return "\nwithout --exact, a step takes all of the job's CPUs on its nodes";
+    if (allocation->terms.memory_kind == MEMORY_PER_NODE && allocation->shares->size.memory_mib &&
+        !asked->memory_as_typed)
+        return "\nwithout --mem, a step takes all of the job's memory on its nodes";
+    return layout_inherits_gres(part->job, asked) ? "\nwithout --gres, a step takes all that the job has of that" : "";
+}
+
+static int draw(const struct cluster *cluster, struct part *part, struct error *err)
+{
+    const CreateStep *request = part->request;
+    if (layout_draw(cluster, part->job, request, request->holds ? RIVALS_ALL : RIVALS_NONE, &part->drawing, err) == 0)
+        return 0;
+    if (!request->holds || layout_draw(cluster, part->job, request, RIVALS_NONE, &part->drawing, err) < 0)
+        return -1;
+    AUTO_DRAWING struct drawing unused = { 0 };
+    AUTO_TEXT struct text lines = { 0 };
+    if (request->has_within && layout_draw(cluster, part->job, request, RIVALS_ENCLOSING, &unused, err) < 0) {
+        tell_rivals(part, RIVALS_ENCLOSING, &lines);
+        return error_set(
+            err, ERR_STEP_IN_WAY,
+            "%sthis srun runs within that step, and so would wait for ever; add --overlap to share with it",
+            text_get(&lines));
+    }
+    tell_rivals(part, RIVALS_ALL, &lines);
+    return error_set(err, ERR_NODES_BUSY,
+                     "%sthis step needs some of that; with --overlap it would start now, and share%s", text_get(&lines),
+                     hint_for(part));
+}
+
+/* A part that can never be comes before one that only has to wait. */
+static int draw_all(const struct cluster *cluster, struct job *job, const CreateStep *request, struct part *parts,
+                    struct error *err)
+{
+    struct error busy = { 0 };
+    for (size_t i = 0; i <= request->n_others; i++) {
+        struct part *part = &parts[i];
+        part->request = grant_part(request, i);
+        if (!(part->job = grant_find_job(cluster, job, part->request, err)) ||
+            check_job(part->job, part->request, err) < 0)
+            return -1;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (parts[earlier].job == part->job)
+                return error_set(err, ERR_INVALID, "the step names job %s twice", job_label(part->job).text);
+        if (draw(cluster, part, err) == 0)
+            continue;
+        if (err->code != ERR_NODES_BUSY)
+            return -1;
+        busy = *err;
+    }
+    if (busy.code)
+        *err = busy;
+    return busy.code ? -1 : 0;
+}
+
+/* ---- Making it */
+
+static void count_seats(const struct drawing *drawing, uint32_t *tasks, uint32_t *nodes)
+{
+    for (size_t i = 0; i < drawing->count; i++) {
+        *tasks += drawing->runs[i].tasks;
+        *nodes += drawing->runs[i].tasks > 0;
+    }
+}
+
+static void make(struct cluster *cluster, struct part *part, uint32_t id, Seat seat, const uint8_t *key)
+{
+    const CreateStep *request = part->request;
+    struct step *step = job_add_step(cluster, part->job, id, TAKE(part->drawing.runs));
+    part->job->allocation->next_step = id + 1;
+    step->leads = request->leads;
+    step->holds = request->holds;
+    step->cpus_per_task = request->resources->cpus_per_task;
+    step->gpus_per_task = part->drawing.gpus_per_task;
+    step->plane = request->plane;
+    step->minutes =
+        request->leads || request->resources->minutes == MINUTES_UNLIMITED ? 0 : request->resources->minutes;
+    step->within = request->has_within ? request->within : NO_STEP;
+    step->seat = seat;
+    memcpy(step->key, key, sizeof step->key);
+    step->name = request->name ? xstrndup(request->name, JOB_MAX_NAME_BYTES) : NULL;
+    step->origin = request->origin ? xstrndup(request->origin, JOB_MAX_NAME_BYTES) : NULL;
+    annals_note_step(cluster, part->job, step);
+}
+
+static struct step *make_all(struct cluster *cluster, struct part *parts, size_t count, const uint8_t *key)
+{
+    Seat seat = SEAT__INIT;
+    uint32_t id = 0;
+    for (uint32_t i = 0; i < het_size(parts->job); i++) {
+        const struct allocation *allocation = het_component(cluster, parts->job, i)->allocation;
+        id = MAX(id, allocation ? allocation->next_step : 0);
+    }
+    for (size_t i = 0; count > 1 && i < count; i++)
+        count_seats(&parts[i].drawing, &seat.tasks, &seat.nodes);
+    for (size_t i = 0; i < count; i++) {
+        Seat own = seat;
+        count_seats(&parts[i].drawing, &seat.first_rank, &seat.first_node);
+        make(cluster, &parts[i], id, own, key);
+    }
+    return step_find(parts->job->allocation, id);
+}
+
+struct step *grant_step(struct cluster *cluster, struct job *job, const CreateStep *request,
+                        const uint8_t key[WIRE_KEY_BYTES], struct error *err)
+{
+    size_t count = request->n_others + 1;
+    if (count > het_size(job)) {
+        error_set(err, ERR_INVALID, "the step has %zu components, and job %u has %u", count, job->id, het_size(job));
+        return NULL;
+    }
+    AUTO_FREE struct part *parts = xcalloc(count, sizeof *parts);
+    struct step *step = draw_all(cluster, job, request, parts, err) == 0 ? make_all(cluster, parts, count, key) : NULL;
+    for (size_t i = 0; i < count; i++)
+        drawing_clear(&parts[i].drawing);
+    return step;
+}
