@@ -111,6 +111,7 @@ libcore_a_SOURCES = \
 	ctld/sched/amend.c ctld/sched/amend.h \
 	ctld/sched/backfill.c ctld/sched/backfill.h \
 	ctld/sched/backlog.c ctld/sched/backlog.h \
+	ctld/sched/band.c ctld/sched/band.h \
 	ctld/sched/conflict.c ctld/sched/conflict.h \
 	ctld/sched/control.c ctld/sched/control.h \
 	ctld/sched/cover.c ctld/sched/cover.h \
@@ -132,11 +133,13 @@ libcore_a_SOURCES = \
 	ctld/sched/gaps.c ctld/sched/gaps.h \
 	ctld/sched/grant.c ctld/sched/grant.h \
 	ctld/sched/holders.c ctld/sched/holders.h \
+	ctld/sched/joint.c ctld/sched/joint.h \
 	ctld/sched/knob.c ctld/sched/knob.h \
 	ctld/sched/layout.c ctld/sched/layout.h \
 	ctld/sched/line.c ctld/sched/line.h \
 	ctld/sched/names.c ctld/sched/names.h \
 	ctld/sched/outcome.c ctld/sched/outcome.h \
+	ctld/sched/pack.c ctld/sched/pack.h \
 	ctld/sched/pass.c ctld/sched/pass.h \
 	ctld/sched/place.c ctld/sched/place.h \
 	ctld/sched/preview.c ctld/sched/preview.h \
@@ -151,6 +154,7 @@ libcore_a_SOURCES = \
 	ctld/sched/story.c ctld/sched/story.h \
 	ctld/sched/suggest.c ctld/sched/suggest.h \
 	ctld/sched/timeline.c ctld/sched/timeline.h \
+	ctld/sched/together.c ctld/sched/together.h \
 	ctld/sched/trial.c ctld/sched/trial.h \
 	ctld/sched/verdict.c ctld/sched/verdict.h \
 	ctld/sched/vet.c ctld/sched/vet.h \

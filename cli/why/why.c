@@ -42,9 +42,23 @@ static int explain(struct client *client, Request__BodyCase kind, void *body, bo
     return EXIT_SUCCESS;
 }
 
+static int parse_component(const char *text, ExplainJob *asked, struct error *err)
+{
+    AUTO_FREE char *id = xstrndup(text, strcspn(text, "+"));
+    uint32_t offset;
+    if (parse_u32(id, 1, UINT32_MAX - WIRE_MAX_COMPONENTS, &asked->het_id, err) < 0 ||
+        parse_u32(text + strlen(id) + 1, 0, WIRE_MAX_COMPONENTS, &offset, err) < 0)
+        return error_set(err, ERR_USAGE, "'%.80s' is not a component's id such as 1234+1", text);
+    asked->has_het_id = true;
+    asked->job = asked->het_id + offset;
+    return 0;
+}
+
 /* Of "7_[3-9%2]", as squeue prints it, the first element stands for all. */
 static int parse_job(const char *text, ExplainJob *asked, struct error *err)
 {
+    if (strchr(text, '+'))
+        return parse_component(text, asked, err);
     size_t length = strcspn(text, "_");
     const char *rest = text[length] ? text + length + 1 : "*";
     bool is_list = *rest == '[';

@@ -39,6 +39,7 @@ struct allocation *allocation_create(struct job *job, struct share *shares, size
     };
     for (struct share *share = shares; share < shares + count; share++) {
         share->job = job;
+        share->way = NULL;
         if (share->node)
             load_add(&share->node->load, share, terms, false);
     }

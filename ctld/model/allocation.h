@@ -11,6 +11,7 @@ struct share {
     uint32_t tasks;
     struct size size;
     struct stock *stock;       /* its GPUs and the like, or NULL */
+    const struct demand *way;  /* for which it was chosen; NULL once a job has it */
     struct share *prev, *next; /* on its node */
 };
 

@@ -117,6 +117,7 @@ JobEntry *entry_of_record(const JobRecord *record, bool is_earlier, int64_t now_
     entry->uid = record->uid;
     entry->gid = record->gid;
     entry->attempt = record->attempt;
+    entry->het = record->het;
     entry->whole = describe_whole(record, is_earlier, arena);
     entry->submit_ms = record->submit_ms;
     entry->eligible_ms = record->eligible_ms;

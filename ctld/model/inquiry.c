@@ -43,7 +43,8 @@ int inquiry_prepare(struct inquiry *inquiry, const ListHistory *request, struct 
     for (size_t i = 0; i < request->n_targets; i++) {
         const HistoryTarget *target = request->targets[i];
         inquiry->quarries[i] = (struct quarry){ target->job, .target = target };
-        if (target->indexes && indexes_parse(target->indexes, INDEXES_LIMIT, &inquiry->quarries[i].elements, err) < 0)
+        if (target->indexes && indexes_parse(target->indexes + (*target->indexes == '+'), INDEXES_LIMIT,
+                                             &inquiry->quarries[i].elements, err) < 0)
             return error_prefix(err, "--jobs");
     }
     return 0;
@@ -70,6 +71,9 @@ bool inquiry_choose_portion(const struct quarry *quarries, size_t count, const J
     AUTO_INDEXES struct indexes own = record_indexes(record);
     for (size_t i = 0; i < count + !count; i++) {
         const struct quarry *quarry = count ? &quarries[i] : &everything;
+        const char *named = quarry->target->indexes;
+        if (named && (*named == '+') != (record->het != NULL))
+            continue;
         if (quarry->elements.count && !may_overlap(&own, &quarry->elements))
             continue;
         AUTO_INDEXES struct indexes meant =

@@ -8,7 +8,7 @@ enum { INQUIRY_MAX_ITEMS = 100000 }; /* in all of its lists together */
 
 /* One item of --jobs. */
 struct quarry {
-    uint32_t family;         /* the id of an array, or of a job that is in none; first, for qsort() */
+    uint32_t family;         /* the id of an array or a heterogeneous job, or of any other; first, for qsort() */
     struct indexes elements; /* empty for all */
     const HistoryTarget *target;
 };

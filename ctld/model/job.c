@@ -6,6 +6,7 @@
 #include "ctld/model/census.h"
 #include "ctld/model/depend.h"
 #include "ctld/model/het.h"
+#include "ctld/model/plan.h"
 #include "ctld/model/priority.h"
 #include "ctld/model/quota.h"
 #include "ctld/model/shape.h"
@@ -49,8 +50,16 @@ static void leave_shape(struct cluster *cluster, struct job *job)
 
 void job_set_shape(struct cluster *cluster, struct job *job, struct shape *shape)
 {
+    struct shape *own = job->het_id ? shape_acquire_own(cluster, shape, job->id) : shape_retain(shape);
+    const struct job *leader = job->het_id ? het_leader(cluster, job) : NULL;
+    if (leader && leader->shape->component) { /* its plan has shares for the old one */
+        plan_drop_from(cluster, leader->shape, 0);
+        leader->shape->failed_place = leader->shape->checked_node_changes = 0;
+        cluster->needs_pass = true;
+    }
+    shape_release(cluster, shape);
     leave_shape(cluster, job);
-    job->shape = shape;
+    job->shape = own;
 }
 
 void job_set_name(struct cluster *cluster, struct job *job, const char *name)
@@ -133,21 +142,37 @@ static void mark_changed(struct cluster *cluster, struct job *job)
     job->is_changed = true;
 }
 
+static bool is_eligible(const struct cluster *cluster, const struct job *job)
+{
+    return job->state == JOB_STATE__PENDING && !job->hold && !job->dependency_count &&
+           job->wishes->begin_ms <= cluster->now.wall_ms;
+}
+
+static bool belongs_in_queue(const struct cluster *cluster, const struct job *job)
+{
+    for (uint32_t i = 0; i < het_size(job); i++) {
+        const struct job *each = het_component(cluster, job, i);
+        if (!each || !is_eligible(cluster, each) || each->shape->verdict != VERDICT_FITS)
+            return false;
+    }
+    return !array_holds_back(job);
+}
+
 static void sync_queue(struct cluster *cluster, struct job *job)
 {
     bool is_pending = job->state == JOB_STATE__PENDING;
-    bool is_eligible =
-        is_pending && !job->hold && !job->dependency_count && job->wishes->begin_ms <= cluster->now.wall_ms;
     if (is_pending && job->hold && cluster->config->priority_type == PRIORITY_MULTIFACTOR) /* no age is saved up */
         job->eligible_ms = 0;
-    if (is_eligible && !job->eligible_ms) {
+    if (is_eligible(cluster, job) && !job->eligible_ms) {
         job->eligible_ms = cluster->now.wall_ms;
         mark_changed(cluster, job);
     }
     set_pending(job, is_pending);
     if (is_pending || !job->priority)
         job->priority = priority_of(cluster, job);
-    shape_set_queued(cluster, job, is_eligible && job->shape->verdict == VERDICT_FITS && !array_holds_back(job));
+    struct job *leader = het_leader(cluster, job);
+    if (leader)
+        shape_set_queued(cluster, leader, belongs_in_queue(cluster, leader));
 }
 
 void job_reweigh(struct cluster *cluster, struct job *job)
@@ -181,7 +206,7 @@ static void sync_timers(struct cluster *cluster, struct job *job)
     int64_t deadline_ms = MIN(job_infeasible_deadline(cluster, job), job_orphan_deadline(job));
     if (job_has_ended(job)) {
         uint32_t age_s = cluster->config->min_job_age_s;
-        deadline_ms = age_s ? deadline_after(job->ended_since_ms, age_s) : NEVER_MS;
+        deadline_ms = age_s && !het_follows(job) ? deadline_after(job->ended_since_ms, age_s) : NEVER_MS;
     }
     deadline_set(&cluster->job_timers, &job->timer, deadline_ms);
     deadline_set(&cluster->alarms, &job->alarm, timing_next_alarm(cluster, job));

@@ -6,6 +6,7 @@
 #include "ctld/model/annals.h"
 #include "ctld/model/array.h"
 #include "ctld/model/attempts.h"
+#include "ctld/model/het.h"
 #include "ctld/model/node.h"
 #include "ctld/model/notice.h"
 #include "ctld/model/shape.h"
@@ -46,12 +47,23 @@ static void wake(struct cluster *cluster, const struct job *job, uint32_t step)
     cluster_emit(cluster, (struct effect){ .kind = EFFECT_WAKE, .run.job = job->id, .run.step = step });
 }
 
+/* The components leave memory together, by the leader's clock. */
+static void keep_leader(struct cluster *cluster, const struct job *job)
+{
+    struct job *leader = het_leader(cluster, job);
+    if (leader != job && job_has_ended(leader)) {
+        leader->ended_since_ms = cluster->now.service_ms;
+        job_sync(cluster, leader);
+    }
+}
+
 static void enter(struct cluster *cluster, struct job *job, JobState state)
 {
     job->state = state;
     if (job_has_ended(job)) {
         job->ended_since_ms = cluster->now.service_ms;
         array_note_end(cluster, job);
+        keep_leader(cluster, job);
         cluster_log(cluster, LEVEL_INFO, "job %s ended as %s, ExitCode=%u:%u%s%.*s", job_label(job).text,
                     job_state_name(state), job->exit_code, job->exit_signal, job->why ? ": " : "",
                     job->why ? (int)strcspn(job->why, "\n") : 0, job->why ? job->why : "");
@@ -138,7 +150,7 @@ void job_start(struct cluster *cluster, struct job *job, const struct demand *wa
     notice_start(cluster, job);
     array_note_start(cluster, job);
     job->infeasible_ms = 0;
-    if (!job->is_batch)
+    if (!job->is_batch || het_follows(job))
         return;
     struct run *runs = xcalloc(count, sizeof *runs);
     runs[0] = (struct run){ .tasks = 1, .size.cpus = shares->size.cpus };
@@ -161,7 +173,7 @@ static void requeue(struct cluster *cluster, struct job *job)
     job->eligible_ms = job->start_ms = job->end_ms = 0;
 }
 
-void job_revive(struct cluster *cluster, struct job *job, const char *why)
+static void revive(struct cluster *cluster, struct job *job, const char *why)
 {
     assert(job_has_ended(job));
     annals_note_attempt(cluster, job);
@@ -246,27 +258,84 @@ static bool applies(const struct ending *ending, const struct job *job)
                                                : ending->from & 1U << job->state;
 }
 
-/* Settles the outcome, but leaves the allocation in place for a caller that is still using it. */
-static bool decide(struct cluster *cluster, struct job *job, enum job_event event, const char *why)
+static void seal(struct cluster *cluster, struct job *job, JobState outcome, EndReason reason, const char *why)
 {
-    const struct ending *ending = &endings[event];
-    if (!applies(ending, job))
-        return false;
-    bool tries_again =
-        ending->outcome == JOB_STATE__NODE_FAIL && job->is_batch && job->may_requeue && job->losses < JOB_MAX_LOSSES;
-    job->outcome = tries_again ? JOB_STATE__PENDING : ending->outcome;
-    job->end_reason = ending->reason;
+    job->outcome = outcome;
+    job->end_reason = reason;
     job->end_ms = cluster->now.wall_ms;
     xstrset(&job->why, why);
-    if (event == JOB_IMPOSSIBLE)
-        job->exit_code = 1;
-
     if (job->state == JOB_STATE__PENDING)
         enter(cluster, job, job->outcome);
     else if (job->state == JOB_STATE__RUNNING)
         begin_completing(cluster, job);
     else
         job_changed(cluster, job);
+}
+
+/* What has an outcome of its own keeps it, unless all are to run again. */
+static void share_fate(struct cluster *cluster, const struct job *job, JobState outcome, const char *why)
+{
+    for (uint32_t i = 0; i < het_size(job); i++) {
+        struct job *other = het_component(cluster, job, i);
+        bool is_settled =
+            job_has_ended(other) || (other->state == JOB_STATE__COMPLETING && other->outcome != JOB_STATE__PENDING);
+        if (other == job || (outcome == JOB_STATE__PENDING ? other->state == outcome : is_settled))
+            continue;
+        if (job_has_ended(other)) {
+            revive(cluster, other, why);
+            continue;
+        }
+        other->exit_code = job->exit_code;
+        other->exit_signal = job->exit_signal;
+        seal(cluster, other, outcome, job->end_reason, why);
+        finish_if_quiet(cluster, other);
+    }
+}
+
+void job_revive(struct cluster *cluster, struct job *job, const char *why)
+{
+    revive(cluster, job, why);
+    share_fate(cluster, job, JOB_STATE__PENDING, why);
+}
+
+/* A running component that is cancelled or runs out of time ends alone, and so does each of an srun's when it is done.
+ */
+static bool takes_others_along(const struct job *job, enum job_event event)
+{
+    bool is_done = !job->is_batch && job->keeper == KEEPER__SRUN && (event == JOB_SUCCEEDED || event == JOB_FAILED);
+    return job->state == JOB_STATE__PENDING || endings[event].outcome == JOB_STATE__NODE_FAIL ||
+           (!het_follows(job) && !is_done);
+}
+
+/* Settles the outcome, but leaves the allocation in place for a caller that is still using it. */
+static bool decide_alone(struct cluster *cluster, struct job *job, enum job_event event, const char *why)
+{
+    const struct ending *ending = &endings[event];
+    if (!applies(ending, job))
+        return false;
+    bool tries_again = ending->outcome == JOB_STATE__NODE_FAIL && job->is_batch && job->may_requeue &&
+                       job->losses < JOB_MAX_LOSSES && !het_follows(job);
+    if (event == JOB_IMPOSSIBLE)
+        job->exit_code = 1;
+    seal(cluster, job, tries_again ? JOB_STATE__PENDING : ending->outcome, ending->reason, why);
+    return true;
+}
+
+/* The same, with what follows for the other components. Whether a batch job runs again is up to the first. */
+static bool decide(struct cluster *cluster, struct job *job, enum job_event event, const char *why)
+{
+    bool spreads = job->het_id && takes_others_along(job, event);
+    bool is_leaders = het_follows(job) && job->is_batch && endings[event].outcome == JOB_STATE__NODE_FAIL;
+    if (!decide_alone(cluster, job, event, why))
+        return false;
+    struct job *source = is_leaders ? het_leader(cluster, job) : job;
+    if (!spreads || (is_leaders && !decide_alone(cluster, source, event, why)))
+        return true;
+    AUTO_FREE char *passed =
+        why && event != JOB_IMPOSSIBLE ? xasprintf("job %s: %s", job_label(job).text, why) : xstrdup(why);
+    share_fate(cluster, source, source->outcome, passed);
+    if (is_leaders)
+        finish_if_quiet(cluster, source);
     return true;
 }
 
@@ -311,7 +380,7 @@ static void lose_run(struct cluster *cluster, struct job *job, const RunEnded *e
     if (came_after || !applies(&endings[JOB_LOST_RUN], job))
         return;
     /* Only an agent's own report has a time. A run that was written off with its node is not the job's doing. */
-    job->losses += end->outcome == RUN_OUTCOME__LOST && end->at_ms;
+    het_leader(cluster, job)->losses += end->outcome == RUN_OUTCOME__LOST && end->at_ms;
     decide(cluster, job, JOB_LOST_RUN, end->trouble);
     date_end(cluster, job, lost_ms);
 }
@@ -416,12 +485,17 @@ void job_relinquish(struct cluster *cluster, struct job *job, const Exit *exit)
 
 void job_retire(struct cluster *cluster, struct job *job)
 {
-    /* Its last record is made from memory, so it stays until that has been collected. */
-    if (job->is_changed) {
-        job->ended_since_ms = cluster->now.service_ms;
-        job_sync(cluster, job);
-        return;
+    for (uint32_t i = 0; i < het_size(job); i++) {
+        const struct job *each = het_component(cluster, job, i);
+        /* Its last record is made from memory, so it stays until that has been collected. */
+        if (each->is_changed || !job_has_ended(each)) {
+            job->ended_since_ms = cluster->now.service_ms;
+            job_sync(cluster, job);
+            return;
+        }
     }
-    ARRAY_PUSH(cluster->changes.jobs, cluster->changes.job_count, job->id);
-    job_destroy(cluster, job);
+    for (uint32_t first = job->id, id = first + het_size(job); id-- > first;) {
+        ARRAY_PUSH(cluster->changes.jobs, cluster->changes.job_count, id);
+        job_destroy(cluster, job_find(cluster, id));
+    }
 }

@@ -32,7 +32,8 @@ enum job_event {
 
 /* Takes `shares`, which are in order of node. A batch job's script is launched. */
 void job_start(struct cluster *cluster, struct job *job, const struct demand *way, struct share *shares, size_t count);
-/* Returns false, and changes nothing, if the event means nothing in the job's state. `why` may be NULL. */
+/* Returns false, and changes nothing, if the event means nothing in the job's state. `why` may be NULL. The other
+ * components of a heterogeneous job may end with it. */
 bool job_stop(struct cluster *cluster, struct job *job, enum job_event event, const char *why);
 /* A job that has ended waits again. */
 void job_revive(struct cluster *cluster, struct job *job, const char *why);
@@ -42,7 +43,7 @@ void job_suspend(struct cluster *cluster, struct job *job, bool suspends);
 void job_lose_keeper(struct cluster *cluster, struct job *job);
 /* Its salloc has done with it: the job ends as the command has, or with no `exit` it stays and has no keeper. */
 void job_relinquish(struct cluster *cluster, struct job *job, const Exit *exit);
-/* An ended job leaves memory. */
+/* An ended job leaves memory, with its other components. */
 void job_retire(struct cluster *cluster, struct job *job);
 
 /* Takes `runs`, in which the tasks are filled in, and orders their launch. The job is running. */

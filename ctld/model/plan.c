@@ -20,11 +20,9 @@ struct plan *plan_put(struct cluster *cluster, struct shape *shape, size_t place
                       struct share *shares, size_t count, int64_t start_ms, int64_t end_ms)
 {
     struct plan *plan = xcalloc(1, sizeof *plan);
-    *plan = (struct plan){
-        start_ms, end_ms, way, allocation_terms(way, shares), shares, xcalloc(count, sizeof(struct booking)), count
-    };
+    *plan = (struct plan){ start_ms, end_ms, way, shares, xcalloc(count, sizeof(struct booking)), count };
     for (size_t i = 0; i < count; i++) {
-        plan->bookings[i] = (struct booking){ plan, &shares[i] };
+        plan->bookings[i] = (struct booking){ plan, &shares[i], allocation_terms(shares[i].way, &shares[i]) };
         DL_APPEND(shares[i].node->bookings, &plan->bookings[i]);
     }
     cluster->planning.count++;

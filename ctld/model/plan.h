@@ -11,14 +11,14 @@
 struct booking {
     struct plan *plan;
     const struct share *share;
+    struct terms terms;
     struct booking *prev, *next; /* on its node */
 };
 
 struct plan {
     int64_t start_ms, end_ms; /* wall time; the second may be NEVER_MS */
     const struct demand *way;
-    struct terms terms;
-    struct share *shares; /* they have no job */
+    struct share *shares; /* they have no job; those of a heterogeneous one come component by component */
     struct booking *bookings;
     size_t count;
 

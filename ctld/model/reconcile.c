@@ -122,13 +122,14 @@ void reconcile_node_down(struct cluster *cluster, struct node *node)
 {
     AUTO_FREE char *trouble =
         xasprintf("node %s %s", node->name, node->down == DOWN_CAUSE__DECREE ? "was set down" : "stopped responding");
-    for (struct share *share = node->load.shares, *next; share; share = next) {
-        next = share->next;
-        job_stop(cluster, share->job, JOB_LOST_NODE, trouble);
-    }
+    AUTO_FREE struct job **jobs = NULL; /* the end of one may take the shares of its fellow components */
+    size_t count = 0;
+    for (const struct share *share = node->load.shares; share; share = share->next)
+        ARRAY_PUSH(jobs, count, share->job);
+    for (size_t i = 0; i < count; i++)
+        job_stop(cluster, jobs[i], JOB_LOST_NODE, trouble);
     if (node->is_linked)
         return;
-    size_t count;
     AUTO_FREE RunName *names = list_expected(cluster, node, &count);
     for (size_t i = 0; i < count; i++)
         write_off(cluster, find_expected(cluster, node, &names[i]), RUN_OUTCOME__LOST, trouble);

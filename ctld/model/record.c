@@ -6,6 +6,7 @@
 #include "ctld/model/allocation_record.h"
 #include "ctld/model/annals.h"
 #include "ctld/model/depend.h"
+#include "ctld/model/het.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/partition.h"
@@ -257,6 +258,7 @@ JobRecord *record_of_job(const struct job *job, struct arena *arena)
     record->setup = job->setup;
     record->batch = job->is_batch;
     SET_UNLESS_0(record, keeper, job->keeper);
+    record->het = het_describe(job, arena);
     record->requeue = job->may_requeue;
     record->state = job->state;
     if (job->state == JOB_STATE__COMPLETING)
@@ -313,7 +315,11 @@ bool record_has_element(const JobRecord *record, uint32_t index)
 struct indexes record_indexes(const JobRecord *record)
 {
     struct indexes indexes = { 0 };
-    restore_indexes(record->indexes, record->n_indexes, &indexes);
+    uint32_t offset = record->het ? record->id - record->het->id : 0;
+    if (record->het)
+        indexes_append(&indexes, (struct index_range){ offset, offset, 1 });
+    else
+        restore_indexes(record->indexes, record->n_indexes, &indexes);
     return indexes;
 }
 
@@ -321,6 +327,8 @@ struct brief record_label(const JobRecord *record)
 {
     AUTO_INDEXES struct indexes indexes = { 0 };
     restore_indexes(record->indexes, record->n_indexes, &indexes);
+    if (record->het)
+        return briefly("%u+%u", record->het->id, record->id - record->het->id);
     return indexes.count ? array_label(record->array, &indexes) : format_number(record->id);
 }
 
@@ -333,6 +341,8 @@ static bool job_is_sound(const JobRecord *record, struct strings *nodes)
             return false;
     if (!job_state_name(record->state) || !job_state_name(record->outcome) ||
         !enum_name(&end_reason__descriptor, record->end_reason))
+        return false;
+    if (record->het && (record->het->size > WIRE_MAX_COMPONENTS || record->id - record->het->id >= record->het->size))
         return false;
     if (!record->allocation)
         return record->state != JOB_STATE__RUNNING && record->state != JOB_STATE__COMPLETING;
@@ -393,6 +403,8 @@ int record_restore_job(struct cluster *cluster, ProtobufCBinaryData bytes, struc
     restore_fields(cluster, job, record);
     if (array)
         array_join(array, job, &indexes);
+    if (record->het)
+        het_join(cluster, job, record->het->id, record->het->size);
     const char *gone = record->allocation ? allocation_record_restore(cluster, job, record->allocation, &nodes) : NULL;
     if (gone && job->state == JOB_STATE__RUNNING)
         job->why = xasprintf("node %s was removed from the configuration", gone);

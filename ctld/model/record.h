@@ -35,7 +35,7 @@ ClusterRecord record_of_cluster(const struct cluster *cluster);
 /* It borrows from the job. */
 NEVER_NULL JobRecord *record_of_job(const struct job *job, struct arena *arena);
 bool record_has_element(const JobRecord *record, uint32_t index);
-/* Empty for a job that is in no array. */
+/* Its elements in an array, or its offset in a heterogeneous job; for any other, none. */
 struct indexes record_indexes(const JobRecord *record);
 struct brief record_label(const JobRecord *record);
 

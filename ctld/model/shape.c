@@ -6,7 +6,8 @@
 
 #include <utlist.h>
 
-struct shape *shape_acquire(struct cluster *cluster, const Resources *request, const char *bars, uint32_t uid)
+static struct shape *acquire(struct cluster *cluster, const Resources *request, const char *bars, uint32_t uid,
+                             uint32_t component)
 {
     AUTO_BYTES ProtobufCBinaryData packed = message_pack(request);
     AUTO_TEXT struct text key = { 0 };
@@ -14,6 +15,7 @@ struct shape *shape_acquire(struct cluster *cluster, const Resources *request, c
     text_add_bytes(&key, "", 1); /* no field has that tag */
     text_add_bytes(&key, bars, strlen(bars) + 1);
     text_add_bytes(&key, &uid, sizeof uid);
+    text_add_bytes(&key, &component, sizeof component);
     struct shape *shape;
     HASH_FIND(hh, cluster->shapes, key.data, key.length, shape);
     if (!shape) {
@@ -21,11 +23,22 @@ struct shape *shape_acquire(struct cluster *cluster, const Resources *request, c
         shape->packed = (ProtobufCBinaryData){ packed.len, arena_memdup(&shape->memory, key.data, key.length + 1) };
         shape->bars = (const char *)shape->packed.data + packed.len + 1;
         shape->uid = uid;
+        shape->component = component;
         shape->request = message_copy(request, &shape->memory);
         shape_compile(cluster, shape);
         HASH_ADD_KEYPTR(hh, cluster->shapes, shape->packed.data, key.length, shape);
     }
     return shape_retain(shape);
+}
+
+struct shape *shape_acquire(struct cluster *cluster, const Resources *request, const char *bars, uint32_t uid)
+{
+    return acquire(cluster, request, bars, uid, 0);
+}
+
+struct shape *shape_acquire_own(struct cluster *cluster, const struct shape *like, uint32_t component)
+{
+    return acquire(cluster, like->request, like->bars, like->uid, component);
 }
 
 struct shape *shape_retain(const struct shape *shape)
@@ -43,7 +56,7 @@ static void forget_ways(struct cluster *cluster, struct shape *shape)
     free(shape->memo.lines);
     shape->memo = (struct memo){ 0 };
     shape->standing = (struct standing){ 0 };
-    shape->failed_place = 0;
+    shape->failed_place = shape->checked_node_changes = 0;
 }
 
 void shape_release(struct cluster *cluster, struct shape *shape)
@@ -74,6 +87,14 @@ const struct demand *shape_usual_way(const struct shape *shape)
         if (shape->way_verdicts[i] <= shape->way_verdicts[best])
             best = i;
     return &shape->ways[best];
+}
+
+enum verdict shape_own_verdict(const struct shape *shape)
+{
+    enum verdict best = VERDICT_NEVER;
+    for (size_t i = 0; i < shape->way_count; i++)
+        best = shape->way_verdicts[i] < best ? shape->way_verdicts[i] : best;
+    return best;
 }
 
 bool shape_may_be_infeasible(const struct shape *shape)

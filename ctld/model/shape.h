@@ -26,6 +26,7 @@ struct standing {
     uint64_t asked, promised;
     const ReservationRecord *reservation; /* these two as in struct prospect */
     bool fits_before;
+    uint8_t component; /* of a heterogeneous job: the one that this is about */
 };
 
 /* See sched/prospect.h. */
@@ -50,9 +51,10 @@ struct memo {
 };
 
 struct shape {
-    ProtobufCBinaryData packed; /* the request. With the bars and the uid that follow it in memory, it is the key */
+    ProtobufCBinaryData packed; /* the request. With the next three, which follow it in memory, it is the key */
     const char *bars;           /* a digit for the bar of each way, or nothing if none has one; see access.h */
     uint32_t uid;               /* NO_USER unless the site has accounts */
+    uint32_t component;         /* the one job that has this shape, if that is part of a heterogeneous one; or 0 */
     const Resources *request;
     struct demand *ways;
     size_t way_count;
@@ -64,7 +66,7 @@ struct shape {
     struct shape *prev, *next; /* among the cluster's queued shapes */
 
     /* sched/ writes these. */
-    enum verdict verdict, *way_verdicts; /* the first is the best of the others */
+    enum verdict verdict, *way_verdicts; /* the first is the best of the others, or that on all components together */
     uint32_t top_tier, bottom_tier;      /* of the ways that fit */
     struct standing standing;            /* of the first job of its queue, in the latest pass */
     struct memo memo;
@@ -73,17 +75,23 @@ struct shape {
     size_t plan_count;
     size_t failed_place; /* one more than that for which no plan was found, or 0 */
     uint64_t failed_openings;
+    uint64_t checked_node_changes; /* of a leading component: one more than when `lacks_nodes` was found */
+    bool lacks_nodes;              /* those in service would not hold all components together */
     UT_hash_handle hh;
 };
 
-/* Finds or makes the shape of a checked request. Each of these two needs a release. */
+/* Finds or makes the shape of a checked request. Each of these three needs a release. */
 struct shape *shape_acquire(struct cluster *cluster, const Resources *request, const char *bars, uint32_t uid);
+/* One like it for that component alone. */
+struct shape *shape_acquire_own(struct cluster *cluster, const struct shape *like, uint32_t component);
 struct shape *shape_retain(const struct shape *shape);
 void shape_release(struct cluster *cluster, struct shape *shape);
 /* After the configuration has changed. */
 void shape_compile(struct cluster *cluster, struct shape *shape);
 /* The way that stands for all in a listing: the best that is not merely preferred. */
 const struct demand *shape_usual_way(const struct shape *shape);
+/* The best of its ways, whatever other components there are. */
+enum verdict shape_own_verdict(const struct shape *shape);
 /* Whether one of its partitions has AdmitInfeasible. */
 bool shape_may_be_infeasible(const struct shape *shape);
 /* Puts a job into the queue of its shape, or takes it out. */

@@ -4,8 +4,24 @@
 #include "ctld/model/depend.h"
 #include "ctld/model/priority.h"
 #include "ctld/sched/allowance.h"
+#include "ctld/sched/together.h"
 
-int admit_check_request(const Submit *submit, bool is_admin, struct error *err)
+Submit admit_component(const Submit *whole, size_t offset)
+{
+    Submit part = offset ? *whole->components[offset - 1] : *whole;
+    part.n_components = 0;
+    part.has_script = whole->has_script;
+    part.script = whole->script;
+    part.has_environment = whole->has_environment;
+    part.environment = whole->environment;
+    part.has_requeue = whole->has_requeue;
+    part.requeue = whole->requeue;
+    part.has_is_salloc = whole->has_is_salloc;
+    part.is_salloc = whole->is_salloc;
+    return part;
+}
+
+static int check_form(const Submit *submit, bool is_admin, struct error *err)
 {
     const struct {
         const char *what;
@@ -27,11 +43,26 @@ int admit_check_request(const Submit *submit, bool is_admin, struct error *err)
     return submit->wishes ? vet_wishes(submit->wishes, NULL, is_admin, err) : 0;
 }
 
+int admit_check_request(const Submit *submit, bool is_admin, struct error *err)
+{
+    if (submit->n_components >= WIRE_MAX_COMPONENTS)
+        return error_set(err, ERR_INVALID, "a heterogeneous job has at most %d components", WIRE_MAX_COMPONENTS);
+    for (size_t i = 0; i <= submit->n_components; i++) {
+        Submit part = admit_component(submit, i);
+        if (part.array && submit->n_components)
+            return error_set(err, ERR_ARRAY, "a heterogeneous job cannot be an array");
+        if (check_form(&part, is_admin, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int check_room(const struct cluster *cluster, const Submit *submit, struct error *err)
 {
-    if (HASH_COUNT(cluster->jobs) >= cluster->config->max_job_count)
+    if (HASH_COUNT(cluster->jobs) + submit->n_components >= cluster->config->max_job_count)
         return error_set(err, ERR_QUEUE_FULL, "the queue is full: MaxJobCount=%u", cluster->config->max_job_count);
-    if (cluster->next_job_id + cluster->promised_ids + (submit->array ? INDEXES_LIMIT : 0) > JOB_MAX_ID)
+    if (cluster->next_job_id + cluster->promised_ids + (submit->array ? INDEXES_LIMIT : submit->n_components) >
+        JOB_MAX_ID)
         return error_set(err, ERR_QUEUE_FULL, "all job ids have been used, or are kept for the elements of arrays");
     return 0;
 }
@@ -113,8 +144,95 @@ static struct job *create(struct cluster *cluster, const Submit *submit, const s
     return job;
 }
 
+static void set_dependencies(struct cluster *cluster, struct job *job, struct plan *plan,
+                             const struct petition *petition)
+{
+    depend_set(cluster, job, &plan->dependencies, petition->past);
+    if (!job->why)
+        return;
+    strings_add_take(petition->warnings, xasprintf("job %s %s", job_label(job).text,
+                                                   job_has_ended(job) ? "is cancelled at once" : "will never start"));
+    strings_split(petition->warnings, job->why, "\n");
+}
+
+/* ---- Heterogeneous jobs */
+
+struct components {
+    struct cluster *cluster;
+    struct party party; /* it has a reference to each */
+    struct plan plans[WIRE_MAX_COMPONENTS];
+};
+
+#define AUTO_COMPONENTS __attribute__((cleanup(components_clear)))
+static void components_clear(struct components *components)
+{
+    for (size_t i = 0; i < components->party.count; i++)
+        shape_release(components->cluster, components->party.shapes[i]);
+    for (size_t i = 0; i < COUNT_OF(components->plans); i++)
+        plan_clear(&components->plans[i]);
+}
+
+/* Of those that have been checked, how many count under the same limits as the last. */
+static uint32_t count_alike(const struct party *party)
+{
+    const struct demand *last = party->shapes[party->count - 1]->ways;
+    uint32_t count = 0;
+    for (size_t i = 0; i < party->count; i++)
+        count += party->shapes[i]->ways->qos == last->qos && party->shapes[i]->ways->association == last->association;
+    return count;
+}
+
+/* Returns the verdict, or -1. There is no advice, as what would suit one component may not suit the whole. */
+static int check_components(struct components *components, const Submit *submit, const struct petition *petition,
+                            struct error *err)
+{
+    struct party *party = &components->party;
+    struct petition unadvised = *petition;
+    unadvised.advice = NULL;
+    if (admit_check_request(submit, petition->is_admin, err) < 0 || check_room(components->cluster, submit, err) < 0)
+        return -1;
+    for (size_t i = 0; i <= submit->n_components; i++) {
+        Submit part = admit_component(submit, i);
+        if (!(party->shapes[i] = check(components->cluster, &part, &unadvised, &components->plans[i], err)))
+            return error_prefix(err, "component %zu", i);
+        party->count++;
+        if (allowance_check_count(party->shapes[i], count_alike(party), NULL, err) < 0)
+            return -1;
+    }
+    return vet_party(components->cluster, party, petition->warnings, err);
+}
+
+int admit_judge(struct cluster *cluster, const Submit *submit, const struct petition *petition, struct error *err)
+{
+    AUTO_COMPONENTS struct components components = { cluster };
+    return check_components(&components, submit, petition, err);
+}
+
+static struct job *admit_components(struct cluster *cluster, const Submit *submit, const struct petition *petition,
+                                    struct error *err)
+{
+    AUTO_COMPONENTS struct components components = { cluster };
+    uint32_t first = cluster->next_job_id;
+    if (check_components(&components, submit, petition, err) < 0)
+        return NULL;
+    for (size_t i = 0; i < components.party.count; i++) {
+        Submit part = admit_component(submit, i);
+        struct job *job = create(cluster, &part, petition, shape_retain(components.party.shapes[i]));
+        het_join(cluster, job, first, (uint32_t)components.party.count);
+    }
+    struct job *leader = job_find(cluster, first);
+    struct party own;
+    het_party(cluster, leader->shape, &own);
+    together_judge(cluster, &own);
+    for (uint32_t i = 0; i < own.count && !job_has_ended(leader); i++)
+        set_dependencies(cluster, het_component(cluster, leader, i), &components.plans[i], petition);
+    return leader;
+}
+
 struct job *admit(struct cluster *cluster, const Submit *submit, const struct petition *petition, struct error *err)
 {
+    if (submit->n_components)
+        return admit_components(cluster, submit, petition, err);
     AUTO_PLAN struct plan plan = { 0 };
     struct shape *shape = check(cluster, submit, petition, &plan, err);
     if (!shape)
@@ -128,12 +246,6 @@ struct job *admit(struct cluster *cluster, const Submit *submit, const struct pe
         array_join(array, job, &plan.indexes);
         array_changed(cluster, array);
     }
-    depend_set(cluster, job, &plan.dependencies, petition->past);
-    if (job->why) {
-        strings_add_take(petition->warnings,
-                         xasprintf("job %s %s", job_label(job).text,
-                                   job_has_ended(job) ? "is cancelled at once" : "will never start"));
-        strings_split(petition->warnings, job->why, "\n");
-    }
+    set_dependencies(cluster, job, &plan, petition);
     return job;
 }

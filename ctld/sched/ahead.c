@@ -2,6 +2,7 @@
 #include "ctld/sched/ahead.h"
 
 #include "ctld/model/array.h"
+#include "ctld/model/het.h"
 #include "ctld/sched/line.h"
 
 static bool precedes(const struct job *a, const struct job *b)
@@ -22,14 +23,25 @@ static void add(struct ahead *ahead, const struct job *job)
     ahead->count += array_element_count(job);
 }
 
+static bool competes(struct line *line, const struct shape *shape)
+{
+    struct party party;
+    het_party(line->cluster, shape, &party);
+    for (size_t i = 0; i < party.count && shape->standing.wait <= WAIT_LICENSES; i++)
+        if (line_competes(line, party.shapes[i]))
+            return true;
+    return false;
+}
+
 struct ahead ahead_find(const struct cluster *cluster, const struct job *job)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct line line = line_begin(cluster, 0, &arena);
     struct ahead ahead = { 0 };
     line_claim_all(&line, job);
+    job = het_leader(cluster, job);
     for (struct shape *shape = cluster->queued_shapes; shape; shape = shape->next) {
-        if (!precedes(shape_first(shape), job) || !line_competes(&line, shape))
+        if (!precedes(shape_first(shape), job) || !competes(&line, shape))
             continue;
         for (size_t i = 0; i < shape->queue.count; i++) {
             const struct job *other = CONTAINER_OF(shape->queue.items[i], struct job, place_in_queue);

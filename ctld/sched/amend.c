@@ -9,6 +9,7 @@
 #include "ctld/model/timing.h"
 #include "ctld/sched/allowance.h"
 #include "ctld/sched/resolve.h"
+#include "ctld/sched/together.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -149,13 +150,23 @@ static int plan_dependencies(const struct cluster *cluster, struct job *job, con
     return cycle_check(cluster, job, plan->name, list->items, list->count, err);
 }
 
+static int check_with_fellows(const struct cluster *cluster, const struct job *job, struct shape *shape,
+                              const struct petition *petition, struct error *err)
+{
+    struct party party;
+    het_party(cluster, job->shape, &party);
+    party.shapes[job->id - job->het_id] = shape;
+    return vet_party(cluster, &party, petition->warnings, err);
+}
+
 /* A running job's new limit also holds after a requeue, unless it would make the job impossible. */
 static int plan_shape(struct cluster *cluster, const struct job *job, const struct petition *petition,
                       struct plan *plan, struct error *err)
 {
     if (job->state == JOB_STATE__PENDING) {
         plan->shape = vet_request(cluster, plan->request, plan->wishes, job_owner(job), job->is_batch, petition, err);
-        if (plan->shape && allowance_check_count(plan->shape, array_element_count(job), job, err) < 0)
+        if (plan->shape && (allowance_check_count(plan->shape, array_element_count(job), job, err) < 0 ||
+                            (job->het_id && check_with_fellows(cluster, job, plan->shape, petition, err) < 0)))
             shape_release(cluster, TAKE(plan->shape));
         return plan->shape ? 0 : -1;
     }
@@ -200,6 +211,15 @@ static void set_time_limit(struct cluster *cluster, struct job *job, uint32_t mi
             job->allocation->warnings_given &= ~(1U << warning);
 }
 
+static void judge_with_fellows(struct cluster *cluster, const struct job *job)
+{
+    struct party party;
+    het_party(cluster, job->shape, &party);
+    together_judge(cluster, &party);
+    for (uint32_t i = 0; i < party.count; i++)
+        job_sync(cluster, het_component(cluster, job, i));
+}
+
 static void carry_out(struct cluster *cluster, struct job *job, const JobUpdate *update,
                       const struct petition *petition, struct plan *plan)
 {
@@ -207,6 +227,8 @@ static void carry_out(struct cluster *cluster, struct job *job, const JobUpdate 
     job->edit = ++cluster->last_edit;
     if (plan->shape)
         job_set_shape(cluster, job, plan->shape);
+    if (plan->shape && job->het_id && job->state == JOB_STATE__PENDING)
+        judge_with_fellows(cluster, job);
     if (update->name)
         job_set_name(cluster, job, update->name);
     job_set_wishes(job, plan->wishes);
@@ -250,6 +272,9 @@ int amend_job(struct cluster *cluster, struct job *job, const JobUpdate *update,
 int amend_requeue(struct cluster *cluster, struct job *job, bool holds, const struct petition *petition,
                   struct error *err)
 {
+    if (het_follows(job))
+        return error_set(err, ERR_COMPONENT, "job %s can only be requeued with all of job %u", job_label(job).text,
+                         job->het_id);
     if (job->state == JOB_STATE__PENDING)
         return error_set(err, ERR_JOB_PENDING, "job %s is waiting already", job_label(job).text);
     if (!job->is_batch || !job->may_requeue)
@@ -267,7 +292,8 @@ int amend_requeue(struct cluster *cluster, struct job *job, bool holds, const st
     AUTO_FREE char *why = xasprintf("it was requeued by uid %u", petition->uid);
     if (job_has_ended(job)) {
         job_revive(cluster, job, why);
-        depend_renew(cluster, job);
+        for (uint32_t i = 0; i < het_size(job); i++)
+            depend_renew(cluster, het_component(cluster, job, i));
     } else {
         job_stop(cluster, job, JOB_REQUEUED, why);
         job_changed(cluster, job);

@@ -3,9 +3,11 @@
 #include "ctld/sched/backfill.h"
 
 #include "ctld/model/class.h"
+#include "ctld/model/het.h"
 #include "ctld/model/node.h"
 #include "ctld/model/rules.h"
 #include "ctld/model/timing.h"
+#include "ctld/sched/band.h"
 #include "ctld/sched/prospect.h"
 
 #include <sys/param.h>
@@ -77,7 +79,7 @@ const struct plan *backfill_check(struct backfill *backfill, struct shape *shape
         return plan;
     struct window window = { plan->start_ms, plan->end_ms, .round = backfill->line.round, .except = plan };
     bool is_late = cluster->now.wall_ms >= patience_ends(cluster, plan);
-    if (!is_late && line_may_open(&backfill->line, shape, (size_t)(plan->way - shape->ways)) &&
+    if (!is_late && band_may_open(&backfill->line, plan, shape) &&
         (plan->doubts == doubts_of(cluster) || place_holds(plan, &window))) {
         plan->doubts = doubts_of(cluster);
         return plan;
@@ -91,7 +93,7 @@ const struct plan *backfill_check(struct backfill *backfill, struct shape *shape
 struct search {
     struct backfill *backfill;
     struct shape *shape;
-    bool is_open[DEMAND_MAX_WAYS];
+    bool is_open[DEMAND_MAX_WAYS]; /* by way, of the first component */
     bool *class_fits;
     struct window window; /* with no times */
     int64_t after_ms, before_ms;
@@ -114,11 +116,16 @@ static void find_ways(struct search *search)
     const struct backfill *backfill = search->backfill;
     const struct cluster *cluster = backfill->cluster;
     search->class_fits = xcalloc(cluster->class_count, sizeof *search->class_fits);
-    for (size_t way = 0; way < search->shape->way_count; way++) {
-        search->is_open[way] = line_may_open(&backfill->line, search->shape, way);
-        const bool *fits = search->is_open[way] ? prospect_of(cluster, search->shape, way)->class_fits : NULL;
-        for (size_t i = 0; fits && i < cluster->class_count; i++)
-            search->class_fits[i] |= fits[i];
+    struct party party;
+    het_party(cluster, search->shape, &party);
+    for (size_t component = party.count; component--;) {
+        struct shape *shape = party.shapes[component];
+        for (size_t way = 0; way < shape->way_count; way++) {
+            search->is_open[way] = line_may_open(&backfill->line, shape, way);
+            const bool *fits = search->is_open[way] ? prospect_of(cluster, shape, way)->class_fits : NULL;
+            for (size_t i = 0; fits && i < cluster->class_count; i++)
+                search->class_fits[i] |= fits[i];
+        }
     }
 }
 
@@ -146,8 +153,11 @@ static void gather_moments(struct search *search)
 {
     const struct cluster *cluster = search->backfill->cluster;
     add_moment(search, search->after_ms);
-    for (size_t i = 0; i < cluster->reservation_count; i++)
+    for (size_t i = 0; i < cluster->reservation_count; i++) {
         add_moment(search, cluster->reservations[i]->record->reservation->end_ms);
+        if (search->shape->component) /* any of the others may be for that reservation */
+            add_moment(search, cluster->reservations[i]->record->reservation->start_ms);
+    }
     for (size_t i = 0; i < cluster->class_count; i++) {
         for (const struct node *node = cluster->classes[i]->members; node && search->class_fits[i]; node = node->next) {
             for (const struct share *share = node->load.shares; share; share = share->next)
@@ -171,26 +181,38 @@ static void sort_moments(struct search *search)
     search->moment_count = kept;
 }
 
-/* Each success is earlier than the last. */
-static bool try_at(struct search *search, int64_t at_ms)
+static struct placement place_at(struct search *search, struct window window)
 {
+    const struct line *line = &search->backfill->line;
+    if (search->shape->component) {
+        spend(search, het_size(job_find(line->cluster, search->shape->component)) *
+                          (TRY_EFFORT + line->cluster->config->node_count));
+        return band_place(line, search->shape, window);
+    }
     for (size_t i = 0; i < search->shape->way_count; i++) {
         struct placement placement = { &search->shape->ways[i] };
-        struct window window = search->window;
-        window.from_ms = at_ms;
-        window.until_ms = timeline_end(placement.way, at_ms);
+        window.until_ms = timeline_end(placement.way, window.from_ms);
         if (!search->is_open[i])
             continue;
         spend(search, TRY_EFFORT + placement.way->partition->node_count);
-        placement.shares = line_place(&search->backfill->line, placement.way, NULL, &window, &placement.count);
-        if (!line_hold_to_quota(&search->backfill->line, &placement))
-            continue;
-        line_forget(&search->best);
-        search->best = placement;
-        search->best_ms = at_ms;
-        return true;
+        placement.shares = line_place(line, placement.way, NULL, &window, &placement.count);
+        if (line_hold_to_quota(line, &placement))
+            return placement;
     }
-    return false;
+    return (struct placement){ 0 };
+}
+
+/* Each success is earlier than the last. */
+static bool try_at(struct search *search, int64_t at_ms)
+{
+    search->window.from_ms = at_ms;
+    struct placement placement = place_at(search, search->window);
+    if (!placement.shares)
+        return false;
+    line_forget(&search->best);
+    search->best = placement;
+    search->best_ms = at_ms;
+    return true;
 }
 
 /* `good` has been tried with success, and all below `low` are taken to fail. */
@@ -258,9 +280,9 @@ static int64_t earliest_start(const struct search *search, const struct job *job
 static struct plan *adopt(struct search *search, size_t place)
 {
     struct backfill *backfill = search->backfill;
-    const struct demand *way = search->best.way;
-    struct plan *plan = plan_put(backfill->cluster, search->shape, place, way, TAKE(search->best.shares),
-                                 search->best.count, search->best_ms, timeline_end(way, search->best_ms));
+    int64_t end_ms = band_end(search->best.shares, search->best.count, search->best_ms);
+    struct plan *plan = plan_put(backfill->cluster, search->shape, place, search->best.way, TAKE(search->best.shares),
+                                 search->best.count, search->best_ms, end_ms);
     plan->is_tentative = backfill->purpose != PURPOSE_START;
     plan->doubts = doubts_of(backfill->cluster);
     plan->openings = openings_of(backfill->cluster);
@@ -338,7 +360,7 @@ const struct plan *backfill_plan(struct backfill *backfill, const struct job *jo
         plan = create(&search, place);
     take_up_depth(&search, plan);
     if (!plan) {
-        line_close(&backfill->line, job);
+        band_close(&backfill->line, job);
         return NULL;
     }
     plan->round = backfill->line.round;
@@ -347,7 +369,7 @@ const struct plan *backfill_plan(struct backfill *backfill, const struct job *jo
         set_alarm(backfill->cluster, plan);
     /* A job with turns in lower tiers would be in its own way there, and a window may be days off. */
     if (job->shape->top_tier == job->shape->bottom_tier && !waits_for_window(&search, plan)) {
-        line_promise(&backfill->line, plan);
+        band_promise(&backfill->line, plan);
         if (place)
             line_claim_licenses(&backfill->line, job);
     }

@@ -28,7 +28,8 @@ struct backlog {
 
 static struct waiter waiter_of(const struct backlog *backlog, const struct job *job)
 {
-    return backlog->uid ? reason_waiter(job) : (struct waiter){ job, job->shape->standing };
+    return backlog->uid || job->het_id ? reason_waiter(backlog->cluster, job)
+                                       : (struct waiter){ job, job->shape->standing };
 }
 
 /* As sbatch takes it, less the partition. */
@@ -46,9 +47,8 @@ static char *words_for(const struct shape *shape)
 }
 
 /* Shapes may differ only in how their memory was typed, or in a bar that makes no difference. */
-static struct group *group_for(struct backlog *backlog, const struct waiter *waiter)
+static struct group *group_for(struct backlog *backlog, const struct shape *shape, const struct waiter *waiter)
 {
-    const struct shape *shape = waiter->job->shape;
     const char *cause = reason_cause(backlog->cluster, waiter);
     Resources plain = *shape->request;
     plain.memory_as_typed = NULL;
@@ -94,7 +94,7 @@ static void sort_shape(struct backlog *backlog, const struct shape *shape)
             continue;
         struct waiter waiter = waiter_of(backlog, job);
         struct group **group = &by_kind[reason_kind(backlog->cluster, &waiter)];
-        join(*group = *group ? *group : group_for(backlog, &waiter), job);
+        join(*group = *group ? *group : group_for(backlog, shape, &waiter), job);
     }
 }
 
@@ -117,9 +117,9 @@ static WaitingRow *describe(const struct backlog *backlog, struct group *group, 
     SET(row, has_more_jobs, group->member_count > MAX_JOBS_NAMED);
     if (place < MAX_ROWS_TOLD)
         row->summary = arena_take(arena, reason_summary(cluster, &waiter));
-    if (shape->verdict != VERDICT_FITS)
+    if (shape->verdict != VERDICT_FITS && shape_own_verdict(shape) != VERDICT_FITS)
         row->needs = footprint_of(cluster, shape, arena);
-    if (shape->verdict != VERDICT_FITS && backlog->uid && place < MAX_ROWS_ADVISED) {
+    if (shape->verdict != VERDICT_FITS && !job->het_id && backlog->uid && place < MAX_ROWS_ADVISED) {
         struct suggestions list = suggest(cluster, shape->request, job->wishes, job_owner(job), arena);
         row->suggestions = suggestions_describe(&list, &row->n_suggestions, arena);
     }

@@ -44,6 +44,9 @@ static int cancel(struct control *control, struct job *job, struct error *err)
     struct step *step;
     if (find_step(control, job, &step, err) < 0)
         return -1;
+    if (het_follows(job) && job->state == JOB_STATE__PENDING)
+        return error_set(err, ERR_COMPONENT, "job %s is waiting, and can only be cancelled with all of job %u",
+                         job_label(job).text, job->het_id);
     if (step)
         job_cancel_step(control->cluster, job, step);
     if (step || job_stop(control->cluster, job, JOB_CANCELLED, why))
@@ -66,7 +69,7 @@ static int update(struct control *control, struct job *job, struct error *err)
     struct petition petition = control->petition;
     struct advice advice = { control->memory };
     petition.warnings = &warnings;
-    petition.advice = control->reply->n_job_failures < MAX_FAILURES_ADVISED ? &advice : NULL;
+    petition.advice = control->reply->n_job_failures < MAX_FAILURES_ADVISED && !job->het_id ? &advice : NULL;
     int rc = amend_job(control->cluster, job, control->update, &petition, err);
     if (advice.is_given)
         suggestions_add_to_error(&advice.list, true, err);
@@ -206,6 +209,8 @@ static void act(struct control *control, struct pick pick)
             note_outcome(control, pick, job, &err);
         return;
     }
+    if (actions[control->request->action] == requeue && het_follows(job) && pick.target && pick.target->is_whole_het)
+        return; /* it has gone with the first */
     AUTO_INDEXES struct indexes meant = job->member ? filter_elements(pick, job) : (struct indexes){ 0 };
     if (job->member && !meant.count)
         return;
@@ -232,7 +237,7 @@ static void report_targets(struct control *control)
             list_failure(control, outcome->excuse);
         if (target->is_found || control->reply->n_job_failures == MAX_FAILURES_LISTED)
             continue;
-        struct brief label = target->only.count ? array_label(target->id, &target->only) : format_number(target->id);
+        struct brief label = filter_label(target);
         struct error err;
         error_set(&err, ERR_NO_JOB, "there is no job %s", label.text);
         list_failure(control, describe_failure(control, target->id, label.text, &err));

@@ -5,6 +5,7 @@
 #include "common/wire/phrase.h"
 #include "ctld/sched/absence.h"
 #include "ctld/sched/sentence.h"
+#include "ctld/sched/together.h"
 
 enum { MAX_PARTITIONS_TOLD = 4, MAX_GROUPS_TOLD = 3, ENOUGH_BYTES = ERROR_MAX_BYTES / 2 };
 
@@ -102,7 +103,7 @@ static struct memo *memo_of(const struct cluster *cluster, struct shape *shape)
     return memo;
 }
 
-enum error_code explain_shape(const struct cluster *cluster, struct shape *shape, struct text *lines)
+static enum error_code explain_alone(const struct cluster *cluster, struct shape *shape, struct text *lines)
 {
     static void (*const tell_of_nodes[])(const struct cluster *, const struct shape *, struct text *) = {
         [VERDICT_FITS] = tell_away,
@@ -124,7 +125,43 @@ enum error_code explain_shape(const struct cluster *cluster, struct shape *shape
     return memo->code;
 }
 
-const char *explain_cause(const struct cluster *cluster, struct shape *shape)
+/* The first that has the verdict of the whole by itself; or that has nodes to wait for. */
+static size_t telling_component(const struct cluster *cluster, const struct party *party, enum verdict verdict)
+{
+    bool is_alone = verdict != VERDICT_FITS && !together_is_at_fault(party, verdict);
+    for (size_t i = 0; i < party->count; i++) {
+        AUTO_TEXT struct text names = { 0 };
+        if (is_alone ? shape_own_verdict(party->shapes[i]) == verdict
+                     : absence_add_names(cluster, party->shapes[i],
+                                         verdict == VERDICT_FITS ? ABSENT_AWAY : ABSENT_AWAITED, &names) > 0)
+            return i;
+    }
+    return 0;
+}
+
+enum error_code explain_party(const struct cluster *cluster, const struct party *party, enum verdict verdict,
+                              struct text *lines)
+{
+    size_t telling = telling_component(cluster, party, verdict);
+    if (!together_is_at_fault(party, verdict)) {
+        text_printf(lines, "component %zu: ", telling);
+        return explain_alone(cluster, party->shapes[telling], lines);
+    }
+    enum error_code code = together_explain(cluster, party, verdict, lines);
+    if (verdict == VERDICT_UNDECIDED)
+        tell_awaited(cluster, party->shapes[telling], lines);
+    return code;
+}
+
+enum error_code explain_shape(const struct cluster *cluster, struct shape *shape, struct text *lines)
+{
+    struct party party;
+    het_party(cluster, shape, &party);
+    return party.count > 1 ? explain_party(cluster, &party, shape->verdict, lines)
+                           : explain_alone(cluster, shape, lines);
+}
+
+static const char *cause_alone(const struct cluster *cluster, struct shape *shape)
 {
     struct memo *memo = memo_of(cluster, shape);
     if (memo->cause)
@@ -133,4 +170,16 @@ const char *explain_cause(const struct cluster *cluster, struct shape *shape)
         return memo->cause = verdict_blames_policy(cluster, shape) ? "policy" : "hardware";
     bool is_unheard = shape->verdict == VERDICT_UNDECIDED || absence_is_first_start(cluster, shape);
     return memo->cause = is_unheard ? "unregistered" : "unavailable";
+}
+
+const char *explain_cause(const struct cluster *cluster, struct shape *shape)
+{
+    struct party party;
+    het_party(cluster, shape, &party);
+    if (party.count == 1)
+        return cause_alone(cluster, shape);
+    if (shape->verdict != VERDICT_NEVER || !together_is_at_fault(&party, shape->verdict))
+        return cause_alone(cluster, party.shapes[telling_component(cluster, &party, shape->verdict)]);
+    AUTO_TEXT struct text unheard = { 0 };
+    return together_explain(cluster, &party, shape->verdict, &unheard) == ERR_POLICY ? "policy" : "hardware";
 }

@@ -1,6 +1,7 @@
 /* explain.h - why a shape does not fit, in sentences, one on each line, with the numbers. */
 #pragma once
 
+#include "ctld/model/het.h"
 #include "ctld/sched/conflict.h"
 
 /*
@@ -9,6 +10,9 @@
  * `fits`: which nodes are out of service, and why; for a shape that needs them.
  */
 enum error_code explain_shape(const struct cluster *cluster, struct shape *shape, struct text *lines);
+/* The same for the components of a job that need not exist, given the verdict on them all. */
+enum error_code explain_party(const struct cluster *cluster, const struct party *party, enum verdict verdict,
+                              struct text *lines);
 /* The cause that goes with those sentences. */
 const char *explain_cause(const struct cluster *cluster, struct shape *shape);
 /* For one way that is `never`. */

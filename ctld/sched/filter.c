@@ -2,6 +2,7 @@
 #include "ctld/sched/filter.h"
 
 #include "common/base/hostlist.h"
+#include "ctld/model/het.h"
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
 
@@ -81,15 +82,25 @@ static void consider_target(struct sieve *sieve, const struct cluster *cluster, 
 {
     const struct array *array = array_find(cluster, target->id);
     const struct job *job = job_find(cluster, target->id);
-    if (!array) {
-        if (job && !target->only.count)
-            consider(sieve, job, target);
+    if (!array || target->het_id) {
+        if (!job || target->only.count || (target->het_id && target->het_id != job->het_id))
+            return;
+        target->is_whole_het = job->het_id == job->id && !target->het_id;
+        for (uint32_t i = 0; i < (target->is_whole_het ? het_size(job) : 1); i++)
+            consider(sieve, job_find(cluster, job->id + i), target);
         return;
     }
     const struct member *const lists[] = { array->waiting, array->active, array->over };
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const struct member *member = lists[i]; member; member = member->next)
             consider(sieve, member->job, target);
+}
+
+struct brief filter_label(const struct target *target)
+{
+    if (target->het_id)
+        return briefly("%u+%u", target->het_id, target->id - target->het_id);
+    return target->only.count ? array_label(target->id, &target->only) : format_number(target->id);
 }
 
 struct naming {
@@ -101,16 +112,25 @@ struct naming {
 static int list_targets(const JobFilter *filter, struct selection *selection, struct arena *arena, struct error *err)
 {
     AUTO_FREE struct naming *namings = xcalloc(filter->n_ids, sizeof *namings);
-    for (size_t i = 0; i < filter->n_ids; i++)
-        namings[i] = (struct naming){ filter->ids[i], i < filter->n_indexes ? filter->indexes[i] : "" };
-    qsort(namings, filter->n_ids, sizeof *namings, compare_u32);
+    size_t count = 0;
     selection->targets = arena_alloc(arena, filter->n_ids, sizeof *selection->targets);
-    for (size_t i = 0, bytes = 0, work = 0; i < filter->n_ids;) {
+    for (size_t i = 0; i < filter->n_ids; i++) {
+        struct naming naming = { filter->ids[i], i < filter->n_indexes ? filter->indexes[i] : "" };
+        uint32_t offset;
+        if (*naming.indexes != '+')
+            namings[count++] = naming;
+        else if (parse_u32(naming.indexes + 1, 0, WIRE_MAX_COMPONENTS, &offset, err) < 0)
+            return -1;
+        else
+            selection->targets[selection->target_count++] = (struct target){ naming.id + offset, .het_id = naming.id };
+    }
+    qsort(namings, count, sizeof *namings, compare_u32);
+    for (size_t i = 0, bytes = 0, work = 0; i < count;) {
         AUTO_TEXT struct text list = { 0 };
         AUTO_INDEXES struct indexes only = { 0 };
         struct target *target = &selection->targets[selection->target_count++];
         bool is_whole = false;
-        for (target->id = namings[i].id; i < filter->n_ids && namings[i].id == target->id; i++) {
+        for (target->id = namings[i].id; i < count && namings[i].id == target->id; i++) {
             is_whole |= !*namings[i].indexes;
             text_add_item(&list, ",", namings[i].indexes);
         }

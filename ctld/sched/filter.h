@@ -7,7 +7,8 @@
 struct target {
     uint32_t id;
     struct indexes only; /* which of that array's elements; empty for all */
-    bool is_found;
+    uint32_t het_id;     /* if it is named as a component of that job; `id` is then its own */
+    bool is_found, is_whole_het;
 };
 
 struct pick {
@@ -29,3 +30,5 @@ int filter_select(const struct cluster *cluster, const JobFilter *filter, struct
 bool filter_wants_state(const JobFilter *filter, const struct job *job);
 /* The elements of a picked member that are meant. */
 struct indexes filter_elements(struct pick pick, const struct job *job);
+/* As it was named. */
+struct brief filter_label(const struct target *target);

@@ -4,6 +4,7 @@
 #include "common/base/hostlist.h"
 #include "ctld/model/node.h"
 #include "ctld/model/quota.h"
+#include "ctld/sched/band.h"
 #include "ctld/sched/pass.h"
 
 #include <sys/param.h>
@@ -36,7 +37,7 @@ struct waiter forecast_imagine(struct cluster *cluster, const struct job *job, s
     if (waiter.would_start)
         *forecast = describe(job, placement.way, placement.shares, placement.count, cluster->now.wall_ms, arena);
     else
-        waiter.standing = is_second ? reason_waiter(job).standing : line_wait(&backfill.line, job, &placement);
+        waiter.standing = is_second ? reason_waiter(cluster, job).standing : line_wait(&backfill.line, job, &placement);
     line_forget(&placement);
     pass_end_rehearsal(&backfill, job);
     return waiter;
@@ -71,8 +72,13 @@ struct gathering {
 static void gather(void *context, const struct job *job, const struct plan *plan)
 {
     struct gathering *gathering = context;
-    ARRAY_PUSH(gathering->items, gathering->count,
-               describe(job, plan->way, plan->shares, plan->count, plan->start_ms, gathering->arena));
+    for (size_t i = 0, offset = 0, length; i < plan->count; i += length) {
+        length = band_part(plan->shares + i, plan->count - i);
+        struct forecast forecast =
+            describe(job, plan->shares[i].way, plan->shares + i, length, plan->start_ms, gathering->arena);
+        forecast.job += (uint32_t)offset++;
+        ARRAY_PUSH(gathering->items, gathering->count, forecast);
+    }
 }
 
 struct forecast *forecast_all(struct cluster *cluster, size_t *count, struct arena *arena)

@@ -115,12 +115,18 @@ static struct standing ask_for_quota(const struct line *line, const struct deman
     return (struct standing){ WAIT_BUSY };
 }
 
-void line_promise(const struct line *line, const struct plan *plan)
+struct standing line_ask(const struct line *line, const struct demand *way, struct measures asked)
 {
-    struct measures amounts =
-        plan->way->meter_count ? quota_of_shares(plan->shares, plan->count) : (struct measures){ 0 };
-    for (size_t i = 0; i < plan->way->meter_count; i++) {
-        struct meter *meter = plan->way->meters[i];
+    struct standing standing = ask_for_quota(line, way, asked);
+    return standing.wait == WAIT_BUSY ? ask_for_licenses(line, way) : standing;
+}
+
+void line_promise(const struct line *line, const struct share *shares, size_t count)
+{
+    const struct demand *way = shares->way;
+    struct measures amounts = way->meter_count ? quota_of_shares(shares, count) : (struct measures){ 0 };
+    for (size_t i = 0; i < way->meter_count; i++) {
+        struct meter *meter = way->meters[i];
         for (size_t measure = 0; measure < MEASURE_COUNT; measure++)
             meter->promised.of[measure] =
                 amounts.of[measure] + (meter->round == line->round ? meter->promised.of[measure] : 0);
@@ -144,9 +150,17 @@ static struct standing standing_of(const struct line *line, struct shape *shape,
     if (prospect->wait != WAIT_BUSY && (minds_reservations || prospect->wait != WAIT_RESERVATION))
         return (struct standing){ prospect->wait, .reservation = prospect->reservation,
                                   .fits_before = prospect->fits_before };
-    struct standing standing = way->quota_count ? ask_for_quota(line, way, quota_least(way, prospect->least_nodes))
-                                                : (struct standing){ WAIT_BUSY };
-    return standing.wait == WAIT_BUSY ? ask_for_licenses(line, way) : standing;
+    return line_ask(line, way, way->quota_count ? quota_least(way, prospect->least_nodes) : (struct measures){ 0 });
+}
+
+struct standing line_standing(const struct line *line, struct shape *shape)
+{
+    struct standing best = { WAIT_PARTITION_INACTIVE };
+    for (size_t i = 0; i < shape->way_count; i++) {
+        struct standing own = is_at_hand(line, shape, i) ? standing_of(line, shape, i, true) : best;
+        best = own.wait < best.wait ? own : best;
+    }
+    return best;
 }
 
 bool line_is_open(const struct line *line, struct shape *shape, size_t way)
@@ -184,18 +198,28 @@ struct share *line_place(const struct line *line, const struct demand *way, cons
 
 /* A job that has a plan keeps out of all others, so that it delays none. One that has none yields only to those ahead.
  */
+struct window line_window(const struct line *line, const struct plan *plan)
+{
+    return (struct window){ line->cluster->now.wall_ms, .is_now = true, .round = plan ? 0 : line->round,
+                            .except = plan };
+}
+
+const struct claims *line_claims_to_heed(const struct line *line, const struct plan *plan, const struct window *window)
+{
+    if (line->cluster->config->scheduler_type == SCHEDULER_BUILTIN)
+        return &line->claimed;
+    return window->until_ms == NEVER_MS && !plan ? &line->closed : NULL;
+}
+
 static struct share *try_way(struct line *line, struct shape *shape, size_t way_place, const struct plan *plan,
                              int64_t longest_ms, size_t *count)
 {
     const struct cluster *cluster = line->cluster;
     const struct demand *way = &shape->ways[way_place];
     int64_t now_ms = cluster->now.wall_ms;
-    struct window window = { now_ms,
-                             MIN(timeline_end(way, now_ms), longest_ms == NEVER_MS ? NEVER_MS : now_ms + longest_ms),
-                             .is_now = true, .round = plan ? 0 : line->round, .except = plan };
-    const struct claims *claims = cluster->config->scheduler_type == SCHEDULER_BUILTIN ? &line->claimed
-                                  : window.until_ms == NEVER_MS && !plan               ? &line->closed
-                                                                                       : NULL;
+    struct window window = line_window(line, plan);
+    window.until_ms = MIN(timeline_end(way, now_ms), longest_ms == NEVER_MS ? NEVER_MS : now_ms + longest_ms);
+    const struct claims *claims = line_claims_to_heed(line, plan, &window);
     const bool *fits = prospect_of(cluster, shape, way_place)->class_fits;
     bool is_early = way->reservation && now_ms < way->reservation->record->reservation->start_ms;
     if (is_early || !any_class_is_open(cluster, fits, claims) ||
@@ -208,14 +232,12 @@ static struct share *try_way(struct line *line, struct shape *shape, size_t way_
 }
 
 /* Its time has come, so it yields to no other plan: if they overlap, it is only because a job was slow to go. */
-static struct placement try_plan(const struct line *line, struct shape *shape, const struct plan *plan)
+struct placement line_take_up(const struct line *line, const struct plan *plan, int64_t until_ms)
 {
-    int64_t now_ms = line->cluster->now.wall_ms;
-    struct window window = { now_ms, timeline_end(plan->way, now_ms), .is_now = true, .round = UINT64_MAX };
-    if (plan->start_ms > now_ms || !line_is_open(line, shape, (size_t)(plan->way - shape->ways)) ||
-        !place_holds(plan, &window))
+    struct window window = { line->cluster->now.wall_ms, until_ms, .is_now = true, .round = UINT64_MAX };
+    if (plan->start_ms > window.from_ms || !place_holds(plan, &window))
         return (struct placement){ 0 };
-    return (struct placement){ plan->way, place_again(plan, &window), plan->count };
+    return (struct placement){ plan->way, place_again(plan->shares, plan->count, &window), plan->count };
 }
 
 bool line_hold_to_quota(const struct line *line, struct placement *placement)
@@ -234,7 +256,9 @@ bool line_hold_to_quota(const struct line *line, struct placement *placement)
 
 struct placement line_try(struct line *line, struct shape *shape, const struct plan *plan, int64_t longest_ms)
 {
-    struct placement placement = plan ? try_plan(line, shape, plan) : (struct placement){ 0 };
+    struct placement placement = { 0 };
+    if (plan && line_is_open(line, shape, (size_t)(plan->way - shape->ways)))
+        placement = line_take_up(line, plan, timeline_end(plan->way, line->cluster->now.wall_ms));
     line_hold_to_quota(line, &placement);
     for (size_t i = 0; !placement.shares && i < shape->way_count; i++) {
         if (!(longest_ms == NEVER_MS ? line_is_open : line_may_open)(line, shape, i))
@@ -286,6 +310,11 @@ static uint32_t claim_shape(const struct line *line, struct shape *shape, uint32
     return ahead;
 }
 
+uint32_t line_claim_nodes(struct line *line, struct shape *shape, uint32_t job)
+{
+    return claim_shape(line, shape, job, &line->claimed);
+}
+
 void line_close(struct line *line, const struct job *job)
 {
     claim_shape(line, job->shape, job->id, &line->closed);
@@ -293,7 +322,7 @@ void line_close(struct line *line, const struct job *job)
 
 void line_claim_all(struct line *line, const struct job *job)
 {
-    claim_shape(line, job->shape, job->id, &line->claimed);
+    line_claim_nodes(line, job->shape, job->id);
     line_claim_licenses(line, job);
 }
 

@@ -57,9 +57,21 @@ struct standing line_wait(struct line *line, const struct job *job, const struct
 /* For one behind that, of the same shape, that has a plan. */
 void line_claim_licenses(const struct line *line, const struct job *job);
 /* Keeps a planned job's part of each limit from those behind it. */
-void line_promise(const struct line *line, const struct plan *plan);
+void line_promise(const struct line *line, const struct share *shares, size_t count);
 /* For a job that waits for nodes, and has no plan as that would need the end of a job without a limit. */
 void line_close(struct line *line, const struct job *job);
+
+/* The parts of line_try() and line_wait(), for band.h. The window has no end yet. */
+struct window line_window(const struct line *line, const struct plan *plan);
+const struct claims *line_claims_to_heed(const struct line *line, const struct plan *plan, const struct window *window);
+/* The plan's own shares, if its time has come and they are free. */
+struct placement line_take_up(const struct line *line, const struct plan *plan, int64_t until_ms);
+/* WAIT_BUSY if so much of its quotas, and its licences, are to be had. */
+struct standing line_ask(const struct line *line, const struct demand *way, struct measures asked);
+/* Of its best way. It claims nothing, and so is behind no job for nodes. */
+struct standing line_standing(const struct line *line, struct shape *shape);
+/* Returns a job that had claimed any of the same, or 0. */
+uint32_t line_claim_nodes(struct line *line, struct shape *shape, uint32_t job);
 
 /* Claims all that the job could use, whether or not it waits for that. */
 void line_claim_all(struct line *line, const struct job *job);

@@ -5,7 +5,7 @@
 #include "ctld/sched/pass.h"
 
 #include "ctld/model/array.h"
-#include "ctld/model/lifecycle.h"
+#include "ctld/sched/band.h"
 #include "ctld/sched/prospect.h"
 
 #include <sys/param.h>
@@ -101,12 +101,12 @@ static bool start_first(struct round *round, struct shape *shape, struct placeme
     struct backfill *backfill = round->backfill;
     bool is_top = is_planned_here(backfill, shape);
     const struct plan *plan = is_top ? backfill_check(backfill, shape, 0) : NULL;
-    *tried = line_try(&backfill->line, shape, plan, NEVER_MS);
+    *tried = band_try(&backfill->line, shape, plan, NEVER_MS);
     if (!tried->shares)
         return false;
     backfill_note_start(backfill, shape, plan);
     struct job *job = array_split_first(backfill->cluster, shape_first(shape));
-    job_start(backfill->cluster, job, tried->way, tried->shares, tried->count);
+    band_start(backfill->cluster, job, *tried);
     /* The array's other members may have made claims, and the shape may have had a plan in a higher tier. */
     round->is_stale |= round->has_claims && (array_holds_back(job) || !is_top);
     return true;
@@ -124,7 +124,7 @@ static bool wait_in_line(struct round *round, const struct turn *turn, const str
             is_open = line_may_open(&backfill->line, shape, i);
         return is_open;
     }
-    struct standing standing = line_wait(&backfill->line, turn->job, tried);
+    struct standing standing = band_wait(&backfill->line, turn->job, tried);
     if (is_real && (is_top || standing.wait < shape->standing.wait))
         shape->standing = standing;
     round->has_claims = true;

@@ -95,12 +95,12 @@ static void gather(struct search *search, bool takes_all)
 }
 
 /* As in Slurm, an exclusive job has all of a node's CPUs and GPUs, and only the memory that it asks for. */
-static struct share share_of(const struct demand *demand, const struct window *window, struct node *node,
-                             uint32_t tasks, uint32_t spread_gpus)
+struct share place_share(const struct demand *demand, const struct window *window, struct node *node, uint32_t tasks,
+                         uint32_t spread_gpus)
 {
     struct size whole = node->sizing.size;
     uint64_t gpus = spread_gpus ? spread_gpus : needs_gpus(&demand->needs, tasks);
-    struct share share = { .node = node, .tasks = tasks };
+    struct share share = { .node = node, .tasks = tasks, .way = demand };
     share.size.cpus = demand->terms.is_exclusive ? whole.cpus
                                                  : MIN(fit_cpus_given(demand, node, tasks, gpus),
                                                        whole.cpus - timeline_spare(node, window, NULL).cpus);
@@ -131,12 +131,11 @@ static int compare_nodes(const void *left, const void *right)
 }
 
 /* As in Slurm's block layout, each node gets the least tasks it must, and the rest fill the nodes in order. */
-static struct share *deal(struct search *search, size_t *count)
+struct share *place_deal(const struct demand *demand, const struct window *window, struct offer *offers,
+                         size_t offer_count, size_t *count)
 {
-    const struct demand *demand = search->demand;
-    struct offer *offers = search->offers;
     *count = 0;
-    for (size_t i = 0; i < search->count; i++)
+    for (size_t i = 0; i < offer_count; i++)
         if (offers[i].taken)
             offers[(*count)++] = offers[i];
     qsort(offers, *count, sizeof *offers, compare_nodes);
@@ -147,7 +146,7 @@ static struct share *deal(struct search *search, size_t *count)
     for (size_t i = 0; i < *count; i++) {
         uint32_t extra = (uint32_t)MIN(left, offers[i].tasks - demand->min_node_tasks);
         left -= extra;
-        shares[i] = share_of(demand, search->window, offers[i].node, demand->min_node_tasks + extra, offers[i].gpus);
+        shares[i] = place_share(demand, window, offers[i].node, demand->min_node_tasks + extra, offers[i].gpus);
     }
     return shares;
 }
@@ -159,11 +158,13 @@ static struct share *run_search(struct search *search, size_t *count)
             return NULL;
     search->required = search->all;
     gather(search, false);
-    if (search->count && choose(search))
-        return deal(search, count);
-    /* The search may have given up. With every node on offer it is the one that the verdict has made. */
-    gather(search, true);
-    return search->count > search->count_when_tried && choose(search) ? deal(search, count) : NULL;
+    if (!search->count || !choose(search)) {
+        /* The search may have given up. With every node on offer it is the one that the verdict has made. */
+        gather(search, true);
+        if (search->count == search->count_when_tried || !choose(search))
+            return NULL;
+    }
+    return place_deal(search->demand, search->window, search->offers, search->count, count);
 }
 
 struct share *place(const struct cluster *cluster, const struct demand *demand, const struct claims *claims,
@@ -180,42 +181,71 @@ struct share *place(const struct cluster *cluster, const struct demand *demand, 
     return shares;
 }
 
-static bool share_holds(const struct plan *plan, const struct share *share, const struct window *window)
+static bool is_never_used_up(const struct node *node, const struct gres *asked)
 {
+    const struct gres_list *all = &node->equipment.stock.list;
+    for (size_t i = 0; i < all->count; i++)
+        if (all->items[i].is_never_used_up && gres_is(&all->items[i], asked->name, asked->type))
+            return true;
+    return false;
+}
+
+bool place_has_room(const struct share *const *shares, size_t count, const struct window *window)
+{
+    const struct node *node = shares[0]->node;
     AUTO_STOCK struct stock spare = { 0 };
-    struct size whole = share->node->sizing.size;
-    if (!share->node->in_service || timeline_fit(plan->way, share->node, window).tasks < share->tasks)
-        return false;
-    struct size used = timeline_spare(share->node, window, share->stock ? &spare : NULL);
-    for (size_t i = 0; share->stock && i < share->stock->list.count; i++) {
-        const struct gres *item = &share->stock->list.items[i];
-        if (gres_count(spare.list, item->name, item->type) < item->count)
+    struct size used = timeline_spare(node, window, count > 1 || shares[0]->stock ? &spare : NULL);
+    for (size_t i = 0; i < count; i++) {
+        const struct share *share = shares[i];
+        used.cpus += share->size.cpus;
+        used.memory_mib = saturating_add(used.memory_mib, share->size.memory_mib);
+        if (used.cpus > node->sizing.size.cpus ||
+            (share->size.memory_mib && used.memory_mib > node->sizing.size.memory_mib))
             return false;
+        for (size_t item = 0; share->stock && item < share->stock->list.count; item++) {
+            const struct gres *asked = &share->stock->list.items[item];
+            AUTO_STOCK struct stock taken = { 0 };
+            if (!is_never_used_up(node, asked) && stock_move_as(&spare, *asked, &taken, asked->type) < asked->count)
+                return false;
+        }
     }
-    return used.cpus + share->size.cpus <= whole.cpus &&
-           (!share->size.memory_mib || used.memory_mib + share->size.memory_mib <= whole.memory_mib);
+    return true;
+}
+
+/* Only components that both name a node can have it together. */
+static bool share_holds(const struct plan *plan, size_t place, const struct window *window)
+{
+    const struct share *share = &plan->shares[place], *together[WIRE_MAX_COMPONENTS];
+    size_t count = 0;
+    together[count++] = share;
+    if (!share->node->in_service || timeline_fit(share->way, share->node, window).tasks < share->tasks)
+        return false;
+    for (size_t i = 0; i < place && share->way != plan->way && demand_requires(share->way, share->node); i++)
+        if (plan->shares[i].node == share->node)
+            together[count++] = &plan->shares[i];
+    return place_has_room(together, count, window);
 }
 
 bool place_holds(const struct plan *plan, const struct window *window)
 {
     for (size_t i = 0; i < plan->count; i++)
-        if (!share_holds(plan, &plan->shares[i], window))
+        if (!share_holds(plan, i, window))
             return false;
     return true;
 }
 
-struct share *place_again(const struct plan *plan, const struct window *window)
+struct share *place_again(const struct share *booked, size_t count, const struct window *window)
 {
-    struct share *shares = xmemdup(plan->shares, plan->count * sizeof *shares);
-    for (struct share *share = shares; share < shares + plan->count; share++) {
+    struct share *shares = xmemdup(booked, count * sizeof *shares);
+    for (struct share *share = shares; share < shares + count; share++) {
         AUTO_STOCK struct stock spare = { 0 };
-        const struct stock *booked = share->stock;
-        if (!booked)
+        const struct stock *stock = share->stock;
+        if (!stock)
             continue;
         timeline_spare(share->node, window, &spare);
         share->stock = xcalloc(1, sizeof *share->stock);
-        for (size_t i = 0; i < booked->list.count; i++)
-            stock_move_as(&spare, booked->list.items[i], share->stock, booked->list.items[i].type);
+        for (size_t i = 0; i < stock->list.count; i++)
+            stock_move_as(&spare, stock->list.items[i], share->stock, stock->list.items[i].type);
     }
     return shares;
 }

@@ -8,6 +8,7 @@
 #include "ctld/model/record.h"
 #include "ctld/model/rules.h"
 #include "ctld/sched/explain.h"
+#include "ctld/sched/together.h"
 #include "ctld/sched/verdict.h"
 
 enum { MAX_JOBS_NAMED = 200, MAX_LINES = 1000 };
@@ -176,6 +177,7 @@ void preview_list_overruled(const struct cluster *cluster, struct strings *lines
 /* The waiting jobs of one shape that would have one and the same new shape. */
 struct fellows {
     struct shape *shape;
+    const struct party *party; /* instead, for a heterogeneous job */
     struct text labels;
     size_t count;
 };
@@ -189,13 +191,17 @@ static void tell_of_fellows(const struct cluster *copy, enum verdict before, str
         [VERDICT_NEVER] = "impossible",
     };
     AUTO_TEXT struct text why = { 0 };
-    verdict_judge(copy, fellows->shape);
-    enum verdict after = fellows->shape->verdict;
+    if (!fellows->party)
+        verdict_judge(copy, fellows->shape);
+    enum verdict after = fellows->party ? together_verdict(copy, fellows->party) : fellows->shape->verdict;
     if (after == before)
         return;
     if (after != VERDICT_FITS) {
         text_add(&why, ": ");
-        explain_shape(copy, fellows->shape, &why);
+        if (fellows->party)
+            explain_party(copy, fellows->party, after, &why);
+        else
+            explain_shape(copy, fellows->shape, &why);
     }
     if (fellows->count > MAX_JOBS_NAMED)
         text_printf(&fellows->labels, " and %zu more", fellows->count - MAX_JOBS_NAMED);
@@ -229,6 +235,24 @@ static void judge_again(struct cluster *copy, const struct shape *shape, struct 
     shape_release(copy, plain);
 }
 
+static void judge_components_again(const struct cluster *cluster, struct cluster *copy, const struct job *leader,
+                                   struct preview *preview)
+{
+    struct party party;
+    struct fellows whole = { .party = &party, .count = 1 };
+    het_party(cluster, leader->shape, &party);
+    for (size_t i = 0; i < party.count; i++) {
+        struct shape *plain = shape_acquire(copy, party.shapes[i]->request, "", NO_USER);
+        verdict_judge(copy, party.shapes[i] = access_shape(copy, plain, job_owner(leader)));
+        shape_release(copy, plain);
+    }
+    text_add(&whole.labels, format_number(leader->id).text);
+    tell_of_fellows(copy, leader->shape->verdict, &whole, preview);
+    text_clear(&whole.labels);
+    for (size_t i = 0; i < party.count; i++)
+        shape_release(copy, party.shapes[i]);
+}
+
 int preview_make(const struct cluster *cluster, const struct config *config, struct preview *preview, struct error *err)
 {
     if (compare_clusters(cluster->config, config, preview, err) < 0 || cluster_check_config(cluster, config, err) < 0)
@@ -240,8 +264,10 @@ int preview_make(const struct cluster *cluster, const struct config *config, str
     compare_partitions(cluster, copy, preview);
     preview_list_overruled(copy, &preview->overruled);
     for (const struct shape *shape = cluster->shapes; shape; shape = shape->hh.next)
-        if (shape->pending)
+        if (shape->pending && !shape->component)
             judge_again(copy, shape, preview);
+        else if (shape->pending && !het_follows(shape->pending))
+            judge_components_again(cluster, copy, shape->pending, preview);
     cluster_destroy(copy);
     return 0;
 }

@@ -273,8 +273,23 @@ unsigned reason_kind(const struct cluster *cluster, const struct waiter *waiter)
     return waiter->would_start ? KIND_NONE : waits[waiter->standing.wait];
 }
 
-struct waiter reason_waiter(const struct job *job)
+/* The job itself or a fellow, if something of its own keeps the whole out of the line; or else the one that is stuck.
+ */
+static struct waiter telling_component(const struct cluster *cluster, const struct job *job)
 {
+    const unsigned of_all = 1U << KIND_NEVER | 1U << KIND_UNDECIDED;
+    struct waiter waiter = { job, het_leader(cluster, job)->shape->standing };
+    for (uint32_t i = 0; i < het_size(job) && !(bars_of(cluster, waiter.job) & ~of_all); i++)
+        waiter.job = het_component(cluster, job, i);
+    if (!(bars_of(cluster, waiter.job) & ~of_all) || waiter.job->state != JOB_STATE__PENDING)
+        waiter.job = bars_of(cluster, job) ? job : het_component(cluster, job, waiter.standing.component);
+    return waiter;
+}
+
+struct waiter reason_waiter(const struct cluster *cluster, const struct job *job)
+{
+    if (job->het_id)
+        return telling_component(cluster, job);
     const struct job *first = shape_first(job->shape);
     if (job->shape->standing.wait == WAIT_BUSY && first && first != job)
         return (struct waiter){ job, { WAIT_PRIORITY, first->id } };
@@ -291,7 +306,10 @@ static char *tell(const struct cluster *cluster, const struct waiter *waiter, en
 {
     struct text lines = { 0 };
     kinds[kind].tell(cluster, waiter, &lines);
-    return text_take(&lines);
+    if (!waiter->job->het_id || kind == KIND_NEVER || kinds[kind].tell == tell_of_shape)
+        return text_take(&lines);
+    AUTO_FREE char *own = text_take(&lines);
+    return xasprintf("its components start together; job %s: %s", job_label(waiter->job).text, own);
 }
 
 char *reason_summary(const struct cluster *cluster, const struct waiter *waiter)
@@ -313,7 +331,7 @@ const char *reason_word(const struct cluster *cluster, const struct job *job)
 {
     if (job->state != JOB_STATE__PENDING)
         return end_words[job->end_reason];
-    struct waiter waiter = reason_waiter(job);
+    struct waiter waiter = reason_waiter(cluster, job);
     enum kind kind = reason_kind(cluster, &waiter);
     if (kind == KIND_QUOTA)
         return allowance_word(waiter.standing.quota);
@@ -330,6 +348,6 @@ char *reason_sentences(const struct cluster *cluster, const struct job *job)
 {
     if (job->state != JOB_STATE__PENDING)
         return xstrdup(job->why);
-    struct waiter waiter = reason_waiter(job);
+    struct waiter waiter = reason_waiter(cluster, job);
     return reason_summary(cluster, &waiter);
 }

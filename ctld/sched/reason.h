@@ -18,7 +18,8 @@ const char *reason_word(const struct cluster *cluster, const struct job *job);
 /* The same in sentences, one on each line. NULL for a job that runs, or that simply ended. */
 char *reason_sentences(const struct cluster *cluster, const struct job *job);
 
-struct waiter reason_waiter(const struct job *job);
+/* For a heterogeneous job, it has the component that keeps all of them waiting. */
+struct waiter reason_waiter(const struct cluster *cluster, const struct job *job);
 /* Whether nothing but the line keeps it from starting. Only then does its standing mean anything. */
 bool reason_is_in_line(const struct cluster *cluster, const struct job *job);
 /* Whether nothing but its --begin keeps it out of the line. */

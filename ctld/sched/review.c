@@ -5,6 +5,7 @@
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/sched/explain.h"
+#include "ctld/sched/together.h"
 
 enum { MAX_EXPLANATIONS_LOGGED = 20 };
 
@@ -79,12 +80,51 @@ static void review_shape(struct cluster *cluster, struct shape *shape, unsigned 
         log_impossible(cluster, shape, logged);
 }
 
+static bool has_just_heard_for_any(const struct cluster *cluster, const struct party *party)
+{
+    for (size_t i = 0; i < party->count; i++)
+        for (size_t way = 0; way < party->shapes[i]->way_count; way++)
+            if (party->shapes[i]->ways[way].partition && has_just_heard_from(cluster, &party->shapes[i]->ways[way]))
+                return true;
+    return false;
+}
+
+/* Some of its components may be waiting again while others are still being ended for the requeue. */
+static void review_components(struct cluster *cluster, struct job *leader, unsigned *logged)
+{
+    struct party party;
+    struct shape *waiting = NULL;
+    het_party(cluster, leader->shape, &party);
+    for (size_t i = party.count; i--;)
+        waiting = party.shapes[i]->pending ? party.shapes[i] : waiting;
+    for (size_t i = 0; !waiting && i < party.count; i++)
+        party.shapes[i]->verdict = VERDICT_UNJUDGED;
+    if (!waiting)
+        return;
+    struct job *job = waiting->pending;
+    enum verdict before = waiting->verdict;
+    together_judge(cluster, &party);
+    bool is_harsh = waiting->verdict == VERDICT_NEVER && !together_may_be_infeasible(&party);
+    bool is_hopeless = is_harsh && before == VERDICT_UNDECIDED && has_just_heard_for_any(cluster, &party);
+    if (is_harsh && (!job->is_batch || (is_hopeless && !job->has_fitted)))
+        end_impossible(cluster, job);
+    else if (is_harsh && before != VERDICT_NEVER)
+        log_impossible(cluster, waiting, logged);
+    for (uint32_t i = 0; i < party.count; i++)
+        job_sync(cluster, het_component(cluster, leader, i));
+}
+
 void review_run(struct cluster *cluster)
 {
     unsigned logged = 0;
     cluster->size_changes++;
     for (struct shape *shape = cluster->shapes; shape; shape = shape->hh.next) {
-        if (shape->pending)
+        struct job *component = shape->component ? job_find(cluster, shape->component) : NULL;
+        if (component && het_follows(component))
+            continue;
+        if (component)
+            review_components(cluster, component, &logged);
+        else if (shape->pending)
             review_shape(cluster, shape, &logged);
         else
             shape->verdict = VERDICT_UNJUDGED; /* until a job of that shape waits again */

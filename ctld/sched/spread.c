@@ -138,7 +138,7 @@ static enum clause take_cover(const struct problem *problem, uint64_t fewest, ui
     qsort_r(offers, problem->count, sizeof *offers, compare_offers, NULL);
     for (size_t i = 0; i < problem->count; i++) {
         offers[i].taken = 0;
-        take(&offers[i], offers[i].is_named, tally);
+        take(&offers[i], offers[i].is_named ? offers[i].nodes : 0, tally);
         if (offers[i].is_named)
             continue;
         if (!i || compare_kinds(&offers[i - 1], &offers[i])) {

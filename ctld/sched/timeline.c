@@ -85,7 +85,7 @@ static void take_snapshot(struct snapshot *snapshot, const struct node *node, co
             add_share(snapshot, share, share->job->allocation->terms, job_is_suspended(share->job));
     for (const struct booking *each = node->bookings; each && !window->is_idle; each = each->next)
         if (each->plan->start_ms <= at_ms && at_ms < each->plan->end_ms && counts(each->plan, window))
-            add_share(snapshot, each->share, each->plan->terms, false);
+            add_share(snapshot, each->share, each->terms, false);
 }
 
 /* Whether the load is to be looked at where that plan starts. */

@@ -7,6 +7,7 @@
 #include "ctld/sched/explain.h"
 #include "ctld/sched/names.h"
 #include "ctld/sched/resolve.h"
+#include "ctld/sched/together.h"
 
 #include <signal.h>
 #include <sys/param.h>
@@ -30,16 +31,20 @@ static int judge(const struct cluster *cluster, struct shape *shape, bool is_bat
     return error_set(err, code, "%s", text_get(&lines));
 }
 
+static void tell_of_patience(const struct cluster *cluster, struct text *lines)
+{
+    text_add(lines, "\nthe job is queued in case that changes");
+    if (cluster->config->infeasible_timeout_s != SECONDS_INFINITE)
+        text_printf(lines, ", for InfeasibleTimeout=%u seconds", cluster->config->infeasible_timeout_s);
+}
+
 static void warn(const struct cluster *cluster, struct shape *shape, struct strings *warnings)
 {
     AUTO_TEXT struct text lines = { 0 };
-    uint32_t timeout_s = cluster->config->infeasible_timeout_s;
     if (shape->verdict != VERDICT_FITS)
         explain_shape(cluster, shape, &lines);
     if (shape->verdict == VERDICT_NEVER)
-        text_add(&lines, "\nthe job is queued in case that changes");
-    if (shape->verdict == VERDICT_NEVER && timeout_s != SECONDS_INFINITE)
-        text_printf(&lines, ", for InfeasibleTimeout=%u seconds", timeout_s);
+        tell_of_patience(cluster, &lines);
     const char *constraint = shape->verdict == VERDICT_NEVER ? NULL : shape->request->constraint;
     AUTO_FREE char *unknown = constraint ? names_unknown_feature(cluster, constraint) : NULL;
     if (unknown) {
@@ -77,6 +82,21 @@ struct shape *vet_request(struct cluster *cluster, const Resources *request, con
     if (advice)
         *advice = (struct advice){ advice->memory, suggest(cluster, request, wishes, owner, advice->memory), true };
     return NULL;
+}
+
+int vet_party(const struct cluster *cluster, const struct party *party, struct strings *warnings, struct error *err)
+{
+    AUTO_TEXT struct text lines = { 0 };
+    enum verdict verdict = together_verdict(cluster, party);
+    if (!together_is_at_fault(party, verdict))
+        return verdict;
+    enum error_code code = explain_party(cluster, party, verdict, &lines);
+    if (verdict == VERDICT_NEVER && !together_may_be_infeasible(party))
+        return error_set(err, code, "%s", text_get(&lines));
+    if (verdict == VERDICT_NEVER)
+        tell_of_patience(cluster, &lines);
+    strings_split(warnings, text_get(&lines), "\n");
+    return verdict;
 }
 
 int vet_wishes(const Wishes *wishes, const Wishes *before, bool is_admin, struct error *err)

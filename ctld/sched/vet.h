@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "ctld/model/het.h"
 #include "ctld/model/past.h"
 #include "ctld/model/shape.h"
 #include "ctld/sched/suggest.h"
@@ -25,6 +26,8 @@ struct petition {
 struct shape *vet_shape(struct cluster *cluster, const Resources *request, struct owner owner, struct error *err);
 struct shape *vet_request(struct cluster *cluster, const Resources *request, const Wishes *wishes, struct owner owner,
                           bool is_batch, const struct petition *petition, struct error *err);
+/* For shapes that have each passed. Returns the verdict on them together, or -1. */
+int vet_party(const struct cluster *cluster, const struct party *party, struct strings *warnings, struct error *err);
 /* `before` is what the job had so far, for an update, and otherwise NULL. */
 int vet_wishes(const Wishes *wishes, const Wishes *before, bool is_admin, struct error *err);
 int vet_deadline(const struct cluster *cluster, const Resources *request, const Wishes *wishes, struct error *err);

@@ -66,7 +66,7 @@ static void add_shape(struct answer *answer, const struct shape *shape)
     Explanation *message = answer->message;
     const struct cluster *cluster = answer->cluster;
     const struct demand *way = shape_usual_way(shape);
-    if (shape->verdict != VERDICT_FITS) {
+    if (shape->verdict != VERDICT_FITS && shape_own_verdict(shape) == shape->verdict) {
         const struct conflict *conflicts = explain_conflicts(cluster, shape, &message->n_conflicts, answer->arena);
         message->conflicts = arena_alloc(answer->arena, message->n_conflicts, sizeof(Conflict *));
         for (size_t i = 0; i < message->n_conflicts; i++)
@@ -113,7 +113,8 @@ static void set_start(struct answer *answer, struct forecast forecast)
 
 static void add_forecast(struct answer *answer, const struct job *job, uint32_t elements)
 {
-    struct forecast forecast = forecast_start(answer->cluster, job, elements, answer->arena);
+    struct forecast forecast =
+        forecast_start(answer->cluster, het_leader(answer->cluster, job), elements, answer->arena);
     if (forecast.start_ms != NEVER_MS) {
         set_start(answer, forecast);
         return;
@@ -165,7 +166,8 @@ static void add_line(struct answer *answer, const struct waiter *waiter, const s
         return;
     if (!earlier->count || !job->member->array->throttle)
         add_forecast(answer, job, earlier->count);
-    add_shorter_limit(answer, job);
+    if (!job->het_id)
+        add_shorter_limit(answer, job);
 }
 
 static char *progress_of(const struct cluster *cluster, const char *label, const struct job *job)
@@ -217,7 +219,7 @@ static void explain_waiter(struct answer *answer, const struct waiter *waiter, c
     reason_add_others(cluster, waiter, &answer->notes);
     add_dependencies(answer, job);
     add_shape(answer, job->shape);
-    if (reason_is_only_early(cluster, job))
+    if (reason_is_only_early(cluster, job) && !job->het_id)
         add_forecast(answer, job, 0);
     else if (reason_is_in_line(cluster, job) && !waiter->would_start)
         add_line(answer, waiter, earlier);
@@ -226,14 +228,14 @@ static void explain_waiter(struct answer *answer, const struct waiter *waiter, c
 
 static void explain_pending(struct answer *answer, const struct job *job, uint32_t index)
 {
-    struct waiter waiter = reason_waiter(job);
+    struct waiter waiter = reason_waiter(answer->cluster, job);
     AUTO_INDEXES struct indexes below = { 0 };
     if (job->member && index)
         indexes_append(&below, (struct index_range){ 0, index - 1, 1 });
     AUTO_INDEXES struct indexes earlier =
         job->member ? indexes_common(&job->member->indexes, &below) : (struct indexes){ 0 };
     explain_waiter(answer, &waiter, &earlier);
-    if (job->shape->verdict != VERDICT_FITS)
+    if (job->shape->verdict != VERDICT_FITS && !job->het_id) /* what suits one component may not suit the whole */
         add_suggestions(answer, job->shape->request, job->wishes, job_owner(job));
 }
 
@@ -250,9 +252,9 @@ static void explain_unstarted(struct answer *answer, const JobRecord *job)
     const char *cause = job->end_reason == END_REASON__DEAD_DEPENDENCY ? "dependency" : "none";
     if (job->end_reason == END_REASON__BAD_CONSTRAINTS) {
         cause = !shape ? "policy" : verdict == VERDICT_NEVER ? explain_cause(cluster, shape) : "hardware";
-        if (verdict == VERDICT_FITS)
+        if (verdict == VERDICT_FITS && !job->het)
             strings_add(&answer->notes, "the cluster has changed since, and the same request would fit now");
-        else if (request)
+        else if (request && !job->het)
             add_suggestions(answer, request, NULL, owner);
         verdict = VERDICT_NEVER;
     }
@@ -333,6 +335,10 @@ Explanation *why_job(struct cluster *cluster, const ExplainJob *asked, const str
     const struct job *live = job_find(cluster, asked->job);
     const struct memory_of *memory = past_find(past, asked->job);
     const JobRecord *record = live ? record_of_job(live, arena) : memory ? memory->job : NULL;
+    if (asked->has_het_id && (!record || !record->het || record->het->id != asked->het_id)) {
+        error_set(err, ERR_NO_JOB, "there is no job %u+%u", asked->het_id, asked->job - asked->het_id);
+        return NULL;
+    }
     if (array)
         return explain_element(&answer, array, asked, past, err) < 0 ? NULL : finish(&answer);
     if (!record || asked->has_index) {
@@ -351,6 +357,7 @@ static void explain_refusal(struct answer *answer, const Submit *submit, const s
     static const char *const causes[] = {
         [ERR_NO_NODE] = "hardware",      [ERR_PREFER] = "hardware",  [ERR_GRES] = "hardware",
         [ERR_DEPENDENCY] = "dependency", [ERR_QUEUE_FULL] = "quota", [ERR_POLICY] = "quota",
+        [ERR_HARDWARE] = "hardware",
     };
     struct cluster *cluster = answer->cluster;
     struct owner owner = { petition->uid, petition->gid };
@@ -365,6 +372,30 @@ static void explain_refusal(struct answer *answer, const Submit *submit, const s
         shape_release(cluster, shape);
 }
 
+/* Only the verdict: a job must exist to stand in line with all of its components. */
+static Explanation *explain_components(struct answer *answer, const Submit *submit, const struct petition *petition)
+{
+    AUTO_TEXT struct text lines = { 0 };
+    struct error err;
+    int verdict = admit_judge(answer->cluster, submit, petition, &err);
+    SET(answer->message, accepted, verdict >= 0);
+    if (verdict < 0) {
+        SET(answer->message, refusal, err.code);
+        explain_refusal(answer, submit, petition, &err);
+        return finish(answer);
+    }
+    static const char *const causes[] = {
+        [VERDICT_FITS] = "none", [VERDICT_UNDECIDED] = "unregistered", [VERDICT_NEVER] = "hardware"
+    };
+    if (verdict == VERDICT_FITS)
+        text_printf(&lines, "its %zu components fit together", submit->n_components + 1);
+    for (size_t i = 0; i < petition->warnings->count; i++)
+        text_add_item(&lines, "\n", petition->warnings->items[i]);
+    SET(answer->message, next_job, answer->cluster->next_job_id);
+    conclude(answer, (enum verdict)verdict, causes[verdict], text_take(&lines));
+    return finish(answer);
+}
+
 Explanation *why_request(struct cluster *cluster, const Submit *submit, const struct petition *petition,
                          struct arena *arena)
 {
@@ -373,6 +404,8 @@ Explanation *why_request(struct cluster *cluster, const Submit *submit, const st
     struct petition quiet = *petition;
     struct error err;
     quiet.warnings = &unheard;
+    if (submit->n_components)
+        return explain_components(&answer, submit, &quiet);
     const struct job *job = admit_imagine(cluster, submit, &quiet, arena, &err);
     SET(answer.message, accepted, job != NULL);
     if (!job) {

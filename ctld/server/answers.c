@@ -1,12 +1,11 @@
 /* answers.c - fetches what an explanation needs. A request goes the way of a submission, short of making a job. */
 #include "ctld/server/answers.h"
 
-#include "ctld/sched/admit.h"
 #include "ctld/sched/backlog.h"
 #include "ctld/sched/why.h"
-#include "ctld/server/directory.h"
 #include "ctld/server/history.h"
 #include "ctld/server/screen.h"
+#include "ctld/server/submit.h"
 
 #include <sys/param.h>
 
@@ -52,16 +51,9 @@ static void answer_with_suggestions(struct call *call)
 void answers_request(struct call *call)
 {
     const Submit *submit = call->request->explain_request;
-    struct petition petition = call_petition(call);
-    struct error err;
-    if (!call->screening && admit_check_request(submit, petition.is_admin, &err) < 0) {
-        call_fail(call, &err);
+    struct petition petition;
+    if (!submit_is_prepared(call, answers_request, &petition))
         return;
-    }
-    if (!directory_knows_caller(call, answers_request) || !screen_submission(call, answers_request) ||
-        !history_covers_dependencies(call, &submit->dependency, 1, answers_request))
-        return;
-    petition.is_admin |= call->screening != NULL;
     call->state = petition.advice =
         arena_memdup(&call->memory, &(struct advice){ &call->memory }, sizeof(struct advice));
     call->reply.explanation = why_request(call->server->cluster, submit, &petition, &call->memory);

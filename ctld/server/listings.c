@@ -71,7 +71,7 @@ void listings_jobs(struct call *call)
         call_fail(call, &err);
     } else if (filter->n_ids == 1 && !cursor->selection.targets->is_found &&
                !array_find(call->server->cluster, filter->ids[0])) {
-        call_refuse(call, ERR_NO_JOB, "there is no job %u", filter->ids[0]);
+        call_refuse(call, ERR_NO_JOB, "there is no job %s", filter_label(cursor->selection.targets).text);
     } else {
         if (call->request->list_jobs->with_start)
             cursor->forecasts = forecast_all(call->server->cluster, &cursor->forecast_count, &call->memory);

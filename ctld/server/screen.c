@@ -4,6 +4,7 @@
 #include "common/base/log.h"
 #include "ctld/hook/codes.h"
 #include "ctld/model/access.h"
+#include "ctld/sched/admit.h"
 #include "ctld/sched/filter.h"
 #include "ctld/sched/knob.h"
 #include "ctld/sched/trial.h"
@@ -22,6 +23,8 @@ struct screening {
     unsigned round;
     struct rulings rulings;
     const Submit *as_sent;
+    Submit **ruled; /* by component */
+    size_t ruled_count;
     struct suggestions *suggestions;
 };
 
@@ -88,15 +91,33 @@ static void explain_refusal(struct call *call, enum error_code code)
     call_succeed(call);
 }
 
+static ruling_fn on_submission_ruling;
+
+/* As in Slurm, the hook sees each component of a heterogeneous job as a job of its own. */
+static void ask_about_component(struct screening *screening)
+{
+    struct call *call = screening->call;
+    HookTask *task = make_task(screening, call_owner(call));
+    Submit component = admit_component(screening->as_sent, screening->ruled_count);
+    task->submit = arena_memdup(&screening->task_memory, &component, sizeof component);
+    hooks_ask(call->server->hooks, task, &call->link, on_submission_ruling, screening);
+}
+
 static void on_submission_ruling(void *self, HookRuling *ruling, struct arena *memory)
 {
     struct screening *screening = self;
     struct call *call = screening->call;
     if (!hear(screening, ruling, memory))
         return;
-    if (ruling->submit) {
+    if (ruling->submit)
+        screening->ruled[screening->ruled_count++] = ruling->submit;
+    if (ruling->submit && screening->ruled_count <= screening->as_sent->n_components) {
+        ask_about_component(screening);
+    } else if (ruling->submit) {
         Request *request = arena_memdup(&call->memory, call->request, sizeof *request);
-        request->submit = ruling->submit;
+        request->submit = screening->ruled[0];
+        request->submit->components = screening->ruled + 1;
+        request->submit->n_components = screening->ruled_count - 1;
         call->request = request;
         call_resume(call);
     } else if (call->request->body_case == REQUEST__BODY_EXPLAIN_REQUEST) {
@@ -120,9 +141,9 @@ bool screen_submission(struct call *call, void (*handle)(struct call *call))
     if (call->screening || !call->server->config->has_hook)
         return true;
     struct screening *screening = begin(call, handle);
-    HookTask *task = make_task(screening, call_owner(call));
-    screening->as_sent = task->submit = call->request->submit;
-    hooks_ask(call->server->hooks, task, &call->link, on_submission_ruling, screening);
+    screening->as_sent = call->request->submit;
+    screening->ruled = arena_alloc(&call->memory, screening->as_sent->n_components + 1, sizeof(Submit *));
+    ask_about_component(screening);
     return false;
 }
 

@@ -27,8 +27,7 @@ void sessions_lost(struct link *link)
     struct job *job = job_find(cluster, link->job);
     detach(link);
     for (uint32_t i = 0; job && i < het_size(job); i++)
-        if (het_component(cluster, job, i))
-            job_lose_keeper(cluster, het_component(cluster, job, i));
+        job_lose_keeper(cluster, het_component(cluster, job, i));
 }
 
 void sessions_attach(struct link *link, struct job *job)
@@ -85,12 +84,16 @@ static bool answer_if_changed(struct call *call)
     const Await *request = call->request->await;
     const struct cluster *cluster = call->server->cluster;
     const struct job *job = job_find(cluster, request->job);
-    for (uint32_t i = 0; i < het_size(job); i++)
-        if (het_component(cluster, job, i)->state == request->leaving)
+    const struct job *telling = job;
+    for (uint32_t i = 0; i < het_size(job); i++) {
+        const struct job *each = het_component(cluster, job, i);
+        if (each->state == request->leaving)
             return false;
+        telling = each->end_reason == END_REASON__NODE_DOWN ? each : telling;
+    }
     if (request->with_variables && job->state == JOB_STATE__RUNNING)
         add_variables(call, job);
-    sessions_answer(call, job);
+    sessions_answer(call, telling);
     return true;
 }
 
@@ -118,7 +121,7 @@ void sessions_await(struct call *call)
     } else {
         sessions_attach(call->link, job);
         if (!answer_if_changed(call))
-            watch_keep(call, job->id, NO_STEP, answer_if_changed);
+            watch_keep(call, het_leader(call->server->cluster, job)->id, NO_STEP, answer_if_changed);
     }
 }
 

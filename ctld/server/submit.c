@@ -26,19 +26,37 @@ static void refuse_with_suggestions(struct call *call)
     call_fail(call, &refusal->err);
 }
 
+static bool history_covers_submission(struct call *call, void (*handle)(struct call *call))
+{
+    const Submit *submit = call->request->submit;
+    char *lists[WIRE_MAX_COMPONENTS];
+    for (size_t i = 0; i <= submit->n_components; i++)
+        lists[i] = admit_component(submit, i).dependency;
+    return history_covers_dependencies(call, lists, submit->n_components + 1, handle);
+}
+
+bool submit_is_prepared(struct call *call, void (*handle)(struct call *call), struct petition *petition)
+{
+    struct error err;
+    *petition = call_petition(call);
+    if (!call->screening && admit_check_request(call->request->submit, petition->is_admin, &err) < 0) {
+        call_fail(call, &err);
+        return false;
+    }
+    if (!directory_knows_caller(call, handle) || !screen_submission(call, handle) ||
+        !history_covers_submission(call, handle))
+        return false;
+    petition->is_admin |= call->screening != NULL; /* whatever the user may not ask for is now the site's doing */
+    return true;
+}
+
 void submit_job(struct call *call)
 {
     const Submit *submit = call->request->submit;
-    struct petition petition = call_petition(call);
+    struct petition petition;
     struct error err;
-    if (!call->screening && admit_check_request(submit, petition.is_admin, &err) < 0) {
-        call_fail(call, &err);
+    if (!submit_is_prepared(call, submit_job, &petition))
         return;
-    }
-    if (!directory_knows_caller(call, submit_job) || !screen_submission(call, submit_job) ||
-        !history_covers_dependencies(call, &submit->dependency, 1, submit_job))
-        return;
-    petition.is_admin |= call->screening != NULL; /* whatever the user may not ask for is now the site's doing */
     struct advice advice = { &call->memory };
     petition.advice = &advice;
     struct job *job = admit(call->server->cluster, submit, &petition, &err);

@@ -127,10 +127,6 @@ static void add_counts(struct strings *list, const struct job *job, const struct
         tasks += counts[i] = step ? step->runs[i].tasks : of_job;
         nodes += counts[i] > 0;
     }
-    if (step && step->seat.tasks) {
-        tasks = step->seat.tasks;
-        nodes = step->seat.nodes;
-    }
     const char *layout = fold_counts(counts, allocation->share_count, arena);
     const char *task_count = number_if(step || is_counted, tasks, arena);
     const char *id = number_if(step, step ? step->id : 0, arena);
@@ -176,11 +172,56 @@ static void add_components(struct strings *list, const struct cluster *cluster, 
     }
 }
 
+/* As in Slurm, all tasks of a step in several components are told the same, as if they were in one job. */
+static void add_whole_step(struct strings *list, const struct cluster *cluster, const struct job *job,
+                           const struct step *step)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    AUTO_TEXT struct text nodes = { 0 };
+    AUTO_FREE uint64_t *counts = NULL;
+    size_t count = 0;
+    for (uint32_t first_rank = 0, before = 1; first_rank != before;) { /* --het-group may name them in any order */
+        before = first_rank;
+        for (uint32_t offset = 0; offset < het_size(job); offset++) {
+            const struct allocation *allocation = het_component(cluster, job, offset)->allocation;
+            const struct step *part = allocation ? step_find(allocation, step->id) : NULL;
+            if (!part || part->seat.first_rank != first_rank)
+                continue;
+            text_add_item(&nodes, ",", nodes_of_step(allocation, part, &arena));
+            for (size_t i = 0; i < allocation->share_count; first_rank += part->runs[i++].tasks)
+                ARRAY_PUSH(counts, count, part->runs[i].tasks);
+        }
+    }
+    const char *tasks = number_if(true, step->seat.tasks, &arena),
+               *node_count = number_if(true, step->seat.nodes, &arena);
+    const char *layout = fold_counts(counts, count, &arena);
+    const struct variable variables[] = {
+        { "SLURM_NTASKS", tasks },
+        { "SLURM_NPROCS", tasks },
+        { "SLURM_STEP_NUM_TASKS", tasks },
+        { "SLURM_NNODES", node_count },
+        { "SLURM_JOB_NUM_NODES", node_count },
+        { "SLURM_STEP_NUM_NODES", node_count },
+        { "SLURM_NODELIST", nodes.data },
+        { "SLURM_JOB_NODELIST", nodes.data },
+        { "SLURM_STEP_NODELIST", nodes.data },
+        { "SLURM_TASKS_PER_NODE", layout },
+        { "SLURM_STEP_TASKS_PER_NODE", layout },
+    };
+    add_all(list, variables, COUNT_OF(variables));
+}
+
 void variables_of_step(struct strings *list, const struct cluster *cluster, const struct job *job,
                        const struct step *step)
 {
     add_job(list, cluster->config, job, step->id == STEP_BATCH ? NULL : step);
     add_components(list, cluster, job);
+    if (step->seat.tasks)
+        add_whole_step(list, cluster, job, step);
+    if (het_follows(job)) {
+        strings_add_take(list, xasprintf("SLURM_JOB_ID=%u", job->het_id));
+        strings_add_take(list, xasprintf("SLURM_JOBID=%u", job->het_id));
+    }
     if (step->id == STEP_BATCH)
         strings_add(list, "ENVIRONMENT=BATCH");
 }

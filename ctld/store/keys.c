@@ -13,7 +13,7 @@ void keys_of_job(uint32_t id, ProtobufCBinaryData record, struct value keys[JOB_
     AUTO_INDEXES struct indexes indexes = record_indexes(job);
     struct index_range span = indexes.count ? indexes_span(&indexes) : (struct index_range){ 0 };
     bool has_ended = job->end_ms && job->state != JOB_STATE__COMPLETING;
-    keys[JOB_KEY_FAMILY] = (struct value){ .number = job->array ? job->array : id };
+    keys[JOB_KEY_FAMILY] = (struct value){ .number = job->array ? job->array : job->het ? job->het->id : id };
     keys[JOB_KEY_ELEMENT] = (struct value){ .number = span.first };
     keys[JOB_KEY_LAST_ELEMENT] = (struct value){ .number = span.last };
     keys[JOB_KEY_UID] = (struct value){ .number = job->uid };

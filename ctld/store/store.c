@@ -50,6 +50,8 @@ static const char *const migrations[] = {
     "CREATE TABLE purged (id INTEGER PRIMARY KEY CHECK (id = 1), first_job INTEGER NOT NULL, last_job INTEGER NOT "
     "NULL);"
     "CREATE TABLE rules (name TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;",
+
+    "", /* only records have grown, but by what an earlier release must not pass over, such as heterogeneous jobs */
 };
 
 enum statement {
