@@ -335,6 +335,8 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_config.c \
 	testsuite/unit/test_dependencies.c \
 	testsuite/unit/test_gres.c \
+	testsuite/unit/test_het.c \
+	testsuite/unit/test_het_proof.c \
 	testsuite/unit/test_history.c \
 	testsuite/unit/test_lifecycle.c \
 	testsuite/unit/test_limits.c \
@@ -348,6 +350,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_shake.c \
 	testsuite/unit/test_site.c \
 	testsuite/unit/test_sizes.c \
+	testsuite/unit/test_steps.c \
 	testsuite/unit/test_store.c \
 	testsuite/unit/test_verdicts.c \
 	testsuite/unit/test_ways.c \

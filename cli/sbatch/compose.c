@@ -103,7 +103,7 @@ static int take_directive(void *self, int argc, char **argv, struct error *err)
         return error_set(err, ERR_USAGE,
                          "'%.80s' is not an option; quote a value with spaces, and begin a comment with #",
                          argv[operand]);
-    return settings->wrap ? error_set(err, ERR_USAGE, "--wrap belongs on the command line") : 0;
+    return settings->wrap ? error_set(err, ERR_USAGE, "--wrap belongs on the command line") : operand;
 }
 
 /* Each part of the command line goes on top of the script's component in the same place. */

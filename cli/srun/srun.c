@@ -62,8 +62,7 @@ static CreateStep *describe_ask(struct srun *srun, const struct component *compo
     ask->origin = arena_take(&srun->arena, xasprintf("%s:%d", host, getpid()));
     SET_UNLESS_0(ask, leads, !ask->job);
     SET_UNLESS_0(ask, holds, !component->overlaps);
-    SET_UNLESS_0(ask, is_exact,
-                 component->is_exact || request->exclusive || request->resources.cpus_per_task); /* as in Slurm */
+    SET_UNLESS_0(ask, is_exact, component->is_exact);
     SET_UNLESS_0(ask, plane, request->plane);
     return ask;
 }

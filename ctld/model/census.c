@@ -76,7 +76,7 @@ static void count_namesakes(struct cluster *cluster, struct job *job, enum phase
 
     struct heap_item *first = heap_first(&namesakes->waiting);
     const struct job *next = first ? CONTAINER_OF(first, struct job, place_among_namesakes) : NULL;
-    if (next && (next->dependency_count || (next->member && (!stays || job->phase == PHASE_ACTIVE))))
+    if (next && (next->dependency_count || next->het_id || (next->member && (!stays || job->phase == PHASE_ACTIVE))))
         ARRAY_PUSH(cluster->singletons, cluster->singleton_count, next->id);
     if (next || namesakes->active_count)
         return;

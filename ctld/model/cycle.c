@@ -3,6 +3,7 @@
 
 #include "ctld/model/array.h"
 #include "ctld/model/census.h"
+#include "ctld/model/het.h"
 
 struct walk {
     const struct cluster *cluster;
@@ -17,13 +18,17 @@ struct walk {
     uint32_t last_seniority;
 };
 
-static void reach(struct walk *walk, struct job *job)
+/* The components of a job start together, so each waits for all that any of them does. */
+static void reach(struct walk *walk, const struct job *named)
 {
-    walk->is_back |= job == walk->start;
-    if (!job || job->is_visited || job == walk->start || job->state != JOB_STATE__PENDING)
-        return;
-    job->is_visited = true;
-    ARRAY_PUSH(walk->visited, walk->count, job);
+    for (uint32_t i = 0; named && i < het_size(named); i++) {
+        struct job *job = het_component(walk->cluster, named, i);
+        walk->is_back |= job == walk->start;
+        if (job->is_visited || job == walk->start || job->state != JOB_STATE__PENDING)
+            continue;
+        job->is_visited = true;
+        ARRAY_PUSH(walk->visited, walk->count, job);
+    }
 }
 
 static void reach_namesakes(struct walk *walk, const struct job *job, const char *name)

@@ -3,6 +3,7 @@
 
 #include "ctld/model/census.h"
 #include "ctld/model/fate.h"
+#include "ctld/model/het.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/notice.h"
 
@@ -216,8 +217,8 @@ static void tell_of_job(struct cluster *cluster, struct job *job)
 
 static void offer_turn(struct cluster *cluster, struct job *job)
 {
-    if (!job->member)
-        review_singleton(cluster, job);
+    for (uint32_t i = 0; !job->member && i < het_size(job); i++)
+        review_singleton(cluster, het_component(cluster, job, i));
     for (const struct member *member = job->member ? job->member->array->waiting : NULL; member; member = member->next)
         review_singleton(cluster, member->job);
 }

@@ -52,7 +52,8 @@ void job_set_shape(struct cluster *cluster, struct job *job, struct shape *shape
 {
     struct shape *own = job->het_id ? shape_acquire_own(cluster, shape, job->id) : shape_retain(shape);
     const struct job *leader = job->het_id ? het_leader(cluster, job) : NULL;
-    if (leader && leader->shape->component) { /* its plan has shares for the old one */
+    if (leader && leader->shape->component) { /* its plan and its standing point into the old one */
+        leader->shape->standing = (struct standing){ 0 };
         plan_drop_from(cluster, leader->shape, 0);
         leader->shape->failed_place = leader->shape->checked_node_changes = 0;
         cluster->needs_pass = true;
@@ -289,7 +290,7 @@ struct owner job_owner(const struct job *job)
 
 uint32_t job_seniority(const struct job *job)
 {
-    return job->member ? job->member->array->id : job->id;
+    return job->member ? job->member->array->id : job->het_id ? job->het_id : job->id;
 }
 
 uint32_t job_priority(const struct job *job)

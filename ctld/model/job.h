@@ -97,7 +97,7 @@ JobState job_shown_state(const struct job *job);
 /* The one that it runs in, or all that it asks for. */
 const char *job_partition(const struct job *job);
 struct owner job_owner(const struct job *job);
-/* Its array's id, or its own: what counts as the order of submission. */
+/* The id of its array or its first component, or its own: what counts as the order of submission. */
 uint32_t job_seniority(const struct job *job);
 /* Larger goes first; 0 while held. */
 uint32_t job_priority(const struct job *job);

@@ -213,6 +213,7 @@ void job_order_stop(struct cluster *cluster, const struct share *share, const st
         [JOB_STATE__PENDING] = STOP_CAUSE__NODE_FAILURE,    [JOB_STATE__NODE_FAIL] = STOP_CAUSE__NODE_FAILURE,
         [JOB_STATE__COMPLETED] = STOP_CAUSE__JOB_OVER,      [JOB_STATE__FAILED] = STOP_CAUSE__JOB_OVER,
         [JOB_STATE__CANCELLED] = STOP_CAUSE__JOB_CANCELLED, [JOB_STATE__TIMEOUT] = STOP_CAUSE__TIME_LIMIT,
+        [JOB_STATE__DEADLINE] = STOP_CAUSE__JOB_CANCELLED, /* that of a fellow component, after a requeue */
     };
     const struct job *job = share->job;
     if (step->is_cancelled)

@@ -22,7 +22,7 @@ struct plan *plan_put(struct cluster *cluster, struct shape *shape, size_t place
     struct plan *plan = xcalloc(1, sizeof *plan);
     *plan = (struct plan){ start_ms, end_ms, way, shares, xcalloc(count, sizeof(struct booking)), count };
     for (size_t i = 0; i < count; i++) {
-        plan->bookings[i] = (struct booking){ plan, &shares[i], allocation_terms(shares[i].way, &shares[i]) };
+        plan->bookings[i] = (struct booking){ plan, &shares[i], allocation_terms(shares[i].way, &shares[i]), end_ms };
         DL_APPEND(shares[i].node->bookings, &plan->bookings[i]);
     }
     cluster->planning.count++;

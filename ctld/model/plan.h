@@ -12,6 +12,7 @@ struct booking {
     struct plan *plan;
     const struct share *share;
     struct terms terms;
+    int64_t end_ms;              /* the plan's, unless sched/ sets an earlier one for a component */
     struct booking *prev, *next; /* on its node */
 };
 

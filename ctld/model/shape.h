@@ -75,8 +75,8 @@ struct shape {
     size_t plan_count;
     size_t failed_place; /* one more than that for which no plan was found, or 0 */
     uint64_t failed_openings;
-    uint64_t checked_node_changes; /* of a leading component: one more than when `lacks_nodes` was found */
-    bool lacks_nodes;              /* those in service would not hold all components together */
+    uint64_t checked_node_changes;  /* of a leading component: one more than when `joint_standing` was found */
+    struct standing joint_standing; /* see together_standing() */
     UT_hash_handle hh;
 };
 

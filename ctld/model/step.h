@@ -18,6 +18,7 @@ struct step {
     bool leads; /* the job ends with it: the batch script, or the tasks of the srun that made the job */
     bool holds; /* no other step that holds gets what its runs have */
     bool is_cancelled;
+    bool is_stuck; /* only while a step is being granted: an srun within it is waiting */
     uint32_t cpus_per_task, gpus_per_task;
     uint32_t plane;   /* ranks go round the nodes so many at a time; or 0, for one block on each */
     uint32_t minutes; /* its own time limit, or 0 */

@@ -280,10 +280,13 @@ int amend_requeue(struct cluster *cluster, struct job *job, bool holds, const st
     if (!job->is_batch || !job->may_requeue)
         return error_set(err, ERR_NO_REQUEUE, "job %s %s", job_label(job).text,
                          job->is_batch ? "has Requeue=0" : "is not a batch job");
-    if (allowance_check_count(job->shape, array_element_count(job), job, err) < 0 ||
-        depend_check_renewal(cluster, job, err) < 0 ||
-        cycle_check(cluster, job, job->name, job->dependencies, job->dependency_count, err) < 0)
-        return -1;
+    for (uint32_t i = 0; i < het_size(job); i++) {
+        struct job *each = het_component(cluster, job, i);
+        if (allowance_check_count(each->shape, array_element_count(each) * het_size(job), each, err) < 0 ||
+            depend_check_renewal(cluster, each, err) < 0 ||
+            cycle_check(cluster, each, each->name, each->dependencies, each->dependency_count, err) < 0)
+            return -1;
+    }
     /* As in Slurm, a job that was suspended does not simply start again. */
     if (job_is_suspended(job))
         job->hold = HOLD__BY_ADMIN;

@@ -163,7 +163,7 @@ static void gather_moments(struct search *search)
             for (const struct share *share = node->load.shares; share; share = share->next)
                 add_moment(search, timing_latest_end(share->job));
             for (const struct booking *booking = node->bookings; booking; booking = booking->next)
-                add_moment(search, booking->plan->end_ms);
+                add_moment(search, booking->end_ms);
         }
     }
     spend(search, cluster->config->node_count);
@@ -283,6 +283,8 @@ static struct plan *adopt(struct search *search, size_t place)
     int64_t end_ms = band_end(search->best.shares, search->best.count, search->best_ms);
     struct plan *plan = plan_put(backfill->cluster, search->shape, place, search->best.way, TAKE(search->best.shares),
                                  search->best.count, search->best_ms, end_ms);
+    for (size_t i = 0; i < plan->count; i++)
+        plan->bookings[i].end_ms = timeline_end(plan->shares[i].way, plan->start_ms);
     plan->is_tentative = backfill->purpose != PURPOSE_START;
     plan->doubts = doubts_of(backfill->cluster);
     plan->openings = openings_of(backfill->cluster);

@@ -13,7 +13,7 @@
 struct search {
     const struct line *line;
     struct party party;
-    struct window window; /* its end is set for each way, unless it is a plan's */
+    struct window window; /* of the longest way */
     const struct claims *claims;
 };
 
@@ -93,9 +93,12 @@ static struct share *place_one(const struct search *search, size_t component, co
 {
     const struct shape *shape = search->party.shapes[component];
     struct share *shares = NULL;
-    for (size_t way = 0; !shares && way < shape->way_count; way++)
-        if (is_open(search, component, way))
-            shares = line_place(search->line, &shape->ways[way], claims, &search->window, count);
+    for (size_t way = 0; !shares && way < shape->way_count; way++) {
+        if (!is_open(search, component, way))
+            continue;
+        const struct window window = timeline_window_for(&shape->ways[way], &search->window);
+        shares = line_place(search->line, &shape->ways[way], claims, &window, count);
+    }
     return shares;
 }
 
@@ -136,20 +139,29 @@ static int64_t latest_end(const struct search *search)
     return end_ms;
 }
 
+/* As the verdict has it. Another choice of ways may then do. */
+static bool is_within_quotas(struct joint *joint, const struct placement *placement)
+{
+    for (size_t i = 0, component = 0; i < placement->count; i += band_part(placement->shares + i, placement->count - i))
+        joint->ways[component++] = placement->shares[i].way;
+    return joint_is_within_quotas(joint);
+}
+
 static struct placement place_all(const struct search *search)
 {
+    struct joint joint = { search->line->cluster, &search->party,  is_open_to_joint, search,
+                           OUTLOOK_KNOWN,         &search->window, search->claims };
     struct placement placement = { 0 }, alone = { 0 };
     size_t stuck = place_in_turn(search, true, &placement), all = search->party.count;
     size_t stuck_alone = stuck && stuck < all ? place_in_turn(search, false, &alone) : stuck;
     line_forget(&alone);
-    if (stuck < all && stuck_alone == all) {
-        struct joint joint = { search->line->cluster, &search->party,  is_open_to_joint, search,
-                               OUTLOOK_KNOWN,         &search->window, search->claims };
+    if (stuck_alone == all && (stuck < all || !is_within_quotas(&joint, &placement))) {
+        line_forget(&placement);
         joint_search(&joint);
         placement = (struct placement){ .shares = joint.shares, .count = joint.count };
     }
     if (!placement.shares)
-        return (struct placement){ .refusal.component = (uint8_t)(stuck_alone < all ? stuck_alone : stuck) };
+        return (struct placement){ .refusal.component = (uint8_t)(stuck_alone < all ? stuck_alone : stuck % all) };
     placement.way = placement.shares->way;
     hold_to_limits(search, &placement);
     return placement;
@@ -183,6 +195,17 @@ bool band_may_open(const struct line *line, const struct plan *plan, struct shap
     return are_all_open(&search, plan, line_may_open);
 }
 
+static bool may_have_room(const struct search *search, size_t component)
+{
+    struct shape *shape = search->party.shapes[component];
+    for (size_t way = 0; way < shape->way_count; way++)
+        if (is_open(search, component, way) &&
+            line_may_have_room(search->line, shape, way, search->claims,
+                               timeline_end(&shape->ways[way], search->window.from_ms)))
+            return true;
+    return false;
+}
+
 struct placement band_try(struct line *line, struct shape *shape, const struct plan *plan, int64_t longest_ms)
 {
     if (!shape->component)
@@ -197,7 +220,13 @@ struct placement band_try(struct line *line, struct shape *shape, const struct p
         if (placement.shares)
             return placement;
     }
-    return place_all(&search);
+    for (size_t component = 0; component < search.party.count; component++)
+        if (!may_have_room(&search, component))
+            return (struct placement){ .refusal.component = (uint8_t)component };
+    struct placement placement = place_all(&search);
+    if (!placement.shares)
+        gaps_note_miss(&line->gaps, line->cluster, line->round);
+    return placement;
 }
 
 void band_start(struct cluster *cluster, struct job *job, struct placement placement)
@@ -236,8 +265,8 @@ struct standing band_wait(struct line *line, const struct job *job, const struct
         own.component = (uint8_t)i;
         worst = own.wait > worst.wait ? own : worst;
     }
-    if (worst.wait < WAIT_UNAVAILABLE && !together_has_nodes(line->cluster, &party))
-        return (struct standing){ WAIT_UNAVAILABLE };
+    if (worst.wait < WAIT_UNAVAILABLE && together_standing(line->cluster, &party).wait != WAIT_BUSY)
+        return together_standing(line->cluster, &party);
     for (uint32_t i = 0; i < party.count && worst.wait <= WAIT_LICENSES; i++) {
         const struct job *component = het_component(line->cluster, job, i);
         uint32_t ahead = worst.wait == WAIT_LICENSES ? 0 : line_claim_nodes(line, component->shape, job->id);

@@ -142,14 +142,14 @@ static size_t telling_component(const struct cluster *cluster, const struct part
 enum error_code explain_party(const struct cluster *cluster, const struct party *party, enum verdict verdict,
                               struct text *lines)
 {
-    size_t telling = telling_component(cluster, party, verdict);
     if (!together_is_at_fault(party, verdict)) {
+        size_t telling = telling_component(cluster, party, verdict);
         text_printf(lines, "component %zu: ", telling);
         return explain_alone(cluster, party->shapes[telling], lines);
     }
     enum error_code code = together_explain(cluster, party, verdict, lines);
     if (verdict == VERDICT_UNDECIDED)
-        tell_awaited(cluster, party->shapes[telling], lines);
+        tell_awaited(cluster, party->shapes[telling_component(cluster, party, verdict)], lines);
     return code;
 }
 
@@ -157,8 +157,18 @@ enum error_code explain_shape(const struct cluster *cluster, struct shape *shape
 {
     struct party party;
     het_party(cluster, shape, &party);
-    return party.count > 1 ? explain_party(cluster, &party, shape->verdict, lines)
-                           : explain_alone(cluster, shape, lines);
+    if (party.count == 1)
+        return explain_alone(cluster, shape, lines);
+    if (!together_is_at_fault(&party, shape->verdict))
+        return explain_party(cluster, &party, shape->verdict, lines);
+    struct memo *memo = memo_of(cluster, party.shapes[0]); /* which has nothing to say of itself */
+    if (!memo->lines) {
+        struct text own = { 0 };
+        memo->code = explain_party(cluster, &party, shape->verdict, &own);
+        memo->lines = text_take(&own);
+    }
+    text_add(lines, memo->lines);
+    return memo->code;
 }
 
 static const char *cause_alone(const struct cluster *cluster, struct shape *shape)
@@ -181,5 +191,6 @@ const char *explain_cause(const struct cluster *cluster, struct shape *shape)
     if (shape->verdict != VERDICT_NEVER || !together_is_at_fault(&party, shape->verdict))
         return cause_alone(cluster, party.shapes[telling_component(cluster, &party, shape->verdict)]);
     AUTO_TEXT struct text unheard = { 0 };
-    return together_explain(cluster, &party, shape->verdict, &unheard) == ERR_POLICY ? "policy" : "hardware";
+    enum error_code code = explain_shape(cluster, shape, &unheard);
+    return code == ERR_POLICY || code == ERR_RESERVATION ? "policy" : "hardware";
 }

@@ -45,7 +45,7 @@ static struct gap gap_on(const struct node *node, uint64_t round, int64_t now_ms
     struct gap gap = { NEVER_MS, size.cpus - used.cpus, size.memory_mib - MIN(used.memory_mib, size.memory_mib),
                        node->class->index };
     for (const struct booking *each = node->bookings; each; each = each->next)
-        if (each->plan->round == round && each->share->size.cpus >= size.cpus && each->plan->end_ms > now_ms)
+        if (each->plan->round == round && each->share->size.cpus >= size.cpus && each->end_ms > now_ms)
             gap.until_ms = MIN(gap.until_ms, each->plan->start_ms);
     return gap;
 }

@@ -18,6 +18,7 @@ struct part {
     const CreateStep *request;
     struct job *job;
     struct drawing drawing;
+    struct waiting_steps others;
 };
 
 const CreateStep *grant_part(const CreateStep *request, size_t part)
@@ -92,7 +93,7 @@ static void tell_rivals(const struct part *part, enum rivals rivals, struct text
 {
     size_t count = 0;
     for (const struct step *step = part->job->allocation->steps; step; step = step->next)
-        if (layout_is_rival(part->job, part->request, rivals, step))
+        if (layout_is_rival(step, rivals))
             count += tell_holdings(part, step, count < MAX_RIVALS_TOLD ? lines : NULL);
     if (count > MAX_RIVALS_TOLD)
         text_printf(lines, "there are %zu such steps; `squeue -s` lists them\n", count);
@@ -103,12 +104,55 @@ static const char *hint_for(const struct part *part)
 {
     const Resources *asked = part->request->resources;
     const struct allocation *allocation = part->job->allocation;
-    if (!part->request->is_exact)
+    if (!layout_is_exact(part->request))
         return "\nwithout --exact, a step takes all of the job's CPUs on its nodes";
     if (allocation->terms.memory_kind == MEMORY_PER_NODE && allocation->shares->size.memory_mib &&
         !asked->memory_as_typed)
         return "\nwithout --mem, a step takes all of the job's memory on its nodes";
     return layout_inherits_gres(part->job, asked) ? "\nwithout --gres, a step takes all that the job has of that" : "";
+}
+
+static void mark_enclosing(const struct job *job, const CreateStep *request)
+{
+    for (struct step *step = step_find(job->allocation, request->within); step;) {
+        step->is_stuck = true;
+        step = step->within < step->id ? step_find(job->allocation, step->within) : NULL;
+    }
+}
+
+static bool fits_beside_stuck(const struct cluster *cluster, const struct job *job, const CreateStep *request)
+{
+    AUTO_DRAWING struct drawing unused = { 0 };
+    return layout_draw(cluster, job, request, RIVALS_STUCK, &unused, &(struct error){ 0 }) == 0;
+}
+
+/* A step in which an srun waits is taken to end only after that, unless the srun's can start beside all such steps. */
+static bool would_wait_for_ever(const struct cluster *cluster, const struct part *part)
+{
+    AUTO_FREE const CreateStep **others = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < part->others.count; i++) {
+        const CreateStep *other = part->others.items[i];
+        bool counts = other->has_within && other->within != part->request->within && !other->n_others &&
+                      (other->has_group ? part->job->het_id + other->group : other->job) == part->job->id;
+        for (size_t earlier = 0; counts && earlier < count; earlier++)
+            counts = others[earlier]->within != other->within;
+        if (counts)
+            ARRAY_PUSH(others, count, other);
+    }
+    for (size_t before = count + 1; count < before;) {
+        for (struct step *step = part->job->allocation->steps; step; step = step->next)
+            step->is_stuck = false;
+        mark_enclosing(part->job, part->request);
+        for (size_t i = 0; i < count; i++)
+            mark_enclosing(part->job, others[i]);
+        if (fits_beside_stuck(cluster, part->job, part->request))
+            return false;
+        for (size_t i = before = count; i--;)
+            if (fits_beside_stuck(cluster, part->job, others[i]))
+                others[i] = others[--count];
+    }
+    return true;
 }
 
 static int draw(const struct cluster *cluster, struct part *part, struct error *err)
@@ -118,14 +162,12 @@ static int draw(const struct cluster *cluster, struct part *part, struct error *
         return 0;
     if (!request->holds || layout_draw(cluster, part->job, request, RIVALS_NONE, &part->drawing, err) < 0)
         return -1;
-    AUTO_DRAWING struct drawing unused = { 0 };
     AUTO_TEXT struct text lines = { 0 };
-    if (request->has_within && layout_draw(cluster, part->job, request, RIVALS_ENCLOSING, &unused, err) < 0) {
-        tell_rivals(part, RIVALS_ENCLOSING, &lines);
-        return error_set(
-            err, ERR_STEP_IN_WAY,
-            "%sthis srun runs within that step, and so would wait for ever; add --overlap to share with it",
-            text_get(&lines));
+    if (request->has_within && would_wait_for_ever(cluster, part)) {
+        tell_rivals(part, RIVALS_STUCK, &lines);
+        return error_set(err, ERR_STEP_IN_WAY,
+                         "%sthis srun runs within step %s.%u, and so would wait for ever; add --overlap to share",
+                         text_get(&lines), het_label(part->job).text, request->within);
     }
     tell_rivals(part, RIVALS_ALL, &lines);
     return error_set(err, ERR_NODES_BUSY,
@@ -207,7 +249,7 @@ static struct step *make_all(struct cluster *cluster, struct part *parts, size_t
 }
 
 struct step *grant_step(struct cluster *cluster, struct job *job, const CreateStep *request,
-                        const uint8_t key[WIRE_KEY_BYTES], struct error *err)
+                        struct waiting_steps others, const uint8_t key[WIRE_KEY_BYTES], struct error *err)
 {
     size_t count = request->n_others + 1;
     if (count > het_size(job)) {
@@ -215,6 +257,8 @@ struct step *grant_step(struct cluster *cluster, struct job *job, const CreateSt
         return NULL;
     }
     AUTO_FREE struct part *parts = xcalloc(count, sizeof *parts);
+    for (size_t i = 0; i < count; i++)
+        parts[i].others = others;
     struct step *step = draw_all(cluster, job, request, parts, err) == 0 ? make_all(cluster, parts, count, key) : NULL;
     for (size_t i = 0; i < count; i++)
         drawing_clear(&parts[i].drawing);

@@ -3,6 +3,12 @@
 
 #include "ctld/model/job.h"
 
+/* The requests that are waiting for room in a job. They matter only to one whose srun runs within a step. */
+struct waiting_steps {
+    const CreateStep **items;
+    size_t count;
+};
+
 /* The request for the first component, or for one of the others. */
 const CreateStep *grant_part(const CreateStep *request, size_t part);
 /* The job that that part is for: `job`, or one of its fellow components. */
@@ -13,4 +19,4 @@ struct job *grant_find_job(const struct cluster *cluster, struct job *job, const
  * is ERR_NODES_BUSY if only other steps are in the way, and names them.
  */
 struct step *grant_step(struct cluster *cluster, struct job *job, const CreateStep *request,
-                        const uint8_t key[WIRE_KEY_BYTES], struct error *err);
+                        struct waiting_steps others, const uint8_t key[WIRE_KEY_BYTES], struct error *err);

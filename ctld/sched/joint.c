@@ -4,11 +4,12 @@
 #include "ctld/model/class.h"
 #include "ctld/model/node.h"
 #include "ctld/model/quota.h"
+#include "ctld/model/rules.h"
 #include "ctld/sched/pack.h"
 
 #include <sys/param.h>
 
-enum { BUDGET = 2000000, COST_OF_WAYS = BUDGET / 128 };
+enum { BUDGET = 2000000, COST_OF_WAYS = BUDGET / 512 };
 
 struct worth {
     uint32_t tasks, gpus, groups;
@@ -23,7 +24,7 @@ struct bin {
     UT_hash_handle hh;
 };
 
-/* With one way for each component. */
+/* With one way for each component, or for only some of them. */
 struct attempt {
     struct joint *joint;
     const struct demand **ways;
@@ -39,72 +40,119 @@ static struct fit fit_on(const struct joint *joint, const struct demand *way, co
     bool is_away = !node->in_service && (joint->window || joint->outlook == OUTLOOK_IN_SERVICE);
     if (is_away || (joint->claims && claims_on(joint->claims, node)))
         return (struct fit){ 0 };
-    return joint->window ? timeline_fit(way, node, joint->window) : verdict_fit(way, node, joint->outlook);
+    if (!joint->window)
+        return verdict_fit(way, node, joint->outlook);
+    const struct window window = timeline_window_for(way, joint->window);
+    return timeline_fit(way, node, &window);
 }
 
 /* ---- Nodes that are named */
 
-/* A node that others name too holds the component's even part; or its least, if it has to look further anyway. */
-static struct offer offer_named(const struct attempt *attempt, const struct demand *way, struct node *node)
-{
-    struct offer offer = spread_offer(fit_on(attempt->joint, way, node), 1);
-    offer.is_named = true;
-    offer.taken = 1;
-    offer.node = node;
-    if (attempt->namers[node->index] > 1) {
-        uint64_t part = verdict_needs_only_named(way) ? howmany(way->tasks, way->required_count) : 0;
-        offer.tasks = (uint32_t)MIN(offer.tasks, MAX(part, way->min_node_tasks));
-        offer.gpus = (uint32_t)MIN(offer.gpus, howmany(way->needs.total_gpus, way->required_count));
-    }
-    return offer;
-}
+/* The components that name one node. */
+struct crowd {
+    struct joint *joint;
+    struct node *node;
+    const struct demand *ways[WIRE_MAX_COMPONENTS];
+    struct offer *offers[WIRE_MAX_COMPONENTS];
+    size_t count;
+};
 
-static bool holds_all_namers(const struct attempt *attempt, struct node *node)
+static bool has_room(const struct crowd *crowd)
 {
     static const struct window idle = { .is_idle = true };
-    struct joint *joint = attempt->joint;
-    const struct window *window = joint->window ? joint->window : &idle;
+    const struct window *window = crowd->joint->window ? crowd->joint->window : &idle;
     struct share shares[WIRE_MAX_COMPONENTS];
     const struct share *each[WIRE_MAX_COMPONENTS];
-    struct size crowd = { 0 };
-    size_t count = 0;
-    if (!joint->window && joint->outlook >= OUTLOOK_AWAITED && node_open_aspects(node) && !node->is_overdue)
-        return true;
-    for (size_t i = 0; i < attempt->count; i++) {
-        if (!demand_requires(attempt->ways[i], node))
-            continue;
-        struct offer offer = offer_named(attempt, attempt->ways[i], node);
-        shares[count] = place_share(attempt->ways[i], window, node, offer.tasks, offer.gpus);
-        crowd = (struct size){ crowd.cpus + shares[count].size.cpus,
-                               saturating_add(crowd.memory_mib, shares[count].size.memory_mib) };
-        each[count] = &shares[count];
-        count++;
+    struct size sum = { 0 };
+    for (size_t i = 0; i < crowd->count; i++) {
+        shares[i] = place_share(crowd->ways[i], window, crowd->node, crowd->offers[i]->tasks, crowd->offers[i]->gpus);
+        sum =
+            (struct size){ sum.cpus + shares[i].size.cpus, saturating_add(sum.memory_mib, shares[i].size.memory_mib) };
+        each[i] = &shares[i];
     }
-    bool holds = !count || place_has_room(each, count, window);
-    while (count)
-        stock_destroy(shares[--count].stock);
-    joint->crowded = holds ? NULL : node;
-    joint->crowd = crowd;
-    return holds;
+    bool has_room = !crowd->count || place_has_room(each, crowd->count, window);
+    for (size_t i = 0; i < crowd->count; i++)
+        stock_destroy(shares[i].stock);
+    crowd->joint->crowd = sum;
+    return has_room;
+}
+
+static void raise_toward(const struct crowd *crowd, struct offer *offer, uint32_t most)
+{
+    uint32_t good = offer->tasks;
+    for (uint32_t bad = most + 1; good + 1 < bad;) {
+        offer->tasks = good + (bad - good) / 2;
+        *(has_room(crowd) ? &good : &bad) = offer->tasks;
+    }
+    offer->tasks = good;
+}
+
+/* What its other named nodes cannot hold, if it has no others. */
+static uint32_t least_on(const struct claimant *claimant, const struct offer *offer, bool has_only_named)
+{
+    uint64_t left = has_only_named ? claimant->way->tasks : 0;
+    for (size_t i = 0; left && i < claimant->named_count; i++)
+        left -= &claimant->named[i] == offer ? 0 : MIN(left, claimant->named[i].tasks);
+    return (uint32_t)MIN(offer->tasks, MAX(left, claimant->way->min_node_tasks));
+}
+
+/* Each gets the least that it must have there, then its even part, and then what is left, as far as there is room. */
+static bool divide_node(const struct attempt *attempt, struct node *node, const bool *has_only_named, size_t *next)
+{
+    struct crowd crowd = { attempt->joint, node };
+    uint32_t most[WIRE_MAX_COMPONENTS], even[WIRE_MAX_COMPONENTS];
+    for (size_t i = 0; i < attempt->count; i++) {
+        const struct claimant *claimant = &attempt->pack.claimants[i];
+        const struct demand *way = claimant->way;
+        if (!demand_requires(way, node))
+            continue;
+        while (claimant->named[next[i]].node != node)
+            next[i]++;
+        struct offer *offer = crowd.offers[crowd.count] = &claimant->named[next[i]];
+        most[crowd.count] = offer->tasks;
+        even[crowd.count] =
+            has_only_named[i] ? (uint32_t)MIN(offer->tasks, howmany(way->tasks, way->required_count)) : 0;
+        crowd.ways[crowd.count++] = way;
+        offer->tasks = least_on(claimant, offer, has_only_named[i]);
+        offer->gpus = (uint32_t)MIN(offer->gpus, howmany(way->needs.total_gpus, way->required_count));
+    }
+    if (!has_room(&crowd)) {
+        attempt->joint->crowded = node;
+        return false;
+    }
+    for (size_t i = 0; i < crowd.count; i++)
+        raise_toward(&crowd, crowd.offers[i], even[i]);
+    for (size_t i = 0; i < crowd.count; i++)
+        raise_toward(&crowd, crowd.offers[i], most[i]);
+    return true;
+}
+
+static bool may_grow(const struct joint *joint, const struct node *node)
+{
+    return !joint->window && joint->outlook >= OUTLOOK_AWAITED && node_open_aspects(node) && !node->is_overdue;
 }
 
 static bool seat_named(struct attempt *attempt)
 {
-    for (size_t i = 0; i < attempt->count; i++)
-        for (size_t n = 0; n < attempt->ways[i]->required_count; n++)
-            attempt->namers[attempt->ways[i]->required[n]->index]++;
+    const struct cluster *cluster = attempt->joint->cluster;
+    bool has_only_named[WIRE_MAX_COMPONENTS], is_any_shared = false;
+    size_t next[WIRE_MAX_COMPONENTS] = { 0 };
     for (size_t i = 0; i < attempt->count; i++) {
         const struct demand *way = attempt->ways[i];
-        struct claimant *claimant = &attempt->pack.claimants[i];
-        *claimant = (struct claimant){ way, arena_alloc(&attempt->arena, way->required_count, sizeof(struct offer)),
-                                       way->required_count };
-        for (size_t n = 0; n < way->required_count; n++)
-            if (!(claimant->named[n] = offer_named(attempt, way, way->required[n])).tasks)
+        struct offer *named = arena_alloc(&attempt->arena, way->required_count, sizeof *named);
+        attempt->pack.claimants[i] = (struct claimant){ way, named, way->required_count };
+        has_only_named[i] = verdict_needs_only_named(way);
+        for (size_t n = 0; n < way->required_count; n++) {
+            struct fit held = fit_on(attempt->joint, way, way->required[n]);
+            named[n] = (struct offer){ held.tasks, held.gpus, held.groups, 1, true, way->required[n], .taken = 1 };
+            is_any_shared |= attempt->namers[way->required[n]->index]++ > 0;
+            if (!held.tasks)
                 return false;
+        }
     }
-    const struct cluster *cluster = attempt->joint->cluster;
-    for (size_t i = 0; i < cluster->config->node_count; i++)
-        if (attempt->namers[i] > 1 && !holds_all_namers(attempt, cluster->nodes[i]))
+    for (size_t i = 0; is_any_shared && i < cluster->config->node_count; i++)
+        if (attempt->namers[i] > 1 && !may_grow(attempt->joint, cluster->nodes[i]) &&
+            !divide_node(attempt, cluster->nodes[i], has_only_named, next))
             return false;
     return true;
 }
@@ -222,7 +270,8 @@ static void deal_to(struct attempt *attempt, size_t component)
             ARRAY_PUSH(offers, count, offer);
         }
     }
-    AUTO_FREE struct share *shares = place_deal(claimant->way, joint->window, offers, count, &count);
+    const struct window window = timeline_window_for(claimant->way, joint->window);
+    AUTO_FREE struct share *shares = place_deal(claimant->way, &window, offers, count, &count);
     for (size_t i = 0; i < count; i++)
         ARRAY_PUSH(joint->shares, joint->count, shares[i]);
 }
@@ -238,49 +287,53 @@ uint64_t joint_sum(const struct demand *const *ways, const struct measures *aske
     return sum;
 }
 
-static enum clause check_quotas(const struct attempt *attempt)
+static bool are_within_quotas(struct joint *joint, const struct demand *const *ways, size_t count)
 {
-    struct joint *joint = attempt->joint;
     struct measures asked[WIRE_MAX_COMPONENTS];
-    for (size_t i = 0; i < attempt->count; i++) {
-        const struct demand *way = attempt->ways[i];
-        asked[i] =
-            quota_least(way, way->quota_count ? verdict_survey(joint->cluster, way, joint->outlook).tally.nodes : 0);
-    }
-    for (size_t i = 0; i < attempt->count; i++) {
-        const struct demand *way = attempt->ways[i];
-        for (joint->quota = way->quotas; joint->quota < way->quotas + way->quota_count; joint->quota++)
+    for (size_t i = 0; i < count; i++)
+        asked[i] = quota_least(
+            ways[i], ways[i]->quota_count ? verdict_survey(joint->cluster, ways[i], joint->outlook).tally.nodes : 0);
+    for (size_t i = 0; i < count; i++)
+        for (joint->quota = ways[i]->quotas; joint->quota < ways[i]->quotas + ways[i]->quota_count; joint->quota++)
             if (joint->quota->meter && joint->quota->measure != MEASURE__SUBMITTED_JOBS &&
-                (joint->asked = joint_sum(attempt->ways, asked, attempt->count, joint->quota)) > joint->quota->amount)
-                return CLAUSE_QUOTA;
-    }
+                (joint->asked = joint_sum(ways, asked, count, joint->quota)) > joint->quota->amount)
+                return false;
     joint->quota = NULL;
-    return CLAUSE_NONE;
+    return true;
+}
+
+bool joint_is_within_quotas(struct joint *joint)
+{
+    return are_within_quotas(joint, joint->ways, joint->party->count);
 }
 
 static enum clause pack_ways(struct attempt *attempt)
 {
-    const struct window *window = attempt->joint->window;
-    enum clause clause = check_quotas(attempt);
-    if (clause || !seat_named(attempt))
-        return clause ? clause : CLAUSE_PACKING;
-    (window ? sort_nodes : sort_classes)(attempt);
+    struct joint *joint = attempt->joint;
+    if (!are_within_quotas(joint, attempt->ways, attempt->count))
+        return CLAUSE_QUOTA;
+    if (!seat_named(attempt))
+        return CLAUSE_PACKING;
+    (joint->window ? sort_nodes : sort_classes)(attempt);
     make_lots(attempt);
-    clause = pack_solve(&attempt->pack);
-    for (size_t i = 0; !clause && window && i < attempt->count; i++)
+    enum clause clause = pack_solve(&attempt->pack);
+    for (size_t i = 0; !clause && joint->window && attempt->count == joint->party->count && i < attempt->count; i++)
         deal_to(attempt, i);
     return clause;
 }
 
-static enum clause try_ways(struct joint *joint, const size_t *choice, int64_t *budget)
+/* Of the components that have a way so far. */
+static enum clause try_ways(struct joint *joint, int64_t *budget)
 {
-    size_t count = joint->party->count;
-    struct attempt attempt = { joint, joint->ways, count, .pack = { .count = count, .budget = *budget } };
+    const struct demand *ways[WIRE_MAX_COMPONENTS];
+    size_t count = 0;
+    for (size_t i = 0; i < joint->party->count; i++)
+        if (joint->ways[i])
+            ways[count++] = joint->ways[i];
+    struct attempt attempt = { joint, ways, count, .pack = { .count = count, .budget = *budget } };
     attempt.namers = arena_alloc(&attempt.arena, joint->cluster->config->node_count, sizeof *attempt.namers);
     attempt.pack.claimants = arena_alloc(&attempt.arena, count, sizeof *attempt.pack.claimants);
-    for (size_t i = 0; i < count; i++)
-        joint->ways[i] = &joint->party->shapes[i]->ways[choice[i]];
-    enum clause clause = pack_ways(&attempt);
+    enum clause clause = *budget > 0 ? pack_ways(&attempt) : CLAUSE_TOO_COMPLEX;
     for (struct bin *bin = attempt.bins; bin; bin = bin->hh.next)
         free(bin->members);
     HASH_CLEAR(hh, attempt.bins);
@@ -289,24 +342,33 @@ static enum clause try_ways(struct joint *joint, const size_t *choice, int64_t *
     return clause;
 }
 
-/* Moves on to the first way from there that may be used. Returns whether there is one. */
-static bool find_way(const struct joint *joint, size_t component, size_t *way)
+/* ---- The choice of ways */
+
+/* The first that may be used after that one, or of all for NULL. */
+static const struct demand *next_way(const struct joint *joint, size_t component, const struct demand *after)
 {
-    while (*way < joint->party->shapes[component]->way_count && !joint->may_use(joint, component, *way))
-        ++*way;
-    return *way < joint->party->shapes[component]->way_count;
+    const struct shape *shape = joint->party->shapes[component];
+    for (size_t way = after ? (size_t)(after - shape->ways) + 1 : 0; way < shape->way_count; way++)
+        if (joint->may_use(joint, component, way))
+            return &shape->ways[way];
+    return NULL;
 }
 
-static bool next_choice(const struct joint *joint, size_t *choice)
+/* Gives the next component that has none a way with which those so far fit, and goes on from there. */
+static enum clause choose_ways(struct joint *joint, int64_t *budget)
 {
-    for (size_t i = joint->party->count; i--;) {
-        choice[i]++;
-        if (find_way(joint, i, &choice[i]))
-            return true;
-        choice[i] = 0;
-        find_way(joint, i, &choice[i]);
+    size_t component = 0;
+    while (component < joint->party->count && joint->ways[component])
+        component++;
+    if (component == joint->party->count)
+        return CLAUSE_NONE;
+    while ((joint->ways[component] = next_way(joint, component, joint->ways[component]))) {
+        enum clause clause = try_ways(joint, budget);
+        clause = clause ? clause : choose_ways(joint, budget);
+        if (!clause || clause == CLAUSE_TOO_COMPLEX)
+            return clause;
     }
-    return false;
+    return CLAUSE_PACKING;
 }
 
 void joint_licenses(const struct party *party, struct stock *sum)
@@ -329,23 +391,38 @@ static bool has_licenses(struct joint *joint)
     return true;
 }
 
+static bool reservations_meet(const struct party *party)
+{
+    int64_t from_ms = 0, until_ms = NEVER_MS;
+    for (size_t i = 0; i < party->count; i++) {
+        const struct rule *own = party->shapes[i]->ways->reservation;
+        from_ms = own ? MAX(from_ms, own->record->reservation->start_ms) : from_ms;
+        until_ms = own ? MIN(until_ms, own->record->reservation->end_ms) : until_ms;
+    }
+    return from_ms < until_ms;
+}
+
 enum clause joint_search(struct joint *joint)
 {
-    size_t choice[WIRE_MAX_COMPONENTS] = { 0 };
     int64_t budget = BUDGET;
     if (!has_licenses(joint))
         return CLAUSE_LICENSES;
+    if (!reservations_meet(joint->party))
+        return CLAUSE_UNRESERVED;
     for (size_t i = 0; i < joint->party->count; i++)
-        if (!find_way(joint, i, &choice[i]))
+        if (!(joint->ways[i] = next_way(joint, i, NULL)))
             return CLAUSE_PACKING;
-    enum clause first = try_ways(joint, choice, &budget);
-    while (first && next_choice(joint, choice)) {
-        struct joint later = *joint;
-        enum clause clause = budget > 0 ? try_ways(&later, choice, &budget) : CLAUSE_TOO_COMPLEX;
-        if (!clause)
-            *joint = later;
-        if (!clause || clause == CLAUSE_TOO_COMPLEX)
-            return clause;
+    struct joint other = *joint;
+    bool has_choice = false;
+    enum clause first = try_ways(joint, &budget);
+    for (size_t i = 0; first && i < joint->party->count; i++) {
+        if (next_way(joint, i, joint->ways[i])) {
+            other.ways[i] = NULL;
+            has_choice = true;
+        }
     }
-    return first;
+    enum clause clause = has_choice ? choose_ways(&other, &budget) : first;
+    if (has_choice && !clause)
+        *joint = other;
+    return !clause || clause == CLAUSE_TOO_COMPLEX ? clause : first;
 }

@@ -30,8 +30,10 @@ struct joint {
     size_t count;
 };
 
-/* Returns CLAUSE_NONE, CLAUSE_PACKING, CLAUSE_TOO_COMPLEX, CLAUSE_QUOTA or CLAUSE_LICENSES. */
+/* Returns CLAUSE_NONE, CLAUSE_PACKING, CLAUSE_TOO_COMPLEX, CLAUSE_QUOTA, CLAUSE_LICENSES or CLAUSE_UNRESERVED. */
 enum clause joint_search(struct joint *joint);
+/* Whether joint->ways, on the fewest nodes, are together within every limit. */
+bool joint_is_within_quotas(struct joint *joint);
 /* What the ways count for on the quota's meter, given what each of them asks. */
 uint64_t joint_sum(const struct demand *const *ways, const struct measures *asked, size_t count,
                    const struct quota *quota);

@@ -37,14 +37,9 @@ void drawing_clear(struct drawing *drawing)
     runs_destroy(TAKE(drawing->runs), drawing->count);
 }
 
-bool layout_is_rival(const struct job *job, const CreateStep *request, enum rivals rivals, const struct step *step)
+bool layout_is_rival(const struct step *step, enum rivals rivals)
 {
-    if (!step->holds || rivals != RIVALS_ENCLOSING)
-        return step->holds && rivals == RIVALS_ALL;
-    const struct step *around = request->has_within ? step_find(job->allocation, request->within) : NULL;
-    while (around && around != step)
-        around = around->within < around->id ? step_find(job->allocation, around->within) : NULL;
-    return around;
+    return step->holds && (rivals == RIVALS_ALL || (rivals == RIVALS_STUCK && step->is_stuck));
 }
 
 static bool names_gres(const Resources *request)
@@ -55,6 +50,11 @@ static bool names_gres(const Resources *request)
 bool layout_inherits_gres(const struct job *job, const Resources *request)
 {
     return !names_gres(request) && names_gres(job->shape->request) && !job->shape->request->gpus_per_task;
+}
+
+bool layout_is_exact(const CreateStep *request)
+{
+    return request->is_exact || request->resources->exclusive || request->resources->cpus_per_task;
 }
 
 static bool takes_all_gres(const struct layout *layout)
@@ -69,7 +69,7 @@ static void find_spare(const struct layout *layout, const struct share *share, e
         stock_add(&spare->stock, share->stock);
     for (const struct step *step = layout->job->allocation->steps; step && rivals; step = step->next) {
         const struct run *run = step_run(step, share);
-        if (!run->is_live || !layout_is_rival(layout->job, layout->request, rivals, step))
+        if (!run->is_live || !layout_is_rival(step, rivals))
             continue;
         spare->size.cpus -= MIN(spare->size.cpus, run->size.cpus);
         spare->size.memory_mib -= MIN(spare->size.memory_mib, run->size.memory_mib);
@@ -85,7 +85,7 @@ static struct fit room_in(const struct layout *layout, const struct share *share
     AUTO_SPARE struct spare spare = { 0 };
     struct demand one = layout->step;
     find_spare(layout, share, rivals, &spare);
-    if ((!layout->request->is_exact && spare.size.cpus < share->size.cpus) ||
+    if ((!layout_is_exact(layout->request) && spare.size.cpus < share->size.cpus) ||
         (takes_all_gres(layout) && spare.has_lent_stock))
         return (struct fit){ 0 };
     one.min_node_tasks = 1;
@@ -243,7 +243,7 @@ static void equip(const struct layout *layout, size_t place, uint32_t spread_gpu
 
     uint64_t gpus = run->stock ? run->stock->gpu_count : 0;
     uint64_t needed = fit_cpus_needed(&layout->step, share->node, run->tasks, gpus);
-    run->size.cpus = layout->request->is_exact ? MIN(needed, spare.size.cpus) : spare.size.cpus;
+    run->size.cpus = layout_is_exact(layout->request) ? MIN(needed, spare.size.cpus) : spare.size.cpus;
     const uint64_t times[] = {
         [MEMORY_PER_NODE] = 1,
         [MEMORY_PER_CPU] = run->size.cpus,

@@ -6,7 +6,7 @@
 /* The steps whose CPUs, memory and GPUs a new one must keep off. */
 enum rivals {
     RIVALS_NONE,
-    RIVALS_ENCLOSING, /* those that its srun runs in, and that so cannot end before it */
+    RIVALS_STUCK, /* those that are marked so */
     RIVALS_ALL,
 };
 
@@ -23,6 +23,8 @@ void drawing_clear(struct drawing *drawing);
 /* For a running job and a checked request. The error is true only for RIVALS_NONE. */
 int layout_draw(const struct cluster *cluster, const struct job *job, const CreateStep *request, enum rivals rivals,
                 struct drawing *drawing, struct error *err);
-bool layout_is_rival(const struct job *job, const CreateStep *request, enum rivals rivals, const struct step *step);
+bool layout_is_rival(const struct step *step, enum rivals rivals);
 /* Whether the step takes all of the job's counted resources, as it names none itself. */
 bool layout_inherits_gres(const struct job *job, const Resources *request);
+/* Whether it takes only the CPUs that its tasks need. As in Slurm, -c and --exclusive imply --exact. */
+bool layout_is_exact(const CreateStep *request);

@@ -193,7 +193,10 @@ struct share *line_place(const struct line *line, const struct demand *way, cons
         uint32_t middle = cut.max_nodes + (too_many - cut.max_nodes) / 2;
         *(ask_for_quota(line, way, quota_least(way, middle)).wait == WAIT_BUSY ? &cut.max_nodes : &too_many) = middle;
     }
-    return place(line->cluster, &cut, claims, window, count);
+    struct share *shares = place(line->cluster, &cut, claims, window, count);
+    for (size_t i = 0; shares && i < *count; i++)
+        shares[i].way = way;
+    return shares;
 }
 
 /* A job that has a plan keeps out of all others, so that it delays none. One that has none yields only to those ahead.
@@ -211,6 +214,14 @@ const struct claims *line_claims_to_heed(const struct line *line, const struct p
     return window->until_ms == NEVER_MS && !plan ? &line->closed : NULL;
 }
 
+bool line_may_have_room(const struct line *line, struct shape *shape, size_t way, const struct claims *claims,
+                        int64_t until_ms)
+{
+    const bool *fits = prospect_of(line->cluster, shape, way)->class_fits;
+    return any_class_is_open(line->cluster, fits, claims) &&
+           gaps_may_hold(&line->gaps, &shape->ways[way], fits, until_ms);
+}
+
 static struct share *try_way(struct line *line, struct shape *shape, size_t way_place, const struct plan *plan,
                              int64_t longest_ms, size_t *count)
 {
@@ -220,10 +231,8 @@ static struct share *try_way(struct line *line, struct shape *shape, size_t way_
     struct window window = line_window(line, plan);
     window.until_ms = MIN(timeline_end(way, now_ms), longest_ms == NEVER_MS ? NEVER_MS : now_ms + longest_ms);
     const struct claims *claims = line_claims_to_heed(line, plan, &window);
-    const bool *fits = prospect_of(cluster, shape, way_place)->class_fits;
     bool is_early = way->reservation && now_ms < way->reservation->record->reservation->start_ms;
-    if (is_early || !any_class_is_open(cluster, fits, claims) ||
-        !gaps_may_hold(&line->gaps, way, fits, window.until_ms))
+    if (is_early || !line_may_have_room(line, shape, way_place, claims, window.until_ms))
         return NULL;
     struct share *shares = line_place(line, way, claims, &window, count);
     if (!shares)

@@ -64,6 +64,9 @@ void line_close(struct line *line, const struct job *job);
 /* The parts of line_try() and line_wait(), for band.h. The window has no end yet. */
 struct window line_window(const struct line *line, const struct plan *plan);
 const struct claims *line_claims_to_heed(const struct line *line, const struct plan *plan, const struct window *window);
+/* False if a look at no node shows that the way cannot start now. */
+bool line_may_have_room(const struct line *line, struct shape *shape, size_t way, const struct claims *claims,
+                        int64_t until_ms);
 /* The plan's own shares, if its time has come and they are free. */
 struct placement line_take_up(const struct line *line, const struct plan *plan, int64_t until_ms);
 /* WAIT_BUSY if so much of its quotas, and its licences, are to be had. */

@@ -213,17 +213,18 @@ bool place_has_room(const struct share *const *shares, size_t count, const struc
 }
 
 /* Only components that both name a node can have it together. */
-static bool share_holds(const struct plan *plan, size_t place, const struct window *window)
+static bool share_holds(const struct plan *plan, size_t place, const struct window *whole)
 {
     const struct share *share = &plan->shares[place], *together[WIRE_MAX_COMPONENTS];
     size_t count = 0;
+    const struct window window = timeline_window_for(share->way, whole);
     together[count++] = share;
-    if (!share->node->in_service || timeline_fit(share->way, share->node, window).tasks < share->tasks)
+    if (!share->node->in_service || timeline_fit(share->way, share->node, &window).tasks < share->tasks)
         return false;
     for (size_t i = 0; i < place && share->way != plan->way && demand_requires(share->way, share->node); i++)
         if (plan->shares[i].node == share->node)
             together[count++] = &plan->shares[i];
-    return place_has_room(together, count, window);
+    return place_has_room(together, count, count > 1 ? whole : &window);
 }
 
 bool place_holds(const struct plan *plan, const struct window *window)
@@ -242,7 +243,8 @@ struct share *place_again(const struct share *booked, size_t count, const struct
         const struct stock *stock = share->stock;
         if (!stock)
             continue;
-        timeline_spare(share->node, window, &spare);
+        const struct window own = timeline_window_for(share->way, window);
+        timeline_spare(share->node, &own, &spare);
         share->stock = xcalloc(1, sizeof *share->stock);
         for (size_t i = 0; i < stock->list.count; i++)
             stock_move_as(&spare, stock->list.items[i], share->stock, stock->list.items[i].type);

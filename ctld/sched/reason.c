@@ -21,6 +21,7 @@ enum kind {
     KIND_BEGIN,
     KIND_UNDECIDED,
     KIND_THROTTLE,
+    KIND_CLEANING,
     /* From here on, the job is in line. */
     KIND_LICENSES,
     KIND_LICENSES_CLAIMED,
@@ -112,6 +113,11 @@ static void tell_throttle(const struct cluster *cluster, const struct waiter *wa
                 plural(array->active_count), array->throttle);
 }
 
+static void tell_cleaning(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
+{
+    text_add(lines, "it is requeued, and waits until the processes of the last attempt have ended in all components");
+}
+
 static void tell_licenses(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
     const struct gres_list *asked = &waiter->job->shape->ways->licenses;
@@ -154,7 +160,7 @@ static void tell_partition_state(const struct cluster *cluster, const struct wai
     const struct demand *way = shape_usual_way(shape);
     for (size_t i = shape->way_count; i--;)
         if (shape->way_verdicts[i] == VERDICT_FITS &&
-            is_down == (shape->ways[i].partition->config->state == PARTITION_DOWN))
+            shape->ways[i].partition->config->state == (is_down ? PARTITION_DOWN : PARTITION_INACTIVE))
             way = &shape->ways[i];
     text_printf(lines, "partition %s is %s, and starts no job until an administrator sets State=UP",
                 way->partition_name, is_down ? "DOWN" : "INACTIVE");
@@ -208,6 +214,7 @@ static const struct {
     [KIND_BEGIN] = { "BeginTime", "begin_time", tell_begin },
     [KIND_UNDECIDED] = { "Resources", NULL, tell_of_shape },
     [KIND_THROTTLE] = { "JobArrayTaskLimit", "quota", tell_throttle },
+    [KIND_CLEANING] = { "Cleaning", "busy", tell_cleaning },
     [KIND_LICENSES] = { "Licenses", "busy", tell_licenses },
     [KIND_LICENSES_CLAIMED] = { "Licenses", "priority", tell_licenses },
     [KIND_BUSY] = { "Resources", "busy", tell_busy },
@@ -232,6 +239,14 @@ static const char *const end_words[] = {
     [END_REASON__REQUEUE_ASKED] = "None",
 };
 
+static bool has_active_fellow(const struct cluster *cluster, const struct job *job)
+{
+    for (uint32_t i = 0; i < het_size(job); i++)
+        if (het_component(cluster, job, i)->state != JOB_STATE__PENDING)
+            return true;
+    return false;
+}
+
 /* A bit for each kind that keeps the job out of the line. */
 static unsigned bars_of(const struct cluster *cluster, const struct job *job)
 {
@@ -240,7 +255,8 @@ static unsigned bars_of(const struct cluster *cluster, const struct job *job)
            is_dead << KIND_DEAD_DEPENDENCY | (job->shape->verdict == VERDICT_NEVER) << KIND_NEVER |
            (job->dependency_count && !is_dead) << KIND_DEPENDENCY |
            (job->wishes->begin_ms > cluster->now.wall_ms) << KIND_BEGIN |
-           (job->shape->verdict == VERDICT_UNDECIDED) << KIND_UNDECIDED | array_holds_back(job) << KIND_THROTTLE;
+           (job->shape->verdict == VERDICT_UNDECIDED) << KIND_UNDECIDED | array_holds_back(job) << KIND_THROTTLE |
+           has_active_fellow(cluster, job) << KIND_CLEANING;
 }
 
 bool reason_is_in_line(const struct cluster *cluster, const struct job *job)
@@ -277,7 +293,7 @@ unsigned reason_kind(const struct cluster *cluster, const struct waiter *waiter)
  */
 static struct waiter telling_component(const struct cluster *cluster, const struct job *job)
 {
-    const unsigned of_all = 1U << KIND_NEVER | 1U << KIND_UNDECIDED;
+    const unsigned of_all = 1U << KIND_NEVER | 1U << KIND_UNDECIDED | 1U << KIND_CLEANING;
     struct waiter waiter = { job, het_leader(cluster, job)->shape->standing };
     for (uint32_t i = 0; i < het_size(job) && !(bars_of(cluster, waiter.job) & ~of_all); i++)
         waiter.job = het_component(cluster, job, i);

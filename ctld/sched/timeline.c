@@ -15,6 +15,13 @@ int64_t timeline_end(const struct demand *way, int64_t start_ms)
     return way->reservation ? MIN(end_ms, way->reservation->record->reservation->end_ms) : end_ms;
 }
 
+struct window timeline_window_for(const struct demand *way, const struct window *window)
+{
+    struct window own = *window;
+    own.until_ms = MIN(own.until_ms, timeline_end(way, own.from_ms));
+    return own;
+}
+
 /* Where reservations overlap, the jobs of both may run, unless just one is for maintenance. */
 bool timeline_is_barred_by(const struct demand *way, const ReservationRecord *reservation, const struct window *window)
 {
@@ -84,16 +91,17 @@ static void take_snapshot(struct snapshot *snapshot, const struct node *node, co
         if (timing_latest_end(share->job) > at_ms)
             add_share(snapshot, share, share->job->allocation->terms, job_is_suspended(share->job));
     for (const struct booking *each = node->bookings; each && !window->is_idle; each = each->next)
-        if (each->plan->start_ms <= at_ms && at_ms < each->plan->end_ms && counts(each->plan, window))
+        if (each->plan->start_ms <= at_ms && at_ms < each->end_ms && counts(each->plan, window))
             add_share(snapshot, each->share, each->terms, false);
 }
 
 /* Whether the load is to be looked at where that plan starts. */
-static bool rises_at(const struct plan *plan, const struct window *window)
+static bool rises_at(const struct booking *booking, const struct window *window)
 {
+    const struct plan *plan = booking->plan;
     bool is_seen_already = !window->is_now && plan->start_ms <= window->from_ms;
     return !window->is_idle && !is_seen_already && plan->start_ms < window->until_ms &&
-           plan->end_ms > window->from_ms && counts(plan, window);
+           booking->end_ms > window->from_ms && counts(plan, window);
 }
 
 /* The most that is in use at any moment, of each thing. A job keeps the same GPUs, so those count type by type. */
@@ -102,7 +110,7 @@ static void take_peak(struct snapshot *peak, const struct node *node, const stru
     take_snapshot(peak, node, window, window->is_now ? INT64_MIN : window->from_ms, wants_gres);
     for (const struct booking *each = node->bookings; each; each = each->next) {
         struct snapshot then;
-        if (!rises_at(each->plan, window))
+        if (!rises_at(each, window))
             continue;
         take_snapshot(&then, node, window, MAX(each->plan->start_ms, window->from_ms), wants_gres);
         peak->load.used.cpus = MAX(peak->load.used.cpus, then.load.used.cpus);

@@ -5,6 +5,7 @@
 #include "ctld/model/node.h"
 #include "ctld/sched/allowance.h"
 #include "ctld/sched/joint.h"
+#include "ctld/sched/prospect.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -51,6 +52,7 @@ void together_judge(const struct cluster *cluster, const struct party *party)
         party->shapes[i]->verdict = verdict;
         party->shapes[i]->bottom_tier = party->shapes[i]->top_tier; /* there is one turn, the leader's, for all ways */
         party->shapes[i]->checked_node_changes = 0;
+        party->shapes[i]->memo.verdict = VERDICT_UNJUDGED; /* another component may have changed */
     }
 }
 
@@ -65,14 +67,34 @@ bool together_may_be_infeasible(const struct party *party)
     return false;
 }
 
-bool together_has_nodes(const struct cluster *cluster, const struct party *party)
+static bool is_open(const struct joint *joint, size_t component, size_t way)
+{
+    struct shape *shape = joint->party->shapes[component];
+    return is_possible(joint, component, way) && prospect_of(joint->cluster, shape, way)->wait <= WAIT_RESERVATION;
+}
+
+static struct standing find_standing(const struct cluster *cluster, const struct party *party)
+{
+    struct joint joint = { cluster, party, is_open, .outlook = OUTLOOK_IN_SERVICE };
+    if (!joint_search(&joint))
+        return (struct standing){ WAIT_BUSY };
+    if (survey(cluster, party, OUTLOOK_IN_SERVICE, &joint))
+        return (struct standing){ WAIT_UNAVAILABLE };
+    struct standing worst = { WAIT_UNAVAILABLE };
+    for (size_t i = 0; i < party->count; i++) {
+        enum wait wait = prospect_of(cluster, party->shapes[i], (size_t)(joint.ways[i] - party->shapes[i]->ways))->wait;
+        worst = wait > worst.wait ? (struct standing){ wait, .component = (uint8_t)i } : worst;
+    }
+    return worst;
+}
+
+struct standing together_standing(const struct cluster *cluster, const struct party *party)
 {
     struct shape *leader = party->shapes[0];
-    struct joint joint;
     if (leader->checked_node_changes != cluster->node_changes + 1)
-        leader->lacks_nodes = survey(cluster, party, OUTLOOK_IN_SERVICE, &joint) != CLAUSE_NONE;
+        leader->joint_standing = find_standing(cluster, party);
     leader->checked_node_changes = cluster->node_changes + 1;
-    return !leader->lacks_nodes;
+    return leader->joint_standing;
 }
 
 bool together_is_at_fault(const struct party *party, enum verdict verdict)
@@ -131,7 +153,8 @@ static void tell_packing(const struct joint *joint, struct text *lines)
     text_printf(lines, "its %zu components each fit alone, but there are not enough nodes for all at once", count);
     for (size_t i = 0; i < MIN(count, MAX_COMPONENTS_TOLD); i++)
         tell_need(joint, i, lines);
-    text_add(lines, "\ncomponents share a node only if each of them names it in --nodelist");
+    text_add(lines,
+             "\ncomponents share a node only if each of them names it in --nodelist, and it has room for them all");
 }
 
 enum error_code together_explain(const struct cluster *cluster, const struct party *party, enum verdict verdict,
@@ -143,6 +166,10 @@ enum error_code together_explain(const struct cluster *cluster, const struct par
         text_printf(lines, "its components together need %" PRIu64 " of licence %s; the cluster has %" PRIu64,
                     joint.asked, joint.license, gres_count(cluster->config->license_list, joint.license, NULL));
         return ERR_LICENSE;
+    }
+    if (clause == CLAUSE_UNRESERVED) {
+        text_add(lines, "its components must start together, and their reservations have no moment in common");
+        return ERR_RESERVATION;
     }
     if (clause == CLAUSE_QUOTA) {
         text_add(lines, "each component counts as a job, and with all of them ");

@@ -62,6 +62,18 @@ static void answer_with_grants(struct call *call, struct job *named, uint32_t id
     call_succeed(call);
 }
 
+static watcher_fn answer_if_room;
+
+static struct waiting_steps list_waiting(const struct call *call, const struct job *job)
+{
+    struct waiting_steps list = { 0 };
+    for (const struct call *each = watch_first(call->server, het_leader(call->server->cluster, job)->id, NO_STEP); each;
+         each = each->next)
+        if (each != call && each->answer == answer_if_room)
+            ARRAY_PUSH(list.items, list.count, each->request->create_step);
+    return list;
+}
+
 static bool answer_if_room(struct call *call)
 {
     const CreateStep *request = call->request->create_step;
@@ -71,7 +83,9 @@ static bool answer_if_room(struct call *call)
         return true;
     random_fill(key, sizeof key);
     struct job *job = sessions_find_own_job(call, request->job, &err);
-    const struct step *step = job ? grant_step(call->server->cluster, job, request, key, &err) : NULL;
+    struct waiting_steps others = job && request->has_within ? list_waiting(call, job) : (struct waiting_steps){ 0 };
+    const struct step *step = job ? grant_step(call->server->cluster, job, request, others, key, &err) : NULL;
+    free(others.items);
     if (step)
         answer_with_grants(call, job, step->id);
     else if (err.code == ERR_NODES_BUSY && request->waits)

@@ -56,6 +56,12 @@ void watch_forget(struct call *call)
     }
 }
 
+const struct call *watch_first(const struct server *server, uint32_t job, uint32_t step)
+{
+    const struct watch *watch = find(server, key_of(job, step));
+    return watch ? watch->calls : NULL;
+}
+
 static bool is_like_any(const struct call *call, const struct call *const *others, size_t count)
 {
     for (size_t i = 0; i < count; i++)

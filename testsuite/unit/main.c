@@ -35,6 +35,9 @@ int main(void)
         { "policy", policy_cases },
         { "backfill", backfill_cases },
         { "history", history_cases },
+        { "steps", step_cases },
+        { "het", het_cases },
+        { "het-proof", het_proof_cases },
     };
     setenv("TZ", "UTC", 1);
     Suite *suite = suite_create("muster");

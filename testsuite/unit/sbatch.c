@@ -28,7 +28,7 @@ static Submit *build_quietly(const struct request_options *options)
     return message;
 }
 
-Submit *sbatch_parse(const char *options)
+static Submit *parse_component(const char *options)
 {
     static const struct cli_syntax syntax = { .program = "sbatch",
                                               .tables = { { request_option_rows }, { request_launch_rows } } };
@@ -47,6 +47,17 @@ Submit *sbatch_parse(const char *options)
     if (message)
         message->has_script = true;
     return message;
+}
+
+Submit *sbatch_parse(const char *options)
+{
+    const char *colon = strstr(options, " : ");
+    Submit *whole =
+        parse_component(colon ? arena_take(&world.arena, xstrndup(options, (size_t)(colon - options))) : options);
+    Submit *rest = whole && colon ? sbatch_parse(colon + strlen(" : ")) : NULL;
+    for (size_t i = 0; rest && i <= rest->n_components; i++)
+        request_add_component(whole, i ? rest->components[i - 1] : rest, &world.arena);
+    return colon && !rest ? NULL : whole;
 }
 
 uint32_t sbatch_as(uint32_t uid, const char *options)

@@ -4,8 +4,9 @@
 #include "common/wire/message.h"
 
 /*
- * `options` are parted by spaces, and single quotes are dropped as a shell drops them. The world's arena owns the
- * result. If sbatch would not send it, that is NULL, with the cause in world.err.
+ * `options` are parted by spaces, and single quotes are dropped as a shell drops them. Components are parted by
+ * " : ", and inherit nothing. The world's arena owns the result. If sbatch would not send it, that is NULL, with the
+ * cause in world.err.
  */
 Submit *sbatch_parse(const char *options);
 /* These submit it as well. The first must be accepted, and the second gives 0 if it is not. */

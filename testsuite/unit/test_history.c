@@ -72,8 +72,8 @@ static const char *sacct(const char *options, const char *fields)
 static uint32_t start_step(uint32_t id, char *name, Resources resources)
 {
     const uint8_t key[WIRE_KEY_BYTES] = { 0 };
-    const struct step *step =
-        grant_step(world.cluster, job(id), &(CreateStep){ .resources = &resources, .name = name }, key, &world.err);
+    const struct step *step = grant_step(world.cluster, job(id), &(CreateStep){ .resources = &resources, .name = name },
+                                         (struct waiting_steps){ 0 }, key, &world.err);
     ck_assert_msg(step, "%s", world.err.text);
     return step->id;
 }

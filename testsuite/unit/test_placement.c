@@ -152,7 +152,8 @@ START_TEST(a_step_follows_its_job_and_cannot_outgrow_it)
     Resources asked = steps[_i].asked;
     start_up(NODES);
     struct job *within = job(submit("N=3 each=2 c=2"));
-    const struct step *step = grant_step(world.cluster, within, &(CreateStep){ .resources = &asked }, key, &world.err);
+    const struct step *step = grant_step(world.cluster, within, &(CreateStep){ .resources = &asked },
+                                         (struct waiting_steps){ 0 }, key, &world.err);
     AUTO_FREE char *got =
         step ? xasprintf("%u %u %u", step->runs[0].tasks, step->runs[1].tasks, step->runs[2].tasks) : NULL;
     ck_assert_str_eq(got ? got : world.err.text, steps[_i].tasks);
@@ -185,8 +186,9 @@ START_TEST(steps_side_by_side_go_to_the_least_busy_node)
     start_up(NODES);
     struct job *within = job(submit("N=2 each=2"));
     for (size_t i = 0; i < 4; i++) {
-        const struct step *step = grant_step(world.cluster, within,
-                                             &(CreateStep){ .resources = &(Resources){ .tasks = 1 } }, key, &world.err);
+        const struct step *step =
+            grant_step(world.cluster, within, &(CreateStep){ .resources = &(Resources){ .tasks = 1 } },
+                       (struct waiting_steps){ 0 }, key, &world.err);
         ck_assert_uint_eq(step->runs[i % 2].tasks, 1);
     }
 }

@@ -146,7 +146,8 @@ START_TEST(supervisors_that_are_lost_together_count_as_one_loss)
     start_up("");
     end_script(1, RUN_OUTCOME__UNSTARTED, 0);
     const struct step *step =
-        grant_step(world.cluster, job(1), &(CreateStep){ .resources = &(Resources){ .tasks = 1 } }, key, &world.err);
+        grant_step(world.cluster, job(1), &(CreateStep){ .resources = &(Resources){ .tasks = 1 } },
+                   (struct waiting_steps){ 0 }, key, &world.err);
     RunName name = step_name(world.cluster, job(1), step);
     reconcile_run_ended(
         world.cluster, node("n2"),
@@ -212,8 +213,8 @@ START_TEST(a_script_that_fails_because_a_step_was_lost_is_requeued)
 {
     const uint8_t key[WIRE_KEY_BYTES] = { 0 };
     start_up("N=2");
-    grant_step(world.cluster, job(1), &(CreateStep){ .resources = &(Resources){ .required_nodes = "n2" } }, key,
-               &world.err);
+    grant_step(world.cluster, job(1), &(CreateStep){ .resources = &(Resources){ .required_nodes = "n2" } },
+               (struct waiting_steps){ 0 }, key, &world.err);
     disconnect("n2");
     report_script(world.now.wall_ms, 1);
     ck_assert_str_eq(state_of(1), "COMPLETING NonZeroExitCode");
@@ -240,8 +241,9 @@ START_TEST(of_a_lost_step_and_a_script_that_exits_well_the_earlier_decides)
     const uint8_t key[WIRE_KEY_BYTES] = { 0 };
     bool loss_was_first = _i & 1, loss_is_told_first = _i & 2;
     start_up("N=2");
-    const struct step *step = grant_step(
-        world.cluster, job(1), &(CreateStep){ .resources = &(Resources){ .required_nodes = "n2" } }, key, &world.err);
+    const struct step *step =
+        grant_step(world.cluster, job(1), &(CreateStep){ .resources = &(Resources){ .required_nodes = "n2" } },
+                   (struct waiting_steps){ 0 }, key, &world.err);
     RunName name = step_name(world.cluster, job(1), step);
     pass_time(100 * SECOND);
     int64_t script_ms = world.now.wall_ms - 10 * SECOND;
