@@ -59,7 +59,7 @@ const Reply *allocate(struct client *client, Submit *submit, const struct asker 
     struct error err;
     const Reply *reply = client_call(client, REQUEST__BODY_SUBMIT, submit, &err);
     if (!reply) {
-        request_note_misplaced(submit, &err);
+        request_annotate_refusal(submit, &err);
         return fail(asker, &err);
     }
     const JobRow *waiting = reply->n_jobs && reply->jobs[0]->state == JOB_STATE__PENDING ? reply->jobs[0] : NULL;

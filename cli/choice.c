@@ -78,12 +78,13 @@ int choice_take_steps(struct job_choice *choice, struct named_steps *steps, stru
     *steps = (struct named_steps){ arena_alloc(arena, strlen(rest), sizeof *steps->items) };
     for (char *step; (step = take_id(&rest));) {
         const char *job = strsep(&step, ".");
+        uint32_t number;
         if (!step)
             text_add_item(&jobs, ",", job);
-        else if (choice_parse_step(step, &steps->items[steps->count].step, err) < 0 || !*job)
+        else if (choice_parse_step(step, &number, err) < 0 || !*job)
             return error_set(err, ERR_NO_JOB, "Invalid job id %.80s.%.80s", job, step);
         else
-            steps->items[steps->count++].job = job;
+            steps->items[steps->count++] = (struct named_step){ job, step, number };
     }
     if (steps->count)
         choice->ids = arena_strdup(arena, jobs.data);

@@ -16,7 +16,7 @@ JobFilter *choice_filter(const struct job_choice *choice, bool any_state, struct
 
 struct named_steps {
     struct named_step {
-        const char *job;
+        const char *job, *name; /* before and after the dot */
         uint32_t step;
     } * items;
     size_t count;

@@ -350,8 +350,27 @@ int request_report(const char *program, const struct error *err)
     return err->code == ERR_USAGE ? 255 : EXIT_FAILURE;
 }
 
-void request_note_misplaced(const Submit *submit, struct error *err)
+static void note_inherited(const Submit *submit, struct error *err)
 {
+    AUTO_TEXT struct text options = { 0 };
+    for (size_t i = 0; i < submit->n_components && !options.length; i++) {
+        const Resources *earlier = (i ? submit->components[i - 1] : submit)->resources,
+                        *later = submit->components[i]->resources;
+        if (err->code == ERR_TIME_LIMIT && later->minutes && later->minutes == earlier->minutes)
+            text_add_item(&options, " and ", "--time");
+        if (err->code == ERR_HARDWARE && later->memory_as_typed && later->memory_as_typed == earlier->memory_as_typed)
+            text_add_item(&options, " and ", "memory");
+        if (err->code == ERR_HARDWARE && later->excluded_nodes && later->excluded_nodes == earlier->excluded_nodes)
+            text_add_item(&options, " and ", "--exclude");
+    }
+    if (options.length)
+        error_set(err, err->code, "%s\na component takes the %s of the one before it, unless it has its own", err->text,
+                  options.data);
+}
+
+void request_annotate_refusal(const Submit *submit, struct error *err)
+{
+    note_inherited(submit, err);
     const char *suggestions = strstr(err->text, "\nit would fit with");
     char *const *words = submit->setup->arguments;
     for (size_t i = 1; suggestions && i < submit->setup->n_arguments; i++) {

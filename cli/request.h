@@ -57,5 +57,6 @@ Submit *request_build(const char *program, const struct request_options *options
 void request_follow_config(Submit *submit, const struct request_options *options, const struct config *config);
 /* Slurm's commands exit with 255 for a bad option, and with 1 for anything else. */
 int request_report(const char *program, const struct error *err);
-/* For a refusal: adds a line if the user has put a suggested option among the arguments of the script or program. */
-void request_note_misplaced(const Submit *submit, struct error *err);
+/* Adds what only the command can know: that a suggested option stands among the program's arguments, or that a
+ * component has inherited one. */
+void request_annotate_refusal(const Submit *submit, struct error *err);

@@ -92,13 +92,14 @@ static int act(struct client *client, const struct settings *settings, ControlJo
         const JobFailure *failed = reply->job_failures[i];
         /* As in Slurm, cancelling a job that is no longer there has done what was asked. */
         bool is_gone = failed->failure->code == ERR_NO_JOB || failed->failure->code == ERR_JOB_ENDED;
-        bool is_harmless = is_gone && (request.action == JOB_ACTION__CANCEL || settings->quiet);
+        bool is_harmless = is_gone && (settings->quiet || (request.action == JOB_ACTION__CANCEL &&
+                                                           (!step || failed->failure->code == ERR_JOB_ENDED)));
         if (!is_gone)
             report_lines("scancel", "error", failed->failure->text);
         if (!is_harmless || (settings->verbose && !settings->quiet))
-            fprintf(stderr, "scancel: error: Kill job error on job id %s: %s\n",
+            fprintf(stderr, "scancel: error: Kill job error on job id %s%s: %s\n",
                     failed->label ? failed->label : format_number(failed->job).text,
-                    error_phrase(failed->failure->code));
+                    step ? briefly(".%.40s", step->name).text : "", error_phrase(failed->failure->code));
         if (!is_harmless)
             status = EXIT_FAILURE;
     }

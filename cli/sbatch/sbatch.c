@@ -57,7 +57,7 @@ int sbatch_main(int argc, char **argv)
         return test_only(&job);
     const Reply *reply = client_call(job.client, REQUEST__BODY_SUBMIT, job.submit, &err);
     if (!reply)
-        request_note_misplaced(job.submit, &err);
+        request_annotate_refusal(job.submit, &err);
     if (!reply) /* Slurm's sbatch finds a fault in --gres by itself, and so words it differently */
         return client_report("sbatch", &err,
                              err.code == ERR_GRES ? "sbatch: error" : "sbatch: error: Batch job submission failed");

@@ -5,6 +5,7 @@
 #include "common/base/units.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define BLANKS " \t\r"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -144,6 +145,18 @@ struct programs *programs_read(const char *path, char **extra, size_t extra_coun
                         err) == 0)
         return programs;
     return NULL;
+}
+
+uint32_t programs_count(const struct programs *programs)
+{
+    uint32_t count = 0;
+    for (const struct line *line = programs->lines; line < programs->lines + programs->count; line++) {
+        if (!line->ranges)
+            return 0;
+        for (size_t i = 0; i < line->range_count; i++)
+            count = MAX(count, line->ranges[i].last + 1);
+    }
+    return count;
 }
 
 static int deal_line(struct programs *programs, const struct line *line, uint32_t tasks, struct error *err)

@@ -8,6 +8,8 @@ struct programs;
 /* `extra` are arguments for every program, and are borrowed. The result lives in `arena`. */
 struct programs *programs_read(const char *path, char **extra, size_t extra_count, struct arena *arena,
                                struct error *err);
+/* One more than the highest rank that it names; or 0 if a line is for all the rest. */
+uint32_t programs_count(const struct programs *programs);
 /* A copy for so many tasks. Fails unless each has just one program. */
 struct programs *programs_deal(const struct programs *programs, uint32_t tasks, struct arena *arena, struct error *err);
 /* From such a copy, what that task is to run. */

@@ -111,6 +111,8 @@ static int prepare_component(struct srun *srun, const struct component *componen
         (component->has_programs && !(part.programs = programs_read(command.words[0], command.words + 1,
                                                                     (size_t)command.count - 1, &srun->arena, err))))
         return -1;
+    if (part.programs && !submit->resources->tasks)
+        SET_UNLESS_0(submit->resources, tasks, programs_count(part.programs));
     request_follow_config(submit, request, client_config(srun->client));
     if (srun->submit)
         request_add_component(srun->submit, submit, &srun->arena);

@@ -34,7 +34,7 @@ struct streams {
 static int open_stream(char **pattern, int stream, const Setup *setup, const struct pattern_facts *facts,
                        struct error *err)
 {
-    AUTO_FREE char *path = pattern_expand(TAKE(*pattern), setup->folder, facts);
+    AUTO_FREE char *path = pattern_expand(TAKE(*pattern), ".", facts); /* as in Slurm, whatever --chdir says */
     return stream == STDIN_FILENO ? file_open_input(path, err) : file_open_output(path, setup->append, err);
 }
 

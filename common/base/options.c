@@ -160,6 +160,8 @@ int options_from_environment(const struct cli_syntax *syntax, const char *prefix
         const struct cli_option *row = catalogue.rows[i];
         AUTO_FREE char *name = row->variable ? xasprintf("%s_%s", prefix, row->variable) : NULL;
         const char *value = name ? getenv(name) : NULL;
+        if (value && !row->argument && list_contains_any_case("0,no", value))
+            continue;
         if (value && row->set((char *)settings + catalogue.offsets[i], row->argument ? value : NULL, err) < 0)
             return error_prefix(err, "%s", name);
     }

@@ -37,7 +37,7 @@ struct cli_syntax {
  * and --version print and exit. An error has the code ERR_USAGE, unless an option's own function gave another.
  */
 int options_parse(const struct cli_syntax *syntax, int argc, char **argv, void *settings, struct error *err);
-/* Applies PREFIX_VARIABLE for each row that has a variable. */
+/* Applies PREFIX_VARIABLE for each row that has a variable. A flag is left alone if that is "0" or "no". */
 int options_from_environment(const struct cli_syntax *syntax, const char *prefix, void *settings, struct error *err);
 
 /* For a bool, and for a const char *. An empty string clears the setting. */

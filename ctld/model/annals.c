@@ -6,6 +6,8 @@
 
 #include <sys/param.h>
 
+enum { CLOCKS_DIFFER_MS = 1000 };
+
 static void note(struct cluster *cluster, struct record record)
 {
     ARRAY_PUSH(cluster->changes.annals, cluster->changes.annal_count, record);
@@ -22,6 +24,9 @@ static JobState state_of(const struct step *step)
     };
     if (step->live_count)
         return JOB_STATE__RUNNING;
+    if (step->outcome == RUN_OUTCOME__STOPPED && step->minutes && !step->is_cancelled &&
+        step->end_ms - step->start_ms + CLOCKS_DIFFER_MS >= step->minutes * INT64_C(60000))
+        return JOB_STATE__TIMEOUT;
     if ((size_t)step->outcome < COUNT_OF(states) && states[step->outcome])
         return states[step->outcome];
     if (step->exit.signal)

@@ -34,7 +34,8 @@ static int find_step(const struct control *control, const struct job *job, struc
     const JobFilter *filter = control->request->filter;
     *step = filter->has_step && job->allocation ? step_find(job->allocation, filter->step) : NULL;
     if (filter->has_step && !*step)
-        return error_set(err, ERR_JOB_ENDED, "job %s has no such step running", job_label(job).text);
+        return error_set(err, job->allocation && filter->step < job->allocation->next_step ? ERR_JOB_ENDED : ERR_NO_JOB,
+                         "job %s has no such step running", job_label(job).text);
     return 0;
 }
 
@@ -156,8 +157,8 @@ static void list_failure(struct control *control, JobFailure *failure)
 static void note_outcome(struct control *control, struct pick pick, const struct job *job, const struct error *err)
 {
     struct outcome *outcome = pick.target ? &control->outcomes[pick.target - control->selection.targets] : NULL;
-    bool is_untimely =
-        err && (err->code == ERR_JOB_ENDED || err->code == ERR_JOB_PENDING || err->code == ERR_NOT_SUSPENDED);
+    bool is_untimely = err && (err->code == ERR_JOB_ENDED || err->code == ERR_NO_JOB || err->code == ERR_JOB_PENDING ||
+                               err->code == ERR_NOT_SUSPENDED);
     if (outcome && err && err->code == ERR_JOB_STARTED) {
         if (outcome->has_missed)
             return;

@@ -12,7 +12,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-enum { MAX_RIVALS_TOLD = 3 };
+enum { MAX_RIVALS_NAMED = 4 };
 
 struct part {
     const CreateStep *request;
@@ -85,18 +85,24 @@ static bool tell_holdings(const struct part *part, const struct step *step, stru
                 text_get(&name), size.cpus, plural(size.cpus));
     if (size.memory_mib)
         text_printf(lines, "%s%s", gres ? ", " : " and ", format_memory_roughly(size.memory_mib).text);
-    text_printf(lines, "%s%.100s on %.200s\n", gres ? " and " : "", gres ? gres : "", nodes);
+    text_printf(lines, "%s%.100s on %.200s", gres ? " and " : "", gres ? gres : "", nodes);
     return true;
 }
 
 static void tell_rivals(const struct part *part, enum rivals rivals, struct text *lines)
 {
     size_t count = 0;
-    for (const struct step *step = part->job->allocation->steps; step; step = step->next)
-        if (layout_is_rival(step, rivals))
-            count += tell_holdings(part, step, count < MAX_RIVALS_TOLD ? lines : NULL);
-    if (count > MAX_RIVALS_TOLD)
-        text_printf(lines, "there are %zu such steps; `squeue -s` lists them\n", count);
+    for (const struct step *step = part->job->allocation->steps; step; step = step->next) {
+        if (!layout_is_rival(step, rivals) || !tell_holdings(part, step, count ? NULL : lines))
+            continue;
+        if (count && count < MAX_RIVALS_NAMED)
+            text_printf(lines, "%s%s.%u", count == 1 ? "; more is held by " : ", ", het_label(part->job).text,
+                        step->id);
+        count++;
+    }
+    if (count > MAX_RIVALS_NAMED)
+        text_printf(lines, " and %zu more", count - MAX_RIVALS_NAMED);
+    text_add(lines, "\n");
 }
 
 /* What the step would take without having asked for it. */

@@ -192,6 +192,17 @@ static uint64_t deal_tasks(struct layout *layout, uint64_t dealt, uint64_t wante
     return dealt;
 }
 
+/* That of Slurm's phrase. */
+static enum error_code code_of_refusal(const struct layout *layout)
+{
+    enum clause furthest = CLAUSE_NONE;
+    for (size_t i = 0; i < layout->job->allocation->share_count; i++)
+        furthest = MAX(furthest, layout->room[i].clause);
+    if (furthest == CLAUSE_MEMORY || furthest == CLAUSE_FEATURES)
+        return furthest == CLAUSE_MEMORY ? ERR_MEMORY : ERR_HARDWARE;
+    return layout->step.needs.count ? ERR_GRES : ERR_STEP_TOO_LARGE;
+}
+
 static int refuse(const struct layout *layout, uint64_t tasks, struct error *err)
 {
     const struct demand *step = &layout->step;
@@ -207,7 +218,7 @@ static int refuse(const struct layout *layout, uint64_t tasks, struct error *err
     if (step->request->constraint)
         text_printf(&asked, " and --constraint=%.200s", step->request->constraint);
     AUTO_FREE char *gres = allocation_describe_gres(layout->job->allocation);
-    return error_set(err, step->needs.count ? ERR_GRES : ERR_STEP_TOO_LARGE,
+    return error_set(err, code_of_refusal(layout),
                      "%s will not fit on the nodes asked for; job %u has %" PRIu64 " CPU%s%s%s and %s on %s",
                      asked.data, layout->job->id, has.cpus, plural(has.cpus), gres ? ", " : "", gres ? gres : "",
                      format_memory_roughly(has.memory_mib).text, layout->job->allocation->node_list);

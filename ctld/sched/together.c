@@ -109,12 +109,13 @@ static void tell_crowd(const struct joint *joint, struct text *lines)
     const struct node *node = joint->crowded;
     AUTO_TEXT struct text namers = { 0 };
     AUTO_FREE char *gres = gres_format_list(node->equipment.stock.list);
-    bool asks_for_gres = false, takes_all_memory = false;
+    bool asks_for_gres = false, takes_all_memory = false, is_exclusive = false;
     for (size_t i = 0; i < joint->party->count; i++) {
         const struct demand *way = joint->ways[i];
         if (!demand_requires(way, node))
             continue;
         text_add_item(&namers, ", ", format_number(i).text);
+        is_exclusive |= way->terms.is_exclusive;
         asks_for_gres |= way->needs.count > 0;
         takes_all_memory |= way->uses_memory_up && way->terms.memory_kind == MEMORY_ALL;
     }
@@ -127,6 +128,8 @@ static void tell_crowd(const struct joint *joint, struct text *lines)
                 format_memory_roughly(node->sizing.size.memory_mib).text);
     if (asks_for_gres && gres)
         text_printf(lines, ", and %.100s", gres);
+    if (is_exclusive)
+        text_add(lines, "\nan --exclusive component takes all of a node's CPUs");
     if (takes_all_memory)
         text_add(lines, "\na component without --mem takes all of a node's memory");
 }

@@ -62,7 +62,7 @@ static void launch_step(struct server *server, struct effect *effect)
         SET(&launch, key, ((ProtobufCBinaryData){ sizeof step->key, step->key }));
 
     SET_UNLESS_0(&launch, minutes, step->minutes);
-    launch.node_index = step->seat.first_node;
+    SET_UNLESS_0(&launch, first_node, launch.node_index = step->seat.first_node);
     launch.tasks = step_ranks(job->allocation, step, &arena);
     for (size_t i = 0; i < job->allocation->share_count; i++) {
         const struct share *share = &job->allocation->shares[i];

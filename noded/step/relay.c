@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -301,6 +302,16 @@ void relay_task_ended(struct relay *relay, size_t index, Exit *exit)
     flush_output(&relay->streams[3 * index + STDOUT_FILENO]);
     flush_output(&relay->streams[3 * index + STDERR_FILENO]);
     tell(relay, FROM_TASKS__BODY_EXIT, &message);
+}
+
+bool relay_has_writers(const struct relay *relay)
+{
+    for (const struct stream *stream = relay->streams; stream < relay->streams + relay->stream_count; stream++) {
+        struct pollfd pipe = { stream->fd };
+        if (stream->ready && stream->number != STDIN_FILENO && poll(&pipe, 1, 0) == 0) /* it has not been hung up */
+            return true;
+    }
+    return false;
 }
 
 void relay_notice(struct relay *relay, char *text)

@@ -25,6 +25,8 @@ bool relay_has_had_srun(const struct relay *relay);
 int relay_plumb(struct relay *relay, struct task_plan *plan);
 
 void relay_task_ended(struct relay *relay, size_t index, Exit *exit);
+/* Whether any process may still write to the tasks' output. */
+bool relay_has_writers(const struct relay *relay);
 void relay_notice(struct relay *relay, char *text);
 /* No process is left. Returns whether there is an srun, which will hang up once it has read everything. */
 bool relay_finish(struct relay *relay);

@@ -46,7 +46,7 @@ struct supervisor {
     size_t running;
     pid_t *terminal_task; /* among them, or NULL */
     int64_t limit_ms;     /* steady time; or while the step is suspended, what is left */
-    bool has_started, is_stopping, is_empty, is_suspended;
+    bool has_started, is_stopping, is_empty, is_suspended, has_killed;
     RunEnded status;
     Exit worst;
 };
@@ -92,6 +92,11 @@ static void on_deadline(evutil_socket_t fd, short what, void *self)
 static void on_kill_due(evutil_socket_t fd, short what, void *self)
 {
     struct supervisor *supervisor = self;
+    if (!supervisor->is_stopping && !supervisor->has_killed && supervisor->relay && !supervisor->terminal_task &&
+        relay_has_writers(supervisor->relay))
+        relay_notice(supervisor->relay, "processes that the tasks left behind still had their output open, and are "
+                                        "killed; a task should wait for them");
+    supervisor->has_killed = true;
     tree_signal(SIGKILL);
     timer_start(supervisor->kill, KILL_AGAIN_MS);
 }
@@ -226,7 +231,7 @@ static void announce(struct supervisor *supervisor, StopCause cause)
     AUTO_FREE char *notice =
         xasprintf("*** %s ON %s CANCELLED AT %s%s ***", what, node, format_date(clock_wall_ms()).text, because);
     if (supervisor->relay) {
-        if (supervisor->launch->node_index == 0)
+        if (supervisor->launch->node_index == supervisor->launch->first_node)
             relay_notice(supervisor->relay, notice);
         return;
     }

@@ -209,6 +209,17 @@ load cluster
   is "$(job_field 3 ExitCode)" 9:0
 }
 
+@test "a state of format 6 opens whole" {
+  configure 'NodeName=n[1-2] CPUs=4 RealMemory=4000' 'PartitionName=main Nodes=ALL Default=YES'
+  mkdir "$HERE/state"
+  sqlite3 "$HERE/state/muster.db" <"$BATS_TEST_DIRNAME/state-6.sql"
+  start_controller
+  lines_are "$(squeue -h -S i -o '%i %T %N %C')" '1+0 RUNNING n1 2' '1+1 RUNNING n2 1' '3+0 PENDING  1' '3+1 PENDING  3'
+  lines_are "$(squeue -hs -o '%i %j %l')" '1+0.0 both 5:00' '1+1.0 both 5:00'
+  run -1 srun --jobid=1 --immediate true
+  has "$output" 'step 1+0.0 (both) holds 1 CPU and 100M on n1'
+}
+
 @test "a state of format 5 opens whole" {
   configure 'NodeName=n1 CPUs=4 RealMemory=4000' 'PartitionName=main Nodes=ALL Default=YES'
   mkdir "$HERE/state"

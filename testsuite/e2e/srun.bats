@@ -70,6 +70,70 @@ spreads_tasks() {
   is "$(cat node-n1 node-n2 | wc -l)" 16
 }
 
+@test "-i and -o can name one task, and -l labels the tasks' own files too" {
+  cluster_up
+  lines_are "$(srun -l -N2 -n3 -i 2 wc -c <<<input | sort)" '0: 0' '1: 0' '2: 6'
+  is "$(srun -N2 -o 1 sh -c 'echo "out $SLURM_PROCID"; echo "err $SLURM_PROCID" >&2' 2>&1 | sort | xargs)" 'err 1 out 1'
+  run -1 srun -n2 -o 2 true
+  has "$output" '--output=2 names no task, as the step has 2; for a file, write ./2'
+  mkdir sub
+  srun -D sub -o here pwd
+  is "$(<here)" "$PWD/sub"
+  is "$(SLURM_LABELIO=0 srun echo bare) $(SLURM_LABELIO=1 srun echo labelled)" 'bare 0: labelled'
+  has "$(srun sh -c 'sleep 600 &' 2>&1)" 'left behind still had their output open, and are killed'
+  srun -l -N2 -o 'task-%t' sh -c 'echo one; printf two >&2'
+  lines_are "$(cat task-0 task-1)" '0: one' '0: two' '1: one' '1: two'
+}
+
+@test "with -u, what a program prints arrives while it runs, and unchanged" {
+  cluster_up
+  start srun srun -u sh -c "(echo early; $UNTIL_GO) | grep early"
+  wait_until log_has srun early
+  touch go
+  finish srun
+  head -c 1000000 /dev/urandom >noise
+  srun -u cat noise | cmp - noise
+}
+
+@test "a reader that takes nothing stops the task instead of filling memory" {
+  cluster_up
+  mkfifo pipe
+  exec 7<>pipe
+  start srun sh -c 'exec srun sh -c "echo \$\$ >task; exec head -c 500000000 /dev/zero" >pipe 7>&-'
+  written() { awk '/^wchar/ { print $2 }' "/proc/$(<task)/io"; }
+  is_stuck() { local before; before=$(written) && ((before > 65536)) && sleep 0.2 && (($(written) == before)); }
+  wait_until is_stuck
+  (($(written) < 50000000))
+  is "$(head -c 500000000 <&7 | wc -c)" 500000000
+  finish srun
+}
+
+@test "--multi-prog reads its file as people type it, and names the line of a fault" {
+  cluster_up
+  printf '\xef\xbb\xbf# ranks\r\n 2,0\techo "%%t is %%o" \\\r\n  too\r\n\r\n*  echo '\''%%t'\''' >programs
+  lines_are "$(srun -l -n3 --multi-prog programs more | sort)" '0: 0 is 1 too more' '1: %t more' '2: 2 is 0 too more'
+  printf '0 echo a\n1-2 echo b\n' >programs
+  is "$(srun --multi-prog programs | sort | xargs)" 'a b b'
+  refused() { printf '%b' "$1" >programs; run -1 srun -n2 --multi-prog programs; has "$output" "$2"; }
+  refused '0 true\n' 'names no program for task 1'
+  refused '0-1 true\n\n1 true\n' 'programs, line 3: task 1 has a program already, from line 1'
+  refused '0-2 true\n' 'line 1: there is no task 2'
+  refused '0, 1 true\n' "line 1: '0,' is no list of ranks"
+  refused '* echo "open\n' 'line 1: a " is not closed'
+  wait_until queue_is_empty
+}
+
+@test "-K and --wait end the other tasks, and the job has failed" {
+  cluster_up KillOnBadExit=1
+  first_ends='if [ "$SLURM_PROCID" = 0 ]; then until [ -e "up$1" ]; do sleep 0.02; done; exit "$1"; fi; touch "up$1"; exec sleep 600'
+  run -143 srun -N2 sh -c "$first_ends" task 3
+  has "$output" 'n1: task 0: Exited with exit code 3'
+  run -137 srun -K0 -W1 -N2 sh -c "$first_ends" task 4
+  has "$output" 'First task exited 1s ago'
+  wait_job 1 FAILED
+  wait_job 2 FAILED
+}
+
 @test "srun waits for its turn, and gives up its place when it dies" {
   cluster_up
   sbatch -N2 --exclusive --wrap "$UNTIL_GO"
