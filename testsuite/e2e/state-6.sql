@@ -38,4 +38,5 @@ CREATE INDEX arrays_in_memory ON arrays (id) WHERE in_memory;
 CREATE INDEX jobs_in_order ON jobs (family, element, last_element, uid, end_ms);
 CREATE INDEX jobs_by_end ON jobs (end_ms, family, in_memory) WHERE NOT in_memory;
 COMMIT;
-PRAGMA user_version=6;
+PRAGMA application_id = 1299412082;
+PRAGMA user_version = 6;
