@@ -160,8 +160,9 @@ static struct placement place_all(const struct search *search)
         joint_search(&joint);
         placement = (struct placement){ .shares = joint.shares, .count = joint.count };
     }
+    size_t blamed = stuck_alone < all ? stuck_alone : stuck;
     if (!placement.shares)
-        return (struct placement){ .refusal.component = (uint8_t)(stuck_alone < all ? stuck_alone : stuck % all) };
+        return (struct placement){ .refusal.component = (uint8_t)(blamed < all ? blamed : 0) };
     placement.way = placement.shares->way;
     hold_to_limits(search, &placement);
     return placement;

@@ -16,6 +16,6 @@ typedef bool watcher_fn(struct call *call);
 void watch_keep(struct call *call, uint32_t job, uint32_t step, watcher_fn *answer);
 /* Of the calls that are kept so, or NULL. */
 const struct call *watch_first(const struct server *server, uint32_t job, uint32_t step);
-void watch_wake(struct server *server, uint32_t job, uint32_t step);
+void watch_wake(struct server *server, uint32_t id, uint32_t step);
 /* The call is ending. It need not be kept. */
 void watch_forget(struct call *call);

@@ -40,9 +40,9 @@ with_nvml() { LD_LIBRARY_PATH=$SCRATCH/lib "$@"; }
 #!/bin/sh
 #SBATCH -n2 --gpus=2
 srun -n1 printenv ROCR_VISIBLE_DEVICES
-srun -n1 --gres=gpu:1 sh -c 'printenv ROCR_VISIBLE_DEVICES | tee first; until [ -e go ]; do sleep 0.02; done' >/dev/null &
+srun -n1 --exact --gres=gpu:1 sh -c 'printenv ROCR_VISIBLE_DEVICES | tee first; until [ -e go ]; do sleep 0.02; done' >/dev/null &
 until [ -e next ]; do sleep 0.02; done
-srun -n1 --gpus=1 printenv ROCR_VISIBLE_DEVICES
+srun -n1 --exact --gpus=1 printenv ROCR_VISIBLE_DEVICES
 touch go
 wait
 srun -n1 --gres=gpu:3 true
@@ -59,7 +59,7 @@ END
 @test "steps side by side inherit --gpus-per-task, and each gets a GPU of its own" {
   gpu_cluster gpu:3 AutoDetect=off "Name=gpu File=$HERE/dev/nvidia[0-1]" "Name=gpu MultipleFiles=$HERE/dev/nvidia[2-3]"
   start_node g1
-  sbatch -n3 --gpus-per-task=1 --wrap "for _ in 1 2 3; do srun -n1 sh -c '$SEE; $UNTIL_GO' & done; wait; srun -n1 --gres=none sh -c '$SEE'"
+  sbatch -n3 --gpus-per-task=1 --wrap "for _ in 1 2 3; do srun -n1 --exact sh -c '$SEE; $UNTIL_GO' & done; wait; srun -n1 --gres=none sh -c '$SEE'"
   wait_until started 3
   touch go
   wait_job 1 COMPLETED

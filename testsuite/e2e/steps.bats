@@ -110,7 +110,7 @@ hold() { start "$1" srun --jobid=1 -J "$1" "${@:2}" sh -c "touch up.$1; until [ 
 
 @test "any number of jobs may name a node while its CPUs last" {
   cluster_up
-  for i in {1..4}; do salloc --no-shell -w n1; done
+  for _ in {1..4}; do salloc --no-shell -w n1; done
   run -1 salloc --immediate -w n1 true
   has "$output" 'hold the CPUs that it needs'
   scancel 2
