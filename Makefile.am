@@ -305,12 +305,14 @@ uninstall-hook:
 dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/hook.md \
 	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md docs/why.md docs/policy.md \
 	docs/accounts.md docs/reservations.md \
-	docs/history.md docs/steps.md \
+	docs/history.md docs/steps.md docs/containment.md docs/mpi.md docs/scripts.md \
 	etc/job_submit.lua etc/muster.conf.example
-EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e
+EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e \
+	testsuite/vm
 
 if HAVE_CHECK
-check_PROGRAMS = testsuite/unit/unit testsuite/sim/week testsuite/probe/probe testsuite/nvml/libnvidia-ml.so.1
+check_PROGRAMS = testsuite/unit/unit testsuite/sim/week testsuite/probe/probe testsuite/nvml/libnvidia-ml.so.1 \
+	testsuite/unruly/unruly
 endif
 
 testsuite_unit_unit_SOURCES = \
@@ -367,9 +369,16 @@ testsuite_sim_week_LDADD = libcore.a libcommon.a $(WIRE_LIBS) -lm
 testsuite_probe_probe_SOURCES = testsuite/probe/probe.c
 testsuite_probe_probe_LDADD = libcommon.a $(WIRE_LIBS)
 
+testsuite_unruly_unruly_SOURCES = testsuite/unruly/unruly.c
+
 testsuite_nvml_libnvidia_ml_so_1_SOURCES = testsuite/nvml/nvml.c
 testsuite_nvml_libnvidia_ml_so_1_CFLAGS = $(AM_CFLAGS) -fPIC
 testsuite_nvml_libnvidia_ml_so_1_LDFLAGS = -shared
+
+check-vm: all $(check_PROGRAMS)
+	@$(top_srcdir)/testsuite/vm/run .
+
+.PHONY: check-vm
 
 check-local:
 	@$(top_srcdir)/testsuite/run .

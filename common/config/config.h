@@ -74,6 +74,11 @@ struct partition_config {
     size_t member_count;
 };
 
+enum mpi_default { MPI_WITHOUT, MPI_BY_PMI2, MPI_BY_PMIX };
+
+/* The nodes that get a health check. */
+enum { CHECKS_IDLE = 1, CHECKS_DRAINED_IDLE = 2, CHECKS_MIXED = 4, CHECKS_FULL = 8, CHECKS_ANY = 15 };
+
 struct config {
     const char *path, *folder; /* absolute, as are all paths here */
     const char *gres_file;     /* the text of gres.conf, only to tell whether it has been edited */
@@ -98,6 +103,11 @@ struct config {
     enum cpu_unit unit;
     bool job_requeue, memory_is_consumed, enforces_accounts, bars_root, appends_output, kills_on_bad_exit, has_hook,
         gives_tasks_whole_cores;
+    const char *prolog, *epilog, *controller_prolog, *controller_epilog, *task_prolog, *task_epilog;
+    uint32_t script_timeout_s, prolog_timeout_s, epilog_timeout_s, unkillable_s, max_losses, mpi_kind;
+    const char *health_program, *health_states, *gather_parameters;
+    uint32_t health_interval_s, health_timeout_s, health_checks;
+    bool wants_cgroups, binds_tasks, samples_kill;
     struct memory_rule memory, max_memory;
     struct gpu_default per_gpu;
     struct gres_list gres_type_list, license_list;

@@ -131,10 +131,35 @@ static int read_submit_plugin(const struct word *word, struct error *err)
 
 static int read_tracking(const struct word *word, struct error *err)
 {
-    if (strcasestr(word->name, "cgroup"))
-        return warn(word,
-                    "cgroups are not used, so jobs are not held to the CPUs, memory and devices that they ask for");
-    return strcasestr(word->name, "affinity") ? warn(word, "tasks are not bound to their CPUs") : 0;
+    word->config->wants_cgroups |= strcasestr(word->name, "cgroup") != NULL;
+    word->config->binds_tasks |= strcasestr(word->name, "affinity") != NULL;
+    return 0;
+}
+
+static int read_gather_parameter(const struct word *word, struct error *err)
+{
+    if (is(word, "NoOverMemoryKill"))
+        word->config->samples_kill = false;
+    return list_contains_any_case("NoOverMemoryKill,OverMemoryKill", word->name) ? 0 : pass_over(word, err);
+}
+
+static int read_health_state(const struct word *word, struct error *err)
+{
+    static const struct choice states[] = {
+        { "ANY", CHECKS_ANY },
+        { "IDLE", CHECKS_IDLE | CHECKS_DRAINED_IDLE },
+        { "NONDRAINED_IDLE", CHECKS_IDLE },
+        { "MIXED", CHECKS_MIXED },
+        { "ALLOC", CHECKS_FULL },
+        { "CYCLE" },
+    };
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        if (is(word, states[i].word)) {
+            word->config->health_checks |= states[i].value;
+            return 0;
+        }
+    }
+    return warn(word, "it names no state of a node");
 }
 
 static int read_controller_host(const struct word *word, struct error *err)
@@ -179,6 +204,8 @@ static const struct structure {
     { "AccountingStorageEnforce", read_enforcement },
     { "AuthInfo", read_auth_info, .is_for_all = true },
     { "GresTypes", .read_whole = read_gres_types },
+    { "HealthCheckNodeState", read_health_state },
+    { "JobAcctGatherParams", read_gather_parameter },
     { "JobSubmitPlugins", read_submit_plugin },
     { "Licenses", .read_whole = read_licenses },
     { "ProctrackType", read_tracking },
@@ -230,6 +257,9 @@ void parameters_read(struct config *config, const char *const *origins, enum con
     for (size_t i = 0; i < COUNT_OF(structures); i++)
         if (scope == CONFIG_WHOLE || structures[i].is_for_all)
             read_structure(config, &structures[i], origins);
+    config->health_checks = config->health_checks ? config->health_checks : CHECKS_ANY;
+    config->prolog_timeout_s = config->prolog_timeout_s ? config->prolog_timeout_s : config->script_timeout_s;
+    config->epilog_timeout_s = config->epilog_timeout_s ? config->epilog_timeout_s : config->script_timeout_s;
     parameters_settle_memory(&config->memory, "Def", config->path, &config->remarks);
     parameters_settle_memory(&config->max_memory, "Max", config->path, &config->remarks);
 

@@ -115,4 +115,6 @@ void environment_set(const struct task_plan *plan, const char *user, const char 
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         if (variables[i][1])
             setenv(variables[i][0], variables[i][1], 1);
+    if (plan->mpi_variables)
+        put_all(plan->mpi_variables->items, plan->mpi_variables->count);
 }

@@ -294,11 +294,12 @@ bool relay_has_had_srun(const struct relay *relay)
     return relay->has_had_srun;
 }
 
-void relay_task_ended(struct relay *relay, size_t index, Exit *exit)
+void relay_task_ended(struct relay *relay, size_t index, Exit *exit, bool is_out_of_memory)
 {
     TaskExit message = TASK_EXIT__INIT;
     message.task = relay->launch->tasks[index];
     message.exit = exit;
+    SET_UNLESS_0(&message, is_out_of_memory, is_out_of_memory);
     flush_output(&relay->streams[3 * index + STDOUT_FILENO]);
     flush_output(&relay->streams[3 * index + STDERR_FILENO]);
     tell(relay, FROM_TASKS__BODY_EXIT, &message);

@@ -24,7 +24,7 @@ bool relay_has_had_srun(const struct relay *relay);
 /* Makes a task's three pipes, or its terminal, and gives it their far ends. Returns -1 with errno set. */
 int relay_plumb(struct relay *relay, struct task_plan *plan);
 
-void relay_task_ended(struct relay *relay, size_t index, Exit *exit);
+void relay_task_ended(struct relay *relay, size_t index, Exit *exit, bool is_out_of_memory);
 /* Whether any process may still write to the tasks' output. */
 bool relay_has_writers(const struct relay *relay);
 void relay_notice(struct relay *relay, char *text);

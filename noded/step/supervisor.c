@@ -135,7 +135,7 @@ static void note_exit(struct supervisor *supervisor, size_t index, int wait_stat
     supervisor->running--;
     supervisor->status.at_ms = clock_wall_ms();
     if (supervisor->relay)
-        relay_task_ended(supervisor->relay, index, &exit);
+        relay_task_ended(supervisor->relay, index, &exit, supervisor->status.excess && exit.signal == SIGKILL);
 }
 
 static void reap(struct supervisor *supervisor)
@@ -198,6 +198,9 @@ static void start_tasks(struct supervisor *supervisor, struct task_plan plan)
             supervisor->terminal_task = &supervisor->tasks[plan.index];
         for (size_t i = 0; i < COUNT_OF(plan.streams); i++)
             close_variable(&plan.streams[i]);
+        if (plan.mpi_socket)
+            close(plan.mpi_socket);
+        plan.mpi_socket = 0;
     }
     close_variable(&plan.feedback);
     close_variable(&plan.barrier[0]);
@@ -366,6 +369,7 @@ static void on_srun_signal(void *supervisor, int signal)
 static void on_srun_abandon(void *supervisor, const ToTasks *message)
 {
     note_trouble(supervisor, message->trouble);
+    exit_keep_worst(&supervisor->worst, &(Exit){ .code = message->exit_code });
     stop(supervisor, message->is_failure ? RUN_OUTCOME__EXITED : RUN_OUTCOME__ABANDONED, (int)message->abandon);
 }
 

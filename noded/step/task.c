@@ -14,6 +14,7 @@
 #include "noded/step/label.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -161,6 +162,8 @@ static _Noreturn void become_task(const struct task_plan *plan, pid_t supervisor
     umask(plan->setup->umask & 0777);
     environment_set(plan, user, enter_folder_and_open_files(plan, user));
     wait_for_other_tasks(plan->barrier);
+    if (plan->mpi_socket)
+        fcntl(plan->mpi_socket, F_SETFD, 0);
     setrlimit(RLIMIT_NOFILE, &plan->site->files);
     rlimits_adopt();
     execute(plan);

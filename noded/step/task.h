@@ -31,6 +31,8 @@ struct task_plan {
     /* A pipe, or -1 twice. No task runs until all have closed it, so that none truncates a file that another has begun.
      */
     int barrier[2];
+    const struct strings *mpi_variables; /* NAME=VALUE, on top of all others; or NULL */
+    int mpi_socket;                      /* stays open in the task, under the same number; or 0 */
 };
 
 /* Returns the pid, or -1 with errno set. The task leads a process group of its own, or with a terminal a session. */
