@@ -30,6 +30,7 @@ libcommon_a_SOURCES = \
 	common/base/nearest.c common/base/nearest.h \
 	common/base/options.c common/base/options.h \
 	common/base/pattern.c common/base/pattern.h \
+	common/base/program.c common/base/program.h \
 	common/base/rlimits.c common/base/rlimits.h \
 	common/base/signals.c common/base/signals.h \
 	common/base/text.c common/base/text.h \
@@ -97,6 +98,7 @@ libcore_a_SOURCES = \
 	ctld/model/reconcile.c ctld/model/reconcile.h \
 	ctld/model/record.c ctld/model/record.h \
 	ctld/model/rules.c ctld/model/rules.h \
+	ctld/model/scripts.c ctld/model/scripts.h \
 	ctld/model/shape.c ctld/model/shape.h \
 	ctld/model/size.c ctld/model/size.h \
 	ctld/model/step.c ctld/model/step.h \
@@ -177,9 +179,11 @@ sbin_musterctld_SOURCES = \
 	ctld/server/answers.c ctld/server/answers.h \
 	ctld/server/call.c ctld/server/call.h \
 	ctld/server/directory.c ctld/server/directory.h \
+	ctld/server/health.c ctld/server/health.h \
 	ctld/server/history.c ctld/server/history.h \
 	ctld/server/hooks.c ctld/server/hooks.h \
 	ctld/server/journal.c ctld/server/journal.h \
+	ctld/server/launch.c ctld/server/launch.h \
 	ctld/server/link.c ctld/server/link.h \
 	ctld/server/listener.c ctld/server/listener.h \
 	ctld/server/listings.c ctld/server/listings.h \
@@ -195,7 +199,7 @@ sbin_musterctld_SOURCES = \
 	ctld/server/screen.c ctld/server/screen.h \
 	ctld/server/server.c ctld/server/server.h \
 	ctld/server/sessions.c ctld/server/sessions.h \
-	ctld/server/spawn.c ctld/server/spawn.h \
+	ctld/server/site.c ctld/server/site.h \
 	ctld/server/steps.c ctld/server/steps.h \
 	ctld/server/submit.c ctld/server/submit.h \
 	ctld/server/variables.c ctld/server/variables.h \
@@ -205,23 +209,32 @@ sbin_musterctld_LDADD = libcore.a libcommon.a $(SQLITE_LIBS) $(LUA_LIBS) $(WIRE_
 
 sbin_musterd_SOURCES = \
 	noded/agent.h \
+	noded/cgroups.c noded/cgroups.h \
+	noded/child.c noded/child.h \
+	noded/cpus.c noded/cpus.h \
 	noded/discover.c noded/discover.h \
 	noded/door.c noded/door.h \
 	noded/hardware.c noded/hardware.h \
+	noded/health.c noded/health.h \
 	noded/main.c \
 	noded/nvml.c noded/nvml.h \
 	noded/runs.c noded/runs.h \
 	noded/spool.c noded/spool.h \
 	noded/survey.c noded/survey.h \
 	noded/uplink.c noded/uplink.h \
+	noded/step/binding.c noded/step/binding.h \
 	noded/step/environment.c noded/step/environment.h \
+	noded/step/epilogs.c noded/step/epilogs.h \
 	noded/step/label.c noded/step/label.h \
 	noded/step/meter.c noded/step/meter.h \
 	noded/step/pty.c noded/step/pty.h \
 	noded/step/relay.c noded/step/relay.h \
+	noded/step/script.c noded/step/script.h \
 	noded/step/supervisor.c noded/step/supervisor.h \
 	noded/step/task.c noded/step/task.h \
-	noded/step/tree.c noded/step/tree.h
+	noded/step/task_scripts.c noded/step/task_scripts.h \
+	noded/step/tree.c noded/step/tree.h \
+	noded/step/warden.c noded/step/warden.h
 sbin_musterd_LDADD = libcommon.a $(HWLOC_LIBS) $(WIRE_LIBS)
 
 bin_muster_SOURCES = \

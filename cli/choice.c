@@ -102,9 +102,9 @@ static int parse_state(const char *word, uint32_t *state, struct error *err)
     }
     /* No job is ever in Slurm's other states, and scripts ask for them all the same. */
     static const char *const others[] = {
-        "BF", "BOOT_FAIL",   "CF", "CONFIGURING",  "OOM", "OUT_OF_MEMORY", "PR", "PREEMPTED", "RD", "RESV_DEL_HOLD",
-        "RF", "REQUEUE_FED", "RH", "REQUEUE_HOLD", "RQ",  "REQUEUED",      "RS", "RESIZING",  "RV", "REVOKED",
-        "SI", "SIGNALING",   "SE", "SPECIAL_EXIT", "SO",  "STAGE_OUT",     "ST", "STOPPED",
+        "BF", "BOOT_FAIL",    "CF", "CONFIGURING", "PR", "PREEMPTED", "RD", "RESV_DEL_HOLD", "RF", "REQUEUE_FED",
+        "RH", "REQUEUE_HOLD", "RQ", "REQUEUED",    "RS", "RESIZING",  "RV", "REVOKED",       "SI", "SIGNALING",
+        "SE", "SPECIAL_EXIT", "SO", "STAGE_OUT",   "ST", "STOPPED",
     };
     *state = 0;
     if (is_any_of(word, others, COUNT_OF(others)))

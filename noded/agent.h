@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/config/config.h"
-#include "common/wire/message.h"
+#include "noded/cgroups.h"
 
 #include <event2/event.h>
 #include <sys/resource.h>
@@ -14,7 +14,10 @@ struct agent {
     Report *report;
     struct survey *survey;   /* which has the report's hardware */
     struct rlimit job_files; /* the limit on descriptors that a job gets unless it brings its own */
+    struct cgroups cgroups;
+    hwloc_topology_t machine; /* NULL until a run needs CPUs of its own */
 
+    struct health *health;
     struct run *runs;
     struct uplink *uplink;
     struct door *door;

@@ -12,6 +12,7 @@
 #include "noded/discover.h"
 #include "noded/door.h"
 #include "noded/hardware.h"
+#include "noded/health.h"
 #include "noded/runs.h"
 #include "noded/spool.h"
 #include "noded/step/tree.h"
@@ -66,6 +67,25 @@ static void on_signal(void *base, int signal, pid_t sender)
         event_base_loopbreak(base);
 }
 
+static void join_cluster(struct agent *agent)
+{
+    agent->uplink = uplink_create(agent);
+}
+
+/* So that a sick node has drained itself before it gets a job. */
+static void join_after_check(struct agent *agent)
+{
+    const struct config *config = agent->config;
+    if (config->health_program && config->health_interval_s)
+        health_check(agent,
+                     &(SiteScript){ .key = "HealthCheckProgram",
+                                    .path = (char *)config->health_program,
+                                    .timeout_s = config->health_timeout_s },
+                     join_cluster);
+    else
+        join_cluster(agent);
+}
+
 static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, struct error *err)
 {
     signal(SIGCHLD, SIG_IGN); /* supervisors are watched through their sockets */
@@ -79,8 +99,10 @@ static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, stru
     if ((agent->door = door_create(agent, port, &agent->fatal))) {
         AUTO_FREE char *line = hardware_node_line(agent->name, agent->report->hardware);
         log_info("musterd %s starts with %s", PACKAGE_VERSION, line);
+        if (agent->config->wants_cgroups)
+            cgroups_open(&agent->cgroups);
         runs_recover(agent);
-        agent->uplink = uplink_create(agent);
+        join_after_check(agent);
         daemon_ready(daemon);
         event_base_dispatch(agent->base);
         log_at(agent->fatal.code ? LEVEL_ERROR : LEVEL_INFO, "musterd stops, and leaves its jobs running%s%s",
@@ -88,7 +110,11 @@ static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, stru
     }
     uplink_destroy(agent->uplink);
     door_destroy(agent->door);
+    health_release(agent);
     runs_release(agent);
+    cgroups_close(&agent->cgroups);
+    if (agent->machine)
+        hwloc_topology_destroy(agent->machine);
     signals_destroy(signals);
     loop_destroy(agent->base);
     *err = agent->fatal;

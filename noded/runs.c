@@ -21,6 +21,9 @@ struct run {
     char *folder;     /* also its key */
     int control;      /* to the supervisor, or -1 once it has ended */
     pid_t supervisor; /* 0 if an earlier agent started it */
+    char *cgroup;     /* or NULL */
+    struct cpus cpus;
+    bool is_suspended;
     struct event *watch;
     RunEnded *end;
     struct arena memory;
@@ -44,6 +47,7 @@ static struct run *run_create(struct agent *agent, const RunName *name)
     run->name.attempt = name->attempt;
     run->name.step = name->step;
     run->folder = spool_run_folder(agent->spool, name);
+    run->cgroup = name->step == STEP_PROLOG || name->step == STEP_EPILOG ? NULL : cgroups_path(&agent->cgroups, name);
     HASH_ADD_KEYPTR(hh, agent->runs, run->folder, strlen(run->folder), run);
     return run;
 }
@@ -54,6 +58,8 @@ static void run_destroy(struct run *run)
     event_drop(&run->watch);
     close_variable(&run->control);
     arena_clear(&run->memory);
+    cpus_clear(&run->cpus);
+    free(run->cgroup);
     free(run->folder);
     free(run);
 }
@@ -77,6 +83,7 @@ static void collect(struct run *run)
         log_debug("job %u ended with status %u", run->name.job, exit_status(run->end->exit));
     } else {
         /* The job may be requeued, and what is left of this attempt must not run beside the next. */
+        cgroup_kill(run->cgroup);
         tree_kill_remains(run->folder, run->supervisor);
         write_off(run, RUN_OUTCOME__LOST, "its supervisor ended without leaving a status");
     }
@@ -96,7 +103,7 @@ static void watch(struct run *run)
 
 static int connect_supervisor(struct run *run, struct error *err)
 {
-    AUTO_FREE char *path = spool_control_path(run->folder);
+    AUTO_FREE char *path = spool_path(run->folder, SPOOL_CONTROL);
     return run->control = socket_connect_unix(path, SOCK_SEQPACKET, err);
 }
 
@@ -107,6 +114,7 @@ void runs_recover(struct agent *agent)
     for (size_t i = 0; i < count; i++) {
         struct run *run = run_create(agent, &names[i]);
         struct error err;
+        run->cpus = cpus_load(run->folder);
         if (connect_supervisor(run, &err) >= 0)
             watch(run);
         else
@@ -122,20 +130,59 @@ void runs_release(struct agent *agent)
     }
 }
 
+/* A job keeps its CPUs while any of its runs is live. The batch script only looks on while steps use them. */
+static void choose_cpus(struct run *run, const Bounds *bounds)
+{
+    hwloc_topology_t machine = run->agent->machine;
+    AUTO_BITMAP hwloc_bitmap_t of_jobs = must(hwloc_bitmap_alloc()), of_steps = must(hwloc_bitmap_alloc());
+    hwloc_const_bitmap_t own = NULL;
+    for (const struct run *other = run->agent->runs; other; other = other->hh.next) {
+        bool is_fellow = other->name.job == run->name.job && other->name.attempt == run->name.attempt &&
+                         other->name.epoch == run->name.epoch;
+        if (other->end || !other->cpus.job)
+            continue;
+        own = is_fellow ? other->cpus.job : own;
+        if (!other->is_suspended)
+            hwloc_bitmap_or(of_jobs, of_jobs, other->cpus.job);
+        if (is_fellow && other->name.step != STEP_BATCH)
+            hwloc_bitmap_or(of_steps, of_steps, other->cpus.run);
+    }
+    run->cpus.job = own ? must(hwloc_bitmap_dup(own))
+                        : cpus_choose(machine, hwloc_topology_get_topology_cpuset(machine), of_jobs, bounds->job_cpus,
+                                      bounds->node_cpus);
+    run->cpus.run = cpus_choose(machine, run->cpus.job, of_steps, bounds->cpus, bounds->node_cpus);
+}
+
+static int confine(struct run *run, const Bounds *bounds, struct error *err)
+{
+    struct agent *agent = run->agent;
+    if (!bounds)
+        xstrset(&run->cgroup, NULL);
+    if (!bounds || (!bounds->binds && !run->cgroup))
+        return 0;
+    if (!agent->machine && !(agent->machine = cpus_survey(err)))
+        return -1;
+    choose_cpus(run, bounds);
+    if (cpus_save(&run->cpus, run->folder, err) < 0)
+        return -1;
+    return run->cgroup ? cgroups_create(&agent->cgroups, run->cgroup, bounds, &run->cpus, err) : 0;
+}
+
 /* The run is on record before the fork, so no crash can leave a job running that the spool does not know. */
 static int start_supervisor(struct run *run, const Launch *launch, struct error *err)
 {
     const struct agent *agent = run->agent;
-    AUTO_FREE char *path = spool_control_path(run->folder);
-    if (spool_record(run->folder, launch, err) < 0)
+    AUTO_FREE char *path = spool_path(run->folder, SPOOL_CONTROL);
+    if (spool_record(run->folder, launch, err) < 0 || confine(run, launch->bounds, err) < 0)
         return -1;
     AUTO_CLOSE int listener = socket_listen_unix(path, SOCK_SEQPACKET, 0600, err);
     if (listener < 0 || connect_supervisor(run, err) < 0)
         return -1;
     pid_t child = run->supervisor = fork();
     if (child == 0)
-        supervisor_run(&(struct site){ agent->name, agent->config->path, run->folder, agent->job_files }, launch,
-                       listener);
+        supervisor_run(&(struct site){ agent->name, agent->config->path, run->folder, agent->job_files, agent->machine,
+                                       run->cpus.run, run->cgroup, run->cgroup && agent->cgroups.has_memory },
+                       launch, listener);
     return child < 0 ? error_errno(err, ERR_SYSTEM, "cannot fork") : 0;
 }
 
@@ -160,6 +207,8 @@ void runs_relay(struct agent *agent, const RunName *name, const Order *order)
 {
     struct run *run = run_find(agent, name);
     AUTO_BYTES ProtobufCBinaryData packet = message_pack(order);
+    if (run && order->body_case == ORDER__BODY_DELIVER && order->deliver->has_suspends)
+        run->is_suspended = order->deliver->suspends;
     if (run && !run->end && packet_send(run->control, packet.data, packet.len, -1) < 0 && errno == EAGAIN)
         log_warning("job %u: its supervisor is not taking orders", name->job);
 }
@@ -179,6 +228,7 @@ void runs_forget(struct agent *agent, const RunName *name)
 {
     struct run *run = run_find(agent, name);
     if (run && run->end) {
+        cgroups_remove(&agent->cgroups, TAKE(run->cgroup));
         spool_forget(run->folder);
         run_destroy(run);
     }

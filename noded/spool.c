@@ -13,6 +13,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const char *const file_names[] = { [SPOOL_STATUS] = "status",
+                                          [SPOOL_CONTROL] = "control",
+                                          [SPOOL_SCRIPT] = "script",
+                                          [SPOOL_CPUS] = "cpus",
+                                          [SPOOL_MEMORY] = "memory" };
+
 /* One write, within one block: a reader finds all of it or none. */
 struct status_file {
     uint32_t length;
@@ -80,14 +86,25 @@ RunName *spool_list(const char *spool, size_t *count)
     return names;
 }
 
-char *spool_script_path(const char *folder)
+char *spool_path(const char *folder, enum spool_file file)
 {
-    return path_join(folder, "script");
+    return path_join(folder, file_names[file]);
 }
 
-char *spool_control_path(const char *folder)
+struct strings spool_fellows(const char *folder)
 {
-    return path_join(folder, "control");
+    const char *own = basename(folder);
+    AUTO_FREE char *path = xstrndup(folder, (size_t)(own - folder)),
+                   *attempt = xstrndup(own, (size_t)(strrchr(own, '.') + 1 - own));
+    struct strings folders = { 0 };
+    DIR *runs = opendir(path);
+    if (!runs)
+        return folders;
+    for (const struct dirent *entry; (entry = readdir(runs));)
+        if (starts_with(entry->d_name, attempt) && strcmp(entry->d_name, own) != 0)
+            strings_add_take(&folders, xasprintf("%s%s", path, entry->d_name));
+    closedir(runs);
+    return folders;
 }
 
 static int create_file(const char *path, const void *data, size_t length, mode_t mode, uid_t owner, struct error *err)
@@ -101,7 +118,7 @@ static int create_file(const char *path, const void *data, size_t length, mode_t
 int spool_record(const char *folder, const Launch *launch, struct error *err)
 {
     static const struct status_file blank;
-    AUTO_FREE char *status = path_join(folder, "status"), *script = spool_script_path(folder);
+    AUTO_FREE char *status = spool_path(folder, SPOOL_STATUS), *script = spool_path(folder, SPOOL_SCRIPT);
     if (mkdir(folder, 0711) < 0)
         return error_errno(err, ERR_SYSTEM, "cannot create %s", folder);
     if (create_file(status, &blank, sizeof blank, 0600, 0, err) < 0)
@@ -112,9 +129,8 @@ int spool_record(const char *folder, const Launch *launch, struct error *err)
 
 void spool_forget(const char *folder)
 {
-    static const char *const files[] = { "script", "control", "status" };
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        AUTO_FREE char *path = path_join(folder, files[i]);
+    for (size_t i = COUNT_OF(file_names); i--;) {
+        AUTO_FREE char *path = path_join(folder, file_names[i]);
         unlink(path);
     }
     rmdir(folder);
@@ -126,7 +142,7 @@ int spool_write_status(const char *folder, const RunEnded *status, struct error 
     if (file.length > sizeof file.bytes)
         return error_set(err, ERR_INVALID, "the status of %s is too long", folder);
     run_ended__pack(status, file.bytes);
-    AUTO_FREE char *path = path_join(folder, "status");
+    AUTO_FREE char *path = spool_path(folder, SPOOL_STATUS);
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd < 0 || write_all(fd, &file, sizeof file) < 0)
         return error_errno(err, ERR_SYSTEM, "cannot write %s", path);
@@ -136,7 +152,7 @@ int spool_write_status(const char *folder, const RunEnded *status, struct error 
 RunEnded *spool_read_status(const char *folder, struct arena *arena)
 {
     struct status_file file;
-    AUTO_FREE char *path = path_join(folder, "status");
+    AUTO_FREE char *path = spool_path(folder, SPOOL_STATUS);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0 || read(fd, &file, sizeof file) != sizeof file || file.length > sizeof file.bytes)
         return NULL;

@@ -4,6 +4,7 @@
 #include "common/base/log.h"
 #include "common/base/loop.h"
 #include "common/wire/dial.h"
+#include "noded/health.h"
 #include "noded/runs.h"
 #include "noded/survey.h"
 
@@ -133,6 +134,9 @@ static void obey(struct uplink *uplink, const Order *order)
         break;
     case ORDER__BODY_FORGET:
         runs_forget(uplink->agent, order->forget);
+        break;
+    case ORDER__BODY_HEALTH_CHECK:
+        health_check(uplink->agent, order->health_check, NULL);
         break;
     case ORDER__BODY_PROBE:
         on_heartbeat_due(-1, 0, uplink);

@@ -13,10 +13,10 @@
 #include <unistd.h>
 
 static const char *const state_codes[] = {
-    [JOB_STATE__PENDING] = "PD",   [JOB_STATE__RUNNING] = "R",    [JOB_STATE__COMPLETING] = "CG",
-    [JOB_STATE__COMPLETED] = "CD", [JOB_STATE__FAILED] = "F",     [JOB_STATE__CANCELLED] = "CA",
-    [JOB_STATE__TIMEOUT] = "TO",   [JOB_STATE__NODE_FAIL] = "NF", [JOB_STATE__SUSPENDED] = "S",
-    [JOB_STATE__DEADLINE] = "DL",
+    [JOB_STATE__PENDING] = "PD",   [JOB_STATE__RUNNING] = "R",         [JOB_STATE__COMPLETING] = "CG",
+    [JOB_STATE__COMPLETED] = "CD", [JOB_STATE__FAILED] = "F",          [JOB_STATE__CANCELLED] = "CA",
+    [JOB_STATE__TIMEOUT] = "TO",   [JOB_STATE__NODE_FAIL] = "NF",      [JOB_STATE__SUSPENDED] = "S",
+    [JOB_STATE__DEADLINE] = "DL",  [JOB_STATE__OUT_OF_MEMORY] = "OOM",
 };
 
 static void state_long(struct cell *cell, const void *field)

@@ -136,8 +136,8 @@ static const char *long_state(const char *word)
 {
     /* Of these, only the first is ever listed. */
     static const char *const others[][2] = {
-        { "RQ", "REQUEUED" },  { "BF", "BOOT_FAIL" }, { "CF", "CONFIGURING" }, { "OOM", "OUT_OF_MEMORY" },
-        { "PR", "PREEMPTED" }, { "RS", "RESIZING" },  { "RV", "REVOKED" },     { "SE", "SPECIAL_EXIT" },
+        { "RQ", "REQUEUED" }, { "BF", "BOOT_FAIL" }, { "CF", "CONFIGURING" },  { "PR", "PREEMPTED" },
+        { "RS", "RESIZING" }, { "RV", "REVOKED" },   { "SE", "SPECIAL_EXIT" },
     };
     for (JobState state = JOB_STATE__PENDING; job_state_code(state); state++) {
         const char *name = enum_name(&job_state__descriptor, (int)state);

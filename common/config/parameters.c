@@ -208,7 +208,7 @@ static const struct structure {
     { "JobAcctGatherParams", read_gather_parameter },
     { "JobSubmitPlugins", read_submit_plugin },
     { "Licenses", .read_whole = read_licenses },
-    { "ProctrackType", read_tracking },
+    { "ProctrackType", read_tracking, .is_for_all = true },
     { "PropagateResourceLimits", check_limit },
     { "PropagateResourceLimitsExcept", check_limit },
     { "SchedulerParameters", read_scheduler_parameter },
@@ -216,7 +216,7 @@ static const struct structure {
     { "SlurmctldHost", read_controller_host, .is_for_all = true },
     { "SlurmctldParameters", read_daemon_parameter },
     { "SlurmdParameters", read_daemon_parameter },
-    { "TaskPlugin", read_tracking },
+    { "TaskPlugin", read_tracking, .is_for_all = true },
 };
 
 static void read_structure(struct config *config, const struct structure *row, const char *const *origins)

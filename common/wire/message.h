@@ -21,6 +21,9 @@ enum {
 
 /* The step that runs a batch script. srun's steps count from 0. */
 #define STEP_BATCH UINT32_C(0xfffffffb)
+/* The runs of the site's scripts. The ids of srun's steps are below these. */
+#define STEP_PROLOG UINT32_C(0xfffffff0)
+#define STEP_EPILOG UINT32_C(0xfffffff1)
 
 /* Each task has this variable, set to its run's folder in the spool. */
 #define RUN_MARK "MUSTER_RUN"

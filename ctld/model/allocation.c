@@ -86,12 +86,17 @@ void allocation_destroy(struct cluster *cluster, struct allocation *allocation)
     free(allocation);
 }
 
-void allocation_release_if_idle(struct cluster *cluster, struct share *share)
+void allocation_release(struct cluster *cluster, struct share *share)
+{
+    release(cluster, share->job->allocation, share);
+}
+
+bool allocation_share_is_idle(const struct share *share)
 {
     for (const struct step *step = share->job->allocation->steps; step; step = step->next)
         if (step_run(step, share)->is_live)
-            return;
-    release(cluster, share->job->allocation, share);
+            return false;
+    return share->node;
 }
 
 struct share *allocation_share_on(const struct allocation *allocation, const struct node *node)

@@ -28,8 +28,11 @@ struct allocation {
     int64_t warn_again_ms;    /* a signal could not be sent, and is tried again then */
     struct step *steps;       /* those with a live run */
     uint32_t next_step;
-    Usage usage;     /* of all runs that have ended */
-    Exit worst_step; /* among srun's */
+    Usage usage;       /* of all runs that have ended */
+    Exit worst_step;   /* among srun's */
+    bool is_preparing; /* its user has not got it yet, as prologs run */
+    ControllerScript script;
+    int64_t completing_since_ms; /* service time */
 };
 
 /* For shares that no job has taken. Accepts NULL. */
@@ -43,8 +46,10 @@ struct allocation *allocation_create(struct job *job, struct share *shares, size
 void allocation_set_suspended(struct cluster *cluster, struct allocation *allocation, int64_t suspend_ms);
 /* Gives back what it still holds. Accepts NULL. */
 void allocation_destroy(struct cluster *cluster, struct allocation *allocation);
-/* Gives the share back unless a run is live on it. */
-void allocation_release_if_idle(struct cluster *cluster, struct share *share);
+/* Gives the share back, unless that has been done. */
+void allocation_release(struct cluster *cluster, struct share *share);
+/* Whether it is still held, and no run is live on it. */
+bool allocation_share_is_idle(const struct share *share);
 struct share *allocation_share_on(const struct allocation *allocation, const struct node *node);
 /* The sum of its shares. */
 struct share allocation_total(const struct allocation *allocation);

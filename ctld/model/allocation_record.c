@@ -33,7 +33,7 @@ static StepRecord *describe_step(struct step *step, size_t shares, struct arena 
     record->id = step->id;
     record->leads = step->leads;
     record->cpus_per_task = step->cpus_per_task;
-    record->key = (ProtobufCBinaryData){ step->id == STEP_BATCH ? 0 : sizeof step->key, step->key };
+    record->key = (ProtobufCBinaryData){ step->id >= STEP_PROLOG ? 0 : sizeof step->key, step->key };
     record->outcome = step->outcome;
     record->exit = &step->exit;
     record->tasks = arena_alloc(arena, record->n_tasks = shares, sizeof *record->tasks);
@@ -57,6 +57,7 @@ static StepRecord *describe_step(struct step *step, size_t shares, struct arena 
     record->usage = step->usage.tasks ? &step->usage : NULL;
     SET_UNLESS_0(record, holds, step->holds);
     SET_UNLESS_0(record, is_cancelled, step->is_cancelled);
+    SET_UNLESS_0(record, is_out_of_memory, step->is_out_of_memory);
     SET_UNLESS_0(record, plane, step->plane);
     SET_UNLESS_0(record, minutes, step->minutes);
     if (step->within != NO_STEP)
@@ -79,6 +80,9 @@ AllocationRecord *allocation_record_describe(const struct allocation *allocation
     SET(record, suspended_for_ms, allocation->suspended_for_ms);
     SET(record, warnings_given, allocation->warnings_given);
     SET(record, is_exclusive, allocation->terms.is_exclusive);
+    SET_UNLESS_0(record, is_preparing, allocation->is_preparing);
+    SET_UNLESS_0(record, script, allocation->script);
+    SET_UNLESS_0(record, completing_since_ms, allocation->completing_since_ms);
     record->partition = allocation->partition;
     record->next_step = allocation->next_step;
     record->usage = allocation->usage.tasks ? (Usage *)&allocation->usage : NULL;
@@ -137,6 +141,7 @@ static void restore_step(struct allocation *allocation, const StepRecord *record
     step->leads = record->leads;
     step->holds = record->holds;
     step->is_cancelled = record->is_cancelled;
+    step->is_out_of_memory = record->is_out_of_memory;
     step->plane = record->plane;
     step->minutes = record->minutes;
     step->within = record->has_within ? record->within : NO_STEP;
@@ -181,6 +186,10 @@ const char *allocation_record_restore(struct cluster *cluster, struct job *job, 
     job->allocation->suspended_for_ms = record->suspended_for_ms;
     job->allocation->warnings_given = record->warnings_given;
     job->allocation->partition = xstrdup(record->partition);
+    job->allocation->is_preparing = record->is_preparing;
+    job->allocation->script = record->script;
+    job->allocation->completing_since_ms =
+        record->has_completing_since_ms ? record->completing_since_ms : cluster->now.service_ms;
     job->allocation->next_step = record->next_step;
     annals_add_usage(&job->allocation->usage, record->usage);
     if (record->worst_step)

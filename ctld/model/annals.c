@@ -24,6 +24,8 @@ static JobState state_of(const struct step *step)
     };
     if (step->live_count)
         return JOB_STATE__RUNNING;
+    if (step->is_out_of_memory)
+        return JOB_STATE__OUT_OF_MEMORY;
     if (step->outcome == RUN_OUTCOME__STOPPED && step->minutes && !step->is_cancelled &&
         step->end_ms - step->start_ms + CLOCKS_DIFFER_MS >= step->minutes * INT64_C(60000))
         return JOB_STATE__TIMEOUT;

@@ -40,6 +40,7 @@ enum effect_kind {
     EFFECT_SIGNAL,
     EFFECT_SUSPEND, /* or resume, as `signal` says */
     EFFECT_MAIL,    /* about run.job, with `text` as its subject */
+    EFFECT_SCRIPT,  /* the one of the controller's that run.job is in */
     EFFECT_WAKE,    /* a command may be waiting for a change of `run`, or of its job if the step is NO_STEP */
     EFFECT_LOG,
 };

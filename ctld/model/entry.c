@@ -47,7 +47,9 @@ static Stint *describe_whole(const JobRecord *record, bool is_earlier, struct ar
     whole->start_ms = record->start_ms;
     whole->end_ms = is_earlier || state != JOB_STATE__COMPLETING ? record->end_ms : 0;
     /* As in Slurm, how the script took being stopped shows only in its step. */
-    whole->exit = state == JOB_STATE__FAILED ? record->exit : message_new(&exit__descriptor, arena);
+    whole->exit = state == JOB_STATE__FAILED || state == JOB_STATE__OUT_OF_MEMORY
+                      ? record->exit
+                      : message_new(&exit__descriptor, arena);
     if (allocation) {
         whole->node_list = allocation->node_list;
         whole->given = sum_up_given(allocation, arena);

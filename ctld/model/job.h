@@ -22,7 +22,7 @@ struct job {
     uint32_t het_id;   /* see het.h; 0 for most */
     uint32_t attempt;  /* from 0 */
     uint32_t priority; /* if it is not held */
-    uint32_t losses;   /* attempts whose supervisor vanished */
+    uint32_t losses;   /* attempts whose prolog failed or whose supervisor vanished */
     uint32_t edit;     /* a new number with each update, by which the submit hook's ruling is known to be stale */
     JobState state;
     JobState outcome; /* while COMPLETING, the next state: PENDING means a requeue */
@@ -91,6 +91,8 @@ bool job_has_keeper(const struct job *job);
 /* "srun" or "salloc". */
 const char *job_keeper_name(const struct job *job);
 bool job_has_ended(const struct job *job);
+/* Whether it has nodes, and its prologs keep it from using them. */
+bool job_is_preparing(const struct job *job);
 bool job_is_suspended(const struct job *job);
 /* Its state, or SUSPENDED. */
 JobState job_shown_state(const struct job *job);
@@ -109,4 +111,5 @@ struct brief job_label(const struct job *job);
 /* In service time, or NEVER_MS. */
 int64_t job_infeasible_deadline(const struct cluster *cluster, const struct job *job);
 int64_t job_orphan_deadline(const struct job *job);
+int64_t job_completing_deadline(const struct cluster *cluster, const struct job *job);
 const char *job_state_name(JobState state);

@@ -9,12 +9,15 @@
 #include "ctld/model/het.h"
 #include "ctld/model/node.h"
 #include "ctld/model/notice.h"
+#include "ctld/model/scripts.h"
 #include "ctld/model/shape.h"
 #include "ctld/model/timing.h"
 
 #include <assert.h>
 #include <signal.h>
 #include <sys/param.h>
+
+enum { OUT_OF_MEMORY_SIGNAL = 125 }; /* no signal, but what Slurm shows in its place */
 
 #define IN(state) (1U << JOB_STATE__##state)
 
@@ -40,6 +43,9 @@ static const struct ending {
     [JOB_MISSED_DEADLINE] = { IN(PENDING), JOB_STATE__DEADLINE, END_REASON__MISSED_DEADLINE },
     /* A script may ask for this from its trap, as it is being ended for any other reason. */
     [JOB_REQUEUED] = { IN(RUNNING), JOB_STATE__PENDING, END_REASON__REQUEUE_ASKED, ~0U },
+    [JOB_PROLOG_FAILED] = { IN(RUNNING), JOB_STATE__FAILED, END_REASON__PROLOG_FAILURE },
+    [JOB_OUT_OF_MEMORY] = { IN(RUNNING), JOB_STATE__OUT_OF_MEMORY, END_REASON__MEMORY_EXCEEDED,
+                            IN(FAILED) | IN(COMPLETED) | IN(TIMEOUT) },
 };
 
 static void wake(struct cluster *cluster, const struct job *job, uint32_t step)
@@ -133,6 +139,32 @@ struct step *job_add_step(struct cluster *cluster, struct job *job, uint32_t id,
     return step;
 }
 
+static void launch_script(struct cluster *cluster, struct job *job)
+{
+    if (!job->is_batch || het_follows(job))
+        return;
+    struct run *runs = xcalloc(job->allocation->share_count, sizeof *runs);
+    runs[0] = (struct run){ .tasks = 1, .size.cpus = job->allocation->shares->size.cpus };
+    struct step *script = job_add_step(cluster, job, STEP_BATCH, runs);
+    script->leads = true;
+    annals_note_step(cluster, job, script);
+}
+
+static void open_if_prepared(struct cluster *cluster, const struct job *job)
+{
+    if (scripts_hold_back(cluster, job))
+        return;
+    for (uint32_t i = 0; i < het_size(job); i++) {
+        struct job *each = het_component(cluster, job, i);
+        if (!job_is_preparing(each))
+            continue;
+        each->allocation->is_preparing = false;
+        launch_script(cluster, each);
+        wake(cluster, each, NO_STEP);
+        job_changed(cluster, each);
+    }
+}
+
 void job_start(struct cluster *cluster, struct job *job, const struct demand *way, struct share *shares, size_t count)
 {
     assert(job->state == JOB_STATE__PENDING);
@@ -150,13 +182,8 @@ void job_start(struct cluster *cluster, struct job *job, const struct demand *wa
     notice_start(cluster, job);
     array_note_start(cluster, job);
     job->infeasible_ms = 0;
-    if (!job->is_batch || het_follows(job))
-        return;
-    struct run *runs = xcalloc(count, sizeof *runs);
-    runs[0] = (struct run){ .tasks = 1, .size.cpus = shares->size.cpus };
-    struct step *script = job_add_step(cluster, job, STEP_BATCH, runs);
-    script->leads = true;
-    annals_note_step(cluster, job, script);
+    if (!(job->allocation->is_preparing = scripts_begin(cluster, job)))
+        launch_script(cluster, job);
 }
 
 static void requeue(struct cluster *cluster, struct job *job)
@@ -189,7 +216,7 @@ static void revive(struct cluster *cluster, struct job *job, const char *why)
 
 static void finish_if_quiet(struct cluster *cluster, struct job *job)
 {
-    if (job->state != JOB_STATE__COMPLETING || job->allocation->steps)
+    if (job->state != JOB_STATE__COMPLETING || job->allocation->steps || !scripts_finish(cluster, job))
         return;
     if (job->outcome == JOB_STATE__PENDING) {
         annals_note_attempt(cluster, job);
@@ -210,10 +237,11 @@ static void order_stop(struct cluster *cluster, const struct share *share, const
 void job_order_stop(struct cluster *cluster, const struct share *share, const struct step *step)
 {
     static const StopCause causes[] = {
-        [JOB_STATE__PENDING] = STOP_CAUSE__NODE_FAILURE,    [JOB_STATE__NODE_FAIL] = STOP_CAUSE__NODE_FAILURE,
-        [JOB_STATE__COMPLETED] = STOP_CAUSE__JOB_OVER,      [JOB_STATE__FAILED] = STOP_CAUSE__JOB_OVER,
-        [JOB_STATE__CANCELLED] = STOP_CAUSE__JOB_CANCELLED, [JOB_STATE__TIMEOUT] = STOP_CAUSE__TIME_LIMIT,
+        [JOB_STATE__PENDING] = STOP_CAUSE__NODE_FAILURE,       [JOB_STATE__NODE_FAIL] = STOP_CAUSE__NODE_FAILURE,
+        [JOB_STATE__COMPLETED] = STOP_CAUSE__JOB_OVER,         [JOB_STATE__FAILED] = STOP_CAUSE__JOB_OVER,
+        [JOB_STATE__CANCELLED] = STOP_CAUSE__JOB_CANCELLED,    [JOB_STATE__TIMEOUT] = STOP_CAUSE__TIME_LIMIT,
         [JOB_STATE__DEADLINE] = STOP_CAUSE__JOB_CANCELLED, /* that of a fellow component, after a requeue */
+        [JOB_STATE__OUT_OF_MEMORY] = STOP_CAUSE__MEMORY_LIMIT,
     };
     const struct job *job = share->job;
     if (step->is_cancelled)
@@ -226,7 +254,7 @@ void job_order_stop(struct cluster *cluster, const struct share *share, const st
 
 bool job_is_stopping(const struct job *job, const struct step *step)
 {
-    return job->state == JOB_STATE__COMPLETING || step->is_cancelled;
+    return (job->state == JOB_STATE__COMPLETING || step->is_cancelled) && !step_is_script(step);
 }
 
 void job_cancel_step(struct cluster *cluster, struct job *job, struct step *step)
@@ -242,12 +270,13 @@ static void begin_completing(struct cluster *cluster, struct job *job)
 {
     struct allocation *allocation = job->allocation;
     end_suspension(cluster, allocation);
+    allocation->completing_since_ms = cluster->now.service_ms;
     enter(cluster, job, JOB_STATE__COMPLETING);
     for (struct share *share = allocation->shares; share < allocation->shares + allocation->share_count; share++) {
         for (const struct step *step = allocation->steps; step; step = step->next)
-            if (step_run(step, share)->is_live)
+            if (step_run(step, share)->is_live && !step_is_script(step))
                 job_order_stop(cluster, share, step);
-        allocation_release_if_idle(cluster, share);
+        scripts_leave_node(cluster, share);
     }
 }
 
@@ -299,13 +328,18 @@ void job_revive(struct cluster *cluster, struct job *job, const char *why)
     share_fate(cluster, job, JOB_STATE__PENDING, why);
 }
 
+/* What is not the job's own doing, so that it may go better on other nodes. */
+static bool is_setback(enum job_event event)
+{
+    return endings[event].outcome == JOB_STATE__NODE_FAIL || event == JOB_PROLOG_FAILED;
+}
+
 /* A running component that is cancelled or runs out of time ends alone, and so does each of an srun's when it is done.
  */
 static bool takes_others_along(const struct job *job, enum job_event event)
 {
     bool is_done = !job->is_batch && job->keeper == KEEPER__SRUN && (event == JOB_SUCCEEDED || event == JOB_FAILED);
-    return job->state == JOB_STATE__PENDING || endings[event].outcome == JOB_STATE__NODE_FAIL ||
-           (!het_follows(job) && !is_done);
+    return job->state == JOB_STATE__PENDING || is_setback(event) || (!het_follows(job) && !is_done);
 }
 
 /* Settles the outcome, but leaves the allocation in place for a caller that is still using it. */
@@ -314,10 +348,15 @@ static bool decide_alone(struct cluster *cluster, struct job *job, enum job_even
     const struct ending *ending = &endings[event];
     if (!applies(ending, job))
         return false;
-    bool tries_again = ending->outcome == JOB_STATE__NODE_FAIL && job->is_batch && job->may_requeue &&
-                       job->losses < JOB_MAX_LOSSES && !het_follows(job);
-    if (event == JOB_IMPOSSIBLE)
+    bool may_repeat = job_is_preparing(job) || (job->is_batch && job->may_requeue);
+    bool tries_again =
+        is_setback(event) && may_repeat && job->losses <= cluster->config->max_losses && !het_follows(job);
+    if (event == JOB_IMPOSSIBLE || (event == JOB_PROLOG_FAILED && !tries_again))
         job->exit_code = 1;
+    if (event == JOB_OUT_OF_MEMORY) {
+        job->exit_code = 0;
+        job->exit_signal = OUT_OF_MEMORY_SIGNAL;
+    }
     seal(cluster, job, tries_again ? JOB_STATE__PENDING : ending->outcome, ending->reason, why);
     return true;
 }
@@ -326,7 +365,7 @@ static bool decide_alone(struct cluster *cluster, struct job *job, enum job_even
 static bool decide(struct cluster *cluster, struct job *job, enum job_event event, const char *why)
 {
     bool spreads = job->het_id && takes_others_along(job, event);
-    bool is_leaders = het_follows(job) && job->is_batch && endings[event].outcome == JOB_STATE__NODE_FAIL;
+    bool is_leaders = het_follows(job) && (job->is_batch || job_is_preparing(job)) && is_setback(event);
     if (!decide_alone(cluster, job, event, why))
         return false;
     struct job *source = is_leaders ? het_leader(cluster, job) : job;
@@ -354,6 +393,8 @@ static void date_end(const struct cluster *cluster, struct job *job, int64_t at_
 
 static void conclude(struct cluster *cluster, struct job *job, const struct step *lead, const RunEnded *last)
 {
+    if (job->end_reason == END_REASON__MEMORY_EXCEEDED)
+        return;
     job->exit_code = lead->exit.code;
     job->exit_signal = lead->exit.signal;
     if (lead->outcome != RUN_OUTCOME__EXITED) {
@@ -386,11 +427,69 @@ static void lose_run(struct cluster *cluster, struct job *job, const RunEnded *e
     date_end(cluster, job, lost_ms);
 }
 
-void job_end_run(struct cluster *cluster, struct share *share, struct step *step, const RunEnded *end)
+static void fail_prolog(struct cluster *cluster, struct job *job, const char *trouble)
+{
+    if (job->state != JOB_STATE__RUNNING)
+        return;
+    uint32_t losses = ++het_leader(cluster, job)->losses, most = cluster->config->max_losses;
+    AUTO_FREE char *why =
+        losses > most ? xasprintf("%s; MaxBatchRequeue=%u allows no further attempt", trouble, most) : xstrdup(trouble);
+    decide(cluster, job, JOB_PROLOG_FAILED, why);
+}
+
+void job_end_controller_script(struct cluster *cluster, struct job *job, const char *trouble)
+{
+    bool is_prolog = job->allocation->script == CONTROLLER_SCRIPT__IN_PROLOG;
+    job->allocation->script = is_prolog ? CONTROLLER_SCRIPT__NO_SCRIPT : CONTROLLER_SCRIPT__PAST_EPILOG;
+    if (trouble)
+        cluster_log(cluster, LEVEL_WARNING, "job %s: %s", job_label(job).text, trouble);
+    if (is_prolog && trouble)
+        fail_prolog(cluster, job, trouble);
+    else if (job_is_preparing(job))
+        scripts_order_prolog(cluster, job);
+    open_if_prepared(cluster, job);
+    job_changed(cluster, job);
+    finish_if_quiet(cluster, job);
+}
+
+/* How an epilog has gone is the node's affair, and changes nothing for the job. */
+static void end_script_run(struct cluster *cluster, struct share *share, struct step *step, const RunEnded *end)
 {
     struct job *job = share->job;
-    step_run(step, share)->is_live = false;
-    step->live_count--;
+    bool is_prolog = step->id == STEP_PROLOG;
+    if (!step->live_count)
+        step_destroy(job->allocation, step);
+    if (!is_prolog)
+        allocation_release(cluster, share);
+    else if (end->outcome == RUN_OUTCOME__UNSTARTED)
+        fail_prolog(cluster, job, end->trouble ? end->trouble : "its prolog has failed");
+    else if (end->outcome == RUN_OUTCOME__LOST && job->state == JOB_STATE__RUNNING)
+        lose_run(cluster, job, end);
+    if (is_prolog)
+        open_if_prepared(cluster, job);
+}
+
+/* A step that has gone over a smaller limit of its own fails alone. */
+static void exceed_memory(struct cluster *cluster, const struct share *share, struct step *step, const Excess *excess)
+{
+    step->is_out_of_memory = true;
+    step->exit.code = 0;
+    step->exit.signal = OUT_OF_MEMORY_SIGNAL;
+    if (!excess->is_jobs && !step->leads)
+        return;
+    AUTO_FREE char *why = xasprintf(
+        "it went over its memory limit of %s on %s, with a peak of %s%s\n--mem or --mem-per-cpu asks for more",
+        format_memory_roughly(excess->limit_mib).text, share->node->name,
+        format_memory_roughly(excess->peak_kib / 1024 + (excess->peak_kib % 1024 > 0)).text,
+        excess->is_sampled ? "" : " when the kernel refused it more");
+    decide(cluster, share->job, JOB_OUT_OF_MEMORY, why);
+}
+
+static void end_step_run(struct cluster *cluster, struct share *share, struct step *step, const RunEnded *end)
+{
+    struct job *job = share->job;
+    if (end->excess)
+        exceed_memory(cluster, share, step, end->excess);
     step->outcome = MAX(step->outcome, end->outcome);
     exit_keep_worst(&step->exit, end->exit);
     annals_note_run(cluster, share, step, end);
@@ -406,8 +505,16 @@ void job_end_run(struct cluster *cluster, struct share *share, struct step *step
             wake(cluster, job, step->id);
         step_destroy(job->allocation, step);
     }
+}
+
+void job_end_run(struct cluster *cluster, struct share *share, struct step *step, const RunEnded *end)
+{
+    struct job *job = share->job;
+    step_run(step, share)->is_live = false;
+    step->live_count--;
+    (step_is_script(step) ? end_script_run : end_step_run)(cluster, share, step, end);
     if (job->state == JOB_STATE__COMPLETING)
-        allocation_release_if_idle(cluster, share);
+        scripts_leave_node(cluster, share);
     job_changed(cluster, job);
     finish_if_quiet(cluster, job);
 }
@@ -424,6 +531,8 @@ int job_signal(struct cluster *cluster, struct job *job, const struct step *only
         return error_set(err, job->state == JOB_STATE__PENDING ? ERR_JOB_PENDING : ERR_JOB_ENDED, "job %s is %s",
                          job_label(job).text, job_state_name(job->state));
     const struct allocation *allocation = job->allocation;
+    if (allocation->is_preparing)
+        return error_set(err, ERR_JOB_PENDING, "job %s is waiting for its prolog", job_label(job).text);
     /* A signal is not stored, so it cannot wait for an agent. */
     for (size_t i = 0; i < allocation->share_count; i++)
         if (!allocation->shares[i].node->is_linked && (!only || only->runs[i].is_live))

@@ -1,20 +1,19 @@
 /*
  * lifecycle.h - the one place where a job's state changes.
  *
- *   PENDING -> RUNNING -> COMPLETING -> COMPLETED, FAILED, CANCELLED, TIMEOUT, NODE_FAIL, or PENDING again
+ *   PENDING -> RUNNING -> COMPLETING -> COMPLETED, FAILED, CANCELLED, TIMEOUT, NODE_FAIL, OUT_OF_MEMORY,
+ *                                        or PENDING again
  *   PENDING -> CANCELLED, FAILED or DEADLINE
  *   any end -> PENDING, by `scontrol requeue`
  *
- * A suspended job is RUNNING. A job is COMPLETING from when its outcome is known until the last of its runs has ended.
+ * A job is RUNNING also during its prologs and while it is suspended. It is COMPLETING from when its outcome is known
+ * until the last of its runs and epilogs has ended.
  */
 #pragma once
 
 #include "ctld/model/job.h"
 
-enum {
-    JOB_MAX_LOSSES = 5, /* a job that keeps killing its supervisor is not requeued for ever */
-    JOB_MAX_LIVE_STEPS = 40000,
-};
+enum { JOB_MAX_LIVE_STEPS = 40000 };
 
 enum job_event {
     JOB_SUCCEEDED,
@@ -28,9 +27,11 @@ enum job_event {
     JOB_DEPENDENCY_DIED,
     JOB_MISSED_DEADLINE,
     JOB_REQUEUED,
+    JOB_PROLOG_FAILED,
+    JOB_OUT_OF_MEMORY,
 };
 
-/* Takes `shares`, which are in order of node. A batch job's script is launched. */
+/* Takes `shares`, which are in order of node. A batch job's script is launched once the prologs are over. */
 void job_start(struct cluster *cluster, struct job *job, const struct demand *way, struct share *shares, size_t count);
 /* Returns false, and changes nothing, if the event means nothing in the job's state. `why` may be NULL. The other
  * components of a heterogeneous job may end with it. */
@@ -50,6 +51,8 @@ void job_retire(struct cluster *cluster, struct job *job);
 struct step *job_add_step(struct cluster *cluster, struct job *job, uint32_t id, struct run *runs);
 /* A live run has ended. This may free the step and the share. */
 void job_end_run(struct cluster *cluster, struct share *share, struct step *step, const RunEnded *end);
+/* PrologSlurmctld or EpilogSlurmctld has ended. `trouble` is NULL if it has succeeded. */
+void job_end_controller_script(struct cluster *cluster, struct job *job, const char *trouble);
 /* To one step, or for NULL to those within reach. */
 int job_signal(struct cluster *cluster, struct job *job, const struct step *only, uint32_t signal, SignalReach reach,
                struct error *err);

@@ -101,9 +101,22 @@ void reconcile_enlist(struct cluster *cluster, struct node *node, const Enlist *
     }
 }
 
+/* The first reason stands. */
+static void drain(struct cluster *cluster, struct node *node, const char *reason)
+{
+    if (node->is_drained)
+        cluster_log(cluster, LEVEL_WARNING, "node %s: %s", node->name, reason);
+    else
+        node_apply_action(cluster, node, NODE_ACTION__DRAIN, reason, cluster->config->controller_uid);
+}
+
 void reconcile_run_ended(struct cluster *cluster, struct node *node, const RunEnded *end)
 {
     struct expected run = find_expected(cluster, node, end->run);
+    AUTO_FREE char *stuck =
+        end->stuck ? xasprintf("Kill task failed: job %u has left %s", end->run->job, end->stuck) : NULL;
+    if (stuck)
+        drain(cluster, node, stuck);
     if (!run.step)
         return;
     RunEnded known = *end;
@@ -112,9 +125,8 @@ void reconcile_run_ended(struct cluster *cluster, struct node *node, const RunEn
     if (!enum_name(&run_outcome__descriptor, end->outcome))
         known.outcome = RUN_OUTCOME__LOST;
     /* A node that cannot start one job would otherwise eat the whole queue. */
-    if (known.outcome == RUN_OUTCOME__UNSTARTED && !node->is_drained)
-        node_apply_action(cluster, node, NODE_ACTION__DRAIN, end->trouble ? end->trouble : "Cannot start jobs",
-                          cluster->config->controller_uid);
+    if (known.outcome == RUN_OUTCOME__UNSTARTED)
+        drain(cluster, node, end->trouble ? end->trouble : "Cannot start jobs");
     job_end_run(cluster, run.share, run.step, &known);
 }
 
@@ -133,4 +145,31 @@ void reconcile_node_down(struct cluster *cluster, struct node *node)
     AUTO_FREE RunName *names = list_expected(cluster, node, &count);
     for (size_t i = 0; i < count; i++)
         write_off(cluster, find_expected(cluster, node, &names[i]), RUN_OUTCOME__LOST, trouble);
+}
+
+static void give_up_on_run(struct cluster *cluster, struct expected run)
+{
+    struct brief label = job_label(run.share->job);
+    struct brief step = run.step->id == STEP_BATCH ? briefly("batch") : format_number(run.step->id);
+    AUTO_FREE char *reason =
+        step_is_script(run.step)
+            ? xasprintf("Kill task failed: the %s of job %s has not reported its end",
+                        run.step->id == STEP_PROLOG ? "Prolog" : "Epilog", label.text)
+            : xasprintf("Kill task failed: muster-step of step %s.%s has not reported its end", label.text, step.text);
+    drain(cluster, run.share->node, reason);
+    write_off(cluster, run, RUN_OUTCOME__STOPPED, NULL);
+}
+
+void reconcile_give_up(struct cluster *cluster, struct job *job)
+{
+    job->allocation->completing_since_ms = cluster->now.service_ms; /* for EpilogSlurmctld, if that is still to come */
+    job_changed(cluster, job);
+    if (!job->allocation->steps)
+        job_end_controller_script(cluster, job, "the controller's script has not ended in time");
+    while (job->state == JOB_STATE__COMPLETING && job->allocation->steps) {
+        struct expected run = { job->allocation->shares, job->allocation->steps };
+        while (!step_run(run.step, run.share)->is_live)
+            run.share++;
+        give_up_on_run(cluster, run);
+    }
 }

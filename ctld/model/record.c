@@ -11,6 +11,7 @@
 #include "ctld/model/node.h"
 #include "ctld/model/partition.h"
 #include "ctld/model/rules.h"
+#include "ctld/model/scripts.h"
 #include "ctld/model/shape.h"
 
 static ProtobufCBinaryData pack_node(const struct node *node)
@@ -415,8 +416,10 @@ int record_restore_job(struct cluster *cluster, ProtobufCBinaryData bytes, struc
 void record_restore_done(struct cluster *cluster)
 {
     cluster_refresh(cluster); /* for the overrides, and for what bars each job */
-    for (const struct job *job = cluster->jobs; job; job = job->hh.next)
+    for (const struct job *job = cluster->jobs; job; job = job->hh.next) {
         depend_enter(cluster, job);
+        scripts_resume(cluster, job);
+    }
     /* Only a node that has gone gives a running job a `why`, or leaves a completing one with no step to wait for. */
     for (struct job *job = cluster->jobs; job; job = job->hh.next) {
         AUTO_FREE char *why = job->state == JOB_STATE__RUNNING ? TAKE(job->why) : NULL;

@@ -45,6 +45,11 @@ struct step *step_find(const struct allocation *allocation, uint32_t id)
     return step;
 }
 
+bool step_is_script(const struct step *step)
+{
+    return step->id == STEP_PROLOG || step->id == STEP_EPILOG;
+}
+
 struct run *step_run(const struct step *step, const struct share *share)
 {
     return &step->runs[share - share->job->allocation->shares];

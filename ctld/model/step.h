@@ -17,7 +17,7 @@ struct step {
     uint32_t id;
     bool leads; /* the job ends with it: the batch script, or the tasks of the srun that made the job */
     bool holds; /* no other step that holds gets what its runs have */
-    bool is_cancelled;
+    bool is_cancelled, is_out_of_memory;
     bool is_stuck; /* only while a step is being granted: an srun within it is waiting */
     uint32_t cpus_per_task, gpus_per_task;
     uint32_t plane;   /* ranks go round the nodes so many at a time; or 0, for one block on each */
@@ -41,6 +41,8 @@ void step_destroy(struct allocation *allocation, struct step *step);
 /* For runs that no step has taken. Accepts NULL. */
 void runs_destroy(struct run *runs, size_t count);
 struct step *step_find(const struct allocation *allocation, uint32_t id);
+/* Whether it is the site's Prolog or Epilog, which users do not see and nothing interrupts. */
+bool step_is_script(const struct step *step);
 struct run *step_run(const struct step *step, const struct share *share);
 RunName step_name(const struct cluster *cluster, const struct job *job, const struct step *step);
 /* The ranks of the first share's tasks, then those of the second, and so on. */

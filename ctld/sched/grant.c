@@ -42,6 +42,8 @@ static int check_job(const struct job *job, const CreateStep *request, struct er
     struct brief label = job_label(job);
     if (job->state == JOB_STATE__PENDING)
         return error_set(err, ERR_JOB_PENDING, "job %s has not started", label.text);
+    if (job_is_preparing(job))
+        return error_set(err, ERR_JOB_PENDING, "job %s is waiting for its prolog", label.text);
     if (job->state != JOB_STATE__RUNNING)
         return error_set(err, ERR_JOB_ENDED, "job %s is %s%s%.*s", label.text, job_state_name(job->state),
                          job->why ? ": " : "", job->why ? (int)strcspn(job->why, "\n") : 0, job->why ? job->why : "");
@@ -52,7 +54,7 @@ static int check_job(const struct job *job, const CreateStep *request, struct er
     size_t live = 0;
     for (const struct step *step = job->allocation->steps; step; step = step->next)
         live++;
-    if (live >= JOB_MAX_LIVE_STEPS || job->allocation->next_step == STEP_BATCH)
+    if (live >= JOB_MAX_LIVE_STEPS || job->allocation->next_step == STEP_PROLOG)
         return error_set(err, ERR_QUEUE_FULL, "job %s has too many steps", label.text);
     return demand_check(request->resources, err);
 }

@@ -18,6 +18,8 @@ static char *tell_running(const struct cluster *cluster, const JobRecord *job)
     if (allocation->suspend_ms)
         return xasprintf("it has been suspended on %s since %s, until an administrator resumes it",
                          allocation->node_list, near(cluster, allocation->suspend_ms).text);
+    if (allocation->is_preparing)
+        return xasprintf("it has %s, and starts when the site's prologs have ended", allocation->node_list);
     return xasprintf("it is running on %s", allocation->node_list);
 }
 
@@ -47,12 +49,32 @@ char *outcome_summary(const struct cluster *cluster, const JobRecord *job)
     return xasprintf("it ended as %s", job_state_name(state));
 }
 
+/* NULL if none is running. */
+static char *tell_scripts(const struct allocation *allocation)
+{
+    if (allocation->script == CONTROLLER_SCRIPT__IN_PROLOG || allocation->script == CONTROLLER_SCRIPT__IN_EPILOG)
+        return xasprintf("%sSlurmctld is running",
+                         allocation->script == CONTROLLER_SCRIPT__IN_PROLOG ? "Prolog" : "Epilog");
+    const struct step *step = step_find(allocation, STEP_PROLOG);
+    if (!step && !(step = step_find(allocation, STEP_EPILOG)))
+        return NULL;
+    AUTO_STRINGS struct strings nodes = { 0 };
+    for (size_t i = 0; i < allocation->share_count; i++)
+        if (step->runs[i].is_live)
+            strings_add(&nodes, allocation->shares[i].node->name);
+    AUTO_FREE char *list = hostlist_fold(nodes.items, nodes.count);
+    return xasprintf("%s is running on %s", step->id == STEP_PROLOG ? "Prolog" : "Epilog", list);
+}
+
 void outcome_add_notes(const struct cluster *cluster, const JobRecord *job, struct strings *notes)
 {
     const struct job *live = job_find(cluster, job->id);
     if (job->state == JOB_STATE__COMPLETING)
         strings_add_take(notes, xasprintf("it keeps its nodes until its processes have stopped%s",
                                           job->outcome == JOB_STATE__PENDING ? ", and then waits again" : ""));
+    char *scripts = live && live->allocation ? tell_scripts(live->allocation) : NULL;
+    if (scripts)
+        strings_add_take(notes, scripts);
     if (live && timing_limit(live) != NEVER_MS)
         strings_add_take(notes, xasprintf("its time limit ends it at %s", near(cluster, timing_limit(live)).text));
     AUTO_STRINGS struct strings silent = { 0 };

@@ -237,6 +237,8 @@ static const char *const end_words[] = {
     [END_REASON__DEAD_DEPENDENCY] = "DependencyNeverSatisfied",
     [END_REASON__MISSED_DEADLINE] = "DeadLine",
     [END_REASON__REQUEUE_ASKED] = "None",
+    [END_REASON__PROLOG_FAILURE] = "Prolog",
+    [END_REASON__MEMORY_EXCEEDED] = "OutOfMemory",
 };
 
 static bool has_active_fellow(const struct cluster *cluster, const struct job *job)
@@ -346,7 +348,7 @@ void reason_add_others(const struct cluster *cluster, const struct waiter *waite
 const char *reason_word(const struct cluster *cluster, const struct job *job)
 {
     if (job->state != JOB_STATE__PENDING)
-        return end_words[job->end_reason];
+        return job_is_preparing(job) ? "Prolog" : end_words[job->end_reason];
     struct waiter waiter = reason_waiter(cluster, job);
     enum kind kind = reason_kind(cluster, &waiter);
     if (kind == KIND_QUOTA)

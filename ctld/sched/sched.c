@@ -5,6 +5,7 @@
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/priority.h"
+#include "ctld/model/reconcile.h"
 #include "ctld/model/rules.h"
 #include "ctld/sched/alarm.h"
 #include "ctld/sched/pass.h"
@@ -28,6 +29,8 @@ static void expire_job(struct cluster *cluster, struct job *job)
 {
     if (job_has_ended(job))
         job_retire(cluster, job);
+    else if (job->state == JOB_STATE__COMPLETING)
+        reconcile_give_up(cluster, job);
     else if (job_orphan_deadline(job) <= cluster->now.service_ms)
         give_up_on_keeper(cluster, job);
     else

@@ -4,6 +4,7 @@
 #include "common/base/loop.h"
 #include "ctld/model/node.h"
 #include "ctld/model/reconcile.h"
+#include "ctld/server/health.h"
 #include "ctld/server/orders.h"
 
 #include <sys/param.h>
@@ -48,6 +49,7 @@ static void send_enlisted(struct link *link)
     enlisted.tmp_folder = (char *)link->server->config->tmp_folder;
     orders_send(link, ORDER__BODY_ENLISTED, &enlisted);
     link_set_timeouts(link);
+    health_schedule(link);
 }
 
 static void admit_agent(struct call *call, struct node *node)

@@ -4,9 +4,9 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/loop.h"
+#include "common/base/program.h"
 #include "common/wire/channel.h"
 #include "ctld/hook/worker.h"
-#include "ctld/server/spawn.h"
 
 #include <libgen.h>
 #include <signal.h>
@@ -226,8 +226,8 @@ static struct worker *start_worker(struct hooks *hooks, struct error *err)
     }
     AUTO_CLOSE int ours = ends[0], theirs = ends[1];
     make_environment(hooks, &environment);
-    pid_t pid = spawn_program(
-        (struct spawn){ "/proc/self/exe", (char *const[]){ WORKER_NAME, NULL }, environment.items, theirs }, err);
+    pid_t pid = program_start(
+        &(struct program){ "/proc/self/exe", (char *const[]){ WORKER_NAME, NULL }, environment.items, theirs }, err);
     if (pid < 0)
         return NULL;
     struct worker *worker = xcalloc(1, sizeof *worker);

@@ -13,7 +13,8 @@ struct letter {
     ProtobufCBinaryData reply;
     bool may_be_early;
     struct payload payload; /* to fetch and enclose, unless its job is 0 */
-    struct mail *mail;      /* in place of all that */
+    struct mail *mail;      /* one of these two in place of all that */
+    struct errand *errand;
 };
 
 struct batch {
@@ -52,6 +53,7 @@ static void batch_destroy(struct batch *batch)
         bytes_clear(&batch->letters[i].reply);
         payload_clear(&batch->letters[i].payload);
         mail_destroy(batch->letters[i].mail);
+        errand_destroy(batch->letters[i].errand);
     }
     transaction_clear(&batch->transaction);
     free(batch->letters);
@@ -74,6 +76,8 @@ static void release(struct batch *batch)
         struct link *link = link_find(batch->journal->server, letter->link);
         if (letter->mail)
             mail_send(batch->journal->server->mailer, TAKE(letter->mail));
+        else if (letter->errand)
+            errand_run(batch->journal->server->site, TAKE(letter->errand));
         else if (link && letter->payload.job)
             send_with_payload(link, letter);
         else if (link)
@@ -204,6 +208,11 @@ void journal_send_reading(struct journal *journal, uint64_t link, ProtobufCBinar
 void journal_send_mail(struct journal *journal, struct mail *mail)
 {
     post(journal, (struct letter){ .mail = mail });
+}
+
+void journal_send_errand(struct journal *journal, struct errand *errand)
+{
+    post(journal, (struct letter){ .errand = errand });
 }
 
 void journal_add_payload(struct journal *journal, const struct payload *payload)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "ctld/server/mail.h"
+#include "ctld/server/site.h"
 #include "ctld/store/store.h"
 
 struct journal *journal_create(struct server *server);
@@ -21,6 +22,7 @@ void journal_send_launch(struct journal *journal, uint64_t link, ProtobufCBinary
 void journal_send_reading(struct journal *journal, uint64_t link, ProtobufCBinaryData reply);
 /* Takes a mail, which may be NULL. */
 void journal_send_mail(struct journal *journal, struct mail *mail);
+void journal_send_errand(struct journal *journal, struct errand *errand);
 /* These copy, and store with the next commit. */
 void journal_add_payload(struct journal *journal, const struct payload *payload);
 void journal_add_receipt(struct journal *journal, const struct receipt *receipt);

@@ -1,6 +1,7 @@
 /* link.c - the life of a connection. */
 #include "ctld/server/link.h"
 
+#include "common/base/loop.h"
 #include "common/wire/sockets.h"
 #include "ctld/server/agents.h"
 #include "ctld/server/call.h"
@@ -84,6 +85,7 @@ void link_destroy(struct link *link)
         HASH_DELETE(by_node, server->agents, link);
     HASH_DEL(server->links, link);
     channel_destroy(link->channel);
+    event_drop(&link->next_check);
     free(link->runs);
     free(link->address);
     free(link->node);

@@ -19,9 +19,10 @@ struct link {
     RunName *runs; /* the step whose srun this is, in each component */
     size_t run_count;
 
-    char *node;       /* the node that it speaks for, once enlisted */
-    int64_t heard_ms; /* service time */
-    uint64_t rival;   /* a link that wants the same node, and waits to see if this one is alive */
+    char *node;               /* the node that it speaks for, once enlisted */
+    int64_t heard_ms;         /* service time */
+    uint64_t rival;           /* a link that wants the same node, and waits to see if this one is alive */
+    struct event *next_check; /* of its health, or NULL */
 
     UT_hash_handle hh, by_job, by_node;
 };

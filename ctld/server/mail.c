@@ -2,19 +2,15 @@
 #include "ctld/server/mail.h"
 
 #include "common/base/clock.h"
-#include "common/base/files.h"
+#include "common/base/program.h"
 #include "common/base/users.h"
 #include "ctld/model/notice.h"
-#include "ctld/server/spawn.h"
 #include "ctld/server/variables.h"
 #include "ctld/server/workers.h"
 
-#include <signal.h>
 #include <stdatomic.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-enum { MAX_WAITING = 100000, PATIENCE_MS = 60000, FAREWELL_MS = 5000, FIRST_LOOK_US = 500, LONGEST_LOOK_US = 100000 };
+enum { MAX_WAITING = 100000, PATIENCE_S = 60, FAREWELL_MS = 5000 };
 
 struct mailer {
     struct workers *workers; /* one, so that a job's mails keep their order */
@@ -46,7 +42,8 @@ struct mail *mail_compose(const struct cluster *cluster, const struct effect *ef
         .address = xstrdup(setup->mail_user),
         .domain = xstrdup(cluster->config->mail_domain),
     };
-    variables_of_mail(&mail->environment, cluster, job, setup, effect->occasion);
+    variables_of_program(&mail->environment, cluster, job, NULL);
+    strings_add_take(&mail->environment, xasprintf("SLURM_JOB_MAIL_TYPE=%s", effect->occasion));
     return mail;
 }
 
@@ -60,25 +57,6 @@ void mail_destroy(struct mail *mail)
     free(mail->address);
     free(mail->domain);
     free(mail);
-}
-
-static int wait_for(struct mail *mail, pid_t child)
-{
-    int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;
-    int status = 0;
-    for (useconds_t pause_us = FIRST_LOOK_US; waitpid(child, &status, WNOHANG) == 0;
-         pause_us += pause_us < LONGEST_LOOK_US ? pause_us / 2 : 0) {
-        if (clock_steady_ms() > deadline_ms || clock_steady_ms() > mail->mailer->last_ms) {
-            kill(-child, SIGKILL);
-            waitpid(child, NULL, 0);
-            return error_set(&mail->err, ERR_SYSTEM, "%s did not end in time, and was killed", mail->program);
-        }
-        usleep(pause_us);
-    }
-    if (WIFSIGNALED(status))
-        return error_set(&mail->err, ERR_SYSTEM, "%s ended with signal %d", mail->program, WTERMSIG(status));
-    return status ? error_set(&mail->err, ERR_SYSTEM, "%s ended with status %d", mail->program, WEXITSTATUS(status))
-                  : 0;
 }
 
 /* On the mailer's thread. */
@@ -95,11 +73,14 @@ static void deliver(void *self)
         mail->domain && !strchr(given, '@') ? xasprintf("%s@%s", given, mail->domain) : xstrdup(given);
     strings_add_take(&mail->environment, xasprintf("SLURM_JOB_USER=%s", user));
     char *const arguments[] = { mail->program, "-s", mail->subject, address, NULL };
-    pid_t child = spawn_program((struct spawn){ mail->program, arguments, mail->environment.items }, &mail->err);
-    if (child < 0)
+    const struct program program = { mail->program,
+                                     arguments,
+                                     mail->environment.items,
+                                     .timeout_s = PATIENCE_S,
+                                     .last_ms = &mail->mailer->last_ms,
+                                     .may_linger = true };
+    if (program_run(&program, &mail->err) < 0)
         error_prefix(&mail->err, "MailProg");
-    else
-        wait_for(mail, child);
 }
 
 static void on_delivered(void *self)

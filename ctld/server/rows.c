@@ -65,6 +65,8 @@ static void fill_steps(JobRow *row, const struct cluster *cluster, const struct 
 {
     AUTO_FREE StepRow **rows = NULL;
     for (const struct step *step = job->allocation->steps; step; step = step->next) {
+        if (step_is_script(step))
+            continue;
         StepRow *entry = message_new(&step_row__descriptor, arena);
         entry->stint = annals_describe_step(job, step, arena);
         entry->elapsed_ms = MAX(cluster->now.wall_ms - step->start_ms, 0);

@@ -15,6 +15,7 @@
 #include "ctld/server/purge.h"
 #include "ctld/server/reader.h"
 #include "ctld/server/receipts.h"
+#include "ctld/server/site.h"
 #include "ctld/server/workers.h"
 
 #include <sys/param.h>
@@ -91,6 +92,7 @@ struct server *server_create(struct event_base *base, struct config *config, str
     }
     server->directory = directory_create(server);
     server->journal = journal_create(server);
+    server->site = site_create(server);
     server->hooks = hooks_create(server);
     server->reader = reader_create(server);
     server->purge = purge_create(server);
@@ -114,6 +116,7 @@ void server_destroy(struct server *server)
     workers_destroy(server->disk);
     purge_destroy(server->purge);
     mailer_destroy(server->mailer);
+    site_destroy(server->site);
     /* Not link_close(): the agents have not failed and the sruns have not gone. It is we who leave. */
     while (server->links)
         link_destroy(server->links);

@@ -15,6 +15,7 @@ struct server {
     struct receipts *receipts;
     struct listener *listener;
     struct mailer *mailer;
+    struct site *site;
     struct directory *directory;
     struct hooks *hooks;
     struct reader *reader;

@@ -1,8 +1,10 @@
 /* sessions.c - allocations that last as long as their srun or salloc. */
 #include "ctld/server/sessions.h"
 
+#include "ctld/model/attempts.h"
 #include "ctld/model/het.h"
 #include "ctld/model/lifecycle.h"
+#include "ctld/model/record.h"
 #include "ctld/model/shape.h"
 #include "ctld/server/rows.h"
 #include "ctld/server/variables.h"
@@ -78,6 +80,21 @@ static void add_variables(struct call *call, const struct job *job)
         call->reply.variables[i] = arena_strdup(&call->memory, list.items[i]);
 }
 
+/* To its keeper, a job waits until its prologs have succeeded. */
+static JobState state_for_keeper(const struct job *job)
+{
+    bool is_returning = job->state == JOB_STATE__COMPLETING && job->outcome == JOB_STATE__PENDING;
+    return job_is_preparing(job) || is_returning ? JOB_STATE__PENDING : job->state;
+}
+
+static void tell_of_setback(struct call *call, const struct job *job)
+{
+    const Attempts *list = attempts_list(record_of_job(job, &call->memory), &call->memory);
+    for (size_t i = 0; i < list->n_items; i++)
+        if (list->items[i]->number == job->attempt && list->items[i]->why)
+            strings_add_take(&call->warnings, xasprintf("job %u is placed again: %s", job->id, list->items[i]->why));
+}
+
 /* The components of an srun end one by one, and it must go on keeping the rest. */
 static bool answer_if_changed(struct call *call)
 {
@@ -85,9 +102,14 @@ static bool answer_if_changed(struct call *call)
     const struct cluster *cluster = call->server->cluster;
     const struct job *job = job_find(cluster, request->job);
     const struct job *telling = job;
+    if (request->has_attempt && request->attempt != job->attempt) {
+        tell_of_setback(call, job);
+        sessions_answer(call, job);
+        return true;
+    }
     for (uint32_t i = 0; i < het_size(job); i++) {
         const struct job *each = het_component(cluster, job, i);
-        if (each->state == request->leaving)
+        if (state_for_keeper(each) == request->leaving)
             return false;
         telling = each->end_reason == END_REASON__NODE_DOWN ? each : telling;
     }

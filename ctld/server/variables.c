@@ -2,6 +2,7 @@
 #include "ctld/server/variables.h"
 
 #include "common/base/hostlist.h"
+#include "common/base/program.h"
 #include "common/base/units.h"
 #include "ctld/model/array.h"
 #include "ctld/model/het.h"
@@ -312,8 +313,8 @@ void variables_of_tasks(Launch *launch, const struct share *share, const struct 
     }
 }
 
-void variables_of_mail(struct strings *list, const struct cluster *cluster, const struct job *job, const Setup *setup,
-                       const char *occasion)
+void variables_of_program(struct strings *list, const struct cluster *cluster, const struct job *job,
+                          const struct share *share)
 {
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_STRINGS struct strings all = { 0 };
@@ -321,14 +322,22 @@ void variables_of_mail(struct strings *list, const struct cluster *cluster, cons
     struct brief queued = format_duration((job->start_ms - job->submit_ms) / 1000);
     struct brief ran = format_duration(timing_elapsed_ms(cluster, job) / 1000);
     struct brief exit = briefly("%u:%u", job->exit_code, job->exit_signal);
-    bool has_ended = job_has_ended(job);
+    const Setup *setup = message_unpack(&setup__descriptor, job->setup, &arena);
+    const char *gpus = share ? list_gpus(share->node, share->stock, 0, SIZE_MAX, &arena) : NULL;
+    const Exit *worst = job->allocation ? &job->allocation->worst_step : &(Exit){ 0 };
+    bool has_ended = job_has_ended(job) || job->state == JOB_STATE__COMPLETING;
     const struct variable variables[] = {
-        { "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" },
-        { "SLURM_CONF", cluster->config->path },
-        { "SLURM_JOB_MAIL_TYPE", occasion },
+        { "PATH", share ? NULL : SYSTEM_PATH },
+        { "SLURM_CONF", share ? NULL : cluster->config->path },
+        { "SLURM_UID", number_if(true, job->uid, &arena) },
+        { "SLURM_HET_JOB_ID", number_if(job->het_id, job->het_id, &arena) },
+        { "SLURM_HET_JOB_OFFSET", number_if(job->het_id, job->id - job->het_id, &arena) },
+        { "SLURM_NODELIST", job->allocation ? job->allocation->node_list : NULL },
+        { "SLURM_JOB_GPUS", gpus },
+        { "SLURM_JOB_DERIVED_EC", number_if(has_ended, worst->code << 8 | worst->signal, &arena) },
         { "SLURM_JOB_STATE", job_state_name(job->state) },
-        { "SLURM_JOB_WORK_DIR", setup->folder },
-        { "SLURM_JOB_COMMENT", setup->comment },
+        { "SLURM_JOB_WORK_DIR", setup ? setup->folder : NULL },
+        { "SLURM_JOB_COMMENT", setup ? setup->comment : NULL },
         { "SLURM_JOB_RESTART_COUNT", number_if(true, job->attempt, &arena) },
         { "SLURM_JOB_QUEUED_TIME", job->start_ms ? queued.text : NULL },
         { "SLURM_JOB_RUN_TIME", ran.text },
@@ -338,6 +347,8 @@ void variables_of_mail(struct strings *list, const struct cluster *cluster, cons
         { "SLURM_JOB_EXIT_CODE_MAX", number_if(has_ended, array ? array->highest_code : job->exit_code, &arena) },
     };
     add_identity(&all, cluster->config, job, &arena);
+    if (gpus)
+        add_visible(&all, share->node, gpus);
     add_all(&all, variables, COUNT_OF(variables));
     for (size_t i = 0; i < all.count; i++)
         if (strchr(all.items[i], '='))

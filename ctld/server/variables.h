@@ -11,6 +11,6 @@ void variables_of_node(struct strings *list, const struct share *share, const st
 void variables_of_salloc(struct strings *list, const struct cluster *cluster, const struct job *job);
 /* Gives each task its own GPUs, if the step has a count for each. */
 void variables_of_tasks(Launch *launch, const struct share *share, const struct step *step, struct arena *arena);
-/* All of the environment of MailProg, but for the user's name. */
-void variables_of_mail(struct strings *list, const struct cluster *cluster, const struct job *job, const Setup *setup,
-                       const char *occasion);
+/* The environment of a site's program, but for the user's name. `share` is where it runs, or NULL for here. */
+void variables_of_program(struct strings *list, const struct cluster *cluster, const struct job *job,
+                          const struct share *share);

@@ -1,23 +1,28 @@
 /* supervisor.c - starts a run's tasks, stops them when told to, and leaves nothing behind but the status. */
 #include "noded/step/supervisor.h"
 
-#include "common/base/daemon.h"
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/loop.h"
 #include "common/base/signals.h"
 #include "common/base/units.h"
 #include "common/wire/sockets.h"
+#include "noded/cgroups.h"
+#include "noded/child.h"
 #include "noded/spool.h"
+#include "noded/step/epilogs.h"
 #include "noded/step/meter.h"
 #include "noded/step/relay.h"
+#include "noded/step/script.h"
 #include "noded/step/tree.h"
+#include "noded/step/warden.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -30,7 +35,6 @@ enum {
     FREEZE_MS = 2000,         /* for a launcher to pass SIGTSTP on to its ranks */
     HANG_UP_MS = 2000,        /* after SIGTERM, which a shell at a terminal ignores */
     KILL_AGAIN_MS = 100,
-    MAX_TROUBLE_BYTES = 1800, /* so that the status fits its file */
 };
 
 struct supervisor {
@@ -38,23 +42,27 @@ struct supervisor {
     const Launch *launch;
     struct event_base *base;
     struct event *orders, *kill, *deadline, *freeze, *hang_up, *limit;
-    struct relay *relay; /* NULL for a batch script */
-    struct meter *meter; /* NULL until tasks start */
+    struct relay *relay;   /* NULL for a batch script */
+    struct meter *meter;   /* NULL until tasks start */
+    struct warden *warden; /* these two may be NULL */
+    struct epilogs *epilogs;
     int feedback, job_errors;
 
     pid_t *tasks; /* 0 once ended */
     size_t running;
     pid_t *terminal_task; /* among them, or NULL */
     int64_t limit_ms;     /* steady time; or while the step is suspended, what is left */
-    bool has_started, is_stopping, is_empty, is_suspended, has_killed;
+    int64_t killed_ms;    /* steady time of the first SIGKILL for all that are there now, or 0 */
+    bool has_started, is_stopping, is_empty, is_suspended;
     RunEnded status;
     Exit worst;
+    Excess excess;
 };
 
 static void note_trouble(struct supervisor *supervisor, const char *trouble)
 {
     if (trouble && !supervisor->status.trouble)
-        supervisor->status.trouble = xstrndup(trouble, MAX_TROUBLE_BYTES);
+        supervisor->status.trouble = xstrndup(trouble, SPOOL_MAX_TROUBLE_BYTES);
 }
 
 static void read_feedback(struct supervisor *supervisor)
@@ -68,6 +76,21 @@ static void read_feedback(struct supervisor *supervisor)
         else
             note_trouble(supervisor, text);
     }
+}
+
+/* Through srun, or into the job's error file. */
+static void tell_user(struct supervisor *supervisor, char *notice)
+{
+    if (supervisor->relay) {
+        relay_notice(supervisor->relay, notice);
+        return;
+    }
+    /* The user opened this file. Anything but a regular one could block us for ever. */
+    struct stat file;
+    AUTO_FREE char *line = xasprintf("musterd-%s: error: %s\n", supervisor->site->node, notice);
+    read_feedback(supervisor);
+    if (supervisor->job_errors >= 0 && fstat(supervisor->job_errors, &file) == 0 && S_ISREG(file.st_mode))
+        write_all(supervisor->job_errors, line, strlen(line));
 }
 
 static _Noreturn void finish(struct supervisor *supervisor)
@@ -89,18 +112,6 @@ static void on_deadline(evutil_socket_t fd, short what, void *self)
     finish(supervisor);
 }
 
-static void on_kill_due(evutil_socket_t fd, short what, void *self)
-{
-    struct supervisor *supervisor = self;
-    if (!supervisor->is_stopping && !supervisor->has_killed && supervisor->relay && !supervisor->terminal_task &&
-        relay_has_writers(supervisor->relay))
-        relay_notice(supervisor->relay, "processes that the tasks left behind still had their output open, and are "
-                                        "killed; a task should wait for them");
-    supervisor->has_killed = true;
-    tree_signal(SIGKILL);
-    timer_start(supervisor->kill, KILL_AGAIN_MS);
-}
-
 static void on_freeze_due(evutil_socket_t fd, short what, void *self)
 {
     const struct supervisor *supervisor = self;
@@ -119,10 +130,50 @@ static void become_empty(struct supervisor *supervisor)
 {
     supervisor->is_empty = true;
     event_del(supervisor->kill);
+    warden_retire(supervisor->warden);
     if (!supervisor->relay || !relay_finish(supervisor->relay))
         finish(supervisor);
     if (supervisor->is_stopping)
         timer_start(supervisor->deadline, SRUN_FAREWELL_MS);
+}
+
+/* The controller drains the node. */
+static void give_up_killing(struct supervisor *supervisor)
+{
+    AUTO_FREE char *notice = xasprintf("%s, has outlasted SIGKILL, and is left behind", supervisor->status.stuck);
+    tell_user(supervisor, notice);
+    if (supervisor->running)
+        supervisor->status.at_ms = clock_wall_ms();
+    become_empty(supervisor);
+}
+
+static void on_kill_due(evutil_socket_t fd, short what, void *self)
+{
+    struct supervisor *supervisor = self;
+    const Bounds *bounds = supervisor->launch->bounds;
+    if (!supervisor->is_stopping && !supervisor->killed_ms && supervisor->relay && !supervisor->terminal_task &&
+        relay_has_writers(supervisor->relay))
+        relay_notice(supervisor->relay, "processes that the tasks left behind still had their output open, and are "
+                                        "killed; a task should wait for them");
+    supervisor->killed_ms = supervisor->killed_ms ? supervisor->killed_ms : clock_steady_ms();
+    cgroup_kill(supervisor->site->cgroup);
+    tree_signal(SIGKILL);
+    timer_start(supervisor->kill, KILL_AGAIN_MS);
+    if (bounds && clock_steady_ms() - supervisor->killed_ms > bounds->unkillable_s * INT64_C(1000) &&
+        (supervisor->status.stuck = tree_name_survivor()))
+        give_up_killing(supervisor);
+}
+
+static void note_excess(struct supervisor *supervisor, const Excess *excess)
+{
+    const RunName *run = supervisor->launch->run;
+    AUTO_FREE char *notice = xasprintf(
+        "StepId=%u.%s is out of memory, and is killed: the %s's limit here is %s, and its peak was %s", run->job,
+        supervisor->relay ? format_number(run->step).text : "batch", excess->is_jobs ? "job" : "step",
+        format_memory_roughly(excess->limit_mib).text, format_memory_roughly((excess->peak_kib + 1023) / 1024).text);
+    supervisor->excess = *excess;
+    supervisor->status.excess = &supervisor->excess;
+    tell_user(supervisor, notice);
 }
 
 static void note_exit(struct supervisor *supervisor, size_t index, int wait_status)
@@ -131,6 +182,7 @@ static void note_exit(struct supervisor *supervisor, size_t index, int wait_stat
     exit.code = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 0;
     exit.signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
     exit_keep_worst(&supervisor->worst, &exit);
+    epilogs_owe(supervisor->epilogs, index, supervisor->tasks[index]);
     supervisor->tasks[index] = 0;
     supervisor->running--;
     supervisor->status.at_ms = clock_wall_ms();
@@ -138,22 +190,42 @@ static void note_exit(struct supervisor *supervisor, size_t index, int wait_stat
         relay_task_ended(supervisor->relay, index, &exit, supervisor->status.excess && exit.signal == SIGKILL);
 }
 
+/* For what is left once the tasks have ended. */
+static int64_t grace_ms(const struct supervisor *supervisor)
+{
+    int64_t epilogs_ms = epilogs_patience_ms(supervisor->epilogs);
+    return LEFTOVER_GRACE_MS +
+           (supervisor->is_stopping ? MIN(epilogs_ms, supervisor->launch->kill_wait_ms) : epilogs_ms);
+}
+
 static void reap(struct supervisor *supervisor)
 {
     pid_t pid;
     struct rusage used;
+    Excess excess = EXCESS__INIT;
+    bool has_new_grace = false;
     for (int wait_status; (pid = wait4(-1, &wait_status, WNOHANG, &used)) > 0;) {
+        if (!supervisor->status.excess &&
+            cgroup_has_exceeded(supervisor->site->cgroup, supervisor->launch->bounds, &excess))
+            note_excess(supervisor, &excess);
         meter_note_end(supervisor->meter, pid, &used);
+        has_new_grace |= epilogs_note_end(supervisor->epilogs, pid);
         for (size_t i = 0; i < supervisor->launch->n_tasks; i++)
             if (supervisor->tasks[i] == pid)
                 note_exit(supervisor, i, wait_status);
     }
-    if (supervisor->running || supervisor->is_empty)
+    if (supervisor->is_empty)
         return;
-    if (pid < 0)
+    /* While all that moves is being killed, epilogs wait until nothing is left. */
+    bool has_children = pid == 0, is_calm = !supervisor->is_stopping && !supervisor->killed_ms;
+    if ((is_calm || !has_children) && epilogs_start(supervisor->epilogs)) {
+        has_children = has_new_grace = true;
+        supervisor->killed_ms = 0;
+    }
+    if (!has_children)
         become_empty(supervisor);
-    else if (!evtimer_pending(supervisor->kill, NULL))
-        timer_start(supervisor->kill, LEFTOVER_GRACE_MS);
+    else if (!supervisor->running && (has_new_grace || !evtimer_pending(supervisor->kill, NULL)))
+        timer_start(supervisor->kill, grace_ms(supervisor));
 }
 
 /* The first reason stands, and tasks that have already ended keep their own outcome. */
@@ -171,10 +243,18 @@ static void stop(struct supervisor *supervisor, RunOutcome outcome, int signal)
     tree_signal(signal);
     tree_signal(SIGCONT);
     timer_start(supervisor->hang_up, outcome == RUN_OUTCOME__ABANDONED ? 0 : HANG_UP_MS);
-    if (supervisor->running)
+    if (supervisor->running || epilogs_patience_ms(supervisor->epilogs))
         timer_start(supervisor->kill, signal == SIGKILL ? KILL_AGAIN_MS : supervisor->launch->kill_wait_ms);
     supervisor->has_started = true;
     reap(supervisor);
+}
+
+static void on_excess(void *self, const Excess *excess)
+{
+    struct supervisor *supervisor = self;
+    if (supervisor->running && !supervisor->is_stopping)
+        note_excess(supervisor, excess);
+    stop(supervisor, RUN_OUTCOME__EXITED, SIGKILL);
 }
 
 static void start_tasks(struct supervisor *supervisor, struct task_plan plan)
@@ -187,6 +267,9 @@ static void start_tasks(struct supervisor *supervisor, struct task_plan plan)
     plan.feedback = ends[1];
     supervisor->has_started = true;
     supervisor->meter = meter_create(supervisor->base, supervisor->launch, supervisor->tasks);
+    supervisor->warden =
+        warden_create(supervisor->base, supervisor->site, supervisor->launch->bounds, on_excess, supervisor);
+    supervisor->epilogs = epilogs_create(&plan);
     event_del(supervisor->deadline);
 
     for (; is_sound && plan.index < supervisor->launch->n_tasks; plan.index++) {
@@ -227,23 +310,15 @@ static void announce(struct supervisor *supervisor, StopCause cause)
         [STOP_CAUSE__TIME_LIMIT] = " DUE TO TIME LIMIT",
         [STOP_CAUSE__NODE_FAILURE] = " DUE TO NODE FAILURE",
         [STOP_CAUSE__JOB_REQUEUED] = " DUE TO JOB REQUEUE",
+        [STOP_CAUSE__MEMORY_LIMIT] = " DUE TO MEMORY LIMIT",
     };
     const char *because = (size_t)cause < COUNT_OF(causes) && causes[cause] ? causes[cause] : "";
     AUTO_FREE char *what =
         supervisor->relay ? xasprintf("STEP %u.%u", run->job, run->step) : xasprintf("JOB %u", run->job);
     AUTO_FREE char *notice =
         xasprintf("*** %s ON %s CANCELLED AT %s%s ***", what, node, format_date(clock_wall_ms()).text, because);
-    if (supervisor->relay) {
-        if (supervisor->launch->node_index == supervisor->launch->first_node)
-            relay_notice(supervisor->relay, notice);
-        return;
-    }
-    /* The user opened this file. Anything but a regular one could block us for ever. */
-    struct stat file;
-    AUTO_FREE char *line = xasprintf("musterd-%s: error: %s\n", node, notice);
-    read_feedback(supervisor);
-    if (supervisor->job_errors >= 0 && fstat(supervisor->job_errors, &file) == 0 && S_ISREG(file.st_mode))
-        write_all(supervisor->job_errors, line, strlen(line));
+    if (supervisor->launch->node_index == supervisor->launch->first_node)
+        tell_user(supervisor, notice);
 }
 
 static void deliver(struct supervisor *supervisor, int signal, bool whole_tree)
@@ -366,8 +441,9 @@ static void on_srun_signal(void *supervisor, int signal)
     deliver(supervisor, signal, true);
 }
 
-static void on_srun_abandon(void *supervisor, const ToTasks *message)
+static void on_srun_abandon(void *self, const ToTasks *message)
 {
+    struct supervisor *supervisor = self;
     note_trouble(supervisor, message->trouble);
     exit_keep_worst(&supervisor->worst, &(Exit){ .code = message->exit_code });
     stop(supervisor, message->is_failure ? RUN_OUTCOME__EXITED : RUN_OUTCOME__ABANDONED, (int)message->abandon);
@@ -381,26 +457,13 @@ static void on_srun_gone(void *self)
     stop(supervisor, RUN_OUTCOME__ABANDONED, SIGTERM);
 }
 
-/* Holding any of the agent's sockets would keep them open after the agent's death. Returns the listener. */
-static int leave_agent(int listener)
-{
-    const int kept = STDERR_FILENO + 1;
-    log_open(NULL, false, &(struct error){ 0 }); /* to syslog, which needs no reopening however long we run */
-    if (listener != kept && dup3(listener, kept, O_CLOEXEC) < 0)
-        abort();
-    closefrom(kept + 1);
-    standard_streams_silence();
-    setsid();
-    signal(SIGCHLD, SIG_DFL);
-    prctl(PR_SET_NAME, "muster-step");
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    return kept;
-}
-
 _Noreturn void supervisor_run(const struct site *site, const Launch *launch, int listener)
 {
     static const struct relay_handler handler = { on_srun_start, on_srun_signal, on_srun_abandon, on_srun_gone };
-    listener = leave_agent(listener);
+    listener = child_leave_agent(listener);
+    if (launch->site_script)
+        script_supervise(site, launch);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     struct supervisor supervisor = {
         .site = site,
         .launch = launch,

@@ -2,6 +2,7 @@
 #include "noded/step/task.h"
 
 #include "common/base/files.h"
+#include "common/base/log.h"
 #include "common/base/options.h"
 #include "common/base/pattern.h"
 #include "common/base/rlimits.h"
@@ -9,9 +10,12 @@
 #include "common/base/units.h"
 #include "common/base/users.h"
 #include "common/wire/sockets.h"
+#include "noded/cgroups.h"
 #include "noded/spool.h"
+#include "noded/step/binding.h"
 #include "noded/step/environment.h"
 #include "noded/step/label.h"
+#include "noded/step/task_scripts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -120,7 +124,7 @@ static _Noreturn void execute(const struct task_plan *plan)
     struct error err;
     bool is_batch = plan->launch->run->step == STEP_BATCH;
     if (is_batch)
-        strings_add_take(&arguments, spool_script_path(plan->site->folder));
+        strings_add_take(&arguments, spool_path(plan->site->folder, SPOOL_SCRIPT));
     const Variables *own =
         plan->start && plan->index < plan->start->n_commands ? plan->start->commands[plan->index] : NULL;
     for (size_t i = is_batch; i < (own ? own->n_entries : plan->setup->n_arguments); i++)
@@ -141,6 +145,18 @@ static _Noreturn void execute(const struct task_plan *plan)
     give_up(plan, &err, cause);
 }
 
+static void become_user(const struct task_plan *plan, pid_t supervisor)
+{
+    struct error err;
+    signals_reset();
+    if (cgroup_join(plan->site->cgroup, &err) < 0 || user_become(plan->launch->uid, plan->launch->gid, &err) < 0)
+        give_up(plan, &err, EXIT_FAILURE);
+    /* A change of user clears this, so it comes after. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != supervisor)
+        _exit(EXIT_FAILURE);
+    umask(plan->setup->umask & 0777);
+}
+
 static _Noreturn void become_task(const struct task_plan *plan, pid_t supervisor)
 {
     struct error err;
@@ -148,20 +164,15 @@ static _Noreturn void become_task(const struct task_plan *plan, pid_t supervisor
         setpgid(0, 0);
     else if (setsid() > 0)
         ioctl(plan->streams[STDIN_FILENO], TIOCSCTTY, 0);
-    signals_reset();
     for (int stream = 0; stream < 3; stream++)
         if (plan->streams[stream] >= 0)
             dup2(plan->streams[stream], stream);
-    if (user_become(plan->launch->uid, plan->launch->gid, &err) < 0)
-        give_up(plan, &err, EXIT_FAILURE);
-    /* A change of user clears this, so it comes after. */
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != supervisor)
-        _exit(EXIT_FAILURE);
-
+    become_user(plan, supervisor);
     char *user = user_name(plan->launch->uid);
-    umask(plan->setup->umask & 0777);
     environment_set(plan, user, enter_folder_and_open_files(plan, user));
     wait_for_other_tasks(plan->barrier);
+    if (binding_apply(plan, &err) < 0 || task_scripts_before(plan, &err) < 0)
+        give_up(plan, &err, EXIT_FAILURE);
     if (plan->mpi_socket)
         fcntl(plan->mpi_socket, F_SETFD, 0);
     setrlimit(RLIMIT_NOFILE, &plan->site->files);
@@ -175,6 +186,30 @@ pid_t task_start(const struct task_plan *plan)
     if (child == 0)
         become_task(plan, supervisor);
     if (child > 0 && !plan->has_terminal)
+        setpgid(child, child);
+    return child;
+}
+
+static _Noreturn void become_epilog(const struct task_plan *plan, pid_t supervisor, pid_t task)
+{
+    struct error err;
+    setpgid(0, 0);
+    closefrom(STDERR_FILENO + 1);
+    become_user(plan, supervisor);
+    const char *folder = chdir(plan->setup->folder) == 0 || chdir("/tmp") < 0 ? plan->setup->folder : "/tmp";
+    environment_set(plan, user_name(plan->launch->uid), folder);
+    setenv("SLURM_TASK_PID", format_number((uint64_t)task).text, 1);
+    if (task_scripts_after(plan, &err) < 0)
+        log_warning("job %u: %s", plan->launch->run->job, err.text);
+    _exit(EXIT_SUCCESS);
+}
+
+pid_t task_start_epilog(const struct task_plan *plan, pid_t task)
+{
+    pid_t supervisor = getpid(), child = fork();
+    if (child == 0)
+        become_epilog(plan, supervisor, task);
+    if (child > 0)
         setpgid(child, child);
     return child;
 }

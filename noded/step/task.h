@@ -3,6 +3,7 @@
 
 #include "common/wire/message.h"
 
+#include <hwloc.h>
 #include <sys/resource.h>
 #include <sys/types.h>
 
@@ -11,6 +12,10 @@ struct site {
     const char *node, *config_path;
     const char *folder; /* the run's, in the spool */
     struct rlimit files;
+    hwloc_topology_t machine;  /* these three may be NULL */
+    hwloc_const_bitmap_t cpus; /* the run's */
+    const char *cgroup;
+    bool has_memory_controller; /* in that cgroup */
 };
 
 struct task_plan {
@@ -37,3 +42,5 @@ struct task_plan {
 
 /* Returns the pid, or -1 with errno set. The task leads a process group of its own, or with a terminal a session. */
 pid_t task_start(const struct task_plan *plan);
+/* The same for a process that runs the task epilogs of a task that has ended. It needs no descriptors in the plan. */
+pid_t task_start_epilog(const struct task_plan *plan, pid_t task);

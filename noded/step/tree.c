@@ -55,6 +55,15 @@ static void add_children(struct pids *found, pid_t parent)
     free(threads.items);
 }
 
+static struct pids list_descendants(pid_t root)
+{
+    struct pids tree = { 0 };
+    add_children(&tree, root);
+    for (size_t i = 0; i < tree.count; i++)
+        add_children(&tree, tree.items[i]);
+    return tree;
+}
+
 int tree_check_kernel(struct error *err)
 {
     if (access("/proc/thread-self/children", R_OK) < 0)
@@ -70,10 +79,7 @@ static int compare_pids(const void *a, const void *b)
 /* By process group, which the kernel signals as one: a child that is being forked just now gets the signal too. */
 void tree_signal(int signal)
 {
-    struct pids tree = { 0 };
-    add_children(&tree, getpid());
-    for (size_t i = 0; i < tree.count; i++)
-        add_children(&tree, tree.items[i]);
+    struct pids tree = list_descendants(getpid());
     AUTO_FREE pid_t *targets = tree.items;
     if (!targets)
         return;
@@ -100,6 +106,47 @@ uint64_t tree_resident_kib(pid_t root)
     }
     free(tree.items);
     return pages * (uint64_t)(sysconf(_SC_PAGESIZE) / 1024);
+}
+
+/* What follows "\nNAME:" and its spaces, or "". */
+static const char *field_of(const struct text *file, const char *name)
+{
+    AUTO_FREE char *label = xasprintf("\n%s:", name);
+    const char *found = strstr(text_get(file), label);
+    return found ? found + strlen(label) + strspn(found + strlen(label), " \t") : "";
+}
+
+uint64_t tree_memory_kib(bool is_exact)
+{
+    struct pids tree = list_descendants(getpid());
+    uint64_t kib = 0;
+    for (size_t i = 0; i < tree.count; i++) {
+        AUTO_TEXT struct text file =
+            read_proc_file(xasprintf("/proc/%d/%s", tree.items[i], is_exact ? "smaps_rollup" : "status"));
+        kib += strtoull(field_of(&file, is_exact ? "Pss_Anon" : "RssAnon"), NULL, 10);
+        kib += strtoull(field_of(&file, is_exact ? "Pss_Shmem" : "RssShmem"), NULL, 10);
+    }
+    free(tree.items);
+    return kib;
+}
+
+char *tree_name_survivor(void)
+{
+    struct pids tree = list_descendants(getpid());
+    char *name = NULL;
+    for (size_t i = 0; i < tree.count; i++) {
+        AUTO_TEXT struct text status = read_proc_file(xasprintf("/proc/%d/status", tree.items[i]));
+        AUTO_TEXT struct text command = read_proc_file(xasprintf("/proc/%d/comm", tree.items[i])), shown = { 0 };
+        char state = *field_of(&status, "State");
+        if (!state || !command.length || (name && state == 'Z'))
+            continue;
+        text_truncate(&command, command.length - 1);
+        text_add_printable(&shown, text_get(&command));
+        free(name);
+        name = xasprintf("process %d (%s), in state %c", tree.items[i], text_get(&shown), state);
+    }
+    free(tree.items);
+    return name;
 }
 
 static bool carries(pid_t pid, const char *entry)

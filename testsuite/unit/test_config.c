@@ -221,7 +221,7 @@ static const char *const cautions[][2] = {
     { "PartitionName=p AllowGroups=", "only root and SlurmUser" },
     { "AuthType=none", "AuthType=auth/none is NOT HONOURED" },
     { "JobSubmitPlugins=lua,require_timelimit", "JobSubmitPlugins=require_timelimit is NOT HONOURED" },
-    { "TaskPlugin=task/cgroup", "cgroups are not used" },
+    { "HealthCheckNodeState=BUSY", "it names no state of a node" },
     { "PartitionName=p AllocNodes=login", "AllocNodes is NOT HONOURED" },
     { "PartitionName=p AllocNodes=ALL ExclusiveUser=no AllowAccounts=ALL" },
     { "PartitionName=p MaxCPUsPerNode=4", "MaxCPUsPerNode is NOT HONOURED" },

@@ -132,7 +132,7 @@ END_TEST
 START_TEST(a_job_that_keeps_losing_its_supervisor_is_not_requeued_for_ever)
 {
     start_up("");
-    for (int i = 1; i < JOB_MAX_LOSSES; i++)
+    for (uint32_t i = 0; i < world.cluster->config->max_losses; i++)
         end_script(1, RUN_OUTCOME__LOST, 0);
     ck_assert_str_eq(state_of(1), "RUNNING None");
     end_script(1, RUN_OUTCOME__LOST, 0);

@@ -1,0 +1,31 @@
+/*
+ * cgroups.h - the agent's part of the cgroup v2 tree. Nothing outside the cgroup that it was started in is touched.
+ *
+ *   agent/                            the agent, its supervisors and the site's scripts
+ *   job-EPOCH-JOB.ATTEMPT/step-STEP/  the tasks of one run; both levels have limits
+ */
+#pragma once
+
+#include "noded/cpus.h"
+
+struct cgroups {
+    char *root; /* NULL if none are used */
+    bool has_memory, has_cpuset;
+    struct strings busy; /* those that are still to be removed */
+};
+
+/* Takes over the agent's own cgroup if nothing else runs there. Logs what jobs will have to do without. */
+void cgroups_open(struct cgroups *cgroups);
+/* The folder of a run's cgroup, or NULL if none are used. */
+char *cgroups_path(const struct cgroups *cgroups, const RunName *name);
+int cgroups_create(const struct cgroups *cgroups, const char *path, const Bounds *bounds, const struct cpus *cpus,
+                   struct error *err);
+/* Takes `path`, or NULL. It goes, with its job's if that is then empty; at a later call if anything is still dying. */
+void cgroups_remove(struct cgroups *cgroups, char *path);
+void cgroups_close(struct cgroups *cgroups);
+
+/* These take such a folder, and do nothing for NULL. */
+int cgroup_join(const char *path, struct error *err);
+void cgroup_kill(const char *path);
+/* Whether the kernel has killed anything in it for memory. If so, fills in `excess`. */
+bool cgroup_has_exceeded(const char *path, const Bounds *bounds, Excess *excess);
