@@ -100,6 +100,7 @@ libcore_a_SOURCES = \
 	ctld/model/rules.c ctld/model/rules.h \
 	ctld/model/scripts.c ctld/model/scripts.h \
 	ctld/model/shape.c ctld/model/shape.h \
+	ctld/model/signalling.c ctld/model/signalling.h \
 	ctld/model/size.c ctld/model/size.h \
 	ctld/model/step.c ctld/model/step.h \
 	ctld/model/stock.c ctld/model/stock.h \
@@ -343,6 +344,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/sketch.c testsuite/unit/sketch.h \
 	testsuite/unit/test_arrays.c \
 	testsuite/unit/test_backfill.c \
+	testsuite/unit/test_scripts.c \
 	testsuite/unit/world.c testsuite/unit/world.h \
 	testsuite/unit/test_base.c \
 	testsuite/unit/test_changes.c \

@@ -82,7 +82,8 @@ AllocationRecord *allocation_record_describe(const struct allocation *allocation
     SET(record, is_exclusive, allocation->terms.is_exclusive);
     SET_UNLESS_0(record, is_preparing, allocation->is_preparing);
     SET_UNLESS_0(record, script, allocation->script);
-    SET_UNLESS_0(record, completing_since_ms, allocation->completing_since_ms);
+    if (allocation->job->state == JOB_STATE__COMPLETING)
+        SET(record, completing_since_ms, allocation->completing_since_ms);
     record->partition = allocation->partition;
     record->next_step = allocation->next_step;
     record->usage = allocation->usage.tasks ? (Usage *)&allocation->usage : NULL;

@@ -11,10 +11,10 @@
 #include "ctld/model/notice.h"
 #include "ctld/model/scripts.h"
 #include "ctld/model/shape.h"
+#include "ctld/model/signalling.h"
 #include "ctld/model/timing.h"
 
 #include <assert.h>
-#include <signal.h>
 #include <sys/param.h>
 
 enum { OUT_OF_MEMORY_SIGNAL = 125 }; /* no signal, but what Slurm shows in its place */
@@ -86,45 +86,6 @@ static void enter(struct cluster *cluster, struct job *job, JobState state)
         notice_end(cluster, job);
 }
 
-void job_order_suspension(struct cluster *cluster, const struct share *share, const struct step *step)
-{
-    const struct allocation *allocation = share->job->allocation;
-    if (step_run(step, share)->is_live && (allocation->suspend_ms || allocation->suspended_for_ms))
-        cluster_emit(cluster, (struct effect){ .kind = EFFECT_SUSPEND,
-                                               .node = share->node,
-                                               .run = step_name(cluster, share->job, step),
-                                               .signal = allocation->suspend_ms ? SIGSTOP : SIGCONT });
-}
-
-static void order_suspension(struct cluster *cluster, const struct allocation *allocation, const struct step *step)
-{
-    for (size_t i = 0; i < allocation->share_count; i++)
-        job_order_suspension(cluster, &allocation->shares[i], step);
-}
-
-static void end_suspension(struct cluster *cluster, struct allocation *allocation)
-{
-    if (!allocation->suspend_ms)
-        return;
-    allocation->suspended_for_ms += MAX(cluster->now.wall_ms - allocation->suspend_ms, 1);
-    allocation_set_suspended(cluster, allocation, 0);
-}
-
-void job_suspend(struct cluster *cluster, struct job *job, bool suspends)
-{
-    assert(job->state == JOB_STATE__RUNNING);
-    if (suspends == job_is_suspended(job))
-        return;
-    if (suspends)
-        allocation_set_suspended(cluster, job->allocation, cluster->now.wall_ms);
-    else
-        end_suspension(cluster, job->allocation);
-    for (const struct step *step = job->allocation->steps; step; step = step->next)
-        order_suspension(cluster, job->allocation, step);
-    cluster_log(cluster, LEVEL_INFO, "job %s is %s", job_label(job).text, suspends ? "suspended" : "resumed");
-    job_changed(cluster, job);
-}
-
 struct step *job_add_step(struct cluster *cluster, struct job *job, uint32_t id, struct run *runs)
 {
     assert(job->state == JOB_STATE__RUNNING);
@@ -134,7 +95,7 @@ struct step *job_add_step(struct cluster *cluster, struct job *job, uint32_t id,
     step->start_ms = cluster->now.wall_ms;
     cluster_emit(cluster, (struct effect){ .kind = EFFECT_LAUNCH, .run = step_name(cluster, job, step) });
     if (job_is_suspended(job))
-        order_suspension(cluster, job->allocation, step);
+        job_order_step_suspension(cluster, job->allocation, step);
     job_changed(cluster, job);
     return step;
 }
@@ -269,7 +230,7 @@ void job_cancel_step(struct cluster *cluster, struct job *job, struct step *step
 static void begin_completing(struct cluster *cluster, struct job *job)
 {
     struct allocation *allocation = job->allocation;
-    end_suspension(cluster, allocation);
+    job_end_suspension(cluster, allocation);
     allocation->completing_since_ms = cluster->now.service_ms;
     enter(cluster, job, JOB_STATE__COMPLETING);
     for (struct share *share = allocation->shares; share < allocation->shares + allocation->share_count; share++) {
@@ -339,7 +300,8 @@ static bool is_setback(enum job_event event)
 static bool takes_others_along(const struct job *job, enum job_event event)
 {
     bool is_done = !job->is_batch && job->keeper == KEEPER__SRUN && (event == JOB_SUCCEEDED || event == JOB_FAILED);
-    return job->state == JOB_STATE__PENDING || is_setback(event) || (!het_follows(job) && !is_done);
+    JobState next = job->state == JOB_STATE__COMPLETING ? job->outcome : job->state;
+    return next == JOB_STATE__PENDING || is_setback(event) || (!het_follows(job) && !is_done);
 }
 
 /* Settles the outcome, but leaves the allocation in place for a caller that is still using it. */
@@ -517,43 +479,6 @@ void job_end_run(struct cluster *cluster, struct share *share, struct step *step
         scripts_leave_node(cluster, share);
     job_changed(cluster, job);
     finish_if_quiet(cluster, job);
-}
-
-static bool is_reached(const struct step *step, const struct step *only, SignalReach reach)
-{
-    return only ? step == only : reach != (step->id == STEP_BATCH ? SIGNAL_REACH__STEPS : SIGNAL_REACH__BATCH_SHELL);
-}
-
-int job_signal(struct cluster *cluster, struct job *job, const struct step *only, uint32_t signal, SignalReach reach,
-               struct error *err)
-{
-    if (job->state != JOB_STATE__RUNNING)
-        return error_set(err, job->state == JOB_STATE__PENDING ? ERR_JOB_PENDING : ERR_JOB_ENDED, "job %s is %s",
-                         job_label(job).text, job_state_name(job->state));
-    const struct allocation *allocation = job->allocation;
-    if (allocation->is_preparing)
-        return error_set(err, ERR_JOB_PENDING, "job %s is waiting for its prolog", job_label(job).text);
-    /* A signal is not stored, so it cannot wait for an agent. */
-    for (size_t i = 0; i < allocation->share_count; i++)
-        if (!allocation->shares[i].node->is_linked && (!only || only->runs[i].is_live))
-            return error_set(err, ERR_NODE_AWAY, "node %s is not responding, so nothing was sent",
-                             allocation->shares[i].node->name);
-    for (const struct step *step = allocation->steps; step; step = step->next) {
-        if (!is_reached(step, only, reach))
-            continue;
-        struct effect effect = {
-            .kind = EFFECT_SIGNAL,
-            .run = step_name(cluster, job, step),
-            .signal = signal,
-            .whole_tree = reach != SIGNAL_REACH__BATCH_SHELL,
-        };
-        for (size_t i = 0; i < allocation->share_count; i++) {
-            effect.node = allocation->shares[i].node;
-            if (step->runs[i].is_live)
-                cluster_emit(cluster, effect);
-        }
-    }
-    return 0;
 }
 
 /* The supervisors know best: srun may have ended well, or have lost only its link to the controller. */

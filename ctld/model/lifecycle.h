@@ -38,8 +38,6 @@ void job_start(struct cluster *cluster, struct job *job, const struct demand *wa
 bool job_stop(struct cluster *cluster, struct job *job, enum job_event event, const char *why);
 /* A job that has ended waits again. */
 void job_revive(struct cluster *cluster, struct job *job, const char *why);
-/* For a running job. While it is suspended, its processes are stopped and its time does not run. */
-void job_suspend(struct cluster *cluster, struct job *job, bool suspends);
 /* The srun or salloc that owns the job is no longer connected. */
 void job_lose_keeper(struct cluster *cluster, struct job *job);
 /* Its salloc has done with it: the job ends as the command has, or with no `exit` it stays and has no keeper. */
@@ -53,9 +51,6 @@ struct step *job_add_step(struct cluster *cluster, struct job *job, uint32_t id,
 void job_end_run(struct cluster *cluster, struct share *share, struct step *step, const RunEnded *end);
 /* PrologSlurmctld or EpilogSlurmctld has ended. `trouble` is NULL if it has succeeded. */
 void job_end_controller_script(struct cluster *cluster, struct job *job, const char *trouble);
-/* To one step, or for NULL to those within reach. */
-int job_signal(struct cluster *cluster, struct job *job, const struct step *only, uint32_t signal, SignalReach reach,
-               struct error *err);
 void job_cancel_step(struct cluster *cluster, struct job *job, struct step *step);
 /* The step's srun is no longer connected. Runs that it has not reached yet stop waiting for it. */
 void job_lose_srun(struct cluster *cluster, const struct job *job, const struct step *step);
@@ -63,5 +58,3 @@ void job_lose_srun(struct cluster *cluster, const struct job *job, const struct 
 bool job_is_stopping(const struct job *job, const struct step *step);
 /* Repeats that order, for one run. */
 void job_order_stop(struct cluster *cluster, const struct share *share, const struct step *step);
-/* Repeats the order to suspend or to resume, for a run of a job that has ever been suspended. */
-void job_order_suspension(struct cluster *cluster, const struct share *share, const struct step *step);

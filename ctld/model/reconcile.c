@@ -4,6 +4,7 @@
 #include "common/base/units.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
+#include "ctld/model/signalling.h"
 
 #include <sys/param.h>
 

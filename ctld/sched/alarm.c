@@ -5,6 +5,7 @@
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/notice.h"
 #include "ctld/model/shape.h"
+#include "ctld/model/signalling.h"
 #include "ctld/model/timing.h"
 
 enum { WARN_AGAIN_MS = 1000 };

@@ -3,6 +3,7 @@
 
 #include "ctld/model/depend.h"
 #include "ctld/model/lifecycle.h"
+#include "ctld/model/signalling.h"
 #include "ctld/sched/amend.h"
 #include "ctld/sched/filter.h"
 

@@ -38,6 +38,7 @@ int main(void)
         { "steps", step_cases },
         { "het", het_cases },
         { "het-proof", het_proof_cases },
+        { "scripts", script_cases },
     };
     setenv("TZ", "UTC", 1);
     Suite *suite = suite_create("muster");

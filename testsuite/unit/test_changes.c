@@ -1,6 +1,7 @@
 /* test_changes.c - what time, and what scontrol, do to a job after its submission. */
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/shape.h"
+#include "ctld/model/signalling.h"
 #include "testsuite/unit/suites.h"
 #include "testsuite/unit/world.h"
 

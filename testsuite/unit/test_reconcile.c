@@ -2,6 +2,7 @@
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/reconcile.h"
+#include "ctld/model/signalling.h"
 #include "ctld/sched/grant.h"
 #include "testsuite/unit/suites.h"
 #include "testsuite/unit/world.h"
