@@ -19,7 +19,7 @@ enum size_rule { SIZE_AS_REPORTED, SIZE_AT_LEAST_CONFIGURED, SIZE_AS_CONFIGURED 
 enum return_rule { RETURN_NEVER, RETURN_AFTER_SILENCE, RETURN_ALWAYS };            /* ReturnToService 0, 1 and 2 */
 enum select_type { SELECT_CONS_TRES, SELECT_CONS_RES, SELECT_LINEAR };
 enum limit_rule { LIMITS_NONE, LIMITS_OF_ALL, LIMITS_OF_ANY }; /* EnforcePartLimits */
-enum first_state { FIRST_IN_SERVICE, FIRST_DRAINED, FIRST_DOWN, FIRST_FUTURE };
+enum first_state { FIRST_IN_SERVICE, FIRST_DRAINED, FIRST_DOWN, FIRST_FUTURE, FIRST_CLOUD };
 enum cpu_unit { UNIT_OF_CLUSTER, UNIT_CPU, UNIT_CORE, UNIT_SOCKET }; /* what no two jobs share */
 enum { UNIT_WITH_MEMORY = 4 };                                       /* a flag beside that, for a partition */
 enum root_rule { ROOT_AS_IN_CLUSTER, ROOT_BARRED, ROOT_ALLOWED };
@@ -31,7 +31,9 @@ enum partition_state { PARTITION_UP, PARTITION_DOWN, PARTITION_DRAIN, PARTITION_
 /* Throughout, a string that the file leaves out is NULL, and a number with no default is 0. */
 struct node_config {
     const char *name, *origin; /* origin is "FILE:LINE" */
-    const char *address, *hostname, *features, *gres, *reason, *ports, *comment, *reserved_cpus;
+    const char *address, *hostname, *features, *gres, *reason, *ports, *comment, *reserved_cpus, *zone;
+    const char *dynamic_line; /* NULL for a node of the file */
+    bool is_cloud;
     uint32_t port, cpus, boards, sockets, sockets_per_board, cores_per_socket, threads_per_core, weight, reserved_cores;
     uint32_t first_state; /* enum first_state */
     uint64_t memory_mib, tmp_disk_mib, reserved_memory_mib;
@@ -107,6 +109,9 @@ struct config {
     uint32_t script_timeout_s, prolog_timeout_s, epilog_timeout_s, unkillable_s, max_losses, mpi_kind;
     const char *health_program, *health_states, *gather_parameters;
     uint32_t health_interval_s, health_timeout_s, health_checks;
+    const char *resume_program, *resume_fail_program, *suspend_program, *spared_nodes, *spared_partitions;
+    uint32_t resume_rate, resume_timeout_s, backoff_s, max_backoff_s, suspend_after_s, suspend_timeout_s,
+        max_node_count;
     bool wants_cgroups, binds_tasks, samples_kill;
     struct memory_rule memory, max_memory;
     struct gpu_default per_gpu;

@@ -27,6 +27,8 @@ int inventory_complete(struct node_config *node, struct arena *arena, struct err
     strings_split(&features, node->features ? node->features : "", ", \t");
     for (size_t i = 0; i < features.count; i++)
         text_add_item(&list, ",", features.items[i]);
+    if (node->zone && !strings_contain(features.items, features.count, node->zone))
+        text_add_item(&list, ",", node->zone);
     node->features = arena_strdup(arena, list.data);
     return gres_parse_node(node->gres, &node->gres_list, arena, err) < 0 ? error_prefix(err, "Gres") : 0;
 }
@@ -34,11 +36,16 @@ int inventory_complete(struct node_config *node, struct arena *arena, struct err
 static void complete_line(struct node_config *node, struct arena *arena, struct remarks *remarks)
 {
     struct error err;
-    if (inventory_complete(node, arena, &err) < 0)
+    if ((node->is_cloud = node->first_state == FIRST_CLOUD))
+        node->first_state = FIRST_IN_SERVICE;
+    if ((node->zone && inventory_check_name(node->zone, "zone", &err) < 0) || inventory_complete(node, arena, &err) < 0)
         remark_error(remarks, node->origin, "%s", err.text);
     if (node->memory_mib && node->reserved_memory_mib >= node->memory_mib)
         remark_error(remarks, node->origin, "MemSpecLimit leaves nothing of RealMemory=%" PRIu64, node->memory_mib);
     topology_complete(node, remarks);
+    if (node->is_cloud && (!node->cpus || !node->memory_mib))
+        remark_warning(remarks, node->origin,
+                       "a cloud node is started only for what its line says, so give CPUs and RealMemory");
 }
 
 int config_parse_node(const char *text, struct node_config *node, struct arena *arena, struct error *err)
@@ -121,7 +128,7 @@ void inventory_add_down_nodes(struct inventory *inventory, const struct line *li
     const struct vocabulary vocabulary = { "DownNodes", keys, NULL, (const char *const[]){ NULL } };
     struct node_config down = { line->pairs[0].value, line->origin, .first_state = FIRST_DOWN };
     vocabulary_take_line(&vocabulary, &down, line, 1, inventory->remarks);
-    down.first_state = down.first_state == FIRST_FUTURE ? FIRST_DOWN : down.first_state;
+    down.first_state = down.first_state >= FIRST_FUTURE ? FIRST_DOWN : down.first_state;
     ARRAY_PUSH(inventory->down_lines, inventory->down_count, down);
 }
 
