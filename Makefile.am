@@ -217,12 +217,31 @@ sbin_musterd_SOURCES = \
 	noded/step/environment.c noded/step/environment.h \
 	noded/step/label.c noded/step/label.h \
 	noded/step/meter.c noded/step/meter.h \
+	noded/step/mpi/board.c noded/step/mpi/board.h \
+	noded/step/mpi/mpi.c noded/step/mpi/mpi.h \
+	noded/step/mpi/parley.c noded/step/mpi/parley.h \
+	noded/step/mpi/pmi.c \
+	noded/step/mpi/pmix.c \
+	noded/step/mpi/roll.c noded/step/mpi/roll.h \
+	noded/step/mpi/scratch.c noded/step/mpi/scratch.h \
+	noded/step/mpi/service.h \
+	noded/step/mpi/world.c noded/step/mpi/world.h \
 	noded/step/pty.c noded/step/pty.h \
 	noded/step/relay.c noded/step/relay.h \
 	noded/step/supervisor.c noded/step/supervisor.h \
 	noded/step/task.c noded/step/task.h \
 	noded/step/tree.c noded/step/tree.h
 sbin_musterd_LDADD = libcommon.a $(HWLOC_LIBS) $(WIRE_LIBS)
+
+if HAVE_PMIX
+sbin_PROGRAMS += sbin/muster-pmix
+endif
+sbin_muster_pmix_SOURCES = \
+	noded/step/mpi/parley.c noded/step/mpi/scratch.c noded/step/mpi/world.c \
+	noded/step/mpi/server/facts.c noded/step/mpi/server/facts.h \
+	noded/step/mpi/server/main.c
+sbin_muster_pmix_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
+sbin_muster_pmix_LDADD = libcommon.a $(PMIX_LIBS) $(WIRE_LIBS)
 
 bin_muster_SOURCES = \
 	cli/allocate.c cli/allocate.h \
@@ -270,7 +289,10 @@ bin_muster_SOURCES = \
 	cli/scontrol/scontrol.c cli/scontrol/scontrol.h \
 	cli/scontrol/show.c \
 	cli/scontrol/update_jobs.c \
+	cli/srun/barriers.c cli/srun/barriers.h \
+	cli/srun/binding.c cli/srun/binding.h \
 	cli/srun/exits.c cli/srun/exits.h \
+	cli/srun/mpi.c cli/srun/mpi.h \
 	cli/srun/programs.c cli/srun/programs.h \
 	cli/srun/settings.c cli/srun/settings.h \
 	cli/srun/srun.c \

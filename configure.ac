@@ -24,5 +24,15 @@ PKG_CHECK_MODULES([LUA], [lua5.4], [], [PKG_CHECK_MODULES([LUA], [lua >= 5.4 lua
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
+AC_ARG_WITH([pmix], [AS_HELP_STRING([--without-pmix], [leave out srun --mpi=pmix @<:@default: built if libpmix is there@:>@])])
+have_pmix=no
+AS_IF([test "$with_pmix" != no], [PKG_CHECK_MODULES([PMIX], [pmix >= 4.2], [have_pmix=yes], [
+    AS_IF([test -n "$with_pmix"], [AC_MSG_ERROR([libpmix 4.2 or later is missing; PKG_CONFIG_PATH tells where it is])])
+    AC_MSG_WARN([libpmix 4.2 or later is missing, so srun --mpi=pmix is left out])])])
+AM_CONDITIONAL([HAVE_PMIX], [test "$have_pmix" = yes])
+AS_IF([test "$have_pmix" = yes], [AC_DEFINE([HAVE_PMIX], [1], [Whether muster-pmix is built])])
+dnl Its headers do not pass our warnings.
+PMIX_CFLAGS=$(echo " $PMIX_CFLAGS" | sed 's/ -I/ -isystem /g')
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -9,17 +9,20 @@
 struct task_end {
     const char *node;
     uint32_t task, code, signal;
+    bool is_out_of_memory;
 };
 
 void exits_add(struct exits *exits, const char *node, const TaskExit *exit)
 {
     uint32_t status = exit_status(exit->exit);
+    if (!status && exit->is_out_of_memory)
+        status = EXIT_FAILURE;
     exits->count++;
     if (status > exits->worst_status)
         exits->worst_status = status;
     if (status)
         ARRAY_PUSH(exits->untold, exits->untold_count,
-                   (struct task_end){ node, exit->task, exit->exit->code, exit->exit->signal });
+                   (struct task_end){ node, exit->task, exit->exit->code, exit->exit->signal, exit->is_out_of_memory });
 }
 
 static int compare_tasks(const void *left, const void *right)
@@ -30,7 +33,8 @@ static int compare_tasks(const void *left, const void *right)
 
 static bool continues(const struct task_end *a, const struct task_end *b)
 {
-    return a->node == b->node && a->code == b->code && a->signal == b->signal && a->task + 1 == b->task;
+    return a->node == b->node && a->code == b->code && a->signal == b->signal &&
+           a->is_out_of_memory == b->is_out_of_memory && a->task + 1 == b->task;
 }
 
 void exits_tell(struct exits *exits)
@@ -48,7 +52,9 @@ void exits_tell(struct exits *exits)
             text_printf(&line, "%s: task %u: ", ends[first].node, ends[first].task);
         else
             text_printf(&line, "%s: tasks %u-%u: ", ends[first].node, ends[first].task, ends[last].task);
-        if (ends[first].signal)
+        if (ends[first].is_out_of_memory)
+            text_add(&line, "Out Of Memory");
+        else if (ends[first].signal)
             text_add(&line, strsignal((int)ends[first].signal));
         else
             text_printf(&line, "Exited with exit code %u", ends[first].code);

@@ -2,6 +2,7 @@
 #include "cli/srun/settings.h"
 
 #include "cli/commands.h"
+#include "cli/srun/mpi.h"
 #include "common/base/units.h"
 
 #include <stdlib.h>
@@ -23,6 +24,11 @@ static int set_wait(void *field, const char *value, struct error *err)
     return parse_u32(value, 0, INT32_MAX, field, err) < 0 ? option_invalid("wait", err) : 0;
 }
 
+static int set_nothing(void *field, const char *value, struct error *err)
+{
+    return 0;
+}
+
 #define OWN(field) .offset = offsetof(struct reading, component.field)
 #define ALL(field) .offset = offsetof(struct reading, manner.field)
 static const struct cli_option options[] = {
@@ -42,6 +48,13 @@ static const struct cli_option options[] = {
       4 },
     { "overlap", 0, NULL, option_flag, OWN(overlaps), "OVERLAP", "within a job: share everything with other steps", 4 },
     { "het-group", 0, "LIST", option_string, OWN(groups), NULL, "within a job: run in these of its components", 4 },
+    { "external-launcher", 0, NULL, option_flag, OWN(overlaps), NULL, "the same as --overlap, for mpirun", 5 },
+    { "no-kill", 'k', "[=off]", set_nothing, 0, NULL, "no effect: the loss of a node ends the step", 5 },
+    { "mpi", 0, "KIND", mpi_set_kind, ALL(mpi_kind), "MPI_TYPE", "start MPI by pmix, pmi2 or none; or list them", 5 },
+    { "cpu-bind", 0, "HOW", binding_set, OWN(binding), "CPU_BIND", "bind tasks to CPUs; see --cpu-bind=help", 5 },
+    { "cpu_bind", 0, "HOW", binding_set, OWN(binding), NULL, "the same", 5 },
+    { "task-prolog", 0, "PROGRAM", option_string, ALL(task_prolog), "TASK_PROLOG", "run this before each task", 5 },
+    { "task-epilog", 0, "PROGRAM", option_string, ALL(task_epilog), "TASK_EPILOG", "run this after each task", 5 },
     { 0 },
 };
 
@@ -126,8 +139,10 @@ static int check_terminal(struct settings *settings, struct error *err)
 int settings_read(int argc, char **argv, struct settings *settings, struct arena *arena, struct error *err)
 {
     struct command_line line = { argv, argc };
-    struct reading reading = { { REQUEST_OPTIONS_INIT },
-                               { .kills_on_bad_exit = AS_CONFIGURED, .wait_s = AS_CONFIGURED } };
+    struct reading reading = {
+        { REQUEST_OPTIONS_INIT },
+        { .kills_on_bad_exit = AS_CONFIGURED, .wait_s = AS_CONFIGURED, .mpi_kind = AS_CONFIGURED }
+    };
     if (read_variables(&reading, err) < 0)
         return -1;
     const struct component blank = reading.component;

@@ -3,21 +3,23 @@
 
 #include "cli/allocate.h"
 #include "cli/request.h"
+#include "cli/srun/binding.h"
 
 #define AS_CONFIGURED UINT32_MAX
 
 struct component {
     struct request_options request;
     const char *groups; /* --het-group, as typed */
+    struct binding_wish binding;
     bool is_exact, overlaps, has_programs;
     struct command_line command;
 };
 
 /* What holds for all components. */
 struct manner {
-    const char *job;
+    const char *job, *task_prolog, *task_epilog;
     struct impatience impatience;
-    uint32_t kills_on_bad_exit, wait_s; /* or AS_CONFIGURED */
+    uint32_t kills_on_bad_exit, wait_s, mpi_kind; /* or AS_CONFIGURED */
     bool labels, is_unbuffered, wants_terminal, quits_on_interrupt;
 };
 

@@ -1,5 +1,6 @@
 /* srun.c - gets an allocation, unless it runs inside one, and then a step. */
 #include "cli/commands.h"
+#include "cli/srun/mpi.h"
 #include "cli/srun/settings.h"
 #include "cli/srun/step.h"
 #include "common/base/daemon.h"
@@ -123,6 +124,9 @@ static int prepare_component(struct srun *srun, const struct component *componen
     if (srun->where.job && getenv("SLURM_SUBMIT_DIR")) /* the job's own stay in force */
         submit->setup->submit_folder = submit->setup->submit_host = NULL;
     part.start->setup = submit->setup;
+    part.start->binding = binding_describe(&component->binding, &srun->arena);
+    part.start->task_prolog = (char *)srun->settings.manner.task_prolog;
+    part.start->task_epilog = (char *)srun->settings.manner.task_epilog;
     part.start->environment =
         (ProtobufCBinaryData){ environment.length, arena_memdup(&srun->arena, environment.data, environment.length) };
     return add_parts(srun, component->groups, describe_ask(srun, component, submit), part, err);
@@ -130,11 +134,15 @@ static int prepare_component(struct srun *srun, const struct component *componen
 
 static int prepare(struct srun *srun, int argc, char **argv, struct error *err)
 {
+    struct manner *manner = &srun->settings.manner;
     srun->asks = arena_alloc(&srun->arena, WIRE_MAX_COMPONENTS, sizeof(CreateStep *));
     srun->parts = arena_alloc(&srun->arena, WIRE_MAX_COMPONENTS, sizeof *srun->parts);
     if (settings_read(argc, argv, &srun->settings, &srun->arena, err) < 0 ||
-        find_enclosing_job(&srun->settings.manner, &srun->where, err) < 0 ||
-        !(srun->client = client_open("srun", NULL, err)))
+        find_enclosing_job(manner, &srun->where, err) < 0 || !(srun->client = client_open("srun", NULL, err)))
+        return -1;
+    if (manner->mpi_kind == AS_CONFIGURED)
+        manner->mpi_kind = client_config(srun->client)->mpi_kind;
+    if (mpi_check_kind(manner->mpi_kind, err) < 0)
         return -1;
     for (size_t i = 0; i < srun->settings.count; i++)
         if (prepare_component(srun, &srun->settings.components[i], err) < 0)
@@ -182,6 +190,7 @@ static int seat_tasks(struct srun *srun, const Reply *reply, struct step_plan *p
                     ? 0
                     : -1;
     }
+    plan->mpi = mpi_describe_world(srun->settings.manner.mpi_kind, srun->parts, srun->count, &srun->arena);
     return rc;
 }
 
@@ -200,6 +209,7 @@ static int open_streams(struct srun *srun, struct step_plan *plan, struct error 
         StartTasks *start = srun->parts[i].start, own = *start;
         *start = *first;
         start->environment = own.environment;
+        start->binding = own.binding;
         start->setup = own.setup;
         start->setup->input = first->setup->input;
         start->setup->output = first->setup->output;

@@ -1,6 +1,7 @@
 /* step.c - sends input and signals to the tasks, and takes their output and exits. */
 #include "cli/srun/step.h"
 
+#include "cli/srun/barriers.h"
 #include "cli/srun/exits.h"
 #include "common/base/loop.h"
 #include "common/base/options.h"
@@ -33,7 +34,7 @@ struct peer {
     struct dial *dial;
     struct event *redial;
     enum phase phase;
-    bool has_input_pending, wants_no_input;
+    bool has_input_pending, wants_no_input, is_done;
 };
 
 struct step {
@@ -44,6 +45,8 @@ struct step {
     size_t input_waits_for; /* peers that are being dialled, or have not taken the last block */
     struct event *input, *input_retry, *tell_exits, *stop_dialling, *stop_waiting;
     struct exits exits;
+    struct barriers *barriers; /* NULL without MPI */
+    uint32_t mpi_status;       /* 0 unless MPI has ended the step */
     int64_t dial_until_ms, interrupted_ms;
     int abandon_signal;  /* 0 until srun gives the step up */
     bool is_failure;     /* it has done so because of how a task ended */
@@ -78,7 +81,9 @@ static ToTasks abandonment(const struct step *step)
                       .abandon = (uint32_t)step->abandon_signal,
                       .trouble = step->plan->trouble,
                       .has_is_failure = true,
-                      .is_failure = step->is_failure };
+                      .is_failure = step->is_failure,
+                      .has_exit_code = true,
+                      .exit_code = step->mpi_status };
 }
 
 static void abandon(struct step *step, int signal)
@@ -97,6 +102,47 @@ static void cut_short(struct step *step, int signal)
     report("srun", NULL, "Terminating %s", label(step).text);
     step->is_failure = true;
     abandon(step, signal);
+}
+
+/* Whatever else the tasks end with then follows from this, and would only hide it. */
+static void end_for_mpi(struct step *step, const char *why, uint32_t status, int signal)
+{
+    if (step->abandon_signal)
+        return;
+    exits_tell(&step->exits);
+    report_lines("srun", "error", why);
+    report("srun", NULL, "Terminating %s", label(step).text);
+    step->mpi_status = status ? status : EXIT_FAILURE;
+    step->is_failure = true;
+    abandon(step, signal);
+}
+
+static void take_abort(struct peer *peer, const MpiAbort *abort)
+{
+    bool has_text = abort->text && *abort->text && strcmp(abort->text, "N/A") != 0; /* Open MPI's word for none */
+    AUTO_FREE char *why = xasprintf("%s: rank %u has called MPI_Abort with code %d%s%s", peer->node->name, abort->task,
+                                    abort->code, has_text ? ": " : "", has_text ? abort->text : "");
+    end_for_mpi(peer->step, why, (uint8_t)abort->code, SIGKILL);
+}
+
+static void follow_barriers(struct peer *peer, const FromTasks *message)
+{
+    struct step *step = peer->step;
+    size_t node = (size_t)(peer - step->peers);
+    struct error err = { 0 };
+    if (message->body_case == FROM_TASKS__BODY_FENCE)
+        barriers_enter(step->barriers, node, message->fence, &err);
+    else if (message->body_case == FROM_TASKS__BODY_EXIT)
+        barriers_note_end(step->barriers, node, message->exit->task, &err);
+    else if (message->body_case == FROM_TASKS__BODY_DONE)
+        barriers_note_done(step->barriers, node, &err);
+    if (err.code)
+        end_for_mpi(step, err.text, step->exits.worst_status, SIGTERM);
+}
+
+static void send_fence(void *self, size_t node, MpiFence *fence)
+{
+    tell_peer(&((struct step *)self)->peers[node], (ToTasks){ .body_case = TO_TASKS__BODY_FENCED, .fenced = fence });
 }
 
 static void on_stop_waiting(evutil_socket_t fd, short what, void *self)
@@ -184,6 +230,7 @@ static void start_peer(struct peer *peer)
     const struct terminal *terminal = peer->step->plan->terminal;
     AUTO_ARENA struct arena arena = { 0 };
     StartTasks start = *part->start;
+    start.mpi = peer->step->plan->mpi;
     start.n_commands = part->programs ? peer->node->n_tasks : 0;
     start.commands = arena_alloc(&arena, start.n_commands, sizeof(Variables *));
     for (size_t i = 0; i < start.n_commands; i++)
@@ -226,6 +273,14 @@ static void take_exit(struct step *step, const char *node, const TaskExit *exit)
         cut_short(step, SIGTERM);
 }
 
+/* A node whose tasks have all ended well must still hear that MPI has failed, or the job would count as completed. */
+static void finish_if_done(void *self)
+{
+    struct peer *peer = self;
+    if (peer->is_done && (!peer->step->mpi_status || !channel_unsent_bytes(dial_channel(peer->dial))))
+        finish_peer(peer);
+}
+
 static void on_message(void *self, void *received, struct arena *memory)
 {
     struct peer *peer = self;
@@ -242,9 +297,13 @@ static void on_message(void *self, void *received, struct arena *memory)
     } else if (message->body_case == FROM_TASKS__BODY_NOTICE) {
         AUTO_FREE char *speaker = xasprintf("musterd-%s", peer->node->name);
         report_lines(speaker, "error", message->notice);
-    } else if (message->body_case == FROM_TASKS__BODY_DONE) {
-        finish_peer(peer);
+    } else if (message->body_case == FROM_TASKS__BODY_ABORT) {
+        take_abort(peer, message->abort);
     }
+    if (step->barriers && message->body_case != FROM_TASKS__BODY_OUTPUT)
+        follow_barriers(peer, message);
+    peer->is_done |= message->body_case == FROM_TASKS__BODY_DONE;
+    finish_if_done(peer);
 }
 
 static void on_closed(void *self, const struct error *why)
@@ -267,7 +326,8 @@ static void on_closed(void *self, const struct error *why)
 
 static void on_dial_due(evutil_socket_t fd, short what, void *self)
 {
-    static const struct channel_handler handler = { &from_tasks__descriptor, on_opened, on_message, NULL, on_closed };
+    static const struct channel_handler handler = { &from_tasks__descriptor, on_opened, on_message, finish_if_done,
+                                                    on_closed };
     struct peer *peer = self;
     const struct step_plan *plan = peer->step->plan;
     peer->dial =
@@ -389,6 +449,8 @@ static int conclude(struct step *step)
         report("srun", "error", "job %u has ended: %s", plan->parts->grant->run->job, step->job_why);
     else if (plan->owns_job && step->reached < step->peer_count)
         cancel_job(plan);
+    if (step->mpi_status)
+        return (int)step->mpi_status;
     if (step->exits.worst_status)
         return (int)step->exits.worst_status;
     if (step->stopped_by && !is_whole)
@@ -436,6 +498,7 @@ int step_run(const struct step_plan *plan)
     step.stop_dialling = timer_new(step.base, on_stop_dialling, &step);
     step.stop_waiting = timer_new(step.base, on_stop_waiting, &step);
     step.tell_exits = timer_new(step.base, on_tell_exits, &step);
+    step.barriers = plan->mpi ? barriers_create(plan->mpi, send_fence, &step) : NULL;
     dial_all(&step);
     await_end(&step);
 
@@ -448,6 +511,7 @@ int step_run(const struct step_plan *plan)
     event_free(step.tell_exits);
     event_free(step.stop_dialling);
     signals_destroy(signals);
+    barriers_destroy(step.barriers);
     free(step.peers);
     return conclude(&step);
 }

@@ -24,7 +24,8 @@ struct step_plan {
     char *trouble;             /* why the step is to be given up before it starts; there may then be no streams */
     bool owns_job, kills_on_bad_exit, quits_on_interrupt;
     uint32_t wait_s; /* for the other tasks once one has ended, or 0 */
+    MpiWorld *mpi;   /* or NULL */
 };
 
-/* Returns srun's exit status: the highest of its tasks'. */
+/* Returns srun's exit status: the highest of its tasks', unless MPI has ended the step. */
 int step_run(const struct step_plan *plan);

@@ -7,6 +7,7 @@
 #include "common/wire/greeting.h"
 #include "common/wire/sockets.h"
 #include "common/wire/tls.h"
+#include "noded/step/mpi/mpi.h"
 #include "noded/step/pty.h"
 
 #include <errno.h>
@@ -17,6 +18,7 @@
 #include <unistd.h>
 
 enum { BLOCK_BYTES = 65536, MAX_UNSENT_BYTES = 4 * BLOCK_BYTES, MAX_CALLERS = 64 };
+enum { MAX_UNSENT_FENCE_BYTES = 64 << 20 };
 enum { MAX_TERMINAL_BYTES = 1 << 20 }; /* more than the kernel keeps for one */
 
 /* Our end of one pipe or terminal. */
@@ -42,6 +44,7 @@ struct relay {
     void *context;
     size_t caller_count;
     struct caller *srun;
+    struct mpi *mpi;
     bool has_had_srun, has_started, is_paused;
 
     struct stream *streams; /* three for each task */
@@ -58,6 +61,13 @@ static void tell(struct relay *relay, FromTasks__BodyCase kind, void *body)
     message.output = body; /* a union of pointers */
     if (relay->srun)
         channel_send(relay->srun->channel, &message);
+}
+
+static int tell_for_mpi(void *self, FromTasks__BodyCase kind, void *body)
+{
+    struct relay *relay = self;
+    tell(relay, kind, body);
+    return relay->srun && channel_unsent_bytes(relay->srun->channel) > MAX_UNSENT_FENCE_BYTES ? -1 : 0;
 }
 
 static void close_stream(struct stream *stream)
@@ -208,6 +218,8 @@ int relay_plumb(struct relay *relay, struct task_plan *plan)
 {
     const StartTasks *start = plan->start;
     uint32_t rank = relay->launch->tasks[plan->index];
+    if (mpi_plumb(relay->mpi, plan) < 0)
+        return -1;
     if ((plan->has_terminal = start->terminal && rank == 0))
         return plumb_terminal(relay, plan);
     for (int number = 0; number < 3; number++) {
@@ -236,6 +248,8 @@ static void on_message(void *self, void *received, struct arena *memory)
         relay->handler->signal(relay->context, (int)message->signal);
     } else if (message->body_case == TO_TASKS__BODY_ABANDON) {
         relay->handler->abandon(relay->context, message);
+    } else if (message->body_case == TO_TASKS__BODY_FENCED) {
+        mpi_take_fence(relay->mpi, message->fenced);
     } else if (message->body_case == TO_TASKS__BODY_RESIZE && relay->terminal) {
         pty_resize(relay->terminal->fd, message->resize);
     }
@@ -303,6 +317,12 @@ void relay_task_ended(struct relay *relay, size_t index, Exit *exit, bool is_out
     flush_output(&relay->streams[3 * index + STDOUT_FILENO]);
     flush_output(&relay->streams[3 * index + STDERR_FILENO]);
     tell(relay, FROM_TASKS__BODY_EXIT, &message);
+    mpi_task_ended(relay->mpi, index);
+}
+
+void relay_note_stop(struct relay *relay)
+{
+    mpi_hush(relay->mpi);
 }
 
 bool relay_has_writers(const struct relay *relay)
@@ -324,6 +344,7 @@ bool relay_finish(struct relay *relay)
 {
     Empty empty = EMPTY__INIT;
     relay->has_started = true;
+    mpi_finish(relay->mpi);
     for (struct stream *stream = relay->streams; stream < relay->streams + relay->stream_count; stream++) {
         flush_output(stream);
         close_stream(stream);
@@ -338,5 +359,6 @@ struct relay *relay_create(struct event_base *base, const Launch *launch, const 
     struct relay *relay = xcalloc(1, sizeof *relay);
     *relay = (struct relay){ .base = base, .launch = launch, .handler = handler, .context = context };
     relay->streams = xcalloc(relay->stream_count = 3 * launch->n_tasks, sizeof *relay->streams);
+    relay->mpi = mpi_create(base, launch, tell_for_mpi, relay);
     return relay;
 }

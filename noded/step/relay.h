@@ -1,5 +1,4 @@
-/* relay.h - a supervisor's link to its srun: the tasks' standard streams, signals and exits. It ends with the process.
- */
+/* relay.h - a supervisor's link to its srun: standard streams, signals, exits and MPI. It ends with the process. */
 #pragma once
 
 #include "noded/step/task.h"
@@ -21,10 +20,12 @@ struct relay *relay_create(struct event_base *base, const Launch *launch, const 
 /* Takes a caller's socket. The first caller to prove that it has the step's key is the srun. */
 void relay_accept(struct relay *relay, int fd);
 bool relay_has_had_srun(const struct relay *relay);
-/* Makes a task's three pipes, or its terminal, and gives it their far ends. Returns -1 with errno set. */
+/* Gives a task its three pipes or its terminal, and what it needs to start MPI. Returns -1 with errno set. */
 int relay_plumb(struct relay *relay, struct task_plan *plan);
 
 void relay_task_ended(struct relay *relay, size_t index, Exit *exit, bool is_out_of_memory);
+/* The tasks are about to be stopped, so an MPI rank that ends now is not to blame. */
+void relay_note_stop(struct relay *relay);
 /* Whether any process may still write to the tasks' output. */
 bool relay_has_writers(const struct relay *relay);
 void relay_notice(struct relay *relay, char *text);
