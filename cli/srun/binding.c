@@ -24,7 +24,7 @@ static char *mask_of_number(const char *item, struct error *err)
     unsigned long cpu = strtoul(digits, NULL, digits == item ? 10 : 16);
     if (*digits && !digits[strspn(digits, digits == item ? "0123456789" : HEX_DIGITS)] && cpu < MAX_CPUS)
         return cpu < 4 ? xasprintf("0x%x", 1U << cpu) : xasprintf("0x%x%0*d", 1U << cpu % 4, (int)cpu / 4, 0);
-    error_set(err, ERR_USAGE, "'%.80s' is not the number of a CPU, from 0 to %d", item, MAX_CPUS - 1);
+    error_set(err, ERR_INVALID, "'%.80s' is not the number of a CPU, from 0 to %d", item, MAX_CPUS - 1);
     return NULL;
 }
 
@@ -33,7 +33,7 @@ static char *mask_of_mask(const char *item, struct error *err)
     const char *digits = skip_hex_prefix(item);
     if (digits[strspn(digits, "0")] && !digits[strspn(digits, HEX_DIGITS)] && strlen(digits) <= MAX_CPUS / 4)
         return xasprintf("0x%s", digits);
-    error_set(err, ERR_USAGE, "'%.80s' is not a hexadecimal mask of 1 to %d CPUs", item, MAX_CPUS);
+    error_set(err, ERR_INVALID, "'%.80s' is not a hexadecimal mask of 1 to %d CPUs", item, MAX_CPUS);
     return NULL;
 }
 
@@ -70,7 +70,7 @@ static int add_masks(Binding *binding, mask_fn *to_mask, char *item, struct aren
     if (!mask || (item && parse_u32(item, 1, MAX_MASKS, &repeats, err) < 0))
         return -1;
     if (binding->n_masks + repeats > MAX_MASKS)
-        return error_set(err, ERR_USAGE, "the list is for more than %d tasks on a node", MAX_MASKS);
+        return error_set(err, ERR_INVALID, "the list is for more than %d tasks on a node", MAX_MASKS);
     if (!binding->masks)
         binding->masks = arena_alloc(arena, MAX_MASKS, sizeof *binding->masks);
     while (repeats--)
@@ -87,9 +87,9 @@ static int parse(const char *text, Binding *binding, struct arena *arena, struct
         char *list = arena_strdup(arena, items.items[i]), *name = strsep(&list, ":=");
         const struct word *word = find_word(name);
         if (word && word->to_mask && (!list || !*list))
-            return error_set(err, ERR_USAGE, "%s needs a list; see --cpu-bind=help", name);
+            return error_set(err, ERR_INVALID, "%s needs a list; see --cpu-bind=help", name);
         if (word ? list && !word->to_mask : list || !to_mask)
-            return error_set(err, ERR_USAGE, "'%.80s' is no kind of binding; see --cpu-bind=help", items.items[i]);
+            return error_set(err, ERR_INVALID, "'%.80s' is no kind of binding; see --cpu-bind=help", items.items[i]);
         if (word && word->unit) {
             binding->unit = word->unit;
             binding->n_masks = 0;
@@ -120,7 +120,7 @@ int binding_set(void *field, const char *value, struct error *err)
     if (list_contains_any_case(value, "help"))
         print_help();
     if (parse(value, &binding, &arena, err) < 0)
-        return option_invalid("cpu-bind", err);
+        return error_prefix(err, "--cpu-bind");
     if (binding.unit)
         wish->words = value;
     if (binding.has_is_verbose)

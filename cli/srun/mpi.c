@@ -27,7 +27,7 @@ int mpi_set_kind(void *field, const char *value, struct error *err)
     if (!*value)
         return 0;
     if (!choice || choice->caution)
-        return error_set(err, ERR_USAGE, "%s%sInvalid MPI type '%.80s', --mpi=list for acceptable types",
+        return error_set(err, ERR_INVALID, "%s%sInvalid MPI type '%.80s', --mpi=list for acceptable types",
                          choice ? choice->caution : "", choice ? "\n" : "", value);
     *(uint32_t *)field = choice->value;
     return 0;
@@ -36,7 +36,7 @@ int mpi_set_kind(void *field, const char *value, struct error *err)
 int mpi_check_kind(uint32_t kind, struct error *err)
 {
     if (kind == MPI_BY_PMIX && !HAVE_PMIX)
-        return error_set(err, ERR_USAGE,
+        return error_set(err, ERR_INVALID,
                          "--mpi or MpiDefault asks for pmix, but Muster was built without libpmix; "
                          "use mpirun, --mpi=pmi2 or --mpi=none");
     return 0;
@@ -51,6 +51,8 @@ MpiWorld *mpi_describe_world(uint32_t kind, const struct step_part *parts, size_
     for (size_t i = 0; i < count; i++)
         node_count += parts[i].grant->n_nodes;
     world->kind = kind == MPI_BY_PMIX ? MPI_KIND__MPI_PMIX : MPI_KIND__MPI_PMI2;
+    SET(world, job, parts->grant->run->job);
+    SET(world, step, parts->grant->run->step);
     world->nodes = arena_alloc(arena, node_count, sizeof(StepNode *));
     world->program_sizes = arena_alloc(arena, world->n_program_sizes = count, sizeof *world->program_sizes);
     for (size_t i = 0; i < count; i++) {

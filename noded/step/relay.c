@@ -247,6 +247,7 @@ static void on_message(void *self, void *received, struct arena *memory)
     } else if (message->body_case == TO_TASKS__BODY_SIGNAL) {
         relay->handler->signal(relay->context, (int)message->signal);
     } else if (message->body_case == TO_TASKS__BODY_ABANDON) {
+        mpi_hush(relay->mpi);
         relay->handler->abandon(relay->context, message);
     } else if (message->body_case == TO_TASKS__BODY_FENCED) {
         mpi_take_fence(relay->mpi, message->fenced);

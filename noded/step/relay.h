@@ -24,7 +24,7 @@ bool relay_has_had_srun(const struct relay *relay);
 int relay_plumb(struct relay *relay, struct task_plan *plan);
 
 void relay_task_ended(struct relay *relay, size_t index, Exit *exit, bool is_out_of_memory);
-/* The tasks are about to be stopped, so an MPI rank that ends now is not to blame. */
+/* The step is being stopped on all of its nodes, so an MPI rank that ends now is not to blame. */
 void relay_note_stop(struct relay *relay);
 /* Whether any process may still write to the tasks' output. */
 bool relay_has_writers(const struct relay *relay);

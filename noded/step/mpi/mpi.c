@@ -23,8 +23,7 @@ struct mpi {
 struct mpi *mpi_create(struct event_base *base, const Launch *launch, roll_tell_fn *tell, void *context)
 {
     struct mpi *mpi = xcalloc(1, sizeof *mpi);
-    const char *name = arena_take(&mpi->arena, xasprintf("%u.%u", launch->run->job, launch->run->step));
-    mpi->venue = (struct venue){ base, launch, name, .roll = roll_create(launch, tell, context) };
+    mpi->venue = (struct venue){ base, launch, .roll = roll_create(launch, tell, context) };
     return mpi;
 }
 
@@ -44,6 +43,7 @@ static int open_service(struct mpi *mpi, const StartTasks *start, struct error *
         return error_set(err, ERR_PROTOCOL, "srun and the controller differ on this node's ranks");
     if (world_read(&mpi->venue.world, layout, &mpi->arena, err) < 0)
         return -1;
+    mpi->venue.name = arena_take(&mpi->arena, xasprintf("%u.%u", layout->job, layout->step));
     mpi->service = services[layout->kind];
     return (mpi->self = mpi->service->open(&mpi->venue, start, err)) ? 0 : -1;
 }

@@ -1,5 +1,5 @@
 /*
- * parley.h - what a supervisor and its `muster-pmix STEP NODE_INDEX` say to each other.
+ * parley.h - what a supervisor and its `muster-pmix NODE_INDEX` say to each other.
  *
  * On PARLEY_SOCKET, the supervisor sends a ToTasks whose `start` has the world and a scratch folder. It gets a
  * FromTasks for each of the node's tasks, in which `output` is that task's variables; or one with a `notice` of what

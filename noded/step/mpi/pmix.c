@@ -66,7 +66,7 @@ static _Noreturn void become_server(const struct server *server, const struct st
 {
     const Launch *launch = server->venue->launch;
     struct brief index = format_number(launch->node_index);
-    char *arguments[] = { "muster-pmix", (char *)server->venue->name, index.text, NULL };
+    char *arguments[] = { "muster-pmix", index.text, NULL };
     struct strings kept = { 0 };
     struct error err;
     sigset_t all;

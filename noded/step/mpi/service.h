@@ -13,7 +13,7 @@ enum { SERVICE_MAX_FENCE_BYTES = 16 << 20 }; /* that one node brings to one barr
 struct venue {
     struct event_base *base;
     const Launch *launch;
-    const char *name; /* of the step, as 7.0 */
+    const char *name; /* as 7.0, and the same in all components */
     struct world world;
     struct roll *roll;
 };

@@ -162,8 +162,7 @@ static void take_fence(const MpiFence *fence, struct text *gathered)
     barrier->release(PMIX_SUCCESS, data, length, barrier->context, free, data);
 }
 
-static int start(const char *step, const char *node_index, const StartTasks *order, struct arena *arena,
-                 struct error *err)
+static int start(const char *node_index, const StartTasks *order, struct arena *arena, struct error *err)
 {
     static pmix_server_module_t module = {
         .client_connected = on_connected,
@@ -176,7 +175,7 @@ static int start(const char *step, const char *node_index, const StartTasks *ord
     if (world_read(&facts->world, order->mpi, arena, err) < 0 ||
         parse_u32(node_index, 0, (uint32_t)order->mpi->n_nodes - 1, &facts->node_index, err) < 0)
         return -1;
-    snprintf(facts->name, sizeof facts->name, "muster.%s", step);
+    snprintf(facts->name, sizeof facts->name, "muster.%u.%u", order->mpi->job, order->mpi->step);
     facts->node = order->mpi->nodes[facts->node_index];
     facts->folder = order->setup->folder;
     /* The stores in shared memory differ between releases of libpmix, and a rank may have brought its own. */
@@ -212,13 +211,13 @@ int main(int argc, char **argv)
 {
     struct arena arena = { 0 };
     struct error err;
-    const ToTasks *order = argc == 3 ? parley_receive(PARLEY_SOCKET, &to_tasks__descriptor, &arena) : NULL;
+    const ToTasks *order = argc == 2 ? parley_receive(PARLEY_SOCKET, &to_tasks__descriptor, &arena) : NULL;
     if (!order || order->body_case != TO_TASKS__BODY_START || !order->start->mpi) {
         fputs("muster-pmix: only musterd starts this, for srun --mpi=pmix\n", stderr);
         _exit(EXIT_FAILURE);
     }
     prctl(PR_SET_NAME, "muster-pmix");
-    if (start(argv[1], argv[2], order->start, &arena, &err) < 0) {
+    if (start(argv[1], order->start, &arena, &err) < 0) {
         tell(FROM_TASKS__BODY_NOTICE, err.text);
         _exit(EXIT_FAILURE);
     }
