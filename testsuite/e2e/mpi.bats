@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # the tasks' shells expand these
+# shellcheck disable=SC2030,SC2031 # each function reads the output of its own `run`
 load cluster
 
 setup_file() {
@@ -10,14 +11,14 @@ setup_file() {
   chmod -R a+rX "$SCRATCH/bin"
 }
 
-# three_nodes [LINE...]: MPICH then talks through shared memory and Open MPI over loopback, and neither asks DNS.
+# MPICH then talks through shared memory and Open MPI over loopback, and neither asks DNS.
 three_nodes() {
-  command -v ranks-mpich >/dev/null && command -v ranks-openmpi >/dev/null || skip 'it takes MPICH and Open MPI'
+  [[ -x $SCRATCH/bin/ranks-mpich && -x $SCRATCH/bin/ranks-openmpi ]] || skip 'it takes MPICH and Open MPI'
   export RES_OPTIONS=attempts:0 TMPDIR=$HERE/work UCX_TLS=self,sm UCX_LOG_FILE=stderr \
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader,tcp \
     OMPI_MCA_btl_tcp_if_include=127.0.0.1/32 OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_mpi_yield_when_idle=1 \
     OMPI_MCA_hwloc_base_binding_policy=none
-  cluster_up 'NodeName=n3 CPUs=4 RealMemory=4000' "$@"
+  cluster_up 'NodeName=n3 CPUs=4 RealMemory=4000'
   start_node n3
 }
 

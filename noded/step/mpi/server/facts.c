@@ -1,6 +1,7 @@
 /* facts.c - describes the step in PMIx's terms: as a whole, for each application and for each rank. */
 #include "noded/step/mpi/server/facts.h"
 
+#include <assert.h>
 #include <pmix.h>
 #include <stdlib.h>
 #include <string.h>
@@ -140,6 +141,7 @@ int facts_register(const struct facts *facts, pmix_server_module_t *module, stru
     AUTO_STRINGS struct strings hosts = { 0 };
     AUTO_FREE uint32_t *leaders = xcalloc(layout->n_program_sizes, sizeof *leaders);
     name_hosts(layout, &hosts);
+    assert(facts->node_index < hosts.count && hosts.items);
     if (start_library(facts, hosts.items[facts->node_index], module, err) < 0)
         return -1;
 
