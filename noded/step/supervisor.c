@@ -261,6 +261,8 @@ static void stop_for(struct supervisor *supervisor, StopCause cause)
     bool is_stale = cause == STOP_CAUSE__STALE;
     if (supervisor->running && !supervisor->is_stopping && !is_stale)
         announce(supervisor, cause);
+    if (supervisor->relay)
+        relay_note_stop(supervisor->relay);
     stop(supervisor, RUN_OUTCOME__STOPPED, is_stale || cause == STOP_CAUSE__STEP_CANCELLED ? SIGKILL : SIGTERM);
 }
 
@@ -366,8 +368,9 @@ static void on_srun_signal(void *supervisor, int signal)
     deliver(supervisor, signal, true);
 }
 
-static void on_srun_abandon(void *supervisor, const ToTasks *message)
+static void on_srun_abandon(void *self, const ToTasks *message)
 {
+    struct supervisor *supervisor = self;
     note_trouble(supervisor, message->trouble);
     exit_keep_worst(&supervisor->worst, &(Exit){ .code = message->exit_code });
     stop(supervisor, message->is_failure ? RUN_OUTCOME__EXITED : RUN_OUTCOME__ABANDONED, (int)message->abandon);
