@@ -336,6 +336,8 @@ static void stop_for(struct supervisor *supervisor, StopCause cause)
     bool is_stale = cause == STOP_CAUSE__STALE;
     if (supervisor->running && !supervisor->is_stopping && !is_stale)
         announce(supervisor, cause);
+    if (supervisor->relay)
+        relay_note_stop(supervisor->relay);
     stop(supervisor, RUN_OUTCOME__STOPPED, is_stale || cause == STOP_CAUSE__STEP_CANCELLED ? SIGKILL : SIGTERM);
 }
 
