@@ -8,6 +8,7 @@
 #include "common/config/devices.h"
 #include "ctld/hook/script.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,18 @@ void check_gres_file(struct config *config)
     AUTO_ARENA struct arena arena = { 0 };
     struct devices devices;
     devices_read(config, NULL, &devices, &arena, &config->remarks);
+}
+
+void check_programs(struct config *config)
+{
+    const char *const own[][2] = { { "PrologSlurmctld", config->controller_prolog },
+                                   { "EpilogSlurmctld", config->controller_epilog } };
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        if (own[i][1] && !strpbrk(own[i][1], "*?[") && access(own[i][1], X_OK) < 0)
+            remark_warning(&config->remarks, NULL, "%s=%s cannot be run here: %s", own[i][0], own[i][1],
+                           strerror(errno));
+    if (config->health_program && !config->health_interval_s)
+        remark_warning(&config->remarks, NULL, "HealthCheckProgram is not run without a HealthCheckInterval");
 }
 
 int check_hook_file(struct config *config, struct error *err)
@@ -100,6 +113,7 @@ int check_report(const char *path)
     struct remarks *remarks = &config->remarks;
     struct error err;
     check_gres_file(config);
+    check_programs(config);
     if (check_hook_file(config, &err) < 0)
         remark_error(remarks, NULL, "%s", err.text);
     print_remarks("error", &remarks->errors);

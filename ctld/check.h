@@ -9,3 +9,5 @@ void check_gres_file(struct config *config);
 int check_hook_file(struct config *config, struct error *err);
 /* `musterctld --check`. Returns the exit status. */
 int check_report(const char *path);
+/* Warns of the site's programs that would not run. */
+void check_programs(struct config *config);

@@ -5,6 +5,7 @@
 #include "noded/spool.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { MAX_FILE_BYTES = 1 << 16 };
 
@@ -52,20 +53,43 @@ static hwloc_const_bitmap_t smallest_part(hwloc_topology_t machine, hwloc_const_
     return best ? best : spare;
 }
 
-hwloc_bitmap_t cpus_choose(hwloc_topology_t machine, hwloc_const_bitmap_t within, hwloc_const_bitmap_t taken,
+void crowding_add(struct crowding *crowding, hwloc_const_bitmap_t set, unsigned weight)
+{
+    for (int cpu = hwloc_bitmap_first(set); cpu >= 0; cpu = hwloc_bitmap_next(set, cpu)) {
+        while (crowding->count <= (size_t)cpu)
+            ARRAY_PUSH(crowding->of, crowding->count, 0);
+        crowding->of[cpu] += weight;
+    }
+}
+
+/* Moves the least crowded of `rest` into `least`. */
+static void take_least_crowded(hwloc_bitmap_t rest, const struct crowding *crowding, hwloc_bitmap_t least)
+{
+    unsigned lowest = UINT_MAX;
+    for (int cpu = hwloc_bitmap_first(rest); cpu >= 0; cpu = hwloc_bitmap_next(rest, cpu)) {
+        unsigned use = (size_t)cpu < crowding->count ? crowding->of[cpu] : 0;
+        if (use < lowest)
+            hwloc_bitmap_zero(least);
+        if (use <= lowest)
+            hwloc_bitmap_set(least, (unsigned)cpu);
+        lowest = MIN(lowest, use);
+    }
+    hwloc_bitmap_andnot(rest, rest, least);
+}
+
+hwloc_bitmap_t cpus_choose(hwloc_topology_t machine, hwloc_const_bitmap_t within, const struct crowding *crowding,
                            uint32_t count, uint32_t node_cpus)
 {
     int cores = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_CORE),
         threads = hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PU);
     int wanted = (int)(count ? count : 1) * (cores > 0 && (int)node_cpus == cores ? threads / cores : 1);
-    AUTO_BITMAP hwloc_bitmap_t spare = must(hwloc_bitmap_alloc());
+    AUTO_BITMAP hwloc_bitmap_t spare = must(hwloc_bitmap_alloc()), rest = must(hwloc_bitmap_dup(within));
     hwloc_bitmap_t chosen = must(hwloc_bitmap_alloc());
-    hwloc_bitmap_andnot(spare, within, taken);
-    hwloc_bitmap_and(spare, spare, smallest_part(machine, spare, wanted));
-    fill(machine, chosen, spare, wanted);
-    /* The node has fewer than it is said to have, or steps overlap. The kernel then shares them out best. */
-    if (hwloc_bitmap_weight(chosen) < wanted)
-        hwloc_bitmap_copy(chosen, within);
+    while (hwloc_bitmap_weight(chosen) < wanted && !hwloc_bitmap_iszero(rest)) {
+        take_least_crowded(rest, crowding, spare);
+        hwloc_bitmap_and(spare, spare, smallest_part(machine, spare, wanted - hwloc_bitmap_weight(chosen)));
+        fill(machine, chosen, spare, wanted);
+    }
     return chosen;
 }
 

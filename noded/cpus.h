@@ -15,9 +15,16 @@ void bitmap_drop(hwloc_bitmap_t *bitmap);
 
 /* The part of this machine that the agent may use, or NULL. */
 hwloc_topology_t cpus_survey(struct error *err);
-/* That many of the node's CPUs from `within`, as close together as can be. It shares `taken` ones only if it must. */
-NEVER_NULL hwloc_bitmap_t cpus_choose(hwloc_topology_t machine, hwloc_const_bitmap_t within, hwloc_const_bitmap_t taken,
-                                      uint32_t count, uint32_t node_cpus);
+/* How much each CPU is in use, by the kernel's number. Starts as {0}; `of` is the owner's to free. */
+struct crowding {
+    unsigned *of;
+    size_t count;
+};
+
+void crowding_add(struct crowding *crowding, hwloc_const_bitmap_t set, unsigned weight);
+/* That many of the node's CPUs from `within`: free ones that are close together, or else the least crowded. */
+NEVER_NULL hwloc_bitmap_t cpus_choose(hwloc_topology_t machine, hwloc_const_bitmap_t within,
+                                      const struct crowding *crowding, uint32_t count, uint32_t node_cpus);
 void cpus_clear(struct cpus *cpus);
 
 /* As "0-3,8". */

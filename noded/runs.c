@@ -15,6 +15,8 @@
 #include <unistd.h>
 #include <uthash.h>
 
+enum { ACTIVE_WEIGHT = 1000 }; /* of a job on its CPUs, beside 1 for one that is suspended or being killed */
+
 struct run {
     struct agent *agent;
     RunName name;
@@ -23,7 +25,7 @@ struct run {
     pid_t supervisor; /* 0 if an earlier agent started it */
     char *cgroup;     /* or NULL */
     struct cpus cpus;
-    bool is_suspended;
+    bool is_suspended, is_stale;
     struct event *watch;
     RunEnded *end;
     struct arena memory;
@@ -134,7 +136,7 @@ void runs_release(struct agent *agent)
 static void choose_cpus(struct run *run, const Bounds *bounds)
 {
     hwloc_topology_t machine = run->agent->machine;
-    AUTO_BITMAP hwloc_bitmap_t of_jobs = must(hwloc_bitmap_alloc()), of_steps = must(hwloc_bitmap_alloc());
+    struct crowding of_jobs = { 0 }, of_steps = { 0 };
     hwloc_const_bitmap_t own = NULL;
     for (const struct run *other = run->agent->runs; other; other = other->hh.next) {
         bool is_fellow = other->name.job == run->name.job && other->name.attempt == run->name.attempt &&
@@ -142,15 +144,16 @@ static void choose_cpus(struct run *run, const Bounds *bounds)
         if (other->end || !other->cpus.job)
             continue;
         own = is_fellow ? other->cpus.job : own;
-        if (!other->is_suspended)
-            hwloc_bitmap_or(of_jobs, of_jobs, other->cpus.job);
+        crowding_add(&of_jobs, other->cpus.job, other->is_suspended || other->is_stale ? 1 : ACTIVE_WEIGHT);
         if (is_fellow && other->name.step != STEP_BATCH)
-            hwloc_bitmap_or(of_steps, of_steps, other->cpus.run);
+            crowding_add(&of_steps, other->cpus.run, 1);
     }
     run->cpus.job = own ? must(hwloc_bitmap_dup(own))
-                        : cpus_choose(machine, hwloc_topology_get_topology_cpuset(machine), of_jobs, bounds->job_cpus,
+                        : cpus_choose(machine, hwloc_topology_get_topology_cpuset(machine), &of_jobs, bounds->job_cpus,
                                       bounds->node_cpus);
-    run->cpus.run = cpus_choose(machine, run->cpus.job, of_steps, bounds->cpus, bounds->node_cpus);
+    run->cpus.run = cpus_choose(machine, run->cpus.job, &of_steps, bounds->cpus, bounds->node_cpus);
+    free(of_jobs.of);
+    free(of_steps.of);
 }
 
 static int confine(struct run *run, const Bounds *bounds, struct error *err)
@@ -209,6 +212,10 @@ void runs_relay(struct agent *agent, const RunName *name, const Order *order)
     AUTO_BYTES ProtobufCBinaryData packet = message_pack(order);
     if (run && order->body_case == ORDER__BODY_DELIVER && order->deliver->has_suspends)
         run->is_suspended = order->deliver->suspends;
+    if (run && order->body_case == ORDER__BODY_STOP && order->stop->cause == STOP_CAUSE__STALE)
+        run->is_stale = true;
+    if (run && run->is_stale && !run->end && name->step == STEP_PROLOG) /* it must not run beside the next attempt's */
+        tree_kill_remains(run->folder, 0);
     if (run && !run->end && packet_send(run->control, packet.data, packet.len, -1) < 0 && errno == EAGAIN)
         log_warning("job %u: its supervisor is not taking orders", name->job);
 }

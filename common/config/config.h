@@ -107,7 +107,7 @@ struct config {
     uint32_t script_timeout_s, prolog_timeout_s, epilog_timeout_s, unkillable_s, max_losses, mpi_kind;
     const char *health_program, *health_states, *gather_parameters;
     uint32_t health_interval_s, health_timeout_s, health_checks;
-    bool wants_cgroups, binds_tasks, samples_kill;
+    bool wants_cgroups, binds_tasks, enforces_memory;
     struct memory_rule memory, max_memory;
     struct gpu_default per_gpu;
     struct gres_list gres_type_list, license_list;

@@ -139,7 +139,7 @@ static int read_tracking(const struct word *word, struct error *err)
 static int read_gather_parameter(const struct word *word, struct error *err)
 {
     if (is(word, "NoOverMemoryKill"))
-        word->config->samples_kill = false;
+        word->config->enforces_memory = false;
     return list_contains_any_case("NoOverMemoryKill,OverMemoryKill", word->name) ? 0 : pass_over(word, err);
 }
 

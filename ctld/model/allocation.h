@@ -32,7 +32,7 @@ struct allocation {
     Exit worst_step;   /* among srun's */
     bool is_preparing; /* its user has not got it yet, as prologs run */
     ControllerScript script;
-    int64_t completing_since_ms; /* service time */
+    int64_t waits_since_ms; /* service time; for its prolog, or for its end */
 };
 
 /* For shares that no job has taken. Accepts NULL. */

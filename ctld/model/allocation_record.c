@@ -82,8 +82,8 @@ AllocationRecord *allocation_record_describe(const struct allocation *allocation
     SET(record, is_exclusive, allocation->terms.is_exclusive);
     SET_UNLESS_0(record, is_preparing, allocation->is_preparing);
     SET_UNLESS_0(record, script, allocation->script);
-    if (allocation->job->state == JOB_STATE__COMPLETING)
-        SET(record, completing_since_ms, allocation->completing_since_ms);
+    if (allocation->job->state == JOB_STATE__COMPLETING || allocation->is_preparing)
+        SET(record, waits_since_ms, allocation->waits_since_ms);
     record->partition = allocation->partition;
     record->next_step = allocation->next_step;
     record->usage = allocation->usage.tasks ? (Usage *)&allocation->usage : NULL;
@@ -189,8 +189,7 @@ const char *allocation_record_restore(struct cluster *cluster, struct job *job, 
     job->allocation->partition = xstrdup(record->partition);
     job->allocation->is_preparing = record->is_preparing;
     job->allocation->script = record->script;
-    job->allocation->completing_since_ms =
-        record->has_completing_since_ms ? record->completing_since_ms : cluster->now.service_ms;
+    job->allocation->waits_since_ms = record->has_waits_since_ms ? record->waits_since_ms : cluster->now.service_ms;
     job->allocation->next_step = record->next_step;
     annals_add_usage(&job->allocation->usage, record->usage);
     if (record->worst_step)

@@ -205,7 +205,7 @@ static void sync_verdict(struct cluster *cluster, struct job *job)
 static void sync_timers(struct cluster *cluster, struct job *job)
 {
     int64_t deadline_ms = MIN(job_infeasible_deadline(cluster, job), job_orphan_deadline(job));
-    deadline_ms = MIN(deadline_ms, job_completing_deadline(cluster, job));
+    deadline_ms = MIN(deadline_ms, job_stall_deadline(cluster, job));
     if (job_has_ended(job)) {
         uint32_t age_s = cluster->config->min_job_age_s;
         deadline_ms = age_s && !het_follows(job) ? deadline_after(job->ended_since_ms, age_s) : NEVER_MS;
@@ -335,18 +335,20 @@ int64_t job_orphan_deadline(const struct job *job)
                                                        : NEVER_MS;
 }
 
-/* Each part of an end has a deadline of its own, and this is later than all of them in a row. */
-int64_t job_completing_deadline(const struct cluster *cluster, const struct job *job)
+/* Each part of a start or an end has a deadline of its own, and this is later than all of them in a row. */
+int64_t job_stall_deadline(const struct cluster *cluster, const struct job *job)
 {
     const struct config *config = cluster->config;
     const uint32_t slack_s = 15, usual_silence_s = 300;
+    uint32_t silence_s = config->agent_timeout_s ? config->agent_timeout_s : usual_silence_s;
+    if (job_is_preparing(job))
+        return deadline_after(job->allocation->waits_since_ms, config->prolog_timeout_s + silence_s + slack_s);
     if (job->state != JOB_STATE__COMPLETING)
         return NEVER_MS;
     uint32_t stopping_s = 2 * (config->kill_wait_s + config->unkillable_s);
     uint32_t scripts_s = job->allocation->is_preparing * config->prolog_timeout_s +
                          (!!config->epilog + !!config->controller_epilog) * config->epilog_timeout_s;
-    uint32_t silence_s = config->agent_timeout_s ? config->agent_timeout_s : usual_silence_s;
-    return deadline_after(job->allocation->completing_since_ms, stopping_s + scripts_s + silence_s + slack_s);
+    return deadline_after(job->allocation->waits_since_ms, stopping_s + scripts_s + silence_s + slack_s);
 }
 
 const char *job_state_name(JobState state)

@@ -111,5 +111,5 @@ struct brief job_label(const struct job *job);
 /* In service time, or NEVER_MS. */
 int64_t job_infeasible_deadline(const struct cluster *cluster, const struct job *job);
 int64_t job_orphan_deadline(const struct job *job);
-int64_t job_completing_deadline(const struct cluster *cluster, const struct job *job);
+int64_t job_stall_deadline(const struct cluster *cluster, const struct job *job);
 const char *job_state_name(JobState state);

@@ -17,6 +17,7 @@
 #include <assert.h>
 #include <sys/param.h>
 
+enum { MAX_DELAY_STEPS = 4 };
 enum { OUT_OF_MEMORY_SIGNAL = 125 }; /* no signal, but what Slurm shows in its place */
 
 #define IN(state) (1U << JOB_STATE__##state)
@@ -143,7 +144,11 @@ void job_start(struct cluster *cluster, struct job *job, const struct demand *wa
     notice_start(cluster, job);
     array_note_start(cluster, job);
     job->infeasible_ms = 0;
-    if (!(job->allocation->is_preparing = scripts_begin(cluster, job)))
+    job->allocation->waits_since_ms = cluster->now.service_ms;
+    job->allocation->is_preparing = scripts_begin(cluster, job);
+    if (job->allocation->is_preparing)
+        job_sync(cluster, job);
+    else
         launch_script(cluster, job);
 }
 
@@ -231,7 +236,7 @@ static void begin_completing(struct cluster *cluster, struct job *job)
 {
     struct allocation *allocation = job->allocation;
     job_end_suspension(cluster, allocation);
-    allocation->completing_since_ms = cluster->now.service_ms;
+    allocation->waits_since_ms = cluster->now.service_ms;
     enter(cluster, job, JOB_STATE__COMPLETING);
     for (struct share *share = allocation->shares; share < allocation->shares + allocation->share_count; share++) {
         for (const struct step *step = allocation->steps; step; step = step->next)
@@ -344,6 +349,8 @@ static bool decide(struct cluster *cluster, struct job *job, enum job_event even
 bool job_stop(struct cluster *cluster, struct job *job, enum job_event event, const char *why)
 {
     bool has_effect = decide(cluster, job, event, why);
+    if (job->het_id) /* its prolog may have gone with its node */
+        open_if_prepared(cluster, job);
     finish_if_quiet(cluster, job);
     return has_effect;
 }
@@ -399,16 +406,28 @@ static void fail_prolog(struct cluster *cluster, struct job *job, const char *tr
     decide(cluster, job, JOB_PROLOG_FAILED, why);
 }
 
+/* No node is to blame, so the next attempt would meet the same: it comes after 1 s, then 4 s, 16 s and so on. */
+static void put_off(struct cluster *cluster, struct job *leader)
+{
+    Wishes wishes = *leader->wishes;
+    SET(&wishes, begin_ms, cluster->now.wall_ms + (INT64_C(1000) << 2 * MIN(leader->losses, MAX_DELAY_STEPS)));
+    job_set_wishes(leader, &wishes);
+    job_changed(cluster, leader);
+}
+
 void job_end_controller_script(struct cluster *cluster, struct job *job, const char *trouble)
 {
     bool is_prolog = job->allocation->script == CONTROLLER_SCRIPT__IN_PROLOG;
     job->allocation->script = is_prolog ? CONTROLLER_SCRIPT__NO_SCRIPT : CONTROLLER_SCRIPT__PAST_EPILOG;
     if (trouble)
         cluster_log(cluster, LEVEL_WARNING, "job %s: %s", job_label(job).text, trouble);
-    if (is_prolog && trouble)
+    if (job_is_preparing(job) && trouble) {
+        put_off(cluster, het_leader(cluster, job));
         fail_prolog(cluster, job, trouble);
-    else if (job_is_preparing(job))
+    } else if (job_is_preparing(job)) {
+        job->allocation->waits_since_ms = cluster->now.service_ms;
         scripts_order_prolog(cluster, job);
+    }
     open_if_prepared(cluster, job);
     job_changed(cluster, job);
     finish_if_quiet(cluster, job);
@@ -497,7 +516,7 @@ void job_lose_keeper(struct cluster *cluster, struct job *job)
     if (first && first->leads) {
         job_lose_srun(cluster, job, first);
         job_set_attended(cluster, job, false);
-    } else if (job->state != JOB_STATE__COMPLETING) {
+    } else if (job->state != JOB_STATE__COMPLETING || job->outcome == JOB_STATE__PENDING) {
         AUTO_FREE char *why = xasprintf("its %s has gone", job_keeper_name(job));
         job_stop(cluster, job, JOB_CANCELLED, why);
     }

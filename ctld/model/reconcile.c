@@ -154,23 +154,33 @@ static void give_up_on_run(struct cluster *cluster, struct expected run)
     struct brief step = run.step->id == STEP_BATCH ? briefly("batch") : format_number(run.step->id);
     AUTO_FREE char *reason =
         step_is_script(run.step)
-            ? xasprintf("Kill task failed: the %s of job %s has not reported its end",
+            ? xasprintf("%s error: muster-step of job %s has not reported its end",
                         run.step->id == STEP_PROLOG ? "Prolog" : "Epilog", label.text)
             : xasprintf("Kill task failed: muster-step of step %s.%s has not reported its end", label.text, step.text);
     drain(cluster, run.share->node, reason);
-    write_off(cluster, run, RUN_OUTCOME__STOPPED, NULL);
+    write_off(cluster, run, run.step->id == STEP_PROLOG ? RUN_OUTCOME__UNSTARTED : RUN_OUTCOME__STOPPED, reason);
+}
+
+static struct expected first_live_run(const struct allocation *allocation, struct step *step)
+{
+    struct expected run = { allocation->shares, step };
+    while (!step_run(step, run.share)->is_live)
+        run.share++;
+    return run;
 }
 
 void reconcile_give_up(struct cluster *cluster, struct job *job)
 {
-    job->allocation->completing_since_ms = cluster->now.service_ms; /* for EpilogSlurmctld, if that is still to come */
+    bool was_preparing = job_is_preparing(job);
+    ControllerScript script = job->allocation->script;
+    job->allocation->waits_since_ms = cluster->now.service_ms; /* for what is still to come */
     job_changed(cluster, job);
-    if (!job->allocation->steps)
+    if (script == CONTROLLER_SCRIPT__IN_PROLOG || script == CONTROLLER_SCRIPT__IN_EPILOG)
         job_end_controller_script(cluster, job, "the controller's script has not ended in time");
-    while (job->state == JOB_STATE__COMPLETING && job->allocation->steps) {
-        struct expected run = { job->allocation->shares, job->allocation->steps };
-        while (!step_run(run.step, run.share)->is_live)
-            run.share++;
-        give_up_on_run(cluster, run);
+    while (job->allocation) {
+        struct step *step = was_preparing ? step_find(job->allocation, STEP_PROLOG) : job->allocation->steps;
+        if (!step)
+            break;
+        give_up_on_run(cluster, first_live_run(job->allocation, step));
     }
 }

@@ -10,5 +10,5 @@ void reconcile_enlist(struct cluster *cluster, struct node *node, const Enlist *
 void reconcile_run_ended(struct cluster *cluster, struct node *node, const RunEnded *end);
 /* The node's jobs are lost. If its agent is there they are stopped first, so that two attempts do not overlap. */
 void reconcile_node_down(struct cluster *cluster, struct node *node);
-/* The job is past its deadline for completing. What has not reported is written off, and its nodes are drained. */
+/* The job is past job_stall_deadline(). What has not reported is written off, and its nodes are drained. */
 void reconcile_give_up(struct cluster *cluster, struct job *job);

@@ -34,6 +34,7 @@ static int find_step(const struct control *control, const struct job *job, struc
 {
     const JobFilter *filter = control->request->filter;
     *step = filter->has_step && job->allocation ? step_find(job->allocation, filter->step) : NULL;
+    *step = *step && step_is_script(*step) ? NULL : *step;
     if (filter->has_step && !*step)
         return error_set(err, job->allocation && filter->step < job->allocation->next_step ? ERR_JOB_ENDED : ERR_NO_JOB,
                          "job %s has no such step running", job_label(job).text);

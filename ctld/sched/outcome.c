@@ -70,7 +70,8 @@ void outcome_add_notes(const struct cluster *cluster, const JobRecord *job, stru
 {
     const struct job *live = job_find(cluster, job->id);
     if (job->state == JOB_STATE__COMPLETING)
-        strings_add_take(notes, xasprintf("it keeps its nodes until its processes have stopped%s",
+        strings_add_take(notes, xasprintf("it keeps its nodes until its processes have stopped%s%s",
+                                          cluster->config->epilog ? " and their epilogs have run" : "",
                                           job->outcome == JOB_STATE__PENDING ? ", and then waits again" : ""));
     char *scripts = live && live->allocation ? tell_scripts(live->allocation) : NULL;
     if (scripts)

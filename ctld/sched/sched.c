@@ -29,7 +29,7 @@ static void expire_job(struct cluster *cluster, struct job *job)
 {
     if (job_has_ended(job))
         job_retire(cluster, job);
-    else if (job->state == JOB_STATE__COMPLETING)
+    else if (job_stall_deadline(cluster, job) <= cluster->now.service_ms)
         reconcile_give_up(cluster, job);
     else if (job_orphan_deadline(job) <= cluster->now.service_ms)
         give_up_on_keeper(cluster, job);

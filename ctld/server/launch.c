@@ -55,7 +55,7 @@ static Bounds describe_bounds(const struct config *config, const struct share *s
     bounds.job_cpus = (uint32_t)share->size.cpus;
     bounds.cpus = (uint32_t)own.cpus;
     bounds.unkillable_s = config->unkillable_s;
-    SET_UNLESS_0(&bounds, job_memory_mib, config->wants_cgroups || config->samples_kill ? memory_limit_mib(share) : 0);
+    SET_UNLESS_0(&bounds, job_memory_mib, config->enforces_memory ? memory_limit_mib(share) : 0);
     SET_UNLESS_0(&bounds, memory_mib, own.memory_mib < bounds.job_memory_mib ? own.memory_mib : 0);
     SET_UNLESS_0(&bounds, binds, config->binds_tasks);
     return bounds;

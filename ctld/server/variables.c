@@ -13,6 +13,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+enum { MAX_PROGRAM_VARIABLE_BYTES = 100000 }; /* past 128 KiB, a user's text would make the site's program fail */
+
 struct variable {
     const char *name;
     const char *value; /* NULL removes it: a job submitted from within another must not see the other's */
@@ -351,6 +353,6 @@ void variables_of_program(struct strings *list, const struct cluster *cluster, c
         add_visible(&all, share->node, gpus);
     add_all(&all, variables, COUNT_OF(variables));
     for (size_t i = 0; i < all.count; i++)
-        if (strchr(all.items[i], '='))
+        if (strchr(all.items[i], '=') && strlen(all.items[i]) <= MAX_PROGRAM_VARIABLE_BYTES)
             strings_add(list, all.items[i]);
 }

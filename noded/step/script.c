@@ -35,6 +35,7 @@ _Noreturn void script_supervise(const struct site *site, const Launch *launch)
     for (size_t i = 0; i < launch->n_variables; i++)
         strings_add(&environment, launch->variables[i]);
     strings_add_take(&environment, xasprintf("SLURM_JOB_USER=%s", user));
+    strings_add_take(&environment, xasprintf(RUN_MARK "=%s", site->folder));
     bool has_failed = script_run(launch->site_script, site->node, site->config_path, &environment, &failure) < 0;
     status.run = launch->run;
     status.outcome = has_failed ? RUN_OUTCOME__UNSTARTED : RUN_OUTCOME__EXITED;

@@ -5,9 +5,11 @@
 #include "common/wire/message.h"
 
 #include <dirent.h>
+#include <linux/kcmp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MAX_PROC_FILE_BYTES = 16 << 20, MAX_SWEEPS = 8 };
@@ -116,15 +118,38 @@ static const char *field_of(const struct text *file, const char *name)
     return found ? found + strlen(label) + strspn(found + strlen(label), " \t") : "";
 }
 
+/* Adds the two fields, and returns whether the file has them. */
+static bool add_fields(const struct text *file, const char *anonymous, const char *shared, uint64_t *kib)
+{
+    *kib += strtoull(field_of(file, anonymous), NULL, 10) + strtoull(field_of(file, shared), NULL, 10);
+    return *field_of(file, anonymous);
+}
+
+/* Returns false for a thread that has ended. Where the exact count is not to be had, the rough one stands in. */
+static bool add_memory_of(pid_t thread, bool is_exact, uint64_t *kib)
+{
+    AUTO_TEXT struct text status = read_proc_file(xasprintf("/proc/%d/status", thread));
+    pid_t parent = (pid_t)strtol(field_of(&status, "PPid"), NULL, 10);
+    if (is_exact && syscall(SYS_kcmp, thread, parent, KCMP_VM, 0, 0) == 0) /* between vfork and exec */
+        return true;
+    AUTO_TEXT struct text rollup =
+        is_exact ? read_proc_file(xasprintf("/proc/%d/smaps_rollup", thread)) : (struct text){ 0 };
+    return add_fields(&rollup, "Pss_Anon", "Pss_Shmem", kib) || add_fields(&status, "RssAnon", "RssShmem", kib);
+}
+
 uint64_t tree_memory_kib(bool is_exact)
 {
     struct pids tree = list_descendants(getpid());
     uint64_t kib = 0;
     for (size_t i = 0; i < tree.count; i++) {
-        AUTO_TEXT struct text file =
-            read_proc_file(xasprintf("/proc/%d/%s", tree.items[i], is_exact ? "smaps_rollup" : "status"));
-        kib += strtoull(field_of(&file, is_exact ? "Pss_Anon" : "RssAnon"), NULL, 10);
-        kib += strtoull(field_of(&file, is_exact ? "Pss_Shmem" : "RssShmem"), NULL, 10);
+        if (add_memory_of(tree.items[i], is_exact, &kib))
+            continue;
+        AUTO_FREE char *path =
+            xasprintf("/proc/%d/task", tree.items[i]); /* its first thread may have left the others */
+        struct pids threads = list_numbered(path);
+        for (size_t each = 1; each < threads.count && !add_memory_of(threads.items[each], is_exact, &kib); each++)
+            continue;
+        free(threads.items);
     }
     free(tree.items);
     return kib;

@@ -71,7 +71,7 @@ static bool take_sample(const struct warden *warden, Excess *excess, bool *is_al
     return *is_alone || (excess->peak_kib > job_kib && own.exact_kib >= largest_kib);
 }
 
-/* It takes two samples in a row: a child counts as much as its parent until it execs, and others' counts are old. */
+/* It takes two samples in a row: the processes are not all counted at one instant, and others' counts are old. */
 static void on_sample_due(evutil_socket_t fd, short what, void *self)
 {
     struct warden *warden = self;

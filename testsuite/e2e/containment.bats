@@ -82,6 +82,17 @@ END
   has "$output" 'CPU binding outside of job step allocation'
 }
 
+@test "a node that is said to have more CPUs than it has spreads its jobs over those that it has" {
+  cpus=$(nproc)
+  ((cpus <= 16)) || skip 'it would take too many jobs'
+  configure 'NodeName=n1 CPUs=32 RealMemory=4000' 'PartitionName=main Nodes=ALL Default=YES' TaskPlugin=task/affinity
+  start_controller
+  start_node n1 'CPUs=32 RealMemory=4000'
+  sbatch -a "1-$((2 * cpus))" --wrap "grep Cpus_allowed_list /proc/self/status >>bound; $UNTIL_GO"
+  wait_until started $((2 * cpus))
+  is "$(sort bound | uniq -c | awk '{ print $1 }' | sort -u)" 2
+}
+
 @test "an agent that shares its cgroup leaves it alone, says so, and samples instead" {
   cluster_up ProctrackType=proctrack/cgroup
   log_has n1 'cgroups are not used, so processes are tracked by descent and their memory is sampled'

@@ -14,7 +14,7 @@ lines_in() { [[ $(wc -l <"$1") -ge $2 ]]; }
 @test "the four scripts run in order, once each, and get nothing of the user's environment or the daemons'" {
   script note 'echo "$SLURM_SCRIPT_CONTEXT ${SLURMD_NODENAME--} $SLURM_JOB_USER ${SLURM_JOB_EXIT_CODE2--} $SECRET$HOME" >>events'
   cluster_up {Prolog,Epilog,PrologSlurmctld,EpilogSlurmctld}=note
-  SECRET=x sbatch -w n2 --wrap 'srun echo step >>events; srun echo step >>events; exit 3'
+  SECRET=x sbatch --comment="$(printf %0131060d 0)" -w n2 --wrap 'srun echo step >>events; srun echo step >>events; exit 3'
   wait_job 1 FAILED
   user=$(id -un)
   lines_are "$(cat events)" "prolog_slurmctld - $user - " "prolog_slurmd n2 $user - " step step \
@@ -66,15 +66,28 @@ lines_in() { [[ $(wc -l <"$1") -ge $2 ]]; }
 
 @test "a job whose prolog keeps failing ends after MaxBatchRequeue" {
   script prolog 'echo try >>starts; echo no quota; exit 1'
-  cluster_up PrologSlurmctld=prolog MaxBatchRequeue=2
+  cluster_up PrologSlurmctld=prolog MaxBatchRequeue=1
   run -1 srun touch ran
-  has "$output" "no quota: $HERE/prolog ended with status 1; MaxBatchRequeue=2 allows no further attempt"
-  started 3
+  has "$output" "no quota: $HERE/prolog ended with status 1; MaxBatchRequeue=1 allows no further attempt"
+  started 2
   sbatch -n1 : -n1 --wrap 'touch ran'
   wait_job 2 'FAILED Prolog'
   wait_until queue_is_empty
   [[ ! -e ran ]]
   is "$(sinfo -h -p main -o %t)" idle
+}
+
+@test "an srun that goes while its failed attempt is being tidied up takes its job along" {
+  script prolog '[ "$SLURMD_NODENAME" != n1 ]'
+  script epilog "$UNTIL_GO"
+  cluster_up Prolog=prolog Epilog=epilog
+  start gone srun true
+  wait_until started 1
+  crash gone
+  is_doomed() { muster why 1 | grep -q 'its srun has gone'; }
+  wait_until is_doomed
+  touch go
+  wait_job 1 CANCELLED
 }
 
 @test "a script that hangs is killed at its deadline with all that it has started" {

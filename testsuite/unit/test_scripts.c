@@ -91,6 +91,32 @@ START_TEST(a_job_whose_end_is_never_reported_ends_at_a_deadline_that_a_restart_k
 }
 END_TEST
 
+START_TEST(a_prolog_that_never_reports_fails_and_the_job_moves)
+{
+    start_with("Prolog=/p\nPrologEpilogTimeout=5\n");
+    submit("");
+    pass_time((5 + 300 + 15) * SECOND);
+    ck_assert_str_eq(node("n1")->reason, "Prolog error: muster-step of job 1 has not reported its end");
+    ck_assert_str_eq(job(1)->allocation->node_list, "n2");
+}
+END_TEST
+
+START_TEST(attempts_after_a_failure_of_the_controllers_prolog_come_ever_later)
+{
+    start_with("PrologSlurmctld=/p\n");
+    submit("");
+    for (int64_t wait_ms = SECOND; wait_ms <= 256 * SECOND; wait_ms *= 4) {
+        job_end_controller_script(world.cluster, job(1), "it failed");
+        settle();
+        pass_time(wait_ms - 1);
+        ck_assert_str_eq(state_of(1), "PENDING BeginTime");
+        pass_time(1);
+    }
+    job_end_controller_script(world.cluster, job(1), "it failed");
+    ck_assert_str_eq(state_of(1), "FAILED Prolog");
+}
+END_TEST
+
 START_TEST(a_stuck_process_drains_its_node_even_if_its_job_has_been_written_off)
 {
     start_with("");
@@ -220,6 +246,7 @@ START_TEST(whatever_happens_around_the_scripts_every_job_ends_and_gives_its_node
             if (each->allocation)
                 check_job(each);
     }
+    pass_time(256 * SECOND); /* for those that have been put off */
     for (size_t i = 0; i < COUNT_OF(node_names); i++)
         update_node(node_names[i], NODE_ACTION__RESUME);
     for (int round = 0; some_live_job(); round++) {
@@ -244,6 +271,8 @@ void script_cases(TCase *cases)
     tcase_add_test(cases, a_prolog_that_never_arrived_is_ordered_again_and_the_script_follows_the_last);
     tcase_add_test(cases, a_node_that_fails_in_the_epilog_does_not_make_the_job_run_again);
     tcase_add_test(cases, a_job_whose_end_is_never_reported_ends_at_a_deadline_that_a_restart_keeps);
+    tcase_add_test(cases, a_prolog_that_never_reports_fails_and_the_job_moves);
+    tcase_add_test(cases, attempts_after_a_failure_of_the_controllers_prolog_come_ever_later);
     tcase_add_test(cases, a_stuck_process_drains_its_node_even_if_its_job_has_been_written_off);
     tcase_add_loop_test(cases, whatever_happens_around_the_scripts_every_job_ends_and_gives_its_nodes_back, 0, SEEDS);
 }
