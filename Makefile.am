@@ -93,10 +93,12 @@ libcore_a_SOURCES = \
 	ctld/model/past.c ctld/model/past.h \
 	ctld/model/plan.c ctld/model/plan.h \
 	ctld/model/policy.c ctld/model/policy.h \
+	ctld/model/power.c ctld/model/power.h \
 	ctld/model/priority.c ctld/model/priority.h \
 	ctld/model/quota.c ctld/model/quota.h \
 	ctld/model/reconcile.c ctld/model/reconcile.h \
 	ctld/model/record.c ctld/model/record.h \
+	ctld/model/roster.c ctld/model/roster.h \
 	ctld/model/rules.c ctld/model/rules.h \
 	ctld/model/scripts.c ctld/model/scripts.h \
 	ctld/model/shape.c ctld/model/shape.h \
@@ -112,6 +114,7 @@ libcore_a_SOURCES = \
 	ctld/sched/alarm.c ctld/sched/alarm.h \
 	ctld/sched/allowance.c ctld/sched/allowance.h \
 	ctld/sched/amend.c ctld/sched/amend.h \
+	ctld/sched/appetite.c ctld/sched/appetite.h \
 	ctld/sched/backfill.c ctld/sched/backfill.h \
 	ctld/sched/backlog.c ctld/sched/backlog.h \
 	ctld/sched/band.c ctld/sched/band.h \
@@ -156,12 +159,14 @@ libcore_a_SOURCES = \
 	ctld/sched/spread.c ctld/sched/spread.h \
 	ctld/sched/story.c ctld/sched/story.h \
 	ctld/sched/suggest.c ctld/sched/suggest.h \
+	ctld/sched/supply.c ctld/sched/supply.h \
 	ctld/sched/timeline.c ctld/sched/timeline.h \
 	ctld/sched/together.c ctld/sched/together.h \
 	ctld/sched/trial.c ctld/sched/trial.h \
 	ctld/sched/verdict.c ctld/sched/verdict.h \
 	ctld/sched/vet.c ctld/sched/vet.h \
 	ctld/sched/why.c ctld/sched/why.h \
+	ctld/sched/zones.c ctld/sched/zones.h \
 	ctld/store/archive.c ctld/store/archive.h \
 	ctld/store/database.c ctld/store/database.h \
 	ctld/store/keys.c ctld/store/keys.h \
@@ -228,6 +233,15 @@ sbin_musterd_SOURCES = \
 	noded/step/epilogs.c noded/step/epilogs.h \
 	noded/step/label.c noded/step/label.h \
 	noded/step/meter.c noded/step/meter.h \
+	noded/step/mpi/board.c noded/step/mpi/board.h \
+	noded/step/mpi/mpi.c noded/step/mpi/mpi.h \
+	noded/step/mpi/parley.c noded/step/mpi/parley.h \
+	noded/step/mpi/pmi.c \
+	noded/step/mpi/pmix.c \
+	noded/step/mpi/roll.c noded/step/mpi/roll.h \
+	noded/step/mpi/scratch.c noded/step/mpi/scratch.h \
+	noded/step/mpi/service.h \
+	noded/step/mpi/world.c noded/step/mpi/world.h \
 	noded/step/pty.c noded/step/pty.h \
 	noded/step/relay.c noded/step/relay.h \
 	noded/step/script.c noded/step/script.h \
@@ -237,6 +251,16 @@ sbin_musterd_SOURCES = \
 	noded/step/tree.c noded/step/tree.h \
 	noded/step/warden.c noded/step/warden.h
 sbin_musterd_LDADD = libcommon.a $(HWLOC_LIBS) $(WIRE_LIBS)
+
+if HAVE_PMIX
+sbin_PROGRAMS += sbin/muster-pmix
+endif
+sbin_muster_pmix_SOURCES = \
+	noded/step/mpi/parley.c noded/step/mpi/scratch.c noded/step/mpi/world.c \
+	noded/step/mpi/server/facts.c noded/step/mpi/server/facts.h \
+	noded/step/mpi/server/main.c
+sbin_muster_pmix_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
+sbin_muster_pmix_LDADD = libcommon.a $(PMIX_LIBS) $(WIRE_LIBS)
 
 bin_muster_SOURCES = \
 	cli/allocate.c cli/allocate.h \
@@ -284,7 +308,10 @@ bin_muster_SOURCES = \
 	cli/scontrol/scontrol.c cli/scontrol/scontrol.h \
 	cli/scontrol/show.c \
 	cli/scontrol/update_jobs.c \
+	cli/srun/barriers.c cli/srun/barriers.h \
+	cli/srun/binding.c cli/srun/binding.h \
 	cli/srun/exits.c cli/srun/exits.h \
+	cli/srun/mpi.c cli/srun/mpi.h \
 	cli/srun/programs.c cli/srun/programs.h \
 	cli/srun/settings.c cli/srun/settings.h \
 	cli/srun/srun.c \
@@ -319,7 +346,7 @@ uninstall-hook:
 dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/hook.md \
 	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md docs/why.md docs/policy.md \
 	docs/accounts.md docs/reservations.md \
-	docs/history.md docs/steps.md docs/containment.md docs/mpi.md docs/scripts.md \
+	docs/history.md docs/steps.md docs/cloud.md docs/containment.md docs/mpi.md docs/scripts.md \
 	etc/job_submit.lua etc/muster.conf.example
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e \
 	testsuite/vm

@@ -11,7 +11,9 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,9 +44,9 @@ static pid_t spawn(const struct program *program, int printed, struct error *err
     sigfillset(&all);
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDWR, 0);
-    posix_spawn_file_actions_adddup2(&files, MAX(printed, STDIN_FILENO), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, program->end ? STDIN_FILENO : MAX(printed, STDIN_FILENO), STDOUT_FILENO);
     if (!program->output)
-        posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+        posix_spawn_file_actions_adddup2(&files, MAX(printed, STDIN_FILENO), STDERR_FILENO);
     if (program->passed)
         posix_spawn_file_actions_adddup2(&files, program->passed, STDERR_FILENO + 1);
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + (program->passed ? 2 : 1));
@@ -99,7 +101,8 @@ static bool ends_within(struct child *child, int64_t *left_ms, const _Atomic int
     }
 }
 
-static int add_last_line(const struct text *heard, struct error *err)
+/* NULL if there is none. */
+static char *last_line(const struct text *heard)
 {
     const char *start = text_get(heard), *end = start + heard->length;
     while (end > start && (unsigned char)end[-1] <= ' ')
@@ -107,9 +110,10 @@ static int add_last_line(const struct text *heard, struct error *err)
     const char *line = memrchr(start, '\n', (size_t)(end - start));
     line = line ? line + 1 : start;
     AUTO_FREE char *raw = xstrndup(line, MIN((size_t)(end - line), MAX_LINE_BYTES));
-    AUTO_TEXT struct text shown = { 0 };
-    text_add_printable(&shown, raw);
-    return shown.length ? error_prefix(err, "%s", shown.data) : -1;
+    struct text shown = { 0 };
+    if (*raw)
+        text_add_printable(&shown, raw);
+    return shown.data;
 }
 
 static int wait_for(struct child *child, struct error *err)
@@ -117,11 +121,15 @@ static int wait_for(struct child *child, struct error *err)
     const struct program *program = child->program;
     bool is_in_time = ends_within(child, child->left_ms, program->last_ms);
     int status = 0;
+    if (!is_in_time && program->end && *child->left_ms >= 0)
+        return error_set(err, ERR_TIME, "%s is left running", program->path);
     if (!is_in_time || !program->may_linger)
         kill(-child->pid, SIGKILL);
     ends_within(child, &(int64_t){ DYING_MS }, NULL);
     listen_to(child, 0);
     waitpid(child->pid, &status, WNOHANG);
+    if (program->end && is_in_time && WIFEXITED(status))
+        program->end->status = WEXITSTATUS(status);
     if (!is_in_time)
         error_set(err, ERR_TIME, "%s did not end in time, and was killed", program->path);
     else if (WIFSIGNALED(status))
@@ -132,12 +140,33 @@ static int wait_for(struct child *child, struct error *err)
         error_set(err, ERR_SYSTEM, "%s printed more than %d bytes", program->path, MAX_OUTPUT_BYTES);
     else
         return 0;
-    return add_last_line(&child->heard, err);
+    AUTO_FREE char *line = last_line(&child->heard);
+    return line ? error_prefix(err, "%s", line) : -1;
+}
+
+/* A file in memory, since what the program leaves running would die of writing into a closed pipe. */
+static int run_for_end(struct child child, struct error *err)
+{
+    char block[BLOCK_BYTES];
+    AUTO_CLOSE int errors = memfd_create("errors", MFD_CLOEXEC);
+    AUTO_TEXT struct text tail = { 0 };
+    struct stat file;
+    *child.program->end = (struct program_end){ .status = -1 };
+    child.printed = -1;
+    child.pid = spawn(child.program, errors, err);
+    int rc = child.pid < 0 ? -1 : wait_for(&child, err);
+    ssize_t length =
+        fstat(errors, &file) < 0 ? 0 : pread(errors, block, sizeof block, MAX(file.st_size - BLOCK_BYTES, 0));
+    text_add_bytes(&tail, block, (size_t)MAX(length, 0));
+    child.program->end->line = last_line(&tail);
+    return rc;
 }
 
 static int run(struct child child, struct error *err)
 {
     int ends[2] = { -1, -1 };
+    if (child.program->end)
+        return run_for_end(child, err);
     if (!child.program->may_linger && pipe2(ends, O_CLOEXEC) < 0)
         return error_errno(err, ERR_SYSTEM, "cannot run %s", child.program->path);
     child.printed = ends[0];

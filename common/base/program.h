@@ -9,6 +9,11 @@
 
 #define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
+struct program_end {
+    int status; /* or -1 if it has not exited */
+    char *line; /* the last of its standard error, or NULL; the caller's to free */
+};
+
 struct program {
     const char *path;
     char *const *arguments; /* or NULL, for none but its name */
@@ -20,6 +25,7 @@ struct program {
     const _Atomic int64_t *last_ms; /* NULL, or a time on the steady clock that another thread may bring forward */
     struct text *output;            /* NULL, or gets its standard output; it then shares our standard error */
     bool may_linger;                /* nothing is read from it, and what it leaves in its group is not killed */
+    struct program_end *end;        /* NULL, or with that: is filled in, and at `last_ms` the program is left running */
 };
 
 /* Any thread may call these. The first returns the id, or -1. */

@@ -112,7 +112,7 @@ struct config {
     const char *resume_program, *resume_fail_program, *suspend_program, *spared_nodes, *spared_partitions;
     uint32_t resume_rate, resume_timeout_s, backoff_s, max_backoff_s, suspend_after_s, suspend_timeout_s,
         max_node_count;
-    bool wants_cgroups, binds_tasks, samples_kill;
+    bool wants_cgroups, binds_tasks, enforces_memory;
     struct memory_rule memory, max_memory;
     struct gpu_default per_gpu;
     struct gres_list gres_type_list, license_list;

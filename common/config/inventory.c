@@ -3,6 +3,7 @@
 
 #include "common/base/hostlist.h"
 #include "common/base/units.h"
+#include "common/config/partitions.h"
 #include "common/config/topology.h"
 #include "common/config/vocabulary.h"
 
@@ -52,7 +53,7 @@ int config_parse_node(const char *text, struct node_config *node, struct arena *
 {
     AUTO_REMARKS struct remarks remarks = { 0 };
     struct line line = { 0 };
-    *node = (struct node_config){ 0 };
+    *node = (struct node_config){ .weight = 1 };
     if (lines_split(text, &line, arena, err) < 0)
         return -1;
     vocabulary_take_line(&node_vocabulary, node, &line, 0, &remarks);
@@ -183,4 +184,18 @@ void inventory_finish(struct inventory *inventory)
     for (size_t i = 0; i < inventory->down_count; i++)
         put_down(inventory, &inventory->down_lines[i]);
     free(TAKE(inventory->down_lines));
+}
+
+const struct config *inventory_extend(const struct config *config, const struct node_config *nodes, size_t count,
+                                      struct arena *arena)
+{
+    struct config *copy = arena_memdup(arena, config, sizeof *config);
+    copy->nodes = arena_alloc(arena, copy->node_count += count, sizeof *copy->nodes);
+    for (size_t i = 0; i < copy->node_count; i++)
+        copy->nodes[i] = i < count ? nodes[i] : config->nodes[i - count];
+    qsort(copy->nodes, copy->node_count, sizeof *copy->nodes, compare_nodes);
+    copy->partitions = arena_memdup(arena, config->partitions, config->partition_count * sizeof *config->partitions);
+    for (size_t i = 0; i < copy->partition_count; i++)
+        partitions_find_members(copy, &copy->partitions[i], arena, &(struct error){ 0 });
+    return copy;
 }

@@ -17,6 +17,11 @@ void inventory_add_down_nodes(struct inventory *inventory, const struct line *li
 /* After the last line. */
 void inventory_finish(struct inventory *inventory);
 
+/* A copy of the configuration that also has these nodes, whose names are new to it. It borrows from both, and lives in
+ * `arena`. */
+NEVER_NULL const struct config *inventory_extend(const struct config *config, const struct node_config *nodes,
+                                                 size_t count, struct arena *arena);
+
 /* Names end up in paths, lists and listings. */
 int inventory_check_name(const char *name, const char *kind, struct error *err);
 /* Works out what follows from the keys that `scontrol update` can change. The result lives in `arena`. */

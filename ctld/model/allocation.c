@@ -65,6 +65,8 @@ static void release(struct cluster *cluster, const struct allocation *allocation
     if (!share->node)
         return;
     load_remove(&share->node->load, share, allocation->terms, allocation->suspend_ms);
+    share->node->supply.idle_since_ms = cluster->now.service_ms;
+    share->node->supply.has_worked = true;
     share->node = NULL;
     cluster->planning.openings++;
     cluster->needs_pass = true;

@@ -285,3 +285,10 @@ bool array_has_ended(const struct array *array)
 {
     return !array->waiting && !array->active;
 }
+
+uint32_t array_startable_count(const struct job *job)
+{
+    const struct array *array = job->member ? job->member->array : NULL;
+    uint32_t count = array_element_count(job);
+    return array && array->throttle ? MIN(count, array->throttle - array->active_count) : count;
+}

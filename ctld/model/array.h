@@ -78,3 +78,5 @@ uint32_t array_first_index(const struct job *job);
 uint32_t array_element_count(const struct job *job);
 bool array_holds_back(const struct job *job);
 bool array_has_ended(const struct array *array);
+/* How many of a queued job's elements its throttle lets start now; 1 for any other job. */
+uint32_t array_startable_count(const struct job *job);

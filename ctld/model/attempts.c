@@ -29,6 +29,8 @@ Attempts *attempts_list(const JobRecord *job, struct arena *arena)
 {
     const Attempts *earlier = message_unpack(&attempts__descriptor, job->attempts, arena);
     Attempts *list = message_new(&attempts__descriptor, arena);
+    list->provisions = earlier ? earlier->provisions : NULL;
+    list->n_provisions = earlier ? earlier->n_provisions : 0;
     list->items = arena_alloc(arena, (earlier ? earlier->n_items : 0) + 1, sizeof(Attempt *));
     for (size_t i = 0; earlier && i < earlier->n_items; i++)
         list->items[list->n_items++] = earlier->items[i];
@@ -45,4 +47,32 @@ void attempts_close(struct job *job)
         list->items++;
     bytes_clear(&job->attempts);
     job->attempts = message_pack(list);
+}
+
+bool attempts_note_provision(struct job *job, const Provision *news)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    Attempts *list = message_unpack(&attempts__descriptor, job->attempts, &arena);
+    list = list ? list : message_new(&attempts__descriptor, &arena);
+    Provision **all = arena_alloc(&arena, list->n_provisions + 1, sizeof(Provision *)), entry = *news;
+    size_t place = list->n_provisions;
+    for (size_t i = 0; i < list->n_provisions; i++) {
+        all[i] = list->provisions[i];
+        if (same_string(all[i]->nodes, news->nodes))
+            place = same_string(all[i]->result, ATTEMPTS_ASKED) && !same_string(news->result, ATTEMPTS_ASKED)
+                        ? i
+                        : list->n_provisions;
+    }
+    if (place < list->n_provisions)
+        entry.at_ms = all[place]->at_ms;
+    else if (job->state == JOB_STATE__PENDING)
+        list->n_provisions++;
+    else
+        return false;
+    all[place] = &entry;
+    for (list->provisions = all; list->n_provisions > ATTEMPTS_KEPT; list->n_provisions--)
+        list->provisions++;
+    bytes_clear(&job->attempts);
+    job->attempts = message_pack(list);
+    return true;
 }

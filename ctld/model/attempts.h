@@ -4,6 +4,7 @@
 #include "ctld/model/job.h"
 
 enum { ATTEMPTS_KEPT = 20 };
+#define ATTEMPTS_ASKED "asked"
 
 /* Of the present one. For a job that is completing in order to wait again, it is REQUEUED or NODE_FAIL. */
 const char *attempts_state(const JobRecord *job);
@@ -11,3 +12,6 @@ const char *attempts_state(const JobRecord *job);
 NEVER_NULL Attempts *attempts_list(const JobRecord *job, struct arena *arena);
 /* For a job that is about to wait again. */
 void attempts_close(struct job *job);
+/* An answer takes the place of the entry that was asked for the same nodes. Returns whether anything has changed, as
+ * nothing is added for a job that waits no longer. */
+bool attempts_note_provision(struct job *job, const Provision *news);

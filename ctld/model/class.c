@@ -16,11 +16,13 @@ static char *key_of(const struct node *node)
         sizing->size.cpus,        sizing->size.memory_mib, sizing->size.tmp_mib,      sizing->total.cpus,
         sizing->total.memory_mib, sizing->grain.core,      sizing->grain.socket,      sizing->cpus_open,
         sizing->memory_open,      sizing->tmp_open,        equipment->has_open_types, node->is_overdue,
+        node->left_ms != 0,
     };
     struct text key = { 0 };
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         text_printf(&key, "%" PRIu64 " ", numbers[i]);
-    text_printf(&key, "%s %s %s %s", partitions, gres ? gres : "", equipment->open_names ? equipment->open_names : "",
+    text_printf(&key, "%s %s %s %s %s", node_zone(node), partitions, gres ? gres : "",
+                equipment->open_names ? equipment->open_names : "",
                 node->config->features ? node->config->features : "");
     return key.data;
 }

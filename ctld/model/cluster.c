@@ -10,7 +10,9 @@
 #include "ctld/model/node.h"
 #include "ctld/model/partition.h"
 #include "ctld/model/plan.h"
+#include "ctld/model/power.h"
 #include "ctld/model/quota.h"
+#include "ctld/model/roster.h"
 #include "ctld/model/rules.h"
 #include "ctld/model/shape.h"
 
@@ -41,14 +43,32 @@ static struct node **carry_nodes_over(struct cluster *cluster, const struct conf
     return nodes;
 }
 
-static void follow(struct cluster *cluster, const struct config *config)
+static void survey_zones(struct cluster *cluster)
 {
+    strings_clear(&cluster->zones);
+    cluster->supplying.node_count = 0;
+    cluster->supplying.is_stale = true;
+    for (size_t i = 0; i < cluster->config->node_count; i++) {
+        const char *zone = node_zone(cluster->nodes[i]);
+        if (!strings_contain(cluster->zones.items, cluster->zones.count, zone))
+            strings_add(&cluster->zones, zone);
+        cluster->supplying.node_count += node_is_cloud(cluster, cluster->nodes[i]);
+    }
+}
+
+static void follow(struct cluster *cluster, const struct config *file)
+{
+    AUTO_ARENA struct arena old_memory = cluster->config_memory;
+    cluster->config_memory = (struct arena){ 0 };
+    const struct config *config = roster_extend(cluster, cluster->file = file, &cluster->config_memory);
     struct partition *old = cluster->partitions;
     size_t old_count = cluster->config->partition_count;
     for (struct shape *shape = cluster->queued_shapes; shape; shape = shape->next)
         plan_drop_from(cluster, shape, 0);
     cluster->nodes = carry_nodes_over(cluster, config);
     cluster->config = config;
+    cluster->needs_refresh = false;
+    survey_zones(cluster);
     partition_build_all(cluster, old, old_count);
     partition_destroy_all(old, old_count);
     if (cluster->next_job_id < config->first_job_id)
@@ -72,7 +92,7 @@ int cluster_check_config(const struct cluster *cluster, const struct config *con
 {
     for (size_t i = 0; i < cluster->config->node_count; i++) {
         const struct node *node = cluster->nodes[i];
-        if (node->load.shares && !config_find_node(config, node->name))
+        if (node->load.shares && !node->line->dynamic_line && !config_find_node(config, node->name))
             return error_set(err, ERR_CONFIG, "node %s cannot be removed while job %u runs on it; drain it first",
                              node->name, node->load.shares->job->id);
     }
@@ -89,7 +109,7 @@ int cluster_configure(struct cluster *cluster, const struct config *config, stru
 
 void cluster_refresh(struct cluster *cluster)
 {
-    follow(cluster, cluster->config);
+    follow(cluster, cluster->file);
 }
 
 struct cluster *cluster_create(const struct config *config, struct moment now, uint64_t epoch)
@@ -132,6 +152,10 @@ void cluster_destroy(struct cluster *cluster)
     free(cluster->licenses_used);
     free(cluster->classes);
     free(cluster->nodes);
+    roster_destroy(cluster);
+    power_forget_all(cluster);
+    strings_clear(&cluster->zones);
+    arena_clear(&cluster->config_memory);
     free(cluster);
 }
 

@@ -41,7 +41,10 @@ enum effect_kind {
     EFFECT_SUSPEND, /* or resume, as `signal` says */
     EFFECT_MAIL,    /* about run.job, with `text` as its subject */
     EFFECT_SCRIPT,  /* the one of the controller's that run.job is in */
-    EFFECT_WAKE,    /* a command may be waiting for a change of `run`, or of its job if the step is NO_STEP */
+    EFFECT_RESUME,  /* these three: the program for the nodes in `text`, of which `node` is one */
+    EFFECT_RESUME_FAIL,
+    EFFECT_POWER_DOWN,
+    EFFECT_WAKE, /* a command may be waiting for a change of `run`, or of its job if the step is NO_STEP */
     EFFECT_LOG,
 };
 
@@ -72,7 +75,19 @@ struct changes {
 };
 
 struct cluster {
-    const struct config *config;
+    const struct config *config, *file; /* with the dynamic nodes, and without */
+    struct arena config_memory;
+    struct recruit *roster; /* by name */
+    struct strings zones;   /* "" stands for the nodes that have none */
+    struct supplying {
+        size_t node_count; /* of cloud nodes */
+        uint32_t round;
+        bool is_stale;
+        int64_t wake_ms, not_before_ms; /* service time */
+        int64_t minute_ms;              /* these two for ResumeRate */
+        uint32_t asked_in_minute;
+        struct summons *open; /* see power.c */
+    } supplying;              /* see sched/supply.h */
     struct moment now;
     uint64_t epoch;
     uint32_t next_job_id;
@@ -117,6 +132,7 @@ struct cluster {
     uint32_t *news;                      /* jobs that have started or ended, whose dependents have not heard yet */
     uint32_t *singletons;                /* jobs whose turn among their namesakes may have come */
     size_t news_count, singleton_count;
+    bool needs_refresh;   /* a dynamic node has come or gone */
     bool needs_review;    /* a verdict may have changed */
     bool is_reconfigured; /* so may what follows from one */
     bool needs_pass;      /* a job may be able to start */

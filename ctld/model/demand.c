@@ -133,7 +133,7 @@ static struct demand look_up_names(const struct cluster *cluster, const Resource
     };
     for (size_t i = 0; i < required.count; i++) {
         struct node *node = cluster_find_node(cluster, required.items[i]);
-        if (node)
+        if (node && !node->left_ms)
             demand.required[demand.required_count++] = node;
         else if (!demand.missing_node)
             demand.missing_node = arena_strdup(arena, required.items[i]);

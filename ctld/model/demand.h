@@ -56,6 +56,7 @@ struct demand {
 
     enum bar bar; /* what keeps the job out of it */
     struct feature_rule features;
+    const char *zone;                   /* NULL but in a copy that tries one zone */
     int64_t search_budget;              /* for packing it, in comparisons */
     int64_t *search_spent;              /* unless NULL, counts those that are made */
     bool is_preferred;                  /* the features are those of --prefer */

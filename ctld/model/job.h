@@ -19,11 +19,12 @@ enum phase { PHASE_UNCOUNTED, PHASE_WAITING, PHASE_ACTIVE, PHASE_OVER };
 
 struct job {
     uint32_t id, uid, gid;
-    uint32_t het_id;   /* see het.h; 0 for most */
-    uint32_t attempt;  /* from 0 */
-    uint32_t priority; /* if it is not held */
-    uint32_t losses;   /* attempts whose prolog failed or whose supervisor vanished */
-    uint32_t edit;     /* a new number with each update, by which the submit hook's ruling is known to be stale */
+    uint32_t het_id;       /* see het.h; 0 for most */
+    uint32_t attempt;      /* from 0 */
+    uint32_t priority;     /* if it is not held */
+    uint32_t losses;       /* attempts whose prolog failed or whose supervisor vanished */
+    uint32_t edit;         /* a new number with each update, by which the submit hook's ruling is known to be stale */
+    uint32_t supply_round; /* the last in which cloud nodes were on their way for it */
     JobState state;
     JobState outcome; /* while COMPLETING, the next state: PENDING means a requeue */
     EndReason end_reason;
@@ -111,5 +112,5 @@ struct brief job_label(const struct job *job);
 /* In service time, or NEVER_MS. */
 int64_t job_infeasible_deadline(const struct cluster *cluster, const struct job *job);
 int64_t job_orphan_deadline(const struct job *job);
-int64_t job_completing_deadline(const struct cluster *cluster, const struct job *job);
+int64_t job_stall_deadline(const struct cluster *cluster, const struct job *job);
 const char *job_state_name(JobState state);

@@ -29,6 +29,7 @@ enum job_event {
     JOB_REQUEUED,
     JOB_PROLOG_FAILED,
     JOB_OUT_OF_MEMORY,
+    JOB_OVER_PROVIDER_QUOTA,
 };
 
 /* Takes `shares`, which are in order of node. A batch job's script is launched once the prologs are over. */

@@ -1,13 +1,19 @@
 /* node.c - a node's changes of state. Each ends in node_sync(), so that nothing derived can be left behind. */
 #include "ctld/model/node.h"
 
+#include "common/base/units.h"
 #include "common/config/inventory.h"
 #include "ctld/model/allocation.h"
 #include "ctld/model/class.h"
+#include "ctld/model/power.h"
 #include "ctld/model/reconcile.h"
+#include "ctld/model/roster.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
+
+enum { REMEMBERED_MS = 86400000, MAX_FORMER_BYTES = 200 };
 
 static void mark_changed(struct cluster *cluster, struct node *node)
 {
@@ -27,7 +33,8 @@ struct node *node_create(struct cluster *cluster, const struct node_config *conf
 {
     struct node *node = xcalloc(1, sizeof *node);
     node->name = xstrdup(config->name);
-    node->awaited_since_ms = node->silent_since_ms = cluster->now.service_ms;
+    supply_record__init(&node->supply.record);
+    node->supply.idle_since_ms = node->awaited_since_ms = node->silent_since_ms = cluster->now.service_ms;
     mark_changed(cluster, node);
     return node;
 }
@@ -117,6 +124,8 @@ void node_destroy(struct cluster *cluster, struct node *node)
     overrides_clear(&node->overrides);
     stock_clear(&node->equipment.stock);
     free(node->configured_gres);
+    free(node->former_addresses);
+    free(node->supply.record.words);
     free(node->partitions);
     free(node->reason);
     free(node->name);
@@ -136,11 +145,18 @@ static char *shortfall_of(const struct cluster *cluster, const struct node *node
     return text.data;
 }
 
+static bool leaves_when_silent(const struct cluster *cluster, const struct node *node)
+{
+    return node->line->dynamic_line && !node_is_cloud(cluster, node);
+}
+
 /* A node that has never been seen is not missed: it joins whenever it comes up. */
 static int64_t silence_deadline(const struct cluster *cluster, const struct node *node)
 {
     uint32_t timeout_s = cluster->config->agent_timeout_s;
-    if (node->is_linked || !node->report || !timeout_s || (node->down && !node->load.shares))
+    bool has_more_to_lose = !node->down || node->load.shares || leaves_when_silent(cluster, node);
+    if (node->is_linked || !node->report || !timeout_s || !has_more_to_lose || node->left_ms ||
+        node->supply.record.power)
         return NEVER_MS;
     return deadline_after(node->silent_since_ms, timeout_s);
 }
@@ -150,19 +166,41 @@ int64_t node_awaited_until(const struct cluster *cluster, const struct node *nod
     return deadline_after(node->awaited_since_ms, cluster->config->registration_timeout_s);
 }
 
+static int64_t oblivion_deadline(const struct cluster *cluster, const struct node *node)
+{
+    return node->left_ms ? cluster->now.service_ms + node->left_ms + REMEMBERED_MS - cluster->now.wall_ms : NEVER_MS;
+}
+
+/* No report is on its way, so it counts as its line has it. */
+static void close_size(struct node *node)
+{
+    node->sizing.cpus_open = node->sizing.memory_open = node->sizing.tmp_open = node->equipment.has_open_types = false;
+    node->equipment.open_names = NULL;
+}
+
+void node_changed(struct cluster *cluster, struct node *node)
+{
+    mark_changed(cluster, node);
+    node_sync(cluster, node);
+}
+
 void node_sync(struct cluster *cluster, struct node *node)
 {
     const Hardware *reported = node->report && !node->size_is_stale ? node->report->hardware : NULL;
     cluster->node_changes++;
     node->sizing = size_judge(cluster->config, node->config, reported);
     equipment_judge(&node->equipment, cluster->config, node->config->gres_list, reported);
+    power_sync(cluster, node);
+    if (!reported && node_is_cloud(cluster, node))
+        close_size(node);
 
     int64_t awaited_until_ms = node_awaited_until(cluster, node);
     node->is_overdue = node_open_aspects(node) && awaited_until_ms <= cluster->now.service_ms;
     class_place(cluster, node,
-                node->is_linked && !node->down && !node->is_drained && !node_drains_itself(cluster, node));
+                node->is_linked && !node->down && !node->is_drained && !node_drains_itself(cluster, node) &&
+                    power_allows_jobs(node));
 
-    int64_t deadline_ms = silence_deadline(cluster, node);
+    int64_t deadline_ms = MIN(silence_deadline(cluster, node), oblivion_deadline(cluster, node));
     if (node_open_aspects(node) && !node->is_overdue && awaited_until_ms < deadline_ms)
         deadline_ms = awaited_until_ms;
     deadline_set(&cluster->node_timers, &node->timer, deadline_ms);
@@ -177,6 +215,47 @@ static bool returns_to_service(const struct cluster *cluster, const struct node 
     return node->down && cluster->config->return_rule == RETURN_ALWAYS && agent_is_new;
 }
 
+static void note_address_gone(struct node *node)
+{
+    const char *address = node->report ? node->report->address : NULL;
+    if (!address || list_contains(node->former_addresses, address, strlen(address)))
+        return;
+    AUTO_FREE char *all = xasprintf("%s,%s", address, node->former_addresses ? node->former_addresses : "");
+    if (strlen(all) > MAX_FORMER_BYTES)
+        all[MAX_FORMER_BYTES] = '\0';
+    *strrchr(all, ',') = '\0';
+    xstrset(&node->former_addresses, all);
+}
+
+static void lift_all(struct node *node)
+{
+    node->down = DOWN_CAUSE__NOT_DOWN;
+    node->is_drained = node->is_out_by_line = false;
+    xstrset(&node->reason, NULL);
+}
+
+void node_return(struct cluster *cluster, struct node *node)
+{
+    if (node->left_ms)
+        node->silent_since_ms = cluster->now.service_ms;
+    node->left_ms = 0;
+    mark_changed(cluster, node);
+}
+
+void node_forget_machine(struct cluster *cluster, struct node *node)
+{
+    note_address_gone(node);
+    node->report = NULL;
+    arena_clear(&node->report_memory);
+    if (node->down == DOWN_CAUSE__SILENCE && !node->is_drained)
+        lift_all(node);
+    node->down = node->down == DOWN_CAUSE__SILENCE ? DOWN_CAUSE__NOT_DOWN : node->down;
+    overrides_drop(&node->overrides, key_find(node_keys, "NodeAddr"));
+    overrides_drop(&node->overrides, key_find(node_keys, "NodeHostname"));
+    node_note_line(cluster, node);
+    node_changed(cluster, node);
+}
+
 void node_link(struct cluster *cluster, struct node *node, const Report *report)
 {
     cluster->size_changes++;
@@ -187,6 +266,14 @@ void node_link(struct cluster *cluster, struct node *node, const Report *report)
         if (!node->is_drained)
             xstrset(&node->reason, NULL);
     }
+    /* What was said of a dynamic node was about the machine that it then was. */
+    if (leaves_when_silent(cluster, node) && node->report && !same_string(node->report->spool_id, report->spool_id))
+        lift_all(node);
+    if (node->report && !same_string(node->report->address, report->address))
+        note_address_gone(node);
+    cluster->needs_refresh |= node->left_ms != 0;
+    node->left_ms = 0;
+    power_note_agent(cluster, node);
     arena_clear(&node->report_memory);
     node->report = message_copy(report, &node->report_memory);
     SET(node->report, at_ms, cluster->now.wall_ms);
@@ -216,8 +303,21 @@ void node_unlink(struct cluster *cluster, struct node *node, int64_t silent_ms)
     node_sync(cluster, node);
 }
 
+static void leave(struct cluster *cluster, struct node *node)
+{
+    cluster_log(cluster, LEVEL_INFO, "node %s has left the cluster, and is remembered for a day", node->name);
+    lift_all(node);
+    node->left_ms = cluster->now.wall_ms;
+    cluster->needs_refresh = true;
+}
+
 void node_expire(struct cluster *cluster, struct node *node)
 {
+    if (oblivion_deadline(cluster, node) <= cluster->now.service_ms) {
+        roster_drop(cluster, node->name);
+        heap_remove(&cluster->node_timers, &node->timer);
+        return;
+    }
     if (silence_deadline(cluster, node) <= cluster->now.service_ms) {
         cluster_log(cluster, LEVEL_WARNING, "node %s is down: it has not responded for %u s", node->name,
                     cluster->config->agent_timeout_s);
@@ -227,6 +327,8 @@ void node_expire(struct cluster *cluster, struct node *node)
             set_reason(cluster, node, "Not responding", cluster->config->controller_uid);
         mark_changed(cluster, node);
         reconcile_node_down(cluster, node);
+        if (leaves_when_silent(cluster, node))
+            leave(cluster, node);
     }
     bool was_overdue = node->is_overdue;
     node_sync(cluster, node);
@@ -237,7 +339,14 @@ void node_expire(struct cluster *cluster, struct node *node)
 
 int node_check_action(const struct cluster *cluster, const struct node *node, NodeAction action, struct error *err)
 {
-    bool can_lift = node->is_drained || (node->down && action != NODE_ACTION__UNDRAIN);
+    if (node->left_ms)
+        return error_set(err, ERR_NO_NODE, "node %s left the cluster at %s", node->name,
+                         format_date(node->left_ms).text);
+    if (action >= NODE_ACTION__POWER_UP && !node_is_cloud(cluster, node))
+        return error_set(err, ERR_NODE_STATE,
+                         "node %s is not powered on demand: that takes State=CLOUD and a ResumeProgram", node->name);
+    bool can_lift =
+        action >= NODE_ACTION__POWER_UP || node->is_drained || (node->down && action != NODE_ACTION__UNDRAIN);
     if (action == NODE_ACTION__DRAIN || action == NODE_ACTION__DOWN || can_lift)
         return 0;
     if (!node_drains_itself(cluster, node))
@@ -250,6 +359,10 @@ int node_check_action(const struct cluster *cluster, const struct node *node, No
 
 void node_apply_action(struct cluster *cluster, struct node *node, NodeAction action, const char *reason, uint32_t uid)
 {
+    if (action >= NODE_ACTION__POWER_UP) {
+        power_decree(cluster, node, action, uid);
+        return;
+    }
     bool lifts = action == NODE_ACTION__RESUME || action == NODE_ACTION__UNDRAIN;
     node->is_out_by_line &= action == NODE_ACTION__SET_REASON;
     if (lifts || action == NODE_ACTION__DRAIN)
@@ -333,4 +446,29 @@ char *node_reason(const struct cluster *cluster, const struct node *node)
     if (!shortfall)
         return xstrdup(node->reason);
     return node->reason ? xasprintf("%s; %s", node->reason, shortfall) : TAKE(shortfall);
+}
+
+bool node_is_cloud(const struct cluster *cluster, const struct node *node)
+{
+    return node->config->is_cloud && cluster->config->resume_program;
+}
+
+const char *node_zone(const struct node *node)
+{
+    return node->config->zone ? node->config->zone : "";
+}
+
+const struct node *node_by_address(const struct cluster *cluster, const char *address, bool *is_current)
+{
+    const struct node *former = NULL;
+    for (size_t i = 0; i < cluster->config->node_count; i++) {
+        const struct node *node = cluster->nodes[i];
+        bool is_last = same_string(node->config->address, address) ||
+                       (node->report && same_string(node->report->address, address));
+        if ((*is_current = is_last && !node->left_ms))
+            return node;
+        if (is_last || (!former && list_contains(node->former_addresses, address, strlen(address))))
+            former = node;
+    }
+    return former;
 }

@@ -8,6 +8,16 @@
 
 enum aspect { ASPECT_SIZE = 1, ASPECT_GRES = 2, ASPECT_TMP = 4 };
 
+/* Of a cloud node. power.h changes it. */
+struct supply {
+    SupplyRecord record;   /* which owns its words */
+    int64_t idle_since_ms; /* service time */
+    bool has_worked;       /* since it came up */
+    /* Only during a round of sched/supply.c. */
+    bool is_wanted, is_kept;
+    uint32_t party, party_size; /* the smallest set of nodes that one job wants it started with */
+};
+
 struct node {
     char *name;
     uint32_t index;                          /* in cluster->nodes */
@@ -31,6 +41,9 @@ struct node {
     char *reason;
     uint32_t reason_uid;
     int64_t reason_ms;
+    int64_t left_ms;        /* wall time, for a dynamic node that is only remembered; or 0 */
+    char *former_addresses; /* the last few, with commas */
+    struct supply supply;
 
     /* Worked out from those. */
     bool is_linked; /* its agent is connected */
@@ -63,6 +76,12 @@ void node_note_line(struct cluster *cluster, struct node *node);
 void node_link(struct cluster *cluster, struct node *node, const Report *report);
 /* Its agent has gone, and was last heard that long ago. */
 void node_unlink(struct cluster *cluster, struct node *node, int64_t silent_ms);
+/* A dynamic node is no longer only remembered, or has a new line. */
+void node_return(struct cluster *cluster, struct node *node);
+/* Its machine is gone, and with it all that was known or said of that. */
+void node_forget_machine(struct cluster *cluster, struct node *node);
+/* After a change of stored fields. */
+void node_changed(struct cluster *cluster, struct node *node);
 /* Its timer is due. */
 void node_expire(struct cluster *cluster, struct node *node);
 
@@ -87,3 +106,9 @@ NEVER_NULL char *node_partition_names(const struct node *node);
 const char *node_size_source(const struct node *node);
 /* Why it is out of service, or smaller than configured. NULL if there is nothing to say. */
 char *node_reason(const struct cluster *cluster, const struct node *node);
+/* Whether it is started and stopped on demand. */
+bool node_is_cloud(const struct cluster *cluster, const struct node *node);
+/* "" for none. */
+const char *node_zone(const struct node *node);
+/* One that has that address or, failing that, has had it; or NULL. */
+const struct node *node_by_address(const struct cluster *cluster, const char *address, bool *is_current);

@@ -51,13 +51,15 @@ static void enrol_nodes(struct cluster *cluster, struct partition *partition)
 {
     const struct partition_config *config = partition->config;
     AUTO_FREE char **names = xcalloc(config->member_count, sizeof *names);
+    size_t present = 0;
     partition->nodes = arena_alloc(&partition->memory, config->member_count, sizeof(struct node *));
     for (size_t i = 0; i < config->member_count; i++) {
         struct node *node = partition->nodes[partition->node_count++] = cluster->nodes[config->members[i]];
         ARRAY_PUSH(node->partitions, node->partition_count, partition);
-        names[i] = node->name;
+        if (!node->left_ms)
+            names[present++] = node->name;
     }
-    partition->node_list = arena_take(&partition->memory, hostlist_fold(names, config->member_count));
+    partition->node_list = arena_take(&partition->memory, hostlist_fold(names, present));
 }
 
 /* One that was made the default by hand outranks the file's. */

@@ -10,6 +10,8 @@
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/partition.h"
+#include "ctld/model/power.h"
+#include "ctld/model/roster.h"
 #include "ctld/model/rules.h"
 #include "ctld/model/scripts.h"
 #include "ctld/model/shape.h"
@@ -36,7 +38,27 @@ static ProtobufCBinaryData pack_node(const struct node *node)
     record.reason = node->reason;
     record.reason_uid = node->reason_uid;
     record.reason_ms = node->reason_ms;
+    record.line = (char *)node->line->dynamic_line;
+    SET_UNLESS_0(&record, left_ms, node->left_ms);
+    record.former_addresses = node->former_addresses;
+    record.supply = node->config->is_cloud ? (SupplyRecord *)&node->supply.record : NULL;
     return message_pack(&record);
+}
+
+void record_restore_line(struct cluster *cluster, ProtobufCBinaryData bytes)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const NodeRecord *record = message_unpack(&node_record__descriptor, bytes, &arena);
+    if (record && record->line)
+        roster_put(cluster, record->name, record->line);
+}
+
+static void restore_supply(struct node *node, const SupplyRecord *record)
+{
+    ProtobufCMessage base = node->supply.record.base;
+    node->supply.record = record ? *record : (SupplyRecord){ 0 };
+    node->supply.record.base = base;
+    node->supply.record.words = xstrdup(node->supply.record.words);
 }
 
 int record_restore_node(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err)
@@ -72,6 +94,9 @@ int record_restore_node(struct cluster *cluster, ProtobufCBinaryData bytes, stru
     xstrset(&node->reason, record->reason);
     node->reason_uid = record->reason_uid;
     node->reason_ms = record->reason_ms;
+    node->left_ms = node->line->dynamic_line ? record->left_ms : 0;
+    xstrset(&node->former_addresses, record->former_addresses);
+    restore_supply(node, record->supply);
     node_note_line(cluster, node);
     node_sync(cluster, node);
     return 0;
@@ -138,8 +163,13 @@ int record_restore_rule(struct cluster *cluster, ProtobufCBinaryData bytes, stru
 
 struct cluster *record_copy_inventory(const struct cluster *cluster)
 {
-    struct cluster *copy = cluster_create(cluster->config, cluster->now, cluster->epoch);
+    struct cluster *copy = cluster_create(cluster->file, cluster->now, cluster->epoch);
     struct error sound;
+    for (size_t i = 0; i < cluster->config->node_count; i++)
+        if (cluster->nodes[i]->line->dynamic_line)
+            roster_put(copy, cluster->nodes[i]->name, cluster->nodes[i]->line->dynamic_line);
+    if (copy->needs_refresh)
+        cluster_refresh(copy);
     for (size_t i = 0; i < cluster->config->partition_count; i++) {
         AUTO_BYTES ProtobufCBinaryData bytes = pack_partition(&cluster->partitions[i]);
         record_restore_partition(copy, bytes, &sound);
@@ -416,6 +446,7 @@ int record_restore_job(struct cluster *cluster, ProtobufCBinaryData bytes, struc
 void record_restore_done(struct cluster *cluster)
 {
     cluster_refresh(cluster); /* for the overrides, and for what bars each job */
+    power_resume(cluster);
     for (const struct job *job = cluster->jobs; job; job = job->hh.next) {
         depend_enter(cluster, job);
         scripts_resume(cluster, job);

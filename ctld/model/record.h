@@ -40,6 +40,8 @@ struct indexes record_indexes(const JobRecord *record);
 struct brief record_label(const JobRecord *record);
 
 /* Into a new cluster: first all else, then the jobs in order of id, and then the last function. */
+/* Of each node's record, before all else. The cluster may then need a refresh. */
+void record_restore_line(struct cluster *cluster, ProtobufCBinaryData bytes);
 int record_restore_partition(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);
 int record_restore_membership(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);
 int record_restore_rule(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);

@@ -56,6 +56,7 @@ static void forget_ways(struct cluster *cluster, struct shape *shape)
     free(shape->memo.lines);
     shape->memo = (struct memo){ 0 };
     shape->standing = (struct standing){ 0 };
+    shape->dearth = (struct dearth){ 0 };
     shape->failed_place = shape->checked_node_changes = 0;
 }
 
@@ -112,6 +113,7 @@ void shape_set_queued(struct cluster *cluster, struct job *job, bool is_queued)
     struct heap_item first_place = first ? first->place_in_queue : (struct heap_item){ 0 },
                      place = job_place_in_line(job);
     bool was_queued = job->place_in_queue.position;
+    cluster->supplying.is_stale |= is_queued || was_queued;
     job->place_in_queue.rank = place.rank;
     if (is_queued)
         heap_set(&shape->queue, &job->place_in_queue, place.key);

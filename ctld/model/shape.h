@@ -40,6 +40,14 @@ struct prospect {
     size_t overlaps;
 };
 
+/* Why no cloud nodes are started for a shape that could use some. See sched/supply.h. */
+struct dearth {
+    bool exists;
+    Rebuff rebuff;    /* the most hopeful among its pools; none if its nodes are only being stopped */
+    int64_t retry_ms; /* wall time */
+    bool is_total;    /* nothing but a higher quota would let it run */
+};
+
 /* The sentences that were last found for a shape, as any number of its jobs may ask. */
 struct memo {
     char *lines; /* or NULL */
@@ -69,6 +77,7 @@ struct shape {
     enum verdict verdict, *way_verdicts; /* the first is the best of the others, or that on all components together */
     uint32_t top_tier, bottom_tier;      /* of the ways that fit */
     struct standing standing;            /* of the first job of its queue, in the latest pass */
+    struct dearth dearth;
     struct memo memo;
     struct prospect *prospects; /* beside the ways */
     struct plan **plans;        /* in order of start */

@@ -2,7 +2,7 @@
 #include "ctld/sched/absence.h"
 
 #include "common/base/hostlist.h"
-#include "ctld/model/node.h"
+#include "ctld/model/power.h"
 #include "ctld/sched/verdict.h"
 
 #include <sys/param.h>
@@ -52,7 +52,7 @@ bool absence_is_first_start(const struct cluster *cluster, const struct shape *s
     bool is_any = false;
     for (size_t i = 0; i < cluster->config->node_count; i++) {
         const struct node *node = cluster->nodes[i];
-        bool is_unstarted = !node->report && !node->is_drained && !node->down;
+        bool is_unstarted = !node->report && !node->is_drained && !node->down && !node_is_cloud(cluster, node);
         if ((is_unstarted && is_any) || !is_missed(shape, ABSENT_AWAY, node))
             continue;
         if (!is_unstarted)
@@ -75,6 +75,11 @@ static Absence describe(const struct cluster *cluster, enum absent kind, const s
         absence.state = node->down ? "down" : "drained";
         absence.reason = node_reason(cluster, node);
         SET_UNLESS_0(&absence, since_ms, node->reason ? node->reason_ms : 0);
+    } else if (node->left_ms) {
+        absence.state = "gone";
+        SET(&absence, since_ms, node->left_ms);
+    } else if (!power_allows_jobs(node)) {
+        absence.state = power_is_coming(node) ? "powering up" : node->report ? "powering down" : "powered down";
     } else if (node->report) {
         absence.state = "not responding";
         SET(&absence, since_ms, deadline_on_wall(cluster, node->silent_since_ms));

@@ -7,6 +7,7 @@
 #include "common/config/vocabulary.h"
 #include "ctld/model/node.h"
 #include "ctld/model/partition.h"
+#include "ctld/model/roster.h"
 
 enum { MAX_REASON_BYTES = 1024, MAX_SETTINGS = 100, MAX_VALUE_BYTES = 1 << 20, MAX_NODE_VALUE_BYTES = 4096 };
 
@@ -44,7 +45,8 @@ static bool changes_state(const UpdateNodes *update)
 
 static int check_action(const UpdateNodes *update, struct error *err)
 {
-    bool lifts = update->action == NODE_ACTION__RESUME || update->action == NODE_ACTION__UNDRAIN;
+    bool lifts = update->action == NODE_ACTION__RESUME || update->action == NODE_ACTION__UNDRAIN ||
+                 update->action >= NODE_ACTION__POWER_UP;
     if (!enum_name(&node_action__descriptor, update->action))
         return error_set(err, ERR_NODE_STATE, "this controller does not know that state");
     if (changes_state(update) && !lifts && (!update->reason || !*update->reason))
@@ -104,6 +106,9 @@ int decree_nodes(struct cluster *cluster, const UpdateNodes *update, const struc
         return -1;
     if (!count)
         return error_set(err, ERR_NO_NODE, "NodeName is empty");
+    for (size_t i = strcasecmp(update->names, "ALL") == 0 ? count : 0; i--;)
+        if (nodes[i]->left_ms)
+            nodes[i] = nodes[--count];
     for (size_t i = 0; changes_state(update) && i < count; i++)
         if (node_check_action(cluster, nodes[i], update->action, err) < 0)
             return -1;
@@ -111,6 +116,68 @@ int decree_nodes(struct cluster *cluster, const UpdateNodes *update, const struc
         override_nodes(cluster, update->names, update->settings[i], petition->uid);
     for (size_t i = 0; changes_state(update) && i < count; i++)
         node_apply_action(cluster, nodes[i], update->action, update->reason, petition->uid);
+    return 0;
+}
+
+int decree_create_nodes(struct cluster *cluster, const CreateNodes *request, const struct petition *petition,
+                        struct error *err)
+{
+    AUTO_STRINGS struct strings names = { 0 };
+    if (hostlist_expand(request->names, &names, err) < 0)
+        return -1;
+    hostlist_sort(&names);
+    if (!names.count)
+        return error_set(err, ERR_NO_NODE, "NodeName is empty");
+    for (size_t i = 0; i < names.count; i++) {
+        const struct node *node = cluster_find_node(cluster, names.items[i]);
+        if (node && !node->left_ms)
+            return error_set(err, ERR_INVALID, "there is a node %s already", node->name);
+        if (roster_check(cluster, names.items[i], request->line, names.count, err) < 0)
+            return -1;
+    }
+    for (size_t i = 0; i < names.count; i++) {
+        struct node *remembered = cluster_find_node(cluster, names.items[i]);
+        roster_put(cluster, names.items[i], request->line);
+        if (remembered)
+            node_forget_machine(cluster, remembered);
+    }
+    cluster_log(cluster, LEVEL_INFO, "node %.200s: created by uid %u", request->names, petition->uid);
+    cluster_refresh(cluster);
+    return 0;
+}
+
+static int check_deletion(const struct node *node, struct error *err)
+{
+    if (!node->line->dynamic_line)
+        return error_set(err, ERR_INVALID, "node %s has a line in the configuration; remove that, and reconfigure",
+                         node->name);
+    if (node->load.shares)
+        return error_set(err, ERR_NODES_BUSY, "node %s cannot be deleted while job %u runs on it; drain it first",
+                         node->name, node->load.shares->job->id);
+    if (node->reservation_count)
+        return error_set(err, ERR_NODES_BUSY, "node %s is in reservation %s", node->name, node->reservations[0]->name);
+    return 0;
+}
+
+int decree_delete_nodes(struct cluster *cluster, const char *names, const struct petition *petition, struct error *err)
+{
+    size_t count = 0;
+    AUTO_FREE struct node **nodes = cluster_name_nodes(cluster, names ? names : "", &count, err);
+    if (!nodes)
+        return -1;
+    if (!count)
+        return error_set(err, ERR_NO_NODE, "NodeName is empty");
+    for (size_t i = 0; i < count; i++) {
+        if (check_deletion(nodes[i], err) < 0)
+            return -1;
+        if (node_is_cloud(cluster, nodes[i]) && nodes[i]->supply.record.power != POWER__POWERED_DOWN)
+            return error_set(err, ERR_NODES_BUSY,
+                             "node %s is not powered down, and nothing would ever stop its machine", nodes[i]->name);
+    }
+    for (size_t i = 0; i < count; i++)
+        roster_drop(cluster, nodes[i]->name);
+    cluster_log(cluster, LEVEL_INFO, "node %.200s: deleted by uid %u", names, petition->uid);
+    cluster_refresh(cluster);
     return 0;
 }
 

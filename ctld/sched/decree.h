@@ -13,3 +13,7 @@ int decree_rules(struct cluster *cluster, const ChangeRules *change, const struc
 /* Returns the reservation's name, in `arena`. */
 char *decree_reservation(struct cluster *cluster, const ChangeReservation *change, const struct petition *petition,
                          struct arena *arena, struct error *err);
+/* Dynamic nodes. Collect the effects before the second, as they point to nodes. */
+int decree_create_nodes(struct cluster *cluster, const CreateNodes *request, const struct petition *petition,
+                        struct error *err);
+int decree_delete_nodes(struct cluster *cluster, const char *names, const struct petition *petition, struct error *err);

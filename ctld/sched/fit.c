@@ -145,7 +145,8 @@ struct fit fit_in_any_partition(const struct demand *demand, struct capacity cap
 {
     const struct needs *needs = &demand->needs;
     struct fit result = { demand->max_node_tasks, CLAUSE_NONE, .gpus = (uint32_t)needs->total_gpus };
-    if (!features_match(&demand->features, capacity.node->config->features, &result.groups))
+    if (!features_match(&demand->features, capacity.node->config->features, &result.groups) ||
+        (demand->zone && strcmp(demand->zone, node_zone(capacity.node)) != 0))
         return (struct fit){ 0, CLAUSE_FEATURES };
 
     uint64_t gpus_of_node = needs_gpus(needs, 0), gpus_of_task = needs_gpus(needs, 1) - gpus_of_node;

@@ -28,6 +28,7 @@ enum clause {
     CLAUSE_TASK_COUNT,
     CLAUSE_GPU_COUNT,
     CLAUSE_FEATURE_COUNT,
+    CLAUSE_ZONE,    /* it takes nodes of several */
     CLAUSE_PACKING, /* each of those counts can be had, but not all at once */
     CLAUSE_TOO_COMPLEX,
     /* Of the configuration. */

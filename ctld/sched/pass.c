@@ -88,13 +88,6 @@ static const struct job *next_in_shape(struct turn *turn)
     return next;
 }
 
-static uint32_t elements_that_may_start(const struct job *job)
-{
-    const struct array *array = job->member ? job->member->array : NULL;
-    uint32_t count = array_element_count(job);
-    return array && array->throttle ? MIN(count, array->throttle - array->active_count) : count;
-}
-
 /* Returns whether it has started. Otherwise `tried` says what it met. */
 static bool start_first(struct round *round, struct shape *shape, struct placement *tried)
 {
@@ -142,7 +135,7 @@ static bool plan_next(struct round *round, struct turn *turn)
     if (round->see && !turn->element)
         round->see(round->context, turn->job, plan);
     turn->place++;
-    if (++turn->element < elements_that_may_start(turn->job))
+    if (++turn->element < array_startable_count(turn->job))
         heap_set(&round->turns, &turn->item, turn->item.key);
     else
         queue_up(round, turn, next_in_shape(turn));

@@ -17,8 +17,9 @@ struct search {
     struct offer *offers;
     size_t count;
     struct tally required, all;
-    unsigned groups;  /* that any offer counts for */
-    size_t next_node; /* in the partition */
+    unsigned groups;           /* that any offer counts for */
+    struct node *const *nodes; /* the partition's, or the window's */
+    size_t node_count, next_node;
     size_t count_when_tried;
     uint8_t *class_fits; /* by class: 0 until it is known, and then 1 more than whether an idle node would do */
 };
@@ -28,10 +29,20 @@ uint32_t claims_on(const struct claims *claims, const struct node *node)
     return claims->nodes[node->index] ? claims->nodes[node->index] : claims->classes[node->class->index];
 }
 
+static bool is_on_offer(const struct window *window, const struct node *node, bool is_named)
+{
+    if (!window->nodes)
+        return node->in_service;
+    for (size_t i = 0; is_named && i < window->node_count; i++)
+        if (window->nodes[i] == node)
+            return true;
+    return !is_named;
+}
+
 /* Returns what the node can take, and lists it if that is anything. */
 static struct fit ask(struct search *search, struct node *node, bool is_named)
 {
-    if (!node->in_service || (search->claims && claims_on(search->claims, node)))
+    if (!is_on_offer(search->window, node, is_named) || (search->claims && claims_on(search->claims, node)))
         return (struct fit){ 0 };
     struct fit held = timeline_fit(search->demand, node, search->window);
     if (held.tasks) {
@@ -74,18 +85,17 @@ static bool class_fits(struct search *search, const struct node *node)
 static void gather(struct search *search, bool takes_all)
 {
     const struct demand *demand = search->demand;
-    const struct partition *partition = demand->partition;
     uint64_t missing_tasks = demand->tasks - MIN(demand->tasks, search->required.tasks);
     uint64_t missing_gpus = demand->needs.total_gpus - MIN(demand->needs.total_gpus, search->required.gpus);
     uint64_t missing_nodes = MAX(search->wanted_nodes - search->required.nodes, missing_tasks || missing_gpus);
     bool any_will_do = !demand->features.group_count && !takes_all;
     if (search->required.nodes == search->most_nodes)
         return;
-    for (size_t ample = 0; search->next_node < partition->node_count && (ample < missing_nodes || !any_will_do);
+    for (size_t ample = 0; search->next_node < search->node_count && (ample < missing_nodes || !any_will_do);
          search->next_node++) {
         size_t i = search->next_node;
-        struct node *node = partition->nodes[i];
-        if (i && node->config->weight != partition->nodes[i - 1]->config->weight && is_satisfied(search))
+        struct node *node = search->nodes[i];
+        if (i && node->config->weight != search->nodes[i - 1]->config->weight && is_satisfied(search))
             return;
         if (!class_fits(search, node) || demand_requires(demand, node) || demand_excludes(demand, node))
             continue;
@@ -167,17 +177,50 @@ static struct share *run_search(struct search *search, size_t *count)
     return place_deal(search->demand, search->window, search->offers, search->count, count);
 }
 
-struct share *place(const struct cluster *cluster, const struct demand *demand, const struct claims *claims,
-                    const struct window *window, size_t *count)
+static struct share *place_anywhere(const struct cluster *cluster, const struct demand *demand,
+                                    const struct claims *claims, const struct window *window, size_t *count)
 {
     AUTO_FREE uint8_t *fits = xcalloc(cluster->class_count, sizeof *fits);
     struct search search = {
         .cluster = cluster, .demand = demand, .claims = claims, .window = window, .class_fits = fits
     };
+    search.nodes = window->nodes ? window->nodes : demand->partition->nodes;
+    search.node_count = window->nodes ? window->node_count : demand->partition->node_count;
     search.most_nodes = demand_most_nodes(demand);
     search.wanted_nodes = demand->wants_most_nodes ? search.most_nodes : demand->min_nodes;
     struct share *shares = run_search(&search, count);
     free(search.offers);
+    return shares;
+}
+
+static bool crosses_zones(const struct share *shares, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (strcmp(node_zone(shares[i].node), node_zone(shares->node)) != 0)
+            return true;
+    return false;
+}
+
+/* The zones are tried in the order of their first nodes. */
+struct share *place(const struct cluster *cluster, const struct demand *demand, const struct claims *claims,
+                    const struct window *window, size_t *count)
+{
+    struct share *shares = place_anywhere(cluster, demand, claims, window, count);
+    if (!shares || cluster->zones.count < 2 || !crosses_zones(shares, *count))
+        return shares;
+    shares_destroy(TAKE(shares), *count);
+    AUTO_STRINGS struct strings tried = { 0 };
+    struct demand within = *demand;
+    size_t node_count = window->nodes ? window->node_count : demand->partition->node_count;
+    for (size_t i = 0; !shares && i < node_count && tried.count < cluster->zones.count; i++) {
+        within.zone = node_zone((window->nodes ? window->nodes : demand->partition->nodes)[i]);
+        if (strings_contain(tried.items, tried.count, within.zone))
+            continue;
+        strings_add(&tried, within.zone);
+        shares = place_anywhere(cluster, &within, claims, window, count);
+    }
+    for (size_t i = 0; shares && i < *count; i++)
+        shares[i].way = demand;
     return shares;
 }
 

@@ -11,7 +11,8 @@ struct claims {
 
 uint32_t claims_on(const struct claims *claims, const struct node *node);
 
-/* The shares, in order of node, or NULL. It takes no node that is claimed, unless `claims` is NULL. It changes nothing.
+/* The shares, in order of node and all in one zone, or NULL. It takes no node that is claimed, unless `claims` is NULL.
+ * It changes nothing.
  */
 struct share *place(const struct cluster *cluster, const struct demand *demand, const struct claims *claims,
                     const struct window *window, size_t *count);

@@ -8,6 +8,7 @@
 #include "ctld/sched/explain.h"
 #include "ctld/sched/forecast.h"
 #include "ctld/sched/holders.h"
+#include "ctld/sched/zones.h"
 
 #include <inttypes.h>
 
@@ -29,6 +30,10 @@ enum kind {
     KIND_PRIORITY,
     KIND_QUOTA,
     KIND_RESERVATION,
+    KIND_PROVISIONING,
+    KIND_SOLD_OUT,
+    KIND_OVER_QUOTA,
+    KIND_PROVIDER_FAILING,
     KIND_UNAVAILABLE,
     KIND_PARTITION_DOWN,
     KIND_PARTITION_INACTIVE,
@@ -197,6 +202,16 @@ static void tell_reservation(const struct cluster *cluster, const struct waiter 
         text_printf(lines, "\nthe longest that fits before it is --time=%s", format_limit(minutes).text);
 }
 
+static void tell_provisioning(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
+{
+    zones_tell_coming(cluster, waiter->job, lines);
+}
+
+static void tell_dearth(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
+{
+    zones_tell_refusals(cluster, waiter->job, lines);
+}
+
 static void tell_none(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
     text_add(lines, "it would start at once");
@@ -221,6 +236,10 @@ static const struct {
     [KIND_PRIORITY] = { "Priority", "priority", tell_priority },
     [KIND_QUOTA] = { NULL, "quota", tell_quota },
     [KIND_RESERVATION] = { NULL, "reservation", tell_reservation },
+    [KIND_PROVISIONING] = { "PowerUpNode", "provisioning", tell_provisioning },
+    [KIND_SOLD_OUT] = { "Resources", "capacity", tell_dearth },
+    [KIND_OVER_QUOTA] = { "Resources", "quota", tell_dearth },
+    [KIND_PROVIDER_FAILING] = { "Resources", "provisioning", tell_dearth },
     [KIND_UNAVAILABLE] = { "ReqNodeNotAvail", NULL, tell_of_shape },
     [KIND_PARTITION_DOWN] = { "PartitionDown", "unavailable", tell_partition_state },
     [KIND_PARTITION_INACTIVE] = { "PartitionInactive", "unavailable", tell_partition_state },
@@ -239,6 +258,7 @@ static const char *const end_words[] = {
     [END_REASON__REQUEUE_ASKED] = "None",
     [END_REASON__PROLOG_FAILURE] = "Prolog",
     [END_REASON__MEMORY_EXCEEDED] = "OutOfMemory",
+    [END_REASON__PROVIDER_QUOTA] = "BadConstraints",
 };
 
 static bool has_active_fellow(const struct cluster *cluster, const struct job *job)
@@ -286,6 +306,14 @@ unsigned reason_kind(const struct cluster *cluster, const struct waiter *waiter)
     unsigned bars = bars_of(cluster, waiter->job);
     if (bars)
         return (unsigned)__builtin_ctz(bars);
+    const struct job *leader = het_leader(cluster, waiter->job);
+    struct dearth dearth = waiter->would_start ? (struct dearth){ 0 } : leader->shape->dearth;
+    if (zones_provide_for(cluster, leader))
+        return KIND_PROVISIONING;
+    if (dearth.exists)
+        return dearth.rebuff == REBUFF__SOLD_OUT     ? KIND_SOLD_OUT
+               : dearth.rebuff == REBUFF__OVER_QUOTA ? KIND_OVER_QUOTA
+                                                     : KIND_PROVIDER_FAILING;
     if (waiter->standing.wait == WAIT_LICENSES && waiter->standing.behind)
         return KIND_LICENSES_CLAIMED;
     return waiter->would_start ? KIND_NONE : waits[waiter->standing.wait];

@@ -6,6 +6,7 @@
 #include "ctld/model/node.h"
 #include "ctld/sched/explain.h"
 #include "ctld/sched/together.h"
+#include "ctld/sched/zones.h"
 
 enum { MAX_EXPLANATIONS_LOGGED = 20 };
 
@@ -141,6 +142,13 @@ void review_run(struct cluster *cluster)
 void review_give_up(struct cluster *cluster, struct job *job)
 {
     AUTO_TEXT struct text why = { 0 };
+    if (job->shape->verdict != VERDICT_NEVER) {
+        zones_tell_refusals(cluster, job, &why);
+        text_printf(&why, "\nit met nothing else for InfeasibleTimeout=%u seconds",
+                    cluster->config->infeasible_timeout_s);
+        job_stop(cluster, job, JOB_OVER_PROVIDER_QUOTA, text_get(&why));
+        return;
+    }
     explain_shape(cluster, job->shape, &why);
     text_printf(&why, "\nit stayed impossible for InfeasibleTimeout=%u seconds", cluster->config->infeasible_timeout_s);
     job_stop(cluster, job, JOB_IMPOSSIBLE, text_get(&why));

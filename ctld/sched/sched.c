@@ -10,6 +10,7 @@
 #include "ctld/sched/alarm.h"
 #include "ctld/sched/pass.h"
 #include "ctld/sched/review.h"
+#include "ctld/sched/supply.h"
 
 #include <sys/param.h>
 
@@ -29,7 +30,7 @@ static void expire_job(struct cluster *cluster, struct job *job)
 {
     if (job_has_ended(job))
         job_retire(cluster, job);
-    else if (job->state == JOB_STATE__COMPLETING)
+    else if (job_stall_deadline(cluster, job) <= cluster->now.service_ms)
         reconcile_give_up(cluster, job);
     else if (job_orphan_deadline(job) <= cluster->now.service_ms)
         give_up_on_keeper(cluster, job);
@@ -74,6 +75,8 @@ void sched_settle(struct cluster *cluster, struct moment now)
     cluster->needs_pass |= cluster->planning.wake_ms <= now.wall_ms;
     while ((timer = due(&cluster->node_timers, now.service_ms)))
         node_expire(cluster, CONTAINER_OF(timer, struct node, timer));
+    if (cluster->needs_refresh)
+        cluster_refresh(cluster);
     if (cluster->needs_review)
         review_run(cluster);
     while (!cluster->is_paused && (timer = due(&cluster->alarms, now.wall_ms)))
@@ -83,8 +86,11 @@ void sched_settle(struct cluster *cluster, struct moment now)
     depend_propagate(cluster);
     priority_refresh(cluster);
     /* A start can release jobs too, through `after`. */
-    while (cluster->needs_pass && !cluster->is_paused) {
-        pass_run(cluster);
+    while ((cluster->needs_pass && !cluster->is_paused) || supply_due_ms(cluster) <= now.service_ms) {
+        cluster->supplying.is_stale |= cluster->needs_pass;
+        (cluster->needs_pass ? pass_run : supply_run)(cluster);
+        if (cluster->needs_review) /* a node that is off counts as configured */
+            review_run(cluster);
         depend_propagate(cluster);
     }
 }
@@ -115,6 +121,8 @@ int64_t sched_idle_ms(const struct cluster *cluster)
 {
     int64_t nodes_ms = wait_for(&cluster->node_timers, cluster->now.service_ms);
     int64_t jobs_ms = wait_for(&cluster->job_timers, cluster->now.service_ms);
+    if (supply_due_ms(cluster) != NEVER_MS)
+        nodes_ms = MIN(nodes_ms, supply_due_ms(cluster) - cluster->now.service_ms);
     int64_t limits_ms = cluster->is_paused ? NEVER_MS : wait_for(&cluster->alarms, cluster->now.wall_ms);
     int64_t policy_ms = MIN(MIN(next_of_reservations(cluster), priority_next_refresh(cluster)),
                             cluster->is_paused ? NEVER_MS : cluster->planning.wake_ms);

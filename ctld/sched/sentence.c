@@ -177,8 +177,36 @@ static void tell_no_partition(const struct story *story)
     text_printf(story->out, "partition %s is no longer in the configuration", story->demand->partition_name);
 }
 
+static void tell_zone(const struct story *story)
+{
+    text_printf(story->out,
+                "a job stays within one zone, and no zone of partition %s has all of the %" PRIu64
+                " nodes that it needs",
+                story->demand->partition_name, (uint64_t)story->finding.tally.nodes);
+}
+
+/* Returns whether the name is that of a node that has left, or is an address. */
+static bool tell_known_stranger(const struct story *story, const char *name)
+{
+    bool is_current = false;
+    const struct node *named = cluster_find_node(story->cluster, name);
+    const struct node *node = named ? named : node_by_address(story->cluster, name, &is_current);
+    if (!node)
+        return false;
+    text_printf(story->out, "--nodelist names %s, which ", name);
+    if (!named)
+        text_printf(story->out, "%s the address of node %s; a node is named, so write --nodelist=%s",
+                    is_current ? "is" : "was", node->name, node->name);
+    if (node->left_ms)
+        text_printf(story->out, "%sleft the cluster at %s", named ? "" : "; that node ",
+                    format_date(node->left_ms).text);
+    return true;
+}
+
 static void tell_no_node(const struct story *story)
 {
+    if (tell_known_stranger(story, story->demand->missing_node))
+        return;
     text_printf(story->out, "--nodelist names %s, and there is no such node", story->demand->missing_node);
     const char *nearest = names_nearest_node(story->cluster, story->demand->missing_node).name;
     if (nearest)
@@ -244,6 +272,7 @@ static const struct {
     [CLAUSE_TASK_COUNT] = { tell_task_count, ERR_HARDWARE },
     [CLAUSE_GPU_COUNT] = { tell_gpu_count, ERR_HARDWARE },
     [CLAUSE_FEATURE_COUNT] = { tell_feature_count, ERR_HARDWARE },
+    [CLAUSE_ZONE] = { tell_zone, ERR_HARDWARE },
     [CLAUSE_PACKING] = { tell_packing, ERR_HARDWARE },
     [CLAUSE_TOO_COMPLEX] = { tell_packing, ERR_HARDWARE },
     [CLAUSE_NO_PARTITION] = { tell_no_partition, ERR_NO_PARTITION },

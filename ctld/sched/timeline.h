@@ -10,6 +10,8 @@ struct window {
     bool is_idle;              /* only reservations count; not with `is_now` */
     uint64_t round;            /* only the plans whose turn has come in it count; or all, for 0 */
     const struct plan *except;
+    struct node *const *nodes; /* NULL, or those that place() chooses from, in place of those in service */
+    size_t node_count;
 };
 
 /* When a job of that way that starts then is over at the latest. */

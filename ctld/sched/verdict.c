@@ -54,6 +54,15 @@ bool verdict_could_use(const struct demand *demand, const struct node *node)
     return has_room && !demand_excludes(demand, node) && fit(demand, any_size).tasks;
 }
 
+bool verdict_shape_could_use(const struct shape *shape, const struct node *node)
+{
+    for (size_t i = 0; i < shape->way_count; i++)
+        if (shape->way_verdicts[i] == VERDICT_FITS && verdict_tasks_on(&shape->ways[i], node) &&
+            verdict_could_use(&shape->ways[i], node))
+            return true;
+    return false;
+}
+
 bool verdict_minds(const struct demand *demand, unsigned aspects)
 {
     return aspects & ASPECT_SIZE || (aspects & ASPECT_GRES && demand->needs.count) ||
@@ -130,8 +139,8 @@ static size_t gather_offers(const struct cluster *cluster, const struct demand *
     return usable;
 }
 
-static struct finding survey_hardware(const struct cluster *cluster, const struct demand *demand, enum outlook outlook,
-                                      uint32_t most_nodes)
+static struct finding survey_nodes(const struct cluster *cluster, const struct demand *demand, enum outlook outlook,
+                                   uint32_t most_nodes)
 {
     struct finding finding = { 0 };
     size_t named = demand->required_count;
@@ -158,6 +167,25 @@ static struct finding survey_hardware(const struct cluster *cluster, const struc
     finding.clause = spread.clause;
     if (!count)
         finding.clause = finding.node_clause ? finding.node_clause : CLAUSE_PARTITION;
+    return finding;
+}
+
+static struct finding survey_hardware(const struct cluster *cluster, const struct demand *demand, enum outlook outlook,
+                                      uint32_t most_nodes)
+{
+    struct finding finding = survey_nodes(cluster, demand, outlook, most_nodes);
+    if (finding.clause || finding.tally.nodes < 2 || cluster->zones.count < 2)
+        return finding;
+    struct demand within = *demand;
+    for (size_t i = 0; i < cluster->zones.count; i++) {
+        within.zone = cluster->zones.items[i];
+        struct finding own = survey_nodes(cluster, &within, outlook, most_nodes);
+        if (!own.clause) {
+            finding.tally = own.tally;
+            return finding;
+        }
+    }
+    finding.clause = CLAUSE_ZONE;
     return finding;
 }
 

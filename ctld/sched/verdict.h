@@ -43,5 +43,7 @@ struct fit verdict_fit(const struct demand *demand, const struct node *node, enu
 uint32_t verdict_tasks_on(const struct demand *demand, const struct node *node);
 /* Whether the demand could use this node, if only it were large enough. */
 bool verdict_could_use(const struct demand *demand, const struct node *node);
+/* Whether the node holds any task of a way of the shape that fits. */
+bool verdict_shape_could_use(const struct shape *shape, const struct node *node);
 /* Whether it gets the nodes that --nodelist names, and no others. */
 bool verdict_needs_only_named(const struct demand *demand);

@@ -14,6 +14,7 @@
 #include "ctld/sched/holders.h"
 #include "ctld/sched/knob.h"
 #include "ctld/sched/outcome.h"
+#include "ctld/sched/zones.h"
 
 #include <sys/param.h>
 
@@ -219,7 +220,12 @@ static void explain_waiter(struct answer *answer, const struct waiter *waiter, c
     reason_add_others(cluster, waiter, &answer->notes);
     add_dependencies(answer, job);
     add_shape(answer, job->shape);
-    if (reason_is_only_early(cluster, job) && !job->het_id)
+    const struct job *leader = het_leader(cluster, job);
+    if (reason_is_in_line(cluster, job) && zones_provide_for(cluster, leader))
+        answer->message->n_away = 0; /* most of a cloud is always off */
+    else if (reason_is_in_line(cluster, job) && leader->shape->dearth.exists)
+        SET(answer->message, next_try_ms, leader->shape->dearth.retry_ms);
+    else if (reason_is_only_early(cluster, job) && !job->het_id)
         add_forecast(answer, job, 0);
     else if (reason_is_in_line(cluster, job) && !waiter->would_start)
         add_line(answer, waiter, earlier);
@@ -250,7 +256,9 @@ static void explain_unstarted(struct answer *answer, const JobRecord *job)
     struct shape *shape = request ? vet_shape(cluster, request, owner, &(struct error){ 0 }) : NULL;
     enum verdict verdict = shape ? shape->verdict : VERDICT_NEVER;
     const char *cause = job->end_reason == END_REASON__DEAD_DEPENDENCY ? "dependency" : "none";
-    if (job->end_reason == END_REASON__BAD_CONSTRAINTS) {
+    if (job->end_reason == END_REASON__PROVIDER_QUOTA) {
+        cause = "quota";
+    } else if (job->end_reason == END_REASON__BAD_CONSTRAINTS) {
         cause = !shape ? "policy" : verdict == VERDICT_NEVER ? explain_cause(cluster, shape) : "hardware";
         if (verdict == VERDICT_FITS && !job->het)
             strings_add(&answer->notes, "the cluster has changed since, and the same request would fit now");
@@ -283,6 +291,8 @@ static void explain_record(struct answer *answer, const JobRecord *job, const st
     SET(message, since_ms, since_when(job, attempts));
     message->attempts = attempts->items;
     message->n_attempts = attempts->n_items;
+    message->provisions = attempts->provisions;
+    message->n_provisions = attempts->n_provisions;
     if (live && live->state == JOB_STATE__PENDING)
         explain_pending(answer, live, index);
     else if (job->allocation)

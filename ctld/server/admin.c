@@ -2,6 +2,7 @@
 #include "ctld/server/admin.h"
 
 #include "ctld/sched/decree.h"
+#include "ctld/server/agents.h"
 #include "ctld/server/directory.h"
 
 void admin_update_nodes(struct call *call)
@@ -12,6 +13,28 @@ void admin_update_nodes(struct call *call)
         call_fail(call, &err);
     else
         call_succeed(call);
+}
+
+void admin_create_nodes(struct call *call)
+{
+    struct petition petition = call_petition(call);
+    struct error err;
+    if (decree_create_nodes(call->server->cluster, call->request->create_nodes, &petition, &err) < 0)
+        call_fail(call, &err);
+    else
+        call_succeed(call);
+}
+
+void admin_delete_nodes(struct call *call)
+{
+    struct petition petition = call_petition(call);
+    struct error err;
+    if (decree_delete_nodes(call->server->cluster, call->request->delete_nodes->names, &petition, &err) < 0) {
+        call_fail(call, &err);
+        return;
+    }
+    agents_dismiss_strangers(call->server);
+    call_succeed(call);
 }
 
 void admin_change_rules(struct call *call)

@@ -4,12 +4,14 @@
 #include "common/base/loop.h"
 #include "ctld/model/node.h"
 #include "ctld/model/reconcile.h"
+#include "ctld/model/roster.h"
 #include "ctld/server/health.h"
+#include "ctld/server/journal.h"
 #include "ctld/server/orders.h"
 
 #include <sys/param.h>
 
-enum { PROBE_MS = 3000, LONGEST_HEARTBEAT_MS = 10000 };
+enum { PROBE_MS = 3000, GATHER_MS = 10, LONGEST_HEARTBEAT_MS = 10000 };
 
 static uint32_t heartbeat_ms(const struct server *server)
 {
@@ -96,9 +98,55 @@ static void on_probe_over(evutil_socket_t fd, short what, void *self)
     agents_enlist(call);
 }
 
+static bool needs_line(const struct call *call)
+{
+    const Enlist *enlist = call->request->enlist;
+    return enlist->line && !agents_find(call->server, enlist->node) &&
+           roster_lacks(call->server->cluster, enlist->node, enlist->line);
+}
+
+static int put_line(const struct call *call, struct error *err)
+{
+    const Enlist *enlist = call->request->enlist;
+    if (reconcile_check_enlist(enlist, err) < 0 ||
+        roster_check(call->server->cluster, enlist->node, enlist->line, 1, err) < 0)
+        return -1;
+    roster_put(call->server->cluster, enlist->node, enlist->line);
+    return 0;
+}
+
+/* A refresh costs as much for many new nodes as for one, so all that have come by now join together. */
+static void on_gathered(evutil_socket_t fd, short what, void *self)
+{
+    struct call *call = self;
+    struct server *server = call->server;
+    struct error err;
+    server_touch(server);
+    event_drop(&call->timer);
+    bool is_first = needs_line(call);
+    if (is_first && put_line(call, &err) < 0) {
+        log_warning("refused node %.255s, from %s: %s", call->request->enlist->node, link_origin(call->link), err.text);
+        call_fail(call, &err);
+        return;
+    }
+    for (const struct link *link = server->links; is_first && link; link = link->hh.next) {
+        const struct call *other = link->call;
+        if (other && other->request->body_case == REQUEST__BODY_ENLIST && other->timer && needs_line(other) &&
+            strcmp(other->request->enlist->node, call->request->enlist->node) != 0)
+            put_line(other, &err);
+    }
+    server_touch(server);
+    agents_enlist(call);
+}
+
 void agents_enlist(struct call *call)
 {
     const Enlist *enlist = call->request->enlist;
+    if (needs_line(call)) {
+        call->timer = timer_new(call->server->base, on_gathered, call);
+        timer_start(call->timer, GATHER_MS);
+        return;
+    }
     struct node *node = cluster_find_node(call->server->cluster, enlist->node);
     struct link *holder = agents_find(call->server, enlist->node);
     struct error err;
@@ -133,7 +181,8 @@ void agents_lost(struct link *link, const char *why)
     struct cluster *cluster = link->server->cluster;
     struct node *node = cluster_find_node(cluster, link->node);
     struct call *rival = take_rival(link);
-    log_warning("node %s is not responding: %s", link->node, why);
+    if (!node || node->supply.record.power != POWER__POWERING_DOWN)
+        log_warning("node %s is not responding: %s", link->node, why);
     /* If we were stalled ourselves, that is not the node's silence. */
     if (node)
         node_unlink(cluster, node, MIN(cluster->now.service_ms - link->heard_ms, agents_silence_ms(link->server)));
@@ -164,5 +213,23 @@ void agents_reconfigured(struct server *server)
             send_enlisted(link);
         else
             link_close(link, "it has left the configuration");
+    }
+}
+
+void agents_dismiss_strangers(struct server *server)
+{
+    struct error err;
+    for (struct link *link = server->agents, *next; link; link = next) {
+        next = link->by_node.next;
+        if (cluster_find_node(server->cluster, link->node))
+            continue;
+        error_set(&err, ERR_NO_NODE, "node %s has been deleted", link->node);
+        Failure failure = failure_of_error(&err);
+        Reply reply = REPLY__INIT;
+        reply.failure = &failure;
+        journal_send(server->journal, link->id, message_pack(&reply));
+        HASH_DELETE(by_node, server->agents, link);
+        event_drop(&link->next_check);
+        xstrset(&link->node, NULL);
     }
 }

@@ -15,3 +15,5 @@ void agents_lost(struct link *link, const char *why);
 void agents_reconfigured(struct server *server);
 /* How long an agent's link may be silent. */
 int64_t agents_silence_ms(const struct server *server);
+/* Tells the agents of nodes that have been deleted. Their links are no longer those of any node. */
+void agents_dismiss_strangers(struct server *server);

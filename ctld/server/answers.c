@@ -3,6 +3,7 @@
 
 #include "ctld/sched/backlog.h"
 #include "ctld/sched/why.h"
+#include "ctld/sched/zones.h"
 #include "ctld/server/history.h"
 #include "ctld/server/screen.h"
 #include "ctld/server/submit.h"
@@ -72,5 +73,7 @@ void answers_waiting(struct call *call)
             break;
         call_send_part(call);
     }
+    if (!uid)
+        call->reply.zones = zones_list(call->server->cluster, NULL, &call->reply.n_zones, &call->memory);
     call_succeed(call);
 }

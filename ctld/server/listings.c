@@ -92,7 +92,14 @@ void listings_nodes(struct call *call)
         return;
     }
     NodeRow **rows = arena_alloc(&call->memory, CHUNK_ROWS, sizeof(NodeRow *));
+    if (named && count == 1 && named[0]->left_ms && strcasecmp(names, "ALL") != 0) {
+        call_refuse(call, ERR_NO_NODE, "node %s left the cluster at %s", named[0]->name,
+                    format_date(named[0]->left_ms).text);
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
+        if ((named ? named[i] : cluster->nodes[i])->left_ms)
+            continue;
         if (call->reply.n_nodes == CHUNK_ROWS)
             call_send_part(call);
         call->reply.nodes = rows;

@@ -57,6 +57,11 @@ static void run_script(struct server *server, struct effect *effect)
     journal_send_errand(server->journal, errand_compose(server->cluster, job_find(server->cluster, effect->run.job)));
 }
 
+static void run_provider(struct server *server, struct effect *effect)
+{
+    journal_send_errand(server->journal, errand_for_nodes(server->cluster, effect));
+}
+
 /* A step that is granted here adds effects of its own, and so may move this one. */
 static void wake_commands(struct server *server, struct effect *effect)
 {
@@ -71,9 +76,12 @@ static void write_log(struct server *server, struct effect *effect)
 void orders_issue(struct server *server)
 {
     static void (*const carry_out[])(struct server *, struct effect *) = {
-        [EFFECT_LAUNCH] = launch_step, [EFFECT_STOP] = stop_run,     [EFFECT_SIGNAL] = signal_run,
-        [EFFECT_SUSPEND] = signal_run, [EFFECT_MAIL] = send_mail,    [EFFECT_WAKE] = wake_commands,
-        [EFFECT_LOG] = write_log,      [EFFECT_SCRIPT] = run_script,
+        [EFFECT_LAUNCH] = launch_step,      [EFFECT_STOP] = stop_run,
+        [EFFECT_SIGNAL] = signal_run,       [EFFECT_SUSPEND] = signal_run,
+        [EFFECT_MAIL] = send_mail,          [EFFECT_WAKE] = wake_commands,
+        [EFFECT_LOG] = write_log,           [EFFECT_SCRIPT] = run_script,
+        [EFFECT_RESUME] = run_provider,     [EFFECT_RESUME_FAIL] = run_provider,
+        [EFFECT_POWER_DOWN] = run_provider,
     };
     struct changes *changes = &server->cluster->changes;
     for (size_t i = 0; i < changes->effect_count; i++)

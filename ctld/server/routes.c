@@ -53,6 +53,8 @@ static const struct route {
     [REQUEST__BODY_AWAIT] = { ROLE_USER, REPORTS, sessions_await },
     [REQUEST__BODY_WATCH] = { ROLE_USER, REPORTS, watch_job },
     [REQUEST__BODY_UPDATE_NODES] = { ROLE_ADMIN, CHANGES, admin_update_nodes },
+    [REQUEST__BODY_CREATE_NODES] = { ROLE_ADMIN, CHANGES, admin_create_nodes },
+    [REQUEST__BODY_DELETE_NODES] = { ROLE_ADMIN, CHANGES, admin_delete_nodes },
     [REQUEST__BODY_UPDATE_PARTITION] = { ROLE_ADMIN, CHANGES, admin_update_partition },
     [REQUEST__BODY_CHANGE_RULES] = { ROLE_ADMIN, CHANGES, admin_change_rules },
     [REQUEST__BODY_CHANGE_RESERVATION] = { ROLE_ADMIN, CHANGES, admin_change_reservation },

@@ -145,7 +145,7 @@ static NodeState state_of(const struct node *node)
 {
     if (node->down)
         return NODE_STATE__IS_DOWN;
-    if (!node->report)
+    if (!node->report && !node->supply.record.power)
         return NODE_STATE__UNKNOWN;
     if (!node->load.used.cpus)
         return NODE_STATE__IDLE;
@@ -176,7 +176,13 @@ NodeRow *rows_node(const struct cluster *cluster, const struct node *node, struc
     row->name = node->name;
     row->state = state_of(node);
     row->drained = node->is_drained || node_drains_itself(cluster, node);
-    row->not_responding = node->report && !node->is_linked;
+    row->not_responding = node->report && !node->is_linked && !node->supply.record.power;
+    if (node_is_cloud(cluster, node))
+        SET(row, power, node->supply.record.power);
+    SET_UNLESS_0(row, is_to_power_down,
+                 node->supply.record.has_order && node->supply.record.order != NODE_ACTION__POWER_UP);
+    SET_UNLESS_0(row, is_dynamic, line->dynamic_line != NULL);
+    row->zone = (char *)line->zone;
     row->size = scheduled_hardware(node, arena);
     row->size_from = (char *)node_size_source(node);
     row->configured_cpus = node->configured.cpus;
@@ -214,8 +220,9 @@ static void add_up_nodes(PartitionRow *row, const struct cluster *cluster, const
     for (size_t i = 0; i < cluster->class_count; i++) {
         const struct node *node = cluster->classes[i]->members;
         uint32_t count = cluster->classes[i]->count;
-        if (!node_in_partition(node, partition))
+        if (!node_in_partition(node, partition) || node->left_ms)
             continue;
+        row->nodes += count;
         row->cpus += count * node->sizing.total.cpus;
         row->memory_mib = saturating_add(row->memory_mib, saturating_multiply(count, node->sizing.total.memory_mib));
         SET(row, most_cpus, MAX(row->most_cpus, node->sizing.size.cpus));
@@ -248,7 +255,6 @@ PartitionRow *rows_partition(const struct cluster *cluster, const struct partiti
     row->is_default = config->is_default;
     row->admit_infeasible = config->admit_infeasible;
     row->node_list = (char *)partition->node_list;
-    row->nodes = (uint32_t)config->member_count;
     row->max_minutes = config->max_minutes;
     SET_UNLESS_0(row, default_minutes, config->default_minutes);
     SET_UNLESS_0(row, max_nodes, config->max_nodes);

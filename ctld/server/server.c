@@ -5,6 +5,7 @@
 #include "common/wire/tls.h"
 #include "ctld/sched/preview.h"
 #include "ctld/sched/sched.h"
+#include "ctld/sched/supply.h"
 #include "ctld/server/directory.h"
 #include "ctld/server/hooks.h"
 #include "ctld/server/journal.h"
@@ -43,7 +44,7 @@ static void on_turn(evutil_socket_t fd, short what, void *self)
     struct server *server = self;
     const struct cluster *cluster = server->cluster;
     settle(server);
-    bool is_counting = cluster->node_timers.count || cluster->job_timers.count;
+    bool is_counting = cluster->node_timers.count || cluster->job_timers.count || supply_due_ms(cluster) != NEVER_MS;
     if (is_counting && journal_clock_lag_ms(server->journal) >= CLOCK_SAVE_MS)
         journal_save_clock(server->journal);
     journal_flush(server->journal);

@@ -4,12 +4,15 @@
 #include "common/base/program.h"
 #include "common/base/users.h"
 #include "ctld/model/lifecycle.h"
+#include "ctld/model/power.h"
 #include "ctld/server/variables.h"
 #include "ctld/server/workers.h"
 
 #include <stdatomic.h>
+#include <sys/param.h>
+#include <unistd.h>
 
-enum { THREADS = 32 };
+enum { THREADS = 32, LEAST_PATIENCE_S = 600 };
 
 struct site {
     struct server *server;
@@ -21,7 +24,10 @@ struct errand {
     struct site *site;
     uint32_t job, attempt, uid, gid, timeout_s;
     ControllerScript script;
-    char *path; /* NULL if it has left the configuration since */
+    char *path;  /* NULL if it has left the configuration since */
+    char *nodes; /* NULL for a job's script */
+    enum effect_kind kind;
+    struct program_end end;
     struct strings environment;
     struct error err;
 };
@@ -49,12 +55,40 @@ struct errand *errand_compose(const struct cluster *cluster, const struct job *j
     return errand;
 }
 
+/* They get the controller's environment, as in Slurm, since that is where sites keep the provider's credentials. */
+struct errand *errand_for_nodes(const struct cluster *cluster, const struct effect *effect)
+{
+    const struct config *config = cluster->config;
+    const char *const paths[] = { [EFFECT_RESUME] = config->resume_program,
+                                  [EFFECT_RESUME_FAIL] = config->resume_fail_program,
+                                  [EFFECT_POWER_DOWN] = config->suspend_program };
+    if (!paths[effect->kind])
+        return NULL;
+    struct errand *errand = xcalloc(1, sizeof *errand);
+    *errand = (struct errand){
+        .timeout_s =
+            effect->kind == EFFECT_RESUME ? config->resume_timeout_s : MAX(config->suspend_timeout_s, LEAST_PATIENCE_S),
+        .path = xstrdup(paths[effect->kind]),
+        .nodes = xstrdup(effect->text),
+        .kind = effect->kind,
+    };
+    for (char *const *entry = environ; *entry; entry++)
+        if (!starts_with(*entry, "SLURM_CONF=") && !starts_with(*entry, "MUSTER_ZONE="))
+            strings_add(&errand->environment, *entry);
+    strings_add_take(&errand->environment, xasprintf("SLURM_CONF=%s", config->path));
+    if (effect->kind != EFFECT_POWER_DOWN)
+        strings_add_take(&errand->environment, xasprintf("MUSTER_ZONE=%s", node_zone(effect->node)));
+    return errand;
+}
+
 void errand_destroy(struct errand *errand)
 {
     if (!errand)
         return;
     strings_clear(&errand->environment);
     free(errand->path);
+    free(errand->nodes);
+    free(errand->end.line);
     free(errand);
 }
 
@@ -74,6 +108,33 @@ static void run(void *self)
                      errand->script == CONTROLLER_SCRIPT__IN_PROLOG ? "Prolog" : "Epilog");
 }
 
+/* On one of the threads. A call that has been stored is made even if the controller is stopping. */
+static void run_for_nodes(void *self)
+{
+    struct errand *errand = self;
+    const struct program program = { errand->path,
+                                     (char *const[]){ errand->path, errand->nodes, NULL },
+                                     errand->environment.items,
+                                     .timeout_s = errand->timeout_s,
+                                     .last_ms = &errand->site->last_ms,
+                                     .may_linger = true,
+                                     .end = &errand->end };
+    program_run(&program, &errand->err);
+}
+
+/* One that has outlasted ResumeTimeout may have started machines, and is dealt with as those are. */
+static void report_for_nodes(const struct errand *errand)
+{
+    struct server *server = errand->site->server;
+    const char *words = errand->end.line ? errand->end.line : errand->err.code ? errand->err.text : NULL;
+    server_touch(server);
+    if (errand->kind == EFFECT_RESUME && errand->err.code != ERR_TIME)
+        power_answer(server->cluster, errand->nodes, errand->end.status, words);
+    else if (errand->err.code)
+        log_warning("node %.200s: %s%s%s", errand->nodes, errand->err.text, errand->end.line ? ": " : "",
+                    errand->end.line ? errand->end.line : "");
+}
+
 static void report_end(const struct errand *errand)
 {
     struct server *server = errand->site->server;
@@ -87,7 +148,7 @@ static void on_done(void *self)
 {
     struct errand *errand = self;
     if (errand->site->last_ms == NEVER_MS)
-        report_end(errand);
+        (errand->nodes ? report_for_nodes : report_end)(errand);
     errand_destroy(errand);
 }
 
@@ -96,7 +157,7 @@ void errand_run(struct site *site, struct errand *errand)
     if (!site->workers)
         site->workers = workers_create(site->server->base, THREADS);
     errand->site = site;
-    workers_run(site->workers, run, on_done, errand);
+    workers_run(site->workers, errand->nodes ? run_for_nodes : run, on_done, errand);
 }
 
 struct site *site_create(struct server *server)

@@ -254,6 +254,20 @@ static int take_record(void *context, sqlite3_stmt *row, struct error *err)
     return wanted->record ? 0 : error_set(err, ERR_STORAGE, "a %s is damaged", wanted->type->name);
 }
 
+static int take_line(void *cluster, sqlite3_stmt *row, struct error *err)
+{
+    record_restore_line(cluster, column_bytes(row, 0));
+    return 0;
+}
+
+static int load_roster(struct store *store, struct cluster *cluster, struct error *err)
+{
+    int rc = query(store, GET_NODES, NULL, take_line, cluster, err);
+    if (cluster->needs_refresh)
+        cluster_refresh(cluster);
+    return rc;
+}
+
 static int take_node(void *cluster, sqlite3_stmt *row, struct error *err)
 {
     return record_restore_node(cluster, column_bytes(row, 0), err);
@@ -298,7 +312,8 @@ struct cluster *store_load(struct store *store, const struct config *config, int
     struct cluster *cluster = cluster_create(config, (struct moment){ wall_ms, record->service_ms }, record->epoch);
     if (record->next_job > cluster->next_job_id)
         cluster->next_job_id = record->next_job;
-    if (query(store, GET_MEMBERSHIPS, NULL, take_membership, cluster, err) == 0 &&
+    if (load_roster(store, cluster, err) == 0 &&
+        query(store, GET_MEMBERSHIPS, NULL, take_membership, cluster, err) == 0 &&
         query(store, GET_RULES, NULL, take_rule, cluster, err) == 0 &&
         query(store, GET_PARTITIONS, NULL, take_partition, cluster, err) == 0 &&
         query(store, GET_NODES, NULL, take_node, cluster, err) == 0 &&

@@ -1,0 +1,46 @@
+/*
+ * power.h - the states of a cloud node, and what the provider has answered. sched/supply.h decides when they change.
+ *
+ *   POWERED_DOWN -> ASKED_FOR -> BOOTING -> POWERED_UP -> POWERING_DOWN -> POWERED_DOWN
+ *
+ * A *pool* is the cloud nodes of one zone and size. Each of them keeps the last answer for the pool.
+ */
+#pragma once
+
+#include "ctld/model/node.h"
+
+/* Some cloud nodes of one pool, and the waiting jobs that they are for. */
+struct levy {
+    struct node **nodes;
+    size_t count;
+    uint32_t *jobs;
+    size_t job_count;
+};
+
+/* Orders nodes by pool. */
+int power_compare_pools(const struct node *a, const struct node *b);
+/* "CPUs=4 RealMemory=8000 Gres=gpu:1" */
+NEVER_NULL char *power_describe_size(const struct node *node);
+/* "ok", "capacity", "quota" or "error". */
+const char *power_rebuff_word(Rebuff rebuff);
+bool power_is_coming(const struct node *node);
+bool power_allows_jobs(const struct node *node);
+
+/* Has ResumeProgram called. */
+void power_ask(struct cluster *cluster, const struct levy *levy);
+/* It has ended with that status, for the nodes that it was given. `words` may be NULL. */
+void power_answer(struct cluster *cluster, const char *nodes, int status, const char *words);
+/* They have not come up within ResumeTimeout. */
+void power_give_up(struct cluster *cluster, const struct levy *levy);
+/* Has SuspendProgram called. The nodes are idle, and of any pools. */
+void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count);
+/* SuspendTimeout has passed. */
+void power_finish_stop(struct cluster *cluster, struct node *node);
+/* After a restart, SuspendProgram is called again for each node that is being stopped. ResumeProgram never is. */
+void power_resume(struct cluster *cluster);
+
+/* For node.c and cluster.c. */
+void power_sync(struct cluster *cluster, struct node *node);
+void power_note_agent(struct cluster *cluster, struct node *node);
+void power_decree(struct cluster *cluster, struct node *node, NodeAction action, uint32_t uid);
+void power_forget_all(struct cluster *cluster);

@@ -1,0 +1,12 @@
+/* zones.h - what there is to say of cloud nodes, by zone and size. */
+#pragma once
+
+#include "ctld/model/job.h"
+
+/* For NULL, all. Otherwise those that a shape of the job could use. They live in `arena`. */
+ZoneRow **zones_list(const struct cluster *cluster, const struct job *job, size_t *count, struct arena *arena);
+/* Whether cloud nodes are on their way for a job that waits. */
+bool zones_provide_for(const struct cluster *cluster, const struct job *job);
+/* For such a job; and for one whose shape has a dearth. */
+void zones_tell_coming(const struct cluster *cluster, const struct job *job, struct text *lines);
+void zones_tell_refusals(const struct cluster *cluster, const struct job *job, struct text *lines);
