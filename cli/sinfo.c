@@ -77,6 +77,9 @@ static bool is_in_state(const NodeRow *node, const char *state)
         node->in_reservation ? "resv" : "",
         node->in_reservation ? "reserved" : "",
         node->not_responding ? "no_respond" : "",
+        node->has_power ? "cloud" : "",
+        node->is_to_power_down ? "power_down" : "",
+        node_power_word(node),
         "all",
     };
     return is_any_of(state, words, COUNT_OF(words));
@@ -86,17 +89,17 @@ static int check_state(const char *state, struct error *err)
 {
     /* No node is ever in those from "comp" on, and scripts ask for them all the same. */
     static const char *const known[] = {
-        "all",        "idle",          "mix",          "mixed",       "alloc",         "allocated",
-        "down",       "drain",         "drained",      "drng",        "draining",      "unk",
-        "unknown",    "no_respond",    "maint",        "resv",        "reserved",      "comp",
-        "completing", "cloud",         "fail",         "futr",        "future",        "planned",
-        "power_down", "powering_down", "powered_down", "powering_up", "reboot_issued", "reboot_requested",
+        "all",      "idle",  "mix",        "mixed",         "alloc",         "allocated",        "down",  "drain",
+        "drained",  "drng",  "draining",   "unk",           "unknown",       "no_respond",       "maint", "resv",
+        "reserved", "cloud", "power_down", "powering_down", "powered_down",  "powering_up",      "comp",  "completing",
+        "fail",     "futr",  "future",     "planned",       "reboot_issued", "reboot_requested",
     };
     if (is_any_of(state, known, COUNT_OF(known)))
         return 0;
     return error_set(err, ERR_INVALID,
                      "Invalid node state specified: %.80s\nthe states are idle, mixed, allocated, down, drain, "
-                     "draining, drained, maint, reserved, unknown and no_respond",
+                     "draining, drained, maint, reserved, unknown, no_respond, cloud, powered_down, powering_up, "
+                     "powering_down and power_down",
                      state);
 }
 

@@ -6,7 +6,9 @@
 #include "common/base/loop.h"
 #include "common/base/options.h"
 #include "common/base/signals.h"
+#include "common/base/units.h"
 #include "common/base/users.h"
+#include "common/config/inventory.h"
 #include "common/config/locate.h"
 #include "common/wire/tls.h"
 #include "noded/discover.h"
@@ -22,10 +24,12 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 struct arguments {
-    const char *config_path, *name, *overrides;
-    bool foreground, describe;
+    const char *config_path, *name, *overrides, *line;
+    bool foreground, describe, is_dynamic;
 };
 
 #define AT(field) .offset = offsetof(struct arguments, field)
@@ -36,6 +40,10 @@ static const struct cli_option options[] = {
     { "name", 'N', "NAME", option_string, AT(name), .help = "be this node, whatever the host is called" },
     { "describe", 'C', NULL, option_flag, AT(describe), .help = "print this machine's node line and exit" },
     { "report", 0, "PAIRS", option_string, AT(overrides), .help = "report these, as in 'CPUs=8 RealMemory=15947'" },
+    { "dynamic", 'Z', NULL, option_flag, AT(is_dynamic), .help = "join without a node line in the configuration",
+      .generation = 1 },
+    { "conf", 0, "LINE", option_string, AT(line), .help = "with -Z: the node's line, as in 'Features=spot Weight=5'",
+      .generation = 1 },
     { 0 },
 };
 
@@ -54,9 +62,48 @@ static const struct node_config *find_own_line(const struct config *config, cons
         return NULL;
     if (!line)
         error_set(err, ERR_CONFIG,
-                  "%s has no node %s; `musterd -C` prints a line for this machine, and -N gives another name",
+                  "%s has no node %s; `musterd -C` prints a line for this machine, -N gives another name, and -Z joins "
+                  "without a line",
                   config->path, name ? name : host);
     return line;
+}
+
+/* Writes the pairs out again without NodeName, and returns the value of that or NULL. */
+static const char *take_name(const struct line *line, struct text *rest)
+{
+    const char *name = NULL;
+    for (const struct pair *pair = line->pairs; pair < line->pairs + line->count; pair++) {
+        if (pair->value && strcasecmp(pair->key, "NodeName") == 0) {
+            name = pair->value;
+            continue;
+        }
+        text_add_item(rest, " ", pair->key);
+        if (pair->value)
+            text_printf(rest, *pair->value && !strpbrk(pair->value, " \t") ? "=%s" : "=\"%s\"", pair->value);
+    }
+    return name;
+}
+
+static const struct node_config *make_own_line(const struct config *config, const struct arguments *arguments,
+                                               struct arena *arena, struct error *err)
+{
+    struct node_config *node = arena_alloc(arena, 1, sizeof *node);
+    AUTO_TEXT struct text rest = { 0 };
+    struct line line = { 0 };
+    int rc = lines_split(arguments->line ? arguments->line : "", &line, arena, err);
+    const char *name = rc < 0 ? NULL : take_name(&line, &rest);
+    if (rc < 0 || config_parse_node(text_get(&rest), node, arena, err) < 0) {
+        error_prefix(err, "--conf");
+        return NULL;
+    }
+    node->name = arguments->name ? arguments->name : name ? name : arena_take(arena, host_short_name());
+    node->dynamic_line = arena_take(arena, text_take(&rest));
+    node->port = config->agent_port;
+    if (node->ports && parse_u32(node->ports, 1, 65535, &node->port, err) < 0) {
+        error_prefix(err, "--conf: Port");
+        return NULL;
+    }
+    return inventory_check_name(node->name, "node", err) < 0 ? NULL : node;
 }
 
 static void on_signal(void *base, int signal, pid_t sender)
@@ -124,7 +171,8 @@ static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, stru
 static int start(const struct arguments *arguments, struct config *config, Hardware *hardware, struct arena *arena,
                  struct error *err)
 {
-    const struct node_config *line = find_own_line(config, arguments->name, err);
+    const struct node_config *line = arguments->is_dynamic ? make_own_line(config, arguments, arena, err)
+                                                           : find_own_line(config, arguments->name, err);
     Report report = REPORT__INIT;
     struct daemon daemon;
     struct devices devices;
@@ -148,6 +196,7 @@ static int start(const struct arguments *arguments, struct config *config, Hardw
     struct agent agent = {
         .config = config,
         .name = line->name,
+        .line = line->dynamic_line,
         .spool = spool,
         .report = &report,
         .survey = &survey,
@@ -162,6 +211,8 @@ static int start(const struct arguments *arguments, struct config *config, Hardw
 static int run(const struct arguments *arguments, struct error *err)
 {
     AUTO_ARENA struct arena arena = { 0 };
+    if (arguments->line && !arguments->is_dynamic)
+        return error_set(err, ERR_USAGE, "--conf goes only with -Z");
     Hardware *hardware = hardware_detect(arguments->overrides, &arena, err);
     if (!hardware)
         return -1;

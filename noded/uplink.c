@@ -52,6 +52,7 @@ static void on_opened(void *self)
     Enlist enlist = ENLIST__INIT;
     AUTO_FREE RunName **names = enlist.runs = runs_names(uplink->agent, &enlist.n_runs);
     enlist.node = (char *)uplink->agent->name;
+    enlist.line = (char *)uplink->agent->line;
     enlist.report = uplink->agent->report;
     send_request(uplink, REQUEST__BODY_ENLIST, &enlist);
     channel_set_timeouts(dial_channel(uplink->dial), ENLIST_TIMEOUT_MS, 0);
@@ -146,6 +147,17 @@ static void obey(struct uplink *uplink, const Order *order)
     }
 }
 
+/* An agent that went on offering its line would undo `scontrol delete` within moments. */
+static void on_disowned(struct uplink *uplink)
+{
+    struct agent *agent = uplink->agent;
+    runs_kill_all(agent);
+    if (!uplink->is_enlisted || !agent->line)
+        return;
+    log_warning("node %s was deleted; restart this agent to make it join again", agent->name);
+    agent->line = NULL;
+}
+
 static void on_reply(void *self, void *message, struct arena *memory)
 {
     struct uplink *uplink = self;
@@ -157,7 +169,7 @@ static void on_reply(void *self, void *message, struct arena *memory)
         return;
     failure_to_error(reply->failure, &refusal);
     if (refusal.code == ERR_NO_NODE)
-        runs_kill_all(uplink->agent);
+        on_disowned(uplink);
     /* Other refusals may pass, but this process will never be another user. */
     if (refusal.code != ERR_NOT_ADMIN) {
         on_closed(uplink, &refusal);

@@ -25,6 +25,27 @@ static const struct state_words *words_of(const NodeRow *node)
     return &states[enum_name(&node_state__descriptor, node->state) ? node->state : NODE_STATE__UNKNOWN];
 }
 
+static const struct power_words {
+    const char *flag, *mark;
+    uint64_t rank;
+} powers[] = {
+    [POWER__POWERED_UP] = { "", "", 0 },
+    [POWER__POWERED_DOWN] = { "POWERED_DOWN", "~", 1024 },
+    [POWER__ASKED_FOR] = { "POWERING_UP", "#", 512 },
+    [POWER__BOOTING] = { "POWERING_UP", "#", 512 },
+    [POWER__POWERING_DOWN] = { "POWERING_DOWN", "%", 256 },
+};
+
+static const struct power_words *power_of(const NodeRow *node)
+{
+    return &powers[node->has_power && enum_name(&power__descriptor, node->power) ? node->power : POWER__POWERED_UP];
+}
+
+const char *node_power_word(const NodeRow *node)
+{
+    return power_of(node)->flag;
+}
+
 static bool shows_maintenance(const NodeRow *node)
 {
     return node->in_maintenance && !node->drained && !node->used_cpus && node->state != NODE_STATE__IS_DOWN;
@@ -71,9 +92,11 @@ static void add_state(struct cell *cell, const NodeRow *node, bool is_short)
 {
     cell_set(cell, node_state_word(node, is_short),
              words_of(node)->rank + (node->drained ? 8 : 0) + (node->not_responding ? 16 : 0) +
-                 (node->in_reservation ? 32 : 0) + (node->in_maintenance ? 64 : 0));
+                 (node->in_reservation ? 32 : 0) + (node->in_maintenance ? 64 : 0) +
+                 (node->is_to_power_down ? 128 : 0) + power_of(node)->rank);
     text_add(&cell->text, node->in_maintenance && !shows_maintenance(node) ? "$" : "");
-    text_add(&cell->text, node->not_responding ? "*" : "");
+    const char *mark = power_of(node)->mark;
+    text_add(&cell->text, *mark ? mark : node->is_to_power_down ? "!" : node->not_responding ? "*" : "");
 }
 
 static void state_long(struct cell *cell, const void *node)
@@ -89,9 +112,23 @@ static void state_short(struct cell *cell, const void *node)
 static void state_with_flags(struct cell *cell, const void *field)
 {
     const NodeRow *node = field;
-    text_printf(&cell->text, "%s%s%s%s%s", words_of(node)->upper, node->drained ? "+DRAIN" : "",
-                node->in_maintenance ? "+MAINTENANCE" : "", node->in_reservation ? "+RESERVED" : "",
-                node->not_responding ? "+NOT_RESPONDING" : "");
+    const struct {
+        bool holds;
+        const char *word;
+    } flags[] = {
+        { node->has_power, "CLOUD" },
+        { node->drained, "DRAIN" },
+        { node->is_dynamic, "DYNAMIC_NORM" },
+        { node->in_maintenance, "MAINTENANCE" },
+        { node->in_reservation, "RESERVED" },
+        { node->is_to_power_down, "POWER_DOWN" },
+        { *node_power_word(node) != '\0', node_power_word(node) },
+        { node->not_responding, "NOT_RESPONDING" },
+    };
+    text_add(&cell->text, words_of(node)->upper);
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (flags[i].holds)
+            text_printf(&cell->text, "+%s", flags[i].word);
 }
 
 static void name_list(struct cell *cell, const void *field)
@@ -327,6 +364,7 @@ const struct column node_columns[] = {
     { 'u', "User", "USER", reason_user, NODE, .fixed = "Unknown" },
     { 'U', "UserLong", "USER", reason_user_and_id, NODE, .fixed = "Unknown" },
     { 0, "Comment", "COMMENT", cell_string, NODE_HAS(comment), "(null)" },
+    { 0, "Zone", "ZONE", cell_string, NODE_HAS(zone), "(null)" },
     { 0, "EffectiveCPUs", "EFFECTIVE_CPUS", effective_cpus, NODE },
     { 0, "Reserved", "RESERVED", reserved, NODE, .fixed = "" },
     { 0, "AllocCPUs", "ALLOCCPUS", cell_u64, NODE_HAS(used_cpus) },

@@ -29,5 +29,7 @@ struct node_group {
 extern const struct column node_columns[];
 
 void node_group_add(struct node_group *group, const NodeRow *node);
-/* "idle", "mixed", "drained" and so on, without the marks '*' for no response and '$' for maintenance. */
+/* "idle", "mixed", "drained" and so on, without marks such as '*' for no response. */
 const char *node_state_word(const NodeRow *node, bool is_short);
+/* "POWERED_DOWN", "POWERING_UP" or "POWERING_DOWN"; "" for a node that is on. */
+const char *node_power_word(const NodeRow *node);

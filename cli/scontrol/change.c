@@ -14,8 +14,16 @@ static int parse_node_state(const char *word, NodeAction *action, struct error *
         const char *word;
         NodeAction action;
     } states[] = {
-        { "DRAIN", NODE_ACTION__DRAIN },   { "DRAINED", NODE_ACTION__DRAIN },   { "DOWN", NODE_ACTION__DOWN },
-        { "RESUME", NODE_ACTION__RESUME }, { "UNDRAIN", NODE_ACTION__UNDRAIN }, { "IDLE", NODE_ACTION__RESUME },
+        { "DRAIN", NODE_ACTION__DRAIN },
+        { "DRAINED", NODE_ACTION__DRAIN },
+        { "DOWN", NODE_ACTION__DOWN },
+        { "RESUME", NODE_ACTION__RESUME },
+        { "UNDRAIN", NODE_ACTION__UNDRAIN },
+        { "IDLE", NODE_ACTION__RESUME },
+        { "POWER_UP", NODE_ACTION__POWER_UP },
+        { "POWER_DOWN", NODE_ACTION__POWER_DOWN },
+        { "POWER_DOWN_ASAP", NODE_ACTION__POWER_DOWN_ASAP },
+        { "POWER_DOWN_FORCE", NODE_ACTION__POWER_DOWN_FORCE },
     };
     for (size_t i = 0; i < COUNT_OF(states); i++) {
         if (strcasecmp(word, states[i].word) == 0) {
@@ -23,7 +31,10 @@ static int parse_node_state(const char *word, NodeAction *action, struct error *
             return 0;
         }
     }
-    return error_set(err, ERR_NODE_STATE, "State=%.80s is not one of DRAIN, DOWN, RESUME and UNDRAIN", word);
+    return error_set(err, ERR_NODE_STATE,
+                     "State=%.80s is not one of DRAIN, DOWN, RESUME, UNDRAIN, POWER_UP, POWER_DOWN, POWER_DOWN_ASAP "
+                     "and POWER_DOWN_FORCE",
+                     word);
 }
 
 /* "update node n1 ..." is "update NodeName=n1 ...". The controller knows the keys. */
@@ -111,6 +122,59 @@ int scontrol_update(struct invocation *invocation)
     if (partition.name ? !client_call(invocation->client, REQUEST__BODY_UPDATE_PARTITION, &partition, &err)
                        : !client_call(invocation->client, REQUEST__BODY_UPDATE_NODES, &nodes, &err))
         return client_report("scontrol", &err, "slurm_update error");
+    return EXIT_SUCCESS;
+}
+
+/* Returns the value of NodeName, and writes the other settings as a node line has them. */
+static char *read_node_line(struct invocation *invocation, struct text *rest, struct error *err)
+{
+    Setting **settings;
+    size_t count = 0;
+    char *names = read_settings(invocation, &settings, &count, err) < 0
+                      ? NULL
+                      : take_setting(settings, &count, "NodeName", strlen("Node"));
+    if (!names || !*names) {
+        error_set(err, ERR_USAGE,
+                  "expected NodeName=NODES, `reservation` or ReservationName=NAME, and then KEY=VALUE; partitions come "
+                  "and go by the configuration file");
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const char *value = settings[i]->value;
+        bool is_bare = *value == '"' || (*value && !strpbrk(value, " \t"));
+        text_add_item(rest, " ", settings[i]->key);
+        text_printf(rest, is_bare ? "=%s" : "=\"%s\"", value);
+    }
+    return names;
+}
+
+int scontrol_create(struct invocation *invocation)
+{
+    if (scontrol_names_reservation(invocation))
+        return scontrol_create_reservation(invocation);
+    CreateNodes request = CREATE_NODES__INIT;
+    AUTO_TEXT struct text line = { 0 };
+    struct error err;
+    if (!(request.names = read_node_line(invocation, &line, &err)))
+        return client_report("scontrol", &err, NULL);
+    request.line = (char *)text_get(&line);
+    if (!client_call(invocation->client, REQUEST__BODY_CREATE_NODES, &request, &err))
+        return client_report("scontrol", &err, "Error creating the nodes");
+    return EXIT_SUCCESS;
+}
+
+int scontrol_delete(struct invocation *invocation)
+{
+    if (scontrol_names_reservation(invocation))
+        return scontrol_delete_reservation(invocation);
+    ListNodes request = LIST_NODES__INIT;
+    AUTO_TEXT struct text rest = { 0 };
+    struct error err;
+    if (!(request.names = read_node_line(invocation, &rest, &err)) ||
+        (rest.length && error_set(&err, ERR_USAGE, "nodes are deleted by name alone, not by '%.80s'", rest.data)))
+        return client_report("scontrol", &err, NULL);
+    if (!client_call(invocation->client, REQUEST__BODY_DELETE_NODES, &request, &err))
+        return client_report("scontrol", &err, "Error deleting the nodes");
     return EXIT_SUCCESS;
 }
 

@@ -172,10 +172,6 @@ bool scontrol_names_reservation(const struct invocation *invocation)
 static int read_request(struct invocation *invocation, struct request *request, struct error *err)
 {
     char **words = invocation->words;
-    if (!scontrol_names_reservation(invocation))
-        return error_set(err, ERR_USAGE,
-                         "expected `reservation` or ReservationName=; nodes and partitions come and go by the "
-                         "configuration file");
     if (is_entity(*words) && *++words && !strchr(*words, '='))
         request->change.name = *words++;
     for (; *words; words++)
@@ -206,7 +202,7 @@ static int send_change(struct invocation *invocation, RuleAction action)
     return EXIT_SUCCESS;
 }
 
-int scontrol_create(struct invocation *invocation)
+int scontrol_create_reservation(struct invocation *invocation)
 {
     return send_change(invocation, RULE_ACTION__ADD_RULE);
 }
@@ -216,7 +212,7 @@ int scontrol_update_reservation(struct invocation *invocation)
     return send_change(invocation, RULE_ACTION__MODIFY_RULE);
 }
 
-int scontrol_delete(struct invocation *invocation)
+int scontrol_delete_reservation(struct invocation *invocation)
 {
     return send_change(invocation, RULE_ACTION__DELETE_RULE);
 }

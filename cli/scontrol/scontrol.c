@@ -31,11 +31,13 @@ static const struct cli_syntax syntax = {
                 "  show job [ID] | node [NODES] | partition [NAME] | licenses [NAME] | reservation [NAME] | config\n"
                 "  show step [ID[.STEP]] | hostnames [NODES] | hostlist NODES | hostlistsorted NODES\n"
                 "  update NodeName=NODES State=DRAIN|DOWN|RESUME|UNDRAIN [Reason=TEXT]\n"
+                "  update NodeName=NODES State=POWER_UP|POWER_DOWN[_ASAP|_FORCE]\n"
                 "  update NodeName=NODES | PartitionName=NAME KEY=VALUE...\n"
                 "  update JobId=IDS KEY=VALUE...\n"
+                "  create NodeName=NODES [KEY=VALUE...]\n"
                 "  create reservation KEY=VALUE...\n"
                 "  update ReservationName=NAME KEY=VALUE...\n"
-                "  delete ReservationName=NAME\n"
+                "  delete NodeName=NODES | ReservationName=NAME\n"
                 "  hold | uhold | release | requeue | requeuehold | suspend | resume IDS\n"
                 "  reconfigure [--dry-run]\n",
     .tables = { { options } },

@@ -31,7 +31,7 @@ int scontrol_control(struct invocation *invocation, const struct job_choice *cho
 bool scontrol_names_reservation(const struct invocation *invocation);
 
 subcommand_fn scontrol_show, scontrol_ping;
-subcommand_fn scontrol_update, scontrol_update_jobs, scontrol_reconfigure;
-subcommand_fn scontrol_create, scontrol_update_reservation, scontrol_delete;
+subcommand_fn scontrol_create, scontrol_update, scontrol_delete, scontrol_update_jobs, scontrol_reconfigure;
+subcommand_fn scontrol_create_reservation, scontrol_update_reservation, scontrol_delete_reservation;
 subcommand_fn scontrol_hold, scontrol_user_hold, scontrol_release, scontrol_requeue, scontrol_requeue_hold,
     scontrol_suspend, scontrol_resume;

@@ -76,6 +76,7 @@ static const struct record_line node_lines[] = {
     { "CPUAlloc=%{AllocCPUs} CPUEfctv=%{EffectiveCPUs} CPUTot=%c" },
     { "AvailableFeatures=%f" },
     { "ActiveFeatures=%b" },
+    { "Zone=%{Zone}", "(null)" },
     { "Gres=%G" },
     { "GresUsed=%{GresUsed}", "(null)" },
     { "NodeAddr=%o NodeHostName=%n Port=%{Port} Version=%v" },

@@ -156,6 +156,24 @@ static void print_attempts(const Explanation *answer)
     }
 }
 
+static void print_provisions(const Explanation *answer)
+{
+    for (size_t i = 0; i < answer->n_provisions; i++) {
+        const Provision *call = answer->provisions[i];
+        AUTO_TEXT struct text line = { 0 };
+        text_printf(&line, "%s asked%s%s for %s: %s", moment(call->at_ms).text, call->zone ? " zone " : "",
+                    call->zone ? call->zone : "", call->nodes,
+                    is(call->result, "asked") ? "no answer yet" : call->result);
+        if (call->words && *call->words) {
+            text_add(&line, ": ");
+            text_add_printable(&line, call->words);
+        }
+        page_print(INDENT, "%s", line.data);
+    }
+    if (answer->has_next_try_ms)
+        page_print(INDENT, "the next try is at %s", moment(answer->next_try_ms).text);
+}
+
 void page_explanation(const Explanation *explanation)
 {
     print_heading(explanation);
@@ -171,6 +189,7 @@ void page_explanation(const Explanation *explanation)
                       INDENT);
     print_line(explanation);
     print_nodes(explanation);
+    print_provisions(explanation);
     print_attempts(explanation);
 }
 
