@@ -40,12 +40,13 @@ struct client {
     bool changes, was_sent;
     int64_t retry_ms;
     struct error last_failure;
-    JobRow **jobs; /* these two gather the parts of a listing */
+    JobRow **jobs; /* these gather the parts of a listing */
     NodeRow **nodes;
     RuleRow **rules;
     size_t rule_count;
     WaitingRow **waiting;
-    size_t job_count, node_count, waiting_count;
+    ZoneRow **zones;
+    size_t job_count, node_count, waiting_count, zone_count;
 };
 
 static void conclude(struct client *client, Reply *reply, const struct error *err)
@@ -78,7 +79,7 @@ static void give_up(struct client *client)
 static void send_request(struct client *client)
 {
     client->job_count = client->node_count = client->waiting_count = 0;
-    client->rule_count = 0;
+    client->rule_count = client->zone_count = 0;
     client->was_sent = true;
     error_set(&client->last_failure, ERR_UNREACHABLE, "it does not answer");
     if (client->patience == PATIENCE_ENDLESS)
@@ -135,6 +136,8 @@ static void on_reply(void *self, void *message, struct arena *memory)
         ARRAY_PUSH(client->rules, client->rule_count, reply->rules[i]);
     for (size_t i = 0; i < reply->n_waiting; i++)
         ARRAY_PUSH(client->waiting, client->waiting_count, reply->waiting[i]);
+    for (size_t i = 0; i < reply->n_zones; i++)
+        ARRAY_PUSH(client->zones, client->zone_count, reply->zones[i]);
     if (reply->more) {
         event_del(client->mention);
         return;
@@ -147,6 +150,8 @@ static void on_reply(void *self, void *message, struct arena *memory)
     reply->rules = arena_memdup(&client->memory, client->rules, reply->n_rules * sizeof(RuleRow *));
     reply->n_waiting = client->waiting_count;
     reply->waiting = arena_memdup(&client->memory, client->waiting, reply->n_waiting * sizeof(WaitingRow *));
+    reply->n_zones = client->zone_count;
+    reply->zones = arena_memdup(&client->memory, client->zones, reply->n_zones * sizeof(ZoneRow *));
     if (reply->failure)
         failure_to_error(reply->failure, &err);
     conclude(client, reply->failure ? NULL : reply, &err);
@@ -185,7 +190,8 @@ static bool changes_something(Request__BodyCase kind)
     return kind == REQUEST__BODY_SUBMIT || kind == REQUEST__BODY_CREATE_STEP || kind == REQUEST__BODY_CONTROL_JOBS ||
            kind == REQUEST__BODY_UPDATE_NODES || kind == REQUEST__BODY_UPDATE_PARTITION ||
            kind == REQUEST__BODY_RECONFIGURE || kind == REQUEST__BODY_CHANGE_RULES ||
-           kind == REQUEST__BODY_CHANGE_RESERVATION;
+           kind == REQUEST__BODY_CHANGE_RESERVATION || kind == REQUEST__BODY_CREATE_NODES ||
+           kind == REQUEST__BODY_DELETE_NODES;
 }
 
 void client_begin(struct client *client, enum patience patience, Request__BodyCase kind, void *body, client_fn *done,
@@ -323,6 +329,7 @@ void client_close(struct client **variable)
     free(client->nodes);
     free(client->rules);
     free(client->waiting);
+    free(client->zones);
 }
 
 const struct config *client_config(const struct client *client)
