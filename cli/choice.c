@@ -161,3 +161,11 @@ JobFilter *choice_filter(const struct job_choice *choice, bool any_state, struct
         return NULL;
     return filter;
 }
+
+int choice_check_clusters(const char *names, const char *cluster, struct error *err)
+{
+    if (!names || !*names || list_contains_any_case(names, "all") || list_contains_any_case(names, "-1") ||
+        list_contains_any_case(names, cluster))
+        return 0;
+    return error_set(err, ERR_INVALID, "--clusters=%.80s: the only cluster is %s", names, cluster);
+}

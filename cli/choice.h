@@ -26,3 +26,6 @@ struct named_steps {
 int choice_parse_step(const char *word, uint32_t *step, struct error *err);
 /* Moves ids such as "7.0" out of the choice. If it had no others, its ids are then NULL. */
 int choice_take_steps(struct job_choice *choice, struct named_steps *steps, struct arena *arena, struct error *err);
+
+/* For -M: there is one cluster, so `names` must be NULL or empty, or name it or "all". */
+int choice_check_clusters(const char *names, const char *cluster, struct error *err);

@@ -180,15 +180,6 @@ static int choose_window(const struct query *query, int64_t now_ms, ListHistory 
     return 0;
 }
 
-static int check_clusters(const struct text *list, const char *cluster, struct error *err)
-{
-    const char *names = text_get(list);
-    if (!*names || list_contains_any_case(names, "all") || list_contains_any_case(names, "-1") ||
-        list_contains_any_case(names, cluster))
-        return 0;
-    return error_set(err, ERR_INVALID, "--clusters=%.80s: the only cluster is %s", names, cluster);
-}
-
 ListHistory *query_build(const struct query *query, const char *cluster, int64_t now_ms, struct arena *arena,
                          struct error *err)
 {
@@ -201,9 +192,9 @@ ListHistory *query_build(const struct query *query, const char *cluster, int64_t
     request->nodes = (char *)query->nodes;
     SET(request, with_steps, !query->only_jobs);
     SET(request, with_earlier_attempts, query->duplicates);
-    if (check_clusters(&query->clusters, cluster, err) < 0 || parse_targets(&query->jobs, request, arena, err) < 0 ||
-        choose_owners(query, request, arena, err) < 0 || parse_states(&query->states, request, arena, err) < 0 ||
-        choose_window(query, now_ms, request, err) < 0)
+    if (choice_check_clusters(query->clusters.data, cluster, err) < 0 ||
+        parse_targets(&query->jobs, request, arena, err) < 0 || choose_owners(query, request, arena, err) < 0 ||
+        parse_states(&query->states, request, arena, err) < 0 || choose_window(query, now_ms, request, err) < 0)
         return NULL;
     return request;
 }
