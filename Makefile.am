@@ -376,8 +376,10 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_base.c \
 	testsuite/unit/test_changes.c \
 	testsuite/unit/test_channel.c \
+	testsuite/unit/test_cloud.c \
 	testsuite/unit/test_config.c \
 	testsuite/unit/test_dependencies.c \
+	testsuite/unit/test_dynamic.c \
 	testsuite/unit/test_gres.c \
 	testsuite/unit/test_het.c \
 	testsuite/unit/test_het_proof.c \

@@ -60,6 +60,10 @@ struct name_rule {
     const char *allowed, *denied;
 };
 
+struct power_times {
+    uint32_t resume_timeout_s, suspend_after_s, suspend_timeout_s;
+};
+
 struct partition_config {
     const char *name, *origin, *node_list;
     const char *groups; /* NULL for all, as is each list of what is allowed */
@@ -69,6 +73,7 @@ struct partition_config {
     uint32_t max_minutes, default_minutes, max_nodes;
     struct memory_rule memory, max_memory;
     struct gpu_default per_gpu;
+    struct power_times power;
     uint32_t priority, job_factor, tier; /* the first stands in for the others where they are left out */
     const char *own_qos;
     uint32_t max_node_cpus; /* without effect, but submit hooks choose partitions by it */
@@ -110,8 +115,8 @@ struct config {
     const char *health_program, *health_states, *gather_parameters;
     uint32_t health_interval_s, health_timeout_s, health_checks;
     const char *resume_program, *resume_fail_program, *suspend_program, *spared_nodes, *spared_partitions;
-    uint32_t resume_rate, resume_timeout_s, backoff_s, max_backoff_s, suspend_after_s, suspend_timeout_s,
-        max_node_count;
+    uint32_t resume_rate, backoff_s, max_backoff_s, max_node_count;
+    struct power_times power;
     bool wants_cgroups, binds_tasks, enforces_memory;
     struct memory_rule memory, max_memory;
     struct gpu_default per_gpu;

@@ -84,7 +84,7 @@ static const char *const node_idle[] = {
 
 static const char *const partition_idle[] = {
     "Alternate", "CpuBind", "GraceTime", "LLN", "PowerDownOnIdle", "PreemptMode",
-    "ResumeTimeout", "SuspendTime", "SuspendTimeout", "Topology", "TRESBillingWeights", NULL,
+    "Topology", "TRESBillingWeights", NULL,
 };
 /* clang-format on */
 

@@ -163,6 +163,20 @@ static void put_down(struct inventory *inventory, const struct node_config *down
     }
 }
 
+static void remark_on_cloud(const struct inventory *inventory)
+{
+    const struct config *config = inventory->config;
+    const struct node_config *cloud = NULL;
+    for (size_t i = 0; !cloud && i < config->node_count; i++)
+        cloud = config->nodes[i].is_cloud ? &config->nodes[i] : NULL;
+    if (cloud && !config->resume_program)
+        remark_warning(inventory->remarks, cloud->origin,
+                       "there is no ResumeProgram, so a cloud node joins only when someone starts its agent");
+    if (!cloud && config->node_count && config->resume_program)
+        remark_warning(inventory->remarks, NULL,
+                       "ResumeProgram and SuspendProgram act only on nodes with State=CLOUD, and no line has that");
+}
+
 void inventory_finish(struct inventory *inventory)
 {
     struct config *config = inventory->config;
@@ -184,6 +198,7 @@ void inventory_finish(struct inventory *inventory)
     for (size_t i = 0; i < inventory->down_count; i++)
         put_down(inventory, &inventory->down_lines[i]);
     free(TAKE(inventory->down_lines));
+    remark_on_cloud(inventory);
 }
 
 const struct config *inventory_extend(const struct config *config, const struct node_config *nodes, size_t count,

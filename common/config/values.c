@@ -111,6 +111,8 @@ static int parse_word(const struct key *key, const char *value, uint32_t *number
         return parse_age(value, number, err);
     if (key->type == KEY_MINUTES && strcasecmp(value, "NONE") == 0 && !key->fallback)
         return 0;
+    if (key->type == KEY_SECONDS && strcasecmp(value, "NONE") == 0) /* as Slurm's `scontrol show config` has it */
+        value = "INFINITE";
     if (key->type == KEY_SPAN && !value[strspn(value, "0:-")])
         return 0;
     if (key->type == KEY_MINUTES || key->type == KEY_SPAN)

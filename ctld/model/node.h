@@ -13,6 +13,8 @@ struct supply {
     SupplyRecord record;   /* which owns its words */
     int64_t idle_since_ms; /* service time */
     bool has_worked;       /* since it came up */
+    /* NULL, or the shape that is to have it together with nodes that are not up. It is only ever compared. */
+    const struct shape *held_for;
     /* Only during a round of sched/supply.c. */
     bool is_wanted, is_kept;
     uint32_t party, party_size; /* the smallest set of nodes that one job wants it started with */

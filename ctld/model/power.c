@@ -3,6 +3,7 @@
 
 #include "common/base/hostlist.h"
 #include "ctld/model/attempts.h"
+#include "ctld/model/partition.h"
 #include "ctld/model/reconcile.h"
 
 #include <inttypes.h>
@@ -40,6 +41,20 @@ const char *power_rebuff_word(Rebuff rebuff)
 {
     static const char *const words[] = { "ok", "capacity", "quota", "error" };
     return words[MIN((size_t)rebuff, REBUFF__BROKEN)];
+}
+
+struct power_times power_times(const struct cluster *cluster, const struct node *node)
+{
+    struct power_times most = { 0 }, usual = cluster->config->power;
+    for (size_t i = 0; i < node->partition_count; i++) {
+        const struct power_times *own = &node->partitions[i]->config->power;
+        most.resume_timeout_s = MAX(most.resume_timeout_s, own->resume_timeout_s);
+        most.suspend_after_s = MAX(most.suspend_after_s, own->suspend_after_s);
+        most.suspend_timeout_s = MAX(most.suspend_timeout_s, own->suspend_timeout_s);
+    }
+    return (struct power_times){ most.resume_timeout_s ? most.resume_timeout_s : usual.resume_timeout_s,
+                                 most.suspend_after_s ? most.suspend_after_s : usual.suspend_after_s,
+                                 most.suspend_timeout_s ? most.suspend_timeout_s : usual.suspend_timeout_s };
 }
 
 bool power_is_coming(const struct node *node)
@@ -233,7 +248,8 @@ void power_answer(struct cluster *cluster, const char *nodes, int status, const 
 void power_give_up(struct cluster *cluster, const struct levy *levy)
 {
     AUTO_FREE char *nodes = fold(levy->nodes, levy->count);
-    AUTO_FREE char *words = xasprintf("no agent registered within ResumeTimeout=%u", cluster->config->resume_timeout_s);
+    AUTO_FREE char *words =
+        xasprintf("no agent registered within ResumeTimeout=%u", power_times(cluster, levy->nodes[0]).resume_timeout_s);
     struct summons *summons = find_summons(cluster, nodes);
     if (summons)
         summons_destroy(cluster, summons);

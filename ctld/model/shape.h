@@ -46,6 +46,8 @@ struct dearth {
     Rebuff rebuff;    /* the most hopeful among its pools; none if its nodes are only being stopped */
     int64_t retry_ms; /* wall time */
     bool is_total;    /* nothing but a higher quota would let it run */
+    bool is_early;    /* the provider is not in its way, but what `standing` says: other jobs, licences or a limit */
+    struct standing standing;
 };
 
 /* The sentences that were last found for a shape, as any number of its jobs may ask. */
@@ -78,6 +80,7 @@ struct shape {
     uint32_t top_tier, bottom_tier;      /* of the ways that fit */
     struct standing standing;            /* of the first job of its queue, in the latest pass */
     struct dearth dearth;
+    bool holds_nodes; /* see struct supply */
     struct memo memo;
     struct prospect *prospects; /* beside the ways */
     struct plan **plans;        /* in order of start */

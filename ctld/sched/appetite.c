@@ -15,6 +15,7 @@ enum { MAX_JOBS_SORTED = 4096 };
 enum offer_kind {
     OFFER_READY,       /* all that is up, or can be now */
     OFFER_NEW,         /* the same, less what is up */
+    OFFER_IDLE,        /* the same as the first, as if idle */
     OFFER_ALL,         /* also what is backed off, or is being stopped */
     OFFER_UNDER_QUOTA, /* all, as if idle, less what a quota has refused */
 };
@@ -30,8 +31,10 @@ struct sketch {
     struct appetite appetite;
     struct draft *laid;
     size_t laid_count;
-    struct node **offered; /* room for all nodes */
-    struct node *last;     /* of the shape's last job, if that has only one */
+    struct node **offered;         /* room for all nodes */
+    struct node *last;             /* of the shape's last job, if that has only one */
+    struct standing refusal;       /* by a limit or a licence, of the last draft */
+    const struct shape **held_for; /* beside the nodes */
     uint32_t parties;
     bool has_met_quota;
 };
@@ -75,12 +78,10 @@ static struct draft draft_way(struct sketch *sketch, const struct demand *way, e
 {
     const struct cluster *cluster = sketch->cluster;
     struct draft draft = { 0 };
-    struct window window = { cluster->now.wall_ms,
-                             timeline_end(way, cluster->now.wall_ms),
-                             .is_now = kind != OFFER_UNDER_QUOTA,
-                             .is_idle = kind == OFFER_UNDER_QUOTA,
-                             .round = UINT64_MAX,
-                             .nodes = &sketch->last,
+    bool is_idle = kind == OFFER_IDLE || kind == OFFER_UNDER_QUOTA;
+    struct window window = { cluster->now.wall_ms, timeline_end(way, cluster->now.wall_ms),
+                             .is_now = !is_idle,   .is_idle = is_idle,
+                             .round = UINT64_MAX,  .nodes = &sketch->last,
                              .node_count = 1 };
     if (sketch->last && kind == OFFER_READY && !way->wants_most_nodes &&
         (draft.shares = place(cluster, way, NULL, &window, &draft.count)))
@@ -113,8 +114,8 @@ static bool lay_shape(struct sketch *sketch, const struct shape *shape, enum off
         struct draft draft = is_open(sketch->cluster, shape, i) ? draft_way(sketch, way, kind) : (struct draft){ 0 };
         if (!draft.shares)
             continue;
-        if (kind != OFFER_UNDER_QUOTA &&
-            line_ask(&sketch->line, way, quota_of_shares(draft.shares, draft.count)).wait != WAIT_BUSY) {
+        sketch->refusal = line_ask(&sketch->line, way, quota_of_shares(draft.shares, draft.count));
+        if (kind != OFFER_UNDER_QUOTA && sketch->refusal.wait != WAIT_BUSY) {
             shares_destroy(draft.shares, draft.count);
             continue;
         }
@@ -160,6 +161,19 @@ static uint32_t count_absent(const struct sketch *sketch, size_t first)
     return count;
 }
 
+/* Or else later jobs would take each of its nodes as that comes up or falls free, and it would never have them all. */
+static void hold(struct sketch *sketch, const struct job *job, size_t first)
+{
+    struct cursor cursor = { first };
+    if (!job->het_id && sketch->laid[first].count == 1)
+        return;
+    for (const struct node *node; job->place_in_queue.position && (node = next_node(sketch, &cursor));) {
+        job->shape->holds_nodes = true;
+        if (!sketch->held_for[node->index])
+            sketch->held_for[node->index] = job->shape;
+    }
+}
+
 static void want(struct sketch *sketch, const struct job *job, size_t first)
 {
     uint32_t party = ++sketch->parties, size = count_absent(sketch, first);
@@ -193,6 +207,7 @@ static bool cover(struct sketch *sketch, struct job *job)
             return false;
     }
     want(sketch, job, first);
+    hold(sketch, job, first);
     job->supply_round = sketch->cluster->supplying.round;
     sketch->last = !job->het_id && sketch->laid[first].count == 1 ? sketch->laid[first].shares->node : NULL;
     return true;
@@ -209,7 +224,7 @@ static void weigh_refusals(const struct cluster *cluster, const struct shape *sh
         if (!is_held_back(cluster, node) || !verdict_shape_could_use(shape, node))
             continue;
         int64_t stopped_ms =
-            deadline_on_wall(cluster, deadline_after(record->since_ms, cluster->config->suspend_timeout_s));
+            deadline_on_wall(cluster, deadline_after(record->since_ms, power_times(cluster, node).suspend_timeout_s));
         dearth->retry_ms =
             MIN(dearth->retry_ms, MAX(record->retry_ms, record->power == POWER__POWERING_DOWN ? stopped_ms : 0));
         if (record->rebuff <= REBUFF__BROKEN && hope[record->rebuff] > hope[dearth->rebuff])
@@ -235,6 +250,27 @@ static void note_dearth(struct sketch *sketch, const struct job *job)
         weigh_refusals(sketch->cluster, het_component(sketch->cluster, job, i)->shape, dearth);
 }
 
+/* For a job that no start of nodes would help now, though too few are up for it. */
+static void note_obstacle(struct sketch *sketch, const struct job *job, bool is_first)
+{
+    size_t first = sketch->laid_count;
+    struct dearth *dearth = &job->shape->dearth;
+    sketch->refusal = (struct standing){ WAIT_BUSY };
+    bool is_laid = lay_job(sketch, job, OFFER_IDLE);
+    dearth->is_early = is_laid || sketch->refusal.wait != WAIT_BUSY;
+    dearth->standing = sketch->refusal;
+    if (is_laid && is_first)
+        hold(sketch, job, first);
+    lift_down_to(sketch, first);
+}
+
+static void note_failure(struct sketch *sketch, const struct job *job, bool is_first)
+{
+    note_dearth(sketch, job);
+    if (!job->shape->dearth.exists && (job->shape->standing.wait == WAIT_UNAVAILABLE || !job->place_in_queue.position))
+        note_obstacle(sketch, job, is_first);
+}
+
 static int compare_items(const void *a, const void *b)
 {
     return heap_precedes(*(struct heap_item *const *)a, *(struct heap_item *const *)b) ? -1 : 1;
@@ -251,11 +287,12 @@ static void cover_shape(struct sketch *sketch, struct shape *shape)
     sketch->appetite.effort += sorted ? count : 0;
     sketch->last = NULL;
     shape->dearth = (struct dearth){ .is_total = shape->dearth.is_total };
+    shape->holds_nodes = false;
     for (size_t i = 0; i < count; i++) {
         struct job *job = CONTAINER_OF((sorted ? sorted : shape->queue.items)[i], struct job, place_in_queue);
         for (uint32_t left = array_startable_count(job); left; left--) {
             if (!cover(sketch, job)) {
-                note_dearth(sketch, job);
+                note_failure(sketch, job, !i && job->supply_round != sketch->cluster->supplying.round);
                 return;
             }
         }
@@ -296,7 +333,19 @@ static int compare_shapes(const void *left, const void *right)
     return job_precedes(shape_first(a), shape_first(b)) ? -1 : 1;
 }
 
-struct appetite appetite_measure(struct cluster *cluster)
+/* A node that is held no longer may be just what another job is waiting for. */
+static void publish_holds(const struct sketch *sketch)
+{
+    struct cluster *cluster = sketch->cluster;
+    for (size_t i = 0; i < cluster->config->node_count; i++) {
+        struct node *node = cluster->nodes[i];
+        cluster->needs_pass |=
+            node->in_service && node->supply.held_for && node->supply.held_for != sketch->held_for[i];
+        node->supply.held_for = sketch->held_for[i];
+    }
+}
+
+struct appetite appetite_measure(struct cluster *cluster, struct job *imagined)
 {
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_FREE struct shape **shapes = NULL;
@@ -304,6 +353,7 @@ struct appetite appetite_measure(struct cluster *cluster)
     /* Its rounds are apart from those of the passes, by which limits know what has been promised. */
     struct sketch sketch = { cluster, line_begin(cluster, UINT64_MAX / 2 + ++cluster->supplying.round, &arena),
                              .appetite.effort = node_count,
+                             .held_for = arena_alloc(&arena, node_count, sizeof(struct shape *)),
                              .offered = arena_alloc(&arena, node_count, sizeof(struct node *)) };
     for (size_t i = 0; i < node_count; i++) {
         struct supply *supply = &cluster->nodes[i]->supply;
@@ -316,6 +366,12 @@ struct appetite appetite_measure(struct cluster *cluster)
         qsort(shapes, count, sizeof(struct shape *), compare_shapes);
     for (size_t i = 0; i < count; i++)
         cover_shape(&sketch, shapes[i]);
+    publish_holds(&sketch);
+    sketch.last = NULL;
+    if (imagined && !imagined->shape->queue.count)
+        imagined->shape->dearth = (struct dearth){ 0 };
+    if (imagined && !cover(&sketch, imagined))
+        note_failure(&sketch, imagined, false);
     lift_down_to(&sketch, 0);
     bool may_be_total = sketch.has_met_quota && !is_any_other_up(cluster);
     for (size_t i = 0; i < count; i++)

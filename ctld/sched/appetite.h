@@ -20,6 +20,7 @@ struct appetite {
     uint64_t effort; /* in nodes looked at */
 };
 
-struct appetite appetite_measure(struct cluster *cluster);
+/* `imagined` is NULL, or a job that is not in the queue and is placed after all that are. */
+struct appetite appetite_measure(struct cluster *cluster, struct job *imagined);
 /* Whether the node is off, and nothing but the provider could keep it from being started. */
 bool appetite_could_start(const struct node *node);

@@ -211,7 +211,9 @@ const struct claims *line_claims_to_heed(const struct line *line, const struct p
 {
     if (line->cluster->config->scheduler_type == SCHEDULER_BUILTIN)
         return &line->claimed;
-    return window->until_ms == NEVER_MS && !plan ? &line->closed : NULL;
+    if (window->until_ms == NEVER_MS && !plan)
+        return &line->closed;
+    return line->held.nodes ? &line->held : NULL;
 }
 
 bool line_may_have_room(const struct line *line, struct shape *shape, size_t way, const struct claims *claims,
@@ -327,6 +329,18 @@ uint32_t line_claim_nodes(struct line *line, struct shape *shape, uint32_t job)
 void line_close(struct line *line, const struct job *job)
 {
     claim_shape(line, job->shape, job->id, &line->closed);
+}
+
+void line_hold_nodes(struct line *line, const struct job *job)
+{
+    const struct cluster *cluster = line->cluster;
+    if (!job->shape->holds_nodes || (line->tier != ANY_TIER && line->tier != job->shape->bottom_tier))
+        return;
+    if (!line->held.nodes)
+        line->held = no_claims(cluster, line->gaps.arena);
+    for (size_t i = 0; i < cluster->config->node_count; i++)
+        if (cluster->nodes[i]->supply.held_for == job->shape)
+            line->held.nodes[i] = line->closed.nodes[i] = line->claimed.nodes[i] = job->id;
 }
 
 void line_claim_all(struct line *line, const struct job *job)

@@ -25,6 +25,7 @@ struct line {
         uint32_t job;
     } * licenses;
     struct gaps gaps;
+    struct claims held; /* from all later jobs, by those that also need cloud nodes that are not up; NULL until then */
 };
 
 struct placement {
@@ -60,6 +61,8 @@ void line_claim_licenses(const struct line *line, const struct job *job);
 void line_promise(const struct line *line, const struct share *shares, size_t count);
 /* For a job that waits for nodes, and has no plan as that would need the end of a job without a limit. */
 void line_close(struct line *line, const struct job *job);
+/* For a job that cannot start: keeps the nodes that appetite.h has set aside for it. */
+void line_hold_nodes(struct line *line, const struct job *job);
 
 /* The parts of line_try() and line_wait(), for band.h. The window has no end yet. */
 struct window line_window(const struct line *line, const struct plan *plan);

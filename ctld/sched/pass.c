@@ -120,6 +120,7 @@ static bool wait_in_line(struct round *round, const struct turn *turn, const str
     struct standing standing = band_wait(&backfill->line, turn->job, tried);
     if (is_real && (is_top || standing.wait < shape->standing.wait))
         shape->standing = standing;
+    line_hold_nodes(&backfill->line, turn->job);
     round->has_claims = true;
     return standing.wait < WAIT_LICENSES || standing.wait == WAIT_RESERVATION;
 }

@@ -34,6 +34,7 @@ enum kind {
     KIND_SOLD_OUT,
     KIND_OVER_QUOTA,
     KIND_PROVIDER_FAILING,
+    KIND_CLOUD_BUSY,
     KIND_UNAVAILABLE,
     KIND_PARTITION_DOWN,
     KIND_PARTITION_INACTIVE,
@@ -212,6 +213,12 @@ static void tell_dearth(const struct cluster *cluster, const struct waiter *wait
     zones_tell_refusals(cluster, waiter->job, lines);
 }
 
+static void tell_cloud_busy(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
+{
+    text_add(lines,
+             "other jobs have, or are to get, nodes that it needs; any that are off are started once it can have all");
+}
+
 static void tell_none(const struct cluster *cluster, const struct waiter *waiter, struct text *lines)
 {
     text_add(lines, "it would start at once");
@@ -240,6 +247,7 @@ static const struct {
     [KIND_SOLD_OUT] = { "Resources", "capacity", tell_dearth },
     [KIND_OVER_QUOTA] = { "Resources", "quota", tell_dearth },
     [KIND_PROVIDER_FAILING] = { "Resources", "provisioning", tell_dearth },
+    [KIND_CLOUD_BUSY] = { "Resources", "busy", tell_cloud_busy },
     [KIND_UNAVAILABLE] = { "ReqNodeNotAvail", NULL, tell_of_shape },
     [KIND_PARTITION_DOWN] = { "PartitionDown", "unavailable", tell_partition_state },
     [KIND_PARTITION_INACTIVE] = { "PartitionInactive", "unavailable", tell_partition_state },
@@ -314,6 +322,8 @@ unsigned reason_kind(const struct cluster *cluster, const struct waiter *waiter)
         return dearth.rebuff == REBUFF__SOLD_OUT     ? KIND_SOLD_OUT
                : dearth.rebuff == REBUFF__OVER_QUOTA ? KIND_OVER_QUOTA
                                                      : KIND_PROVIDER_FAILING;
+    if (dearth.is_early && waiter->standing.wait == WAIT_UNAVAILABLE)
+        return KIND_CLOUD_BUSY;
     if (waiter->standing.wait == WAIT_LICENSES && waiter->standing.behind)
         return KIND_LICENSES_CLAIMED;
     return waiter->would_start ? KIND_NONE : waits[waiter->standing.wait];
@@ -339,7 +349,7 @@ struct waiter reason_waiter(const struct cluster *cluster, const struct job *job
     const struct job *first = shape_first(job->shape);
     if (job->shape->standing.wait == WAIT_BUSY && first && first != job)
         return (struct waiter){ job, { WAIT_PRIORITY, first->id } };
-    return (struct waiter){ job, job->shape->standing };
+    return (struct waiter){ job, zones_standing(job->shape, job->shape->standing) };
 }
 
 const char *reason_cause(const struct cluster *cluster, const struct waiter *waiter)

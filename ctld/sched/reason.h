@@ -4,7 +4,7 @@
 #include "ctld/model/job.h"
 #include "ctld/model/shape.h"
 
-enum { REASON_KINDS = 23 };
+enum { REASON_KINDS = 24 };
 
 /* A pending job, or one that is only imagined, and what it has met in the line. */
 struct waiter {

@@ -160,7 +160,7 @@ static bool is_to_stop(struct cluster *cluster, const struct node *node, const b
         return true;
     if (!config->suspend_program || supply->is_kept || spared[node->index] || is_in_spared_partition(config, node))
         return false;
-    return has_come(cluster, deadline_after(supply->idle_since_ms, config->suspend_after_s));
+    return has_come(cluster, deadline_after(supply->idle_since_ms, power_times(cluster, node).suspend_after_s));
 }
 
 /* ---- A round */
@@ -172,7 +172,7 @@ struct chores {
 
 static void look_at(struct cluster *cluster, struct node *node, struct chores *chores)
 {
-    const struct config *config = cluster->config;
+    struct power_times times = power_times(cluster, node);
     SupplyRecord *record = &node->supply.record;
     bool is_off = record->power == POWER__POWERED_DOWN || record->power == POWER__POWERING_DOWN;
     if (record->has_order && is_off != (record->order == NODE_ACTION__POWER_UP)) { /* it is so already */
@@ -184,18 +184,18 @@ static void look_at(struct cluster *cluster, struct node *node, struct chores *c
         if (is_ready && (node->supply.is_wanted || record->has_order))
             ARRAY_PUSH(chores->to_ask.items, chores->to_ask.count, node);
     } else if (record->power == POWER__POWERING_DOWN) {
-        if (has_come(cluster, deadline_after(record->since_ms, config->suspend_timeout_s)))
+        if (has_come(cluster, deadline_after(record->since_ms, times.suspend_timeout_s)))
             power_finish_stop(cluster, node);
     } else if (power_is_coming(node) ? record->has_order : is_to_stop(cluster, node, chores->spared)) {
         ARRAY_PUSH(chores->to_stop.items, chores->to_stop.count, node);
-    } else if (power_is_coming(node) && has_come(cluster, deadline_after(record->since_ms, config->resume_timeout_s))) {
+    } else if (power_is_coming(node) && has_come(cluster, deadline_after(record->since_ms, times.resume_timeout_s))) {
         ARRAY_PUSH(chores->to_give_up.items, chores->to_give_up.count, node);
     }
 }
 
 void supply_run(struct cluster *cluster)
 {
-    struct appetite appetite = appetite_measure(cluster);
+    struct appetite appetite = appetite_measure(cluster, NULL);
     AUTO_FREE bool *spared = list_spared(cluster);
     struct chores chores = { .spared = spared };
     cluster->supplying.is_stale = false; /* any change below calls for another round, which sets the timers */
@@ -211,4 +211,10 @@ void supply_run(struct cluster *cluster)
     power_stop(cluster, chores.to_stop.items, chores.to_stop.count);
     free(chores.to_stop.items);
     free(appetite.wishes);
+}
+
+void supply_imagine(struct cluster *cluster, struct job *job)
+{
+    if (cluster->supplying.node_count)
+        free(appetite_measure(cluster, job).wishes);
 }

@@ -14,6 +14,7 @@
 #include "ctld/sched/holders.h"
 #include "ctld/sched/knob.h"
 #include "ctld/sched/outcome.h"
+#include "ctld/sched/supply.h"
 #include "ctld/sched/zones.h"
 
 #include <sys/param.h>
@@ -416,7 +417,7 @@ Explanation *why_request(struct cluster *cluster, const Submit *submit, const st
     quiet.warnings = &unheard;
     if (submit->n_components)
         return explain_components(&answer, submit, &quiet);
-    const struct job *job = admit_imagine(cluster, submit, &quiet, arena, &err);
+    struct job *job = admit_imagine(cluster, submit, &quiet, arena, &err);
     SET(answer.message, accepted, job != NULL);
     if (!job) {
         SET(answer.message, refusal, err.code);
@@ -428,7 +429,10 @@ Explanation *why_request(struct cluster *cluster, const Submit *submit, const st
         reason_is_in_line(cluster, job) ? forecast_imagine(cluster, job, &now, arena) : (struct waiter){ job };
     if (waiter.would_start)
         set_start(&answer, now);
+    else if (reason_is_in_line(cluster, job))
+        supply_imagine(cluster, job);
     SET(answer.message, next_job, job->id);
+    waiter.standing = zones_standing(job->shape, waiter.standing);
     explain_waiter(&answer, &waiter, &(struct indexes){ 0 });
     if (submit->array)
         strings_add(&answer.notes, "this is about the array's first element");

@@ -63,6 +63,12 @@ bool zones_provide_for(const struct cluster *cluster, const struct job *job)
     return cluster->supplying.node_count && job->supply_round && job->supply_round == cluster->supplying.round;
 }
 
+struct standing zones_standing(const struct shape *shape, struct standing standing)
+{
+    bool is_limit = shape->dearth.is_early && shape->dearth.standing.wait != WAIT_BUSY;
+    return standing.wait == WAIT_UNAVAILABLE && is_limit ? shape->dearth.standing : standing;
+}
+
 static void add_pool(const ZoneRow *row, struct text *lines)
 {
     text_printf(lines, "%s%s%s (%s)", lines->length ? "\n" : "", row->zone ? "zone " : "the cloud",
@@ -73,6 +79,10 @@ void zones_tell_coming(const struct cluster *cluster, const struct job *job, str
 {
     AUTO_ARENA struct arena arena = { 0 };
     size_t count, told = 0;
+    if (!het_leader(cluster, job)->place_in_queue.position) {
+        text_add(lines, "cloud nodes would be started for it");
+        return;
+    }
     ZoneRow **rows = zones_list(cluster, job, &count, &arena);
     text_add(lines, "cloud nodes are being started for it");
     for (size_t i = 0; i < count && told < MAX_POOLS_TOLD; i++) {

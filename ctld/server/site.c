@@ -64,10 +64,11 @@ struct errand *errand_for_nodes(const struct cluster *cluster, const struct effe
                                   [EFFECT_POWER_DOWN] = config->suspend_program };
     if (!paths[effect->kind])
         return NULL;
+    struct power_times times = power_times(cluster, effect->node);
     struct errand *errand = xcalloc(1, sizeof *errand);
     *errand = (struct errand){
         .timeout_s =
-            effect->kind == EFFECT_RESUME ? config->resume_timeout_s : MAX(config->suspend_timeout_s, LEAST_PATIENCE_S),
+            effect->kind == EFFECT_RESUME ? times.resume_timeout_s : MAX(times.suspend_timeout_s, LEAST_PATIENCE_S),
         .path = xstrdup(paths[effect->kind]),
         .nodes = xstrdup(effect->text),
         .kind = effect->kind,

@@ -33,7 +33,7 @@ between() { (($2 <= $1 && $1 <= $3)) || { echo "$1 is not between $2 and $3" >&2
   cluster_up
   # It ends once it has had a second. `ulimit -t` would go by sampled ticks, which drift on a busy machine.
   echo 'while read -ra stat </proc/$$/stat && ((stat[13] + stat[14] < 100)); do :; done' >spin
-  submit -n2 -N2 --wrap 'srun -n1 bash spin
+  submit -n2 -N2 --mem=1000 --wrap 'srun -n1 bash spin
     srun sh -c "dd if=/dev/zero of=/dev/null count=1 bs=\$((100 + 200 * SLURM_PROCID))M"'
   wait_until recorded 1 'COMPLETED COMPLETED COMPLETED COMPLETED'
   is "$(sacct -nP -j 1.0 -o totalcpu | cut -d. -f1)" 00:01
@@ -47,7 +47,7 @@ between() { (($2 <= $1 && $1 <= $3)) || { echo "$1 is not between $2 and $3" >&2
 @test "the processes of a task count together toward its peak" {
   cluster_up
   # Each dd keeps its buffer while nobody reads the pipe.
-  submit --wrap "for i in 1 2 3; do dd if=/dev/zero bs=100M count=1 | (head -c 1 >>full; exec tail -f /dev/null) & done
+  submit --mem=1000 --wrap "for i in 1 2 3; do dd if=/dev/zero bs=100M count=1 | (head -c 1 >>full; exec tail -f /dev/null) & done
     until [ -e go ]; do sleep 0.02; done; kill 0"
   wait_until grep -qaP '\x00{3}' full
   # The supervisor now reads only to take samples, with some 40 calls for each.

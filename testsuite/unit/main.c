@@ -39,6 +39,8 @@ int main(void)
         { "het", het_cases },
         { "het-proof", het_proof_cases },
         { "scripts", script_cases },
+        { "cloud", cloud_cases },
+        { "dynamic", dynamic_cases },
     };
     setenv("TZ", "UTC", 1);
     Suite *suite = suite_create("muster");

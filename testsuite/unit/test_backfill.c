@@ -123,7 +123,7 @@ START_TEST(a_planned_job_waits_for_one_that_is_slow_to_go)
 {
     start_blocked("");
     sbatch("-t999");
-    pass_time(HOUR + 10 * MINUTE);
+    pass_time(HOUR + 5 * MINUTE);
     ck_assert_str_eq(state_of(1), "COMPLETING TimeLimit");
     ck_assert_str_eq(state_of(sbatch("-t5")), "PENDING Priority");
     end_script(1, RUN_OUTCOME__STOPPED, 0);

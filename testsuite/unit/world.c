@@ -47,6 +47,7 @@ void world_tear_down(void)
     text_clear(&world.warnings);
     text_clear(&world.orders);
     text_clear(&world.mails);
+    text_clear(&world.calls);
     arena_clear(&world.arena);
 }
 
@@ -76,6 +77,12 @@ static void note_order(const struct effect *effect)
     const char *verb = effect->kind < COUNT_OF(verbs) ? verbs[effect->kind] : NULL;
     if (effect->kind == EFFECT_MAIL)
         text_printf(&world.mails, "%s\n", effect->text);
+    if (effect->kind == EFFECT_RESUME || effect->kind == EFFECT_RESUME_FAIL || effect->kind == EFFECT_POWER_DOWN)
+        text_printf(&world.calls, "%s %s; ",
+                    effect->kind == EFFECT_RESUME       ? "resume"
+                    : effect->kind == EFFECT_POWER_DOWN ? "suspend"
+                                                        : "fail",
+                    effect->text);
     if (verb)
         text_printf(&world.orders, "%s %u.%u%s%s; ", verb, effect->run.job, effect->run.attempt,
                     effect->node ? " on " : "", effect->node ? effect->node->name : "");
@@ -515,6 +522,11 @@ const char *orders(void)
 const char *mails(void)
 {
     return arena_take(&world.arena, text_take(&world.mails));
+}
+
+const char *calls(void)
+{
+    return arena_take(&world.arena, text_take(&world.calls));
 }
 
 uint32_t draw(uint64_t *seed, uint32_t bound)

@@ -23,6 +23,7 @@ struct world {
     struct text warnings; /* of the last submission */
     struct text orders;   /* "launch 1.0 on n1; stop 1.0 on n2; " since the last call of orders() */
     struct text mails;    /* their subjects, a line each, since the last call of mails() */
+    struct text calls;    /* "resume c[1-2]; suspend c3; " since the last call of calls() */
     struct arena arena;
 };
 
@@ -84,6 +85,7 @@ void end_script(uint32_t id, RunOutcome outcome, uint32_t code);
 void finish(uint32_t id);
 const char *orders(void);
 const char *mails(void);
+const char *calls(void);
 
 /* A repeatable random number below `bound`. */
 uint32_t draw(uint64_t *seed, uint32_t bound);
