@@ -49,7 +49,7 @@ is_off() { node_is "$1" IDLE+CLOUD+POWERED_DOWN; }
 states() { sinfo -h -N -o '%N %t' "$@" | paste -sd' '; }
 
 @test "the provider starts all that is asked for or nothing, and says why not" {
-  stock '# a comment' 'east 1 8' 'west 8 1' 'south 2 2' 'north many 1'
+  stock '# a comment' '' $'east 1 8\r' $' West\t8 1 # a few' 'south 2 2' 'north many 1'
   cloud_up "${THREE_ZONES[@]}"
   MUSTER_ZONE=east run -75 "$PROVIDER" resume 'e[1-2]'
   is "$output" 'zone east is sold out: 1 left, requested 2'
