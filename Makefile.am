@@ -22,6 +22,7 @@ libcommon_a_SOURCES = \
 	common/base/error.c common/base/error.h \
 	common/base/files.c common/base/files.h \
 	common/base/heap.c common/base/heap.h \
+	common/base/help.c common/base/help.h \
 	common/base/hostlist.c common/base/hostlist.h \
 	common/base/indexes.c common/base/indexes.h \
 	common/base/lines.c common/base/lines.h \
