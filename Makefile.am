@@ -11,7 +11,7 @@ AM_LDFLAGS = -Wl,--as-needed
 bin_PROGRAMS = bin/muster
 sbin_PROGRAMS = sbin/musterctld sbin/musterd
 noinst_LIBRARIES = libcommon.a libcore.a
-SLURM_COMMANDS = sbatch srun salloc squeue sinfo scancel scontrol sacct sacctmgr sshare sprio
+SLURM_COMMANDS = sbatch srun salloc squeue sinfo scancel scontrol sacct sacctmgr sshare sprio sdiag
 
 libcommon_a_SOURCES = \
 	common/base/alloc.c common/base/alloc.h \
@@ -58,7 +58,8 @@ libcommon_a_SOURCES = \
 	common/wire/message.c common/wire/message.h \
 	common/wire/phrase.c common/wire/phrase.h \
 	common/wire/sockets.c common/wire/sockets.h \
-	common/wire/tls.c common/wire/tls.h
+	common/wire/tls.c common/wire/tls.h \
+	common/wire/weigh.c common/wire/weigh.h
 nodist_libcommon_a_SOURCES = common/wire/muster.pb-c.c common/wire/muster.pb-c.h
 
 libcore_a_SOURCES = \
@@ -169,8 +170,10 @@ libcore_a_SOURCES = \
 	ctld/sched/why.c ctld/sched/why.h \
 	ctld/sched/zones.c ctld/sched/zones.h \
 	ctld/store/archive.c ctld/store/archive.h \
+	ctld/store/backup.c ctld/store/backup.h \
 	ctld/store/database.c ctld/store/database.h \
 	ctld/store/keys.c ctld/store/keys.h \
+	ctld/store/schema.c ctld/store/schema.h \
 	ctld/store/store.c ctld/store/store.h
 
 sbin_musterctld_SOURCES = \
@@ -184,6 +187,7 @@ sbin_musterctld_SOURCES = \
 	ctld/server/admin.c ctld/server/admin.h \
 	ctld/server/agents.c ctld/server/agents.h \
 	ctld/server/answers.c ctld/server/answers.h \
+	ctld/server/backups.c ctld/server/backups.h \
 	ctld/server/call.c ctld/server/call.h \
 	ctld/server/directory.c ctld/server/directory.h \
 	ctld/server/health.c ctld/server/health.h \
@@ -196,6 +200,8 @@ sbin_musterctld_SOURCES = \
 	ctld/server/listings.c ctld/server/listings.h \
 	ctld/server/mail.c ctld/server/mail.h \
 	ctld/server/orders.c ctld/server/orders.h \
+	ctld/server/patron.c ctld/server/patron.h \
+	ctld/server/privacy.c ctld/server/privacy.h \
 	ctld/server/purge.c ctld/server/purge.h \
 	ctld/server/reader.c ctld/server/reader.h \
 	ctld/server/receipts.c ctld/server/receipts.h \
@@ -207,6 +213,7 @@ sbin_musterctld_SOURCES = \
 	ctld/server/server.c ctld/server/server.h \
 	ctld/server/sessions.c ctld/server/sessions.h \
 	ctld/server/site.c ctld/server/site.h \
+	ctld/server/statistics.c ctld/server/statistics.h \
 	ctld/server/steps.c ctld/server/steps.h \
 	ctld/server/submit.c ctld/server/submit.h \
 	ctld/server/variables.c ctld/server/variables.h \
@@ -305,6 +312,9 @@ bin_muster_SOURCES = \
 	cli/sbatch/sbatch.c \
 	cli/sbatch/script.c cli/sbatch/script.h \
 	cli/scontrol/change.c \
+	cli/scontrol/jobs.c \
+	cli/scontrol/save.c \
+	cli/sdiag.c \
 	cli/scontrol/reserve.c \
 	cli/scontrol/scontrol.c cli/scontrol/scontrol.h \
 	cli/scontrol/show.c \
@@ -347,6 +357,7 @@ uninstall-hook:
 dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/hook.md \
 	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md docs/why.md docs/policy.md \
 	docs/accounts.md docs/reservations.md \
+	docs/reliability.md docs/security.md \
 	docs/history.md docs/steps.md docs/cloud.md docs/containment.md docs/mpi.md docs/scripts.md \
 	etc/job_submit.lua etc/muster.conf.example
 dist_pkgdata_SCRIPTS = etc/local-cloud

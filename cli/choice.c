@@ -137,7 +137,9 @@ static uint32_t *parse_list(const char *list, int (*parse)(const char *, uint32_
 JobFilter *choice_filter(const struct job_choice *choice, bool any_state, struct arena *arena, struct error *err)
 {
     /* A list with no items must not pass for "any": `scancel -u "$NOBODY,"` would cancel everything. */
-    const char *const lists[] = { choice->ids, choice->users, choice->states, choice->names, choice->partitions };
+    const char *const lists[] = { choice->ids,   choice->users,        choice->states,
+                                  choice->names, choice->partitions,   choice->accounts,
+                                  choice->qos,   choice->reservations, choice->wckeys };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         if (lists[i] && !lists[i][strspn(lists[i], ",")]) {
             error_set(err, ERR_INVALID, "'%s' lists nothing", lists[i]);
@@ -152,6 +154,7 @@ JobFilter *choice_filter(const struct job_choice *choice, bool any_state, struct
     filter->accounts = split_list(choice->accounts, &filter->n_accounts, arena);
     filter->qos = split_list(choice->qos, &filter->n_qos, arena);
     filter->reservations = split_list(choice->reservations, &filter->n_reservations, arena);
+    filter->wckeys = split_list(choice->wckeys, &filter->n_wckeys, arena);
     filter->nodes = (char *)choice->nodes;
     if (states && strcasecmp(states, "all") == 0)
         states = NULL;

@@ -7,7 +7,7 @@
 
 /* Comma-separated lists, as typed. */
 struct job_choice {
-    const char *ids, *users, *states, *names, *partitions, *nodes, *accounts, *qos, *reservations;
+    const char *ids, *users, *states, *names, *partitions, *nodes, *accounts, *qos, *reservations, *wckeys;
     bool mine;
 };
 

@@ -37,7 +37,9 @@ struct client {
     void *context;
     enum patience patience;
     ProtobufCBinaryData request;
-    bool changes, was_sent;
+    bool changes, was_sent, was_sent_before; /* with an outcome that is not known */
+    client_sink_fn *sink;
+    void *sink_context;
     int64_t retry_ms;
     struct error last_failure;
     JobRow **jobs; /* these gather the parts of a listing */
@@ -69,7 +71,10 @@ static void give_up(struct client *client)
 {
     struct error err = client->last_failure;
     hang_up(client);
-    error_prefix(&err, "cannot reach the controller at %s", client->controller);
+    error_prefix(&err,
+                 err.code == ERR_TOO_FAST || err.code == ERR_TOO_MANY ? "refused by the controller at %s"
+                                                                      : "cannot reach the controller at %s",
+                 client->controller);
     if (client->changes && client->was_sent)
         error_set(&err, err.code,
                   "%s\nthe request may have been carried out; look with squeue or sinfo before repeating it", err.text);
@@ -80,8 +85,10 @@ static void send_request(struct client *client)
 {
     client->job_count = client->node_count = client->waiting_count = 0;
     client->rule_count = client->zone_count = 0;
+    client->was_sent_before = client->was_sent;
     client->was_sent = true;
-    error_set(&client->last_failure, ERR_UNREACHABLE, "it does not answer");
+    if (client->last_failure.code != ERR_TOO_FAST)
+        error_set(&client->last_failure, ERR_UNREACHABLE, "it does not answer");
     if (client->patience == PATIENCE_ENDLESS)
         event_del(client->mention);
     channel_send_packed(dial_channel(client->dial), client->request);
@@ -94,6 +101,12 @@ static void on_opened(void *self)
     client->retry_ms = FIRST_RETRY_MS;
     if (client->done)
         send_request(client);
+}
+
+static void try_later(struct client *client)
+{
+    timer_start(client->retry, clock_jitter(client->retry_ms));
+    client->retry_ms = MIN(client->retry_ms * 2, LONGEST_RETRY_MS);
 }
 
 static void on_closed(void *self, const struct error *why)
@@ -112,8 +125,29 @@ static void on_closed(void *self, const struct error *why)
     }
     if (was_open && client->patience == PATIENCE_ENDLESS)
         timer_start(client->mention, MENTION_AFTER_MS);
-    timer_start(client->retry, clock_jitter(client->retry_ms));
-    client->retry_ms = MIN(client->retry_ms * 2, LONGEST_RETRY_MS);
+    try_later(client);
+}
+
+/* Returns whether that was all there is to do with the reply. */
+static bool take_in_passing(struct client *client, const Reply *reply)
+{
+    struct error err;
+    if (reply->failure && reply->failure->code == ERR_TOO_FAST && client->patience != PATIENCE_NONE) {
+        failure_to_error(reply->failure, &client->last_failure);
+        client->was_sent = client->was_sent_before;
+        try_later(client);
+        return true;
+    }
+    if (reply->more && client->patience == PATIENCE_USUAL)
+        timer_start(client->deadline, client->patience_s * INT64_C(1000));
+    if (!client->sink || !reply->has_data)
+        return false;
+    event_del(client->mention);
+    if (client->sink(client->sink_context, reply->data_offset, reply->data, &err) == 0)
+        return reply->more;
+    hang_up(client);
+    conclude(client, NULL, &err);
+    return true;
 }
 
 static void on_reply(void *self, void *message, struct arena *memory)
@@ -121,7 +155,7 @@ static void on_reply(void *self, void *message, struct arena *memory)
     struct client *client = self;
     Reply *reply = message;
     struct error err = { 0 };
-    if (!client->done)
+    if (!client->done || take_in_passing(client, reply))
         return;
     arena_adopt(&client->memory, memory);
     for (size_t i = 0; i < reply->n_notices; i++)
@@ -161,7 +195,10 @@ static void on_retry(evutil_socket_t fd, short what, void *self)
 {
     static const struct channel_handler handler = { &reply__descriptor, on_opened, on_reply, NULL, on_closed };
     struct client *client = self;
-    client->dial = dial_controller(client->base, client->config, &handler, client);
+    if (client->is_open)
+        send_request(client);
+    else
+        client->dial = dial_controller(client->base, client->config, &handler, client);
 }
 
 static void on_mention(evutil_socket_t fd, short what, void *self)
@@ -222,10 +259,7 @@ void client_begin(struct client *client, enum patience patience, Request__BodyCa
     if (patience != PATIENCE_ENDLESS)
         timer_start(client->deadline,
                     patience == PATIENCE_NONE ? GREETING_TIMEOUT_MS : client->patience_s * INT64_C(1000));
-    if (client->is_open)
-        send_request(client);
-    else
-        on_retry(-1, 0, client);
+    on_retry(-1, 0, client);
 }
 
 struct outcome {
@@ -263,6 +297,12 @@ Reply *client_call_with(struct client *client, enum patience patience, Request__
 Reply *client_wait(struct client *client, uint32_t limit_s, Request__BodyCase kind, void *body, struct error *err)
 {
     return call(client, PATIENCE_ENDLESS, limit_s, kind, body, err);
+}
+
+void client_set_sink(struct client *client, client_sink_fn *sink, void *context)
+{
+    client->sink = sink;
+    client->sink_context = context;
 }
 
 void client_hush(struct client *client)

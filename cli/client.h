@@ -30,6 +30,9 @@ Reply *client_call_with(struct client *client, enum patience patience, Request__
                         struct error *err);
 /* With PATIENCE_ENDLESS; but after `limit_s`, unless that is 0, it hangs up and fails with ERR_TIME. */
 Reply *client_wait(struct client *client, uint32_t limit_s, Request__BodyCase kind, void *body, struct error *err);
+/* From now on, the data of each part goes there and is not kept. After a retry it begins again at offset 0. */
+typedef int client_sink_fn(void *context, uint64_t offset, ProtobufCBinaryData data, struct error *err);
+void client_set_sink(struct client *client, client_sink_fn *sink, void *context);
 /* From now on, it does not say when the controller is away. */
 void client_hush(struct client *client);
 /* Frees the replies so far, for a command that asks for many. */

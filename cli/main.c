@@ -28,6 +28,7 @@ static const struct command {
     { "sacctmgr", sacctmgr_main, "show and change accounts, users and qualities of service" },
     { "sshare", sshare_main, "list the shares and the usage of accounts and users" },
     { "sprio", sprio_main, "list what the priorities of waiting jobs are made of" },
+    { "sdiag", sdiag_main, "show how busy the controller is" },
 };
 
 static const struct command *find_command(const char *name)

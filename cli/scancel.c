@@ -2,6 +2,7 @@
 #include "cli/choice.h"
 #include "cli/client.h"
 #include "cli/commands.h"
+#include "common/base/files.h"
 #include "common/base/options.h"
 #include "common/base/units.h"
 
@@ -11,10 +12,14 @@
 #include <string.h>
 #include <strings.h>
 
+enum { MAX_NODE_FILE_BYTES = 1 << 20 };
+enum { NEW = 1 }; /* a generation of options */
+
 struct settings {
     struct job_choice choice;
     uint32_t signal;
-    bool batch_only, full, quiet, verbose;
+    const char *clusters;
+    bool batch_only, full, quiet, verbose, asks, ignored;
 };
 
 static int set_signal(void *field, const char *value, struct error *err)
@@ -25,19 +30,33 @@ static int set_signal(void *field, const char *value, struct error *err)
 /* An empty list is kept, to be refused instead of matching every job. */
 #define AT(field) .offset = offsetof(struct settings, field)
 static const struct cli_option options[] = {
-    { "user", 'u', "USER", option_verbatim, AT(choice.users), NULL, "only jobs of this user" },
+    { OPTION_GROUP("Which jobs") },
+    { "user", 'u', "USER", option_verbatim, AT(choice.users), "USER", "only jobs of this user" },
     { "me", 0, NULL, option_flag, AT(choice.mine), NULL, "only your own jobs" },
-    { "name", 'n', "NAME", option_verbatim, AT(choice.names), NULL, "only jobs with this name" },
-    { "jobname", 0, "NAME", option_verbatim, AT(choice.names), NULL, "the same" },
-    { "partition", 'p', "NAME", option_verbatim, AT(choice.partitions), NULL, "only jobs in this partition" },
-    { "state", 't', "STATE", option_verbatim, AT(choice.states), NULL,
+    { "name", 'n', "NAME", option_verbatim, AT(choice.names), "NAME", "only jobs with this name" },
+    { "jobname", 0, "NAME", option_verbatim, AT(choice.names) },
+    { "partition", 'p', "NAME", option_verbatim, AT(choice.partitions), "PARTITION", "only jobs in this partition" },
+    { "state", 't', "STATE", option_verbatim, AT(choice.states), "STATE",
       "only jobs that are PENDING, RUNNING or SUSPENDED" },
-    { "nodelist", 'w', "NODES", option_verbatim, AT(choice.nodes), NULL, "only jobs on these nodes" },
-    { "signal", 's', "SIGNAL", set_signal, AT(signal), NULL, "send this to the job's steps instead" },
-    { "batch", 'b', NULL, option_flag, AT(batch_only), NULL, "send it to the script alone" },
-    { "full", 'f', NULL, option_flag, AT(full), NULL, "send it to every process of the job" },
+    { "nodelist", 'w', "NODES", option_verbatim, AT(choice.nodes), NULL,
+      "only jobs on these nodes, or on those in this file" },
+    { "account", 'A', "NAME", option_verbatim, AT(choice.accounts), "ACCOUNT", "only jobs of this account", NEW },
+    { "qos", 'q', "NAME", option_verbatim, AT(choice.qos), "QOS", "only jobs with this QOS", NEW },
+    { "reservation", 'R', "NAME", option_verbatim, AT(choice.reservations), NULL, "only jobs in this reservation",
+      NEW },
+    { "wckey", 0, "KEY", option_verbatim, AT(choice.wckeys), "WCKEY", "only jobs with this wckey", NEW },
+    { "clusters", 'M', "NAME", option_string, AT(clusters), NULL, "this cluster's name, or all", NEW },
+    { "interactive", 'i', NULL, option_flag, AT(asks), "INTERACTIVE", "ask about each job first", NEW },
+    { OPTION_GROUP("Signals") },
+    { "signal", 's', "SIGNAL", set_signal, AT(signal), NULL, "send this to the job's steps, and do not cancel it" },
+    { "batch", 'b', NULL, option_flag, AT(batch_only), "BATCH", "send it to the script alone" },
+    { "full", 'f', NULL, option_flag, AT(full), "FULL", "send it to every process of the job" },
+    { OPTION_GROUP("Output") },
     { "quiet", 'Q', NULL, option_flag, AT(quiet), NULL, "do not mention jobs that have already ended" },
-    { "verbose", 'v', NULL, option_flag, AT(verbose), NULL, "mention them" },
+    { "verbose", 'v', NULL, option_flag, AT(verbose), "VERBOSE", "mention them" },
+    { "ctld", 0, NULL, option_flag, AT(ignored), NULL, "no effect: signals always go through the controller", NEW },
+    { "hurry", 'H', NULL, option_flag, AT(ignored), NULL, "no effect: there are no burst buffers", NEW },
+    { "sibling", 0, "CLUSTER", NULL, 0, NULL, "there are no federations", NEW, OPTION_REFUSED },
     { 0 },
 };
 
@@ -49,19 +68,37 @@ static const struct cli_syntax syntax = {
     .tables = { { options } },
 };
 
+static int read_node_file(struct job_choice *choice, struct arena *arena, struct error *err)
+{
+    AUTO_TEXT struct text content = { 0 }, list = { 0 };
+    AUTO_STRINGS struct strings names = { 0 };
+    if (!choice->nodes || !strchr(choice->nodes, '/'))
+        return 0;
+    if (file_read(choice->nodes, MAX_NODE_FILE_BYTES, &content, err) < 0)
+        return -1;
+    strings_split(&names, text_get(&content), " \t\r\n");
+    for (size_t i = 0; i < names.count; i++)
+        text_add_item(&list, ",", names.items[i]);
+    choice->nodes = arena_strdup(arena, text_get(&list));
+    return 0;
+}
+
 static int prepare(int argc, char **argv, struct settings *settings, ControlJobs *request, struct arena *arena,
                    struct error *err)
 {
     struct job_choice *choice = &settings->choice;
     AUTO_TEXT struct text ids = { 0 };
-    int operand = options_parse(&syntax, argc, argv, settings, err);
-    if (operand < 0)
+    settings->clusters = getenv("SLURM_CLUSTERS");
+    int operand = options_from_environment(&syntax, "SCANCEL", settings, err) < 0
+                      ? -1
+                      : options_parse(&syntax, argc, argv, settings, err);
+    if (operand < 0 || read_node_file(choice, arena, err) < 0)
         return -1;
     for (; operand < argc; operand++)
         text_printf(&ids, "%s,", argv[operand]);
     choice->ids = arena_strdup(arena, ids.data);
     if (!choice->ids && !choice->users && !choice->mine && !choice->names && !choice->partitions && !choice->states &&
-        !choice->nodes)
+        !choice->nodes && !choice->accounts && !choice->qos && !choice->reservations && !choice->wckeys)
         return error_set(err, ERR_INVALID, "No job identification provided");
     bool is_signal = settings->signal && (settings->signal != SIGKILL || settings->batch_only);
     if (!choice->ids && !choice->states)
@@ -106,6 +143,48 @@ static int act(struct client *client, const struct settings *settings, ControlJo
     return status;
 }
 
+/* The end of the input means no. */
+static bool user_agrees(const JobRow *job, const char *id, const ControlJobs *request)
+{
+    AUTO_FREE char *answer = NULL;
+    AUTO_TEXT struct text name = { 0 };
+    size_t size = 0;
+    text_add_printable(&name, job->name);
+    do {
+        printf("%s job_id=%s name=%s partition=%s [y/n]? ", request->action == JOB_ACTION__CANCEL ? "Cancel" : "Signal",
+               id, text_get(&name), job->resources->partition);
+        fflush(stdout);
+        if (getline(&answer, &size, stdin) < 0)
+            return false;
+    } while (!strchr("yYnN", *answer));
+    return *answer == 'y' || *answer == 'Y';
+}
+
+static int act_if_agreed(struct client *client, const struct settings *settings, ControlJobs request,
+                         const struct named_step *step, struct arena *arena)
+{
+    struct settings one = *settings;
+    ListJobs listing = LIST_JOBS__INIT;
+    struct error err;
+    if (!settings->asks)
+        return act(client, settings, request, step, arena);
+    one.choice.ids = step ? step->job : one.choice.ids;
+    listing.filter = choice_filter(&one.choice, false, arena, &err);
+    const Reply *reply = listing.filter ? client_call(client, REQUEST__BODY_LIST_JOBS, &listing, &err) : NULL;
+    int status = reply ? EXIT_SUCCESS : client_report("scancel", &err, NULL);
+    for (size_t i = 0; reply && i < reply->n_jobs; i++) {
+        const JobRow *job = reply->jobs[i];
+        AUTO_FREE char *id =
+            !job->array ? xasprintf("%u", job->id)
+                        : xasprintf(job->array->is_folded ? "%u_[%s]" : "%u_%s", job->array->id, job->array->indexes);
+        one.choice.ids = id;
+        if (user_agrees(job, id, &request))
+            status |=
+                act(client, &one, request, step ? &(struct named_step){ id, step->name, step->step } : NULL, arena);
+    }
+    return status;
+}
+
 int scancel_main(int argc, char **argv)
 {
     AUTO_ARENA struct arena arena = { 0 };
@@ -115,10 +194,13 @@ int scancel_main(int argc, char **argv)
     ControlJobs request = CONTROL_JOBS__INIT;
     struct error err;
     if (prepare(argc, argv, &settings, &request, &arena, &err) < 0 ||
-        choice_take_steps(&settings.choice, &steps, &arena, &err) < 0 || !(client = client_open("scancel", NULL, &err)))
+        choice_take_steps(&settings.choice, &steps, &arena, &err) < 0 ||
+        !(client = client_open("scancel", NULL, &err)) ||
+        choice_check_clusters(settings.clusters, client_config(client)->cluster_name, &err) < 0)
         return client_report("scancel", &err, NULL);
-    int status = settings.choice.ids || !steps.count ? act(client, &settings, request, NULL, &arena) : EXIT_SUCCESS;
+    int status =
+        settings.choice.ids || !steps.count ? act_if_agreed(client, &settings, request, NULL, &arena) : EXIT_SUCCESS;
     for (size_t i = 0; i < steps.count; i++)
-        status |= act(client, &settings, request, &steps.items[i], &arena);
+        status |= act_if_agreed(client, &settings, request, &steps.items[i], &arena);
     return status;
 }

@@ -3,9 +3,14 @@
 
 #include "cli/commands.h"
 #include "common/base/options.h"
+#include "common/config/lines.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 struct settings {
     bool one_line, is_dry_run, ignored;
@@ -39,7 +44,9 @@ static const struct cli_syntax syntax = {
                 "  update ReservationName=NAME KEY=VALUE...\n"
                 "  delete NodeName=NODES | ReservationName=NAME\n"
                 "  hold | uhold | release | requeue | requeuehold | suspend | resume IDS\n"
-                "  reconfigure [--dry-run]\n",
+                "  wait_job ID | completing | write batch_script ID [FILE|-]\n"
+                "  reconfigure [--dry-run] | backup FILE | version\n"
+                "With no command, it reads one from each line of its input.\n",
     .tables = { { options } },
 };
 
@@ -49,9 +56,14 @@ int scontrol_dispatch(const struct subcommand *table, const char *kind, struct i
     AUTO_TEXT struct text valid = { 0 };
     struct error err;
     for (; table->word; table++) {
-        text_add_item(&valid, ", ", table->word);
+        if (!table->lack)
+            text_add_item(&valid, ", ", table->word);
         if (strlen(word) < table->shortest || strncasecmp(table->word, word, strlen(word)) != 0)
             continue;
+        if (table->lack) {
+            error_set(&err, ERR_NOT_SUPPORTED, "Muster has no %s: %s", table->word, table->lack);
+            return client_report("scontrol", &err, NULL);
+        }
         if (invocation->is_dry_run && table->run != scontrol_reconfigure) {
             error_set(&err, ERR_USAGE, "--dry-run goes only with reconfigure");
             return client_report("scontrol", &err, NULL);
@@ -69,7 +81,14 @@ int scontrol_dispatch(const struct subcommand *table, const char *kind, struct i
     return client_report("scontrol", &err, NULL);
 }
 
-int scontrol_main(int argc, char **argv)
+static int print_version(struct invocation *invocation)
+{
+    puts(SLURM_VERSION_LINE);
+    return EXIT_SUCCESS;
+}
+
+/* A copy, as it leaves a client and an arena behind. */
+static int run(struct invocation invocation)
 {
     static const struct subcommand subcommands[] = {
         { "ping", 3, scontrol_ping, true },
@@ -85,8 +104,68 @@ int scontrol_main(int argc, char **argv)
         { "suspend", 3, scontrol_suspend, true },
         { "resume", 3, scontrol_resume, true },
         { "reconfigure", 3, scontrol_reconfigure, true },
+        { "write", 2, scontrol_write, false },
+        { "backup", 6, scontrol_back_up, true },
+        { "completing", 3, scontrol_completing, true },
+        { "wait_job", 2, scontrol_wait_job, true },
+        { "version", 4, print_version, false },
+        { "shutdown", 8, .lack = "send SIGTERM to musterctld or musterd, which leave jobs running" },
+        { "abort", 5, .lack = "send a signal to musterctld" },
+        { "takeover", 8, .lack = "there is one controller" },
+        { "setdebug", 8, .lack = "change SlurmctldDebug, and reconfigure" },
+        { "setdebugflags", 9, .lack = "change SlurmctldDebug, and reconfigure" },
+        { "reboot", 3, .lack = "drain the node, reboot it and resume it" },
+        { "cancel_reboot", 3, .lack = "it reboots no nodes" },
+        { "top", 3, .lack = "raise the Nice of your other jobs" },
+        { "notify", 3, .lack = "signal the job with scancel, or write to its user" },
+        { "listpids", 2, .lack = "a job's processes have its SLURM_JOB_ID in their environment" },
+        { "pidinfo", 3, .lack = "a job's processes have its SLURM_JOB_ID in their environment" },
+        { "token", 3, .lack = "there is no REST interface" },
         { 0 },
     };
+    int status = scontrol_dispatch(subcommands, "keyword", &invocation);
+    client_close(&invocation.client);
+    arena_clear(&invocation.arena);
+    return status;
+}
+
+/* Returns -1 for the last line. */
+static int run_line(struct invocation invocation, char *text)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct line line = { 0 };
+    struct error err;
+    text[strcspn(text, "\r\n")] = '\0';
+    if (lines_split(text, &line, &arena, &err) < 0)
+        return client_report("scontrol", &err, NULL);
+    if (!line.count || *line.pairs->key == '#')
+        return EXIT_SUCCESS;
+    if (list_contains_any_case("quit,exit,q", line.pairs->key))
+        return -1;
+    invocation.words = arena_alloc(&arena, (invocation.count = line.count) + 1, sizeof(char *));
+    for (size_t i = 0; i < line.count; i++) {
+        const struct pair *pair = &line.pairs[i];
+        invocation.words[i] =
+            arena_take(&arena, pair->value ? xasprintf("%s=%s", pair->key, pair->value) : xstrdup(pair->key));
+    }
+    return run(invocation);
+}
+
+static int converse(struct invocation invocation)
+{
+    AUTO_FREE char *text = NULL;
+    size_t size = 0;
+    int worst = EXIT_SUCCESS;
+    for (int status = 0; status >= 0; worst = MAX(worst, status)) {
+        fputs(isatty(STDIN_FILENO) ? "scontrol: " : "", stdout);
+        fflush(stdout);
+        status = getline(&text, &size, stdin) < 0 ? -1 : run_line(invocation, text);
+    }
+    return worst;
+}
+
+int scontrol_main(int argc, char **argv)
+{
     struct settings settings = { 0 };
     struct error err;
     int operand = options_parse(&syntax, argc, argv, &settings, &err);
@@ -96,8 +175,5 @@ int scontrol_main(int argc, char **argv)
                                      .count = (size_t)(argc - operand),
                                      .one_line = settings.one_line,
                                      .is_dry_run = settings.is_dry_run };
-    int status = scontrol_dispatch(subcommands, "keyword", &invocation);
-    client_close(&invocation.client);
-    arena_clear(&invocation.arena);
-    return status;
+    return invocation.count ? run(invocation) : converse(invocation);
 }

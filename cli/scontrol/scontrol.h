@@ -20,6 +20,7 @@ struct subcommand {
     size_t shortest; /* abbreviation */
     subcommand_fn *run;
     bool needs_client;
+    const char *lack; /* in place of `run`, for one of Slurm's that Muster does not have: what to do instead */
 };
 
 /* Runs the row that the first word names, with the words after it. The table ends with a NULL word. */
@@ -31,6 +32,7 @@ int scontrol_control(struct invocation *invocation, const struct job_choice *cho
 bool scontrol_names_reservation(const struct invocation *invocation);
 
 subcommand_fn scontrol_show, scontrol_ping;
+subcommand_fn scontrol_write, scontrol_back_up, scontrol_completing, scontrol_wait_job;
 subcommand_fn scontrol_create, scontrol_update, scontrol_delete, scontrol_update_jobs, scontrol_reconfigure;
 subcommand_fn scontrol_create_reservation, scontrol_update_reservation, scontrol_delete_reservation;
 subcommand_fn scontrol_hold, scontrol_user_hold, scontrol_release, scontrol_requeue, scontrol_requeue_hold,

@@ -65,6 +65,8 @@ enum error_code {
     ERR_STEP_IN_WAY = 57, /* unlike ERR_NODES_BUSY, waiting will not help */
     ERR_COMPONENT = 58,
     ERR_RESERVATION_ACCESS = 60,
+    ERR_TOO_FAST = 70, /* nothing was done, and a later try will be taken */
+    ERR_TOO_MANY = 71,
 };
 
 enum { ERROR_MAX_BYTES = 2048 };

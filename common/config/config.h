@@ -22,6 +22,14 @@ enum limit_rule { LIMITS_NONE, LIMITS_OF_ALL, LIMITS_OF_ANY }; /* EnforcePartLim
 enum first_state { FIRST_IN_SERVICE, FIRST_DRAINED, FIRST_DOWN, FIRST_FUTURE, FIRST_CLOUD };
 enum cpu_unit { UNIT_OF_CLUSTER, UNIT_CPU, UNIT_CORE, UNIT_SOCKET }; /* what no two jobs share */
 enum { UNIT_WITH_MEMORY = 4 };                                       /* a flag beside that, for a partition */
+enum secret {                                                        /* PrivateData */
+              SECRET_JOBS = 1,
+              SECRET_NODES = 2,
+              SECRET_PARTITIONS = 4,
+              SECRET_RESERVATIONS = 8,
+              SECRET_USERS = 16,
+              SECRET_ACCOUNTS = 32
+};
 enum root_rule { ROOT_AS_IN_CLUSTER, ROOT_BARRED, ROOT_ALLOWED };
 enum scheduler_type { SCHEDULER_BACKFILL, SCHEDULER_BUILTIN };
 enum priority_type { PRIORITY_BASIC, PRIORITY_MULTIFACTOR };
@@ -117,6 +125,9 @@ struct config {
     const char *resume_program, *resume_fail_program, *suspend_program, *spared_nodes, *spared_partitions;
     uint32_t resume_rate, backoff_s, max_backoff_s, max_node_count;
     struct power_times power;
+    uint32_t max_user_connections, max_user_rate;
+    const char *private_data;
+    unsigned secrets; /* enum secret */
     bool wants_cgroups, binds_tasks, enforces_memory;
     struct memory_rule memory, max_memory;
     struct gpu_default per_gpu;

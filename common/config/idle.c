@@ -19,7 +19,6 @@ static const struct caution cluster_cautions[] = {
     { "OverTimeLimit", "jobs are ended at their time limit", "0" },
     { "PlugStackConfig", "no SPANK plugin is loaded" },
     { "PreemptType", "no job is preempted", "preempt/none,none" },
-    { "PrivateData", "every user sees all jobs, nodes and partitions", "none,cloud" },
     { "PrologFlags", "there is no X11 forwarding, and no extern step for pam_slurm_adopt",
       "Alloc,NoHold,DeferBatch,ForceRequeueOnFail" },
     { "SrunEpilog", "the program is not run" },

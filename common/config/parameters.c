@@ -162,6 +162,31 @@ static int read_health_state(const struct word *word, struct error *err)
     return warn(word, "it names no state of a node");
 }
 
+/* Sites also write them without the s. */
+static int read_secret(const struct word *word, struct error *err)
+{
+    static const struct choice secrets[] = {
+        { "accounts", SECRET_ACCOUNTS },
+        { "all", UINT32_MAX },
+        { "cloud" },
+        { "events" },
+        { "jobs", SECRET_JOBS },
+        { "nodes", SECRET_NODES },
+        { "none" },
+        { "partitions", SECRET_PARTITIONS },
+        { "reservations", SECRET_RESERVATIONS },
+        { "usage", SECRET_USERS },
+        { "users", SECRET_USERS },
+    };
+    for (const struct choice *each = secrets; each < secrets + COUNT_OF(secrets); each++) {
+        if (is(word, each->word) || is(word, briefly("%.*s", (int)strlen(each->word) - 1, each->word).text)) {
+            word->config->secrets |= each->value;
+            return 0;
+        }
+    }
+    return warn(word, "it names nothing that can be hidden");
+}
+
 static int read_controller_host(const struct word *word, struct error *err)
 {
     struct config *config = word->config;
@@ -208,6 +233,7 @@ static const struct structure {
     { "JobAcctGatherParams", read_gather_parameter },
     { "JobSubmitPlugins", read_submit_plugin },
     { "Licenses", .read_whole = read_licenses },
+    { "PrivateData", read_secret },
     { "ProctrackType", read_tracking, .is_for_all = true },
     { "PropagateResourceLimits", check_limit },
     { "PropagateResourceLimitsExcept", check_limit },

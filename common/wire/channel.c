@@ -4,6 +4,7 @@
 #include "common/base/clock.h"
 #include "common/wire/greeting.h"
 #include "common/wire/tls.h"
+#include "common/wire/weigh.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -19,6 +20,7 @@ struct channel {
     const struct channel_handler *handler;
     void *context;
     bool is_open, is_delivering, is_destroyed;
+    bool is_afforded; /* the frame that is arriving */
 };
 
 static void fail(struct channel *channel, const struct error *why)
@@ -39,13 +41,19 @@ static int deliver_one(struct channel *channel, struct error *err)
     if (length > WIRE_MAX_FRAME_BYTES)
         return error_set(err, ERR_PROTOCOL, "a message of %zu bytes is past the limit of %d", length,
                          WIRE_MAX_FRAME_BYTES);
-    if (evbuffer_get_length(input) < sizeof header + length)
+    const struct channel_handler *handler = channel->handler;
+    if (handler->afford && !channel->is_afforded && handler->afford(channel->context, length, err) < 0)
+        return -1;
+    if ((channel->is_afforded = evbuffer_get_length(input) < sizeof header + length))
         return 0;
 
     AUTO_ARENA struct arena memory = { 0 };
     uint8_t *frame = must(evbuffer_pullup(input, (ev_ssize_t)(sizeof header + length)));
-    void *message =
-        message_unpack(channel->handler->receives, (ProtobufCBinaryData){ length, frame + sizeof header }, &memory);
+    ProtobufCBinaryData bytes = { length, frame + sizeof header };
+    int64_t weight = handler->afford ? weigh_message(handler->receives, bytes, err) : 0;
+    if (weight < 0 || (handler->afford && handler->afford(channel->context, (size_t)weight, err) < 0))
+        return -1;
+    void *message = message_unpack(handler->receives, bytes, &memory);
     evbuffer_drain(input, sizeof header + length);
     if (!message)
         return error_set(err, ERR_PROTOCOL, "a message could not be decoded");

@@ -19,6 +19,9 @@ struct channel_handler {
     void (*drained)(void *context);
     /* Nothing more will happen. The owner still destroys the channel. */
     void (*closed)(void *context, const struct error *why);
+    /* NULL for a peer that is trusted. Or else it is asked before each message is read, and again before that is
+     * decoded, whether so much memory may be taken. It must not destroy the channel, which closes if it fails. */
+    int (*afford)(void *context, size_t bytes, struct error *err);
 };
 
 /* Takes `fd` and `ssl`, which may be NULL. No handler runs before this returns. */

@@ -292,3 +292,14 @@ uint32_t array_startable_count(const struct job *job)
     uint32_t count = array_element_count(job);
     return array && array->throttle ? MIN(count, array->throttle - array->active_count) : count;
 }
+
+const struct job *array_find_job(const struct cluster *cluster, uint32_t id)
+{
+    const struct job *job = job_find(cluster, id);
+    const struct array *array = job ? NULL : array_find(cluster, id);
+    const struct member *member = !array           ? NULL
+                                  : array->waiting ? array->waiting
+                                  : array->active  ? array->active
+                                                   : array->over;
+    return member ? member->job : job;
+}

@@ -80,3 +80,5 @@ bool array_holds_back(const struct job *job);
 bool array_has_ended(const struct array *array);
 /* How many of a queued job's elements its throttle lets start now; 1 for any other job. */
 uint32_t array_startable_count(const struct job *job);
+/* The job of that id or, if there is none, any member of the array of that id; or NULL. */
+const struct job *array_find_job(const struct cluster *cluster, uint32_t id);

@@ -116,7 +116,9 @@ struct cluster *cluster_create(const struct config *config, struct moment now, u
 {
     static const struct config nothing = { .node_count = 0, .partition_count = 0 };
     struct cluster *cluster = xcalloc(1, sizeof *cluster);
-    *cluster = (struct cluster){ .config = &nothing, .now = now, .epoch = epoch, .planning.wake_ms = NEVER_MS };
+    *cluster = (struct cluster){
+        .config = &nothing, .now = now, .epoch = epoch, .planning.wake_ms = NEVER_MS, .tally = JOB_COUNTS__INIT
+    };
     cluster->meters = xcalloc(1, sizeof(struct meter *));
     rules_create_first(cluster);
     follow(cluster, config);

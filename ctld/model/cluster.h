@@ -139,6 +139,7 @@ struct cluster {
 
     bool is_paused; /* no order can go out, so no job is started and no time limit is enforced */
 
+    JobCounts tally; /* of what has happened, for sdiag. It is not stored */
     struct changes changes;
 };
 

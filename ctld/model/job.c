@@ -357,3 +357,10 @@ const char *job_state_name(JobState state)
 {
     return enum_name(&job_state__descriptor, state);
 }
+
+int job_refuse_stranger(const struct cluster *cluster, const struct job *job, struct error *err)
+{
+    if (cluster->config->secrets & SECRET_JOBS)
+        return error_set(err, ERR_NOT_OWNER, "job %u belongs to another user", job->id);
+    return error_set(err, ERR_NOT_OWNER, "job %s belongs to uid %u", job_label(job).text, job->uid);
+}

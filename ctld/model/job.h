@@ -114,3 +114,5 @@ int64_t job_infeasible_deadline(const struct cluster *cluster, const struct job 
 int64_t job_orphan_deadline(const struct job *job);
 int64_t job_stall_deadline(const struct cluster *cluster, const struct job *job);
 const char *job_state_name(JobState state);
+/* Fails with ERR_NOT_OWNER, and says whose it is unless PrivateData hides that. */
+int job_refuse_stranger(const struct cluster *cluster, const struct job *job, struct error *err);

@@ -67,8 +67,13 @@ static void keep_leader(struct cluster *cluster, const struct job *job)
 
 static void enter(struct cluster *cluster, struct job *job, JobState state)
 {
+    JobCounts *tally = &cluster->tally;
     job->state = state;
+    tally->started += state == JOB_STATE__RUNNING;
     if (job_has_ended(job)) {
+        *(state == JOB_STATE__COMPLETED   ? &tally->completed
+          : state == JOB_STATE__CANCELLED ? &tally->cancelled
+                                          : &tally->failed) += array_element_count(job);
         job->ended_since_ms = cluster->now.service_ms;
         array_note_end(cluster, job);
         keep_leader(cluster, job);

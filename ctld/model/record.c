@@ -459,6 +459,19 @@ void record_restore_done(struct cluster *cluster)
     }
 }
 
+void record_distrust_jobs(struct cluster *cluster)
+{
+    size_t count = 0;
+    for (struct job *job = cluster->jobs; job; job = job->hh.next)
+        count += job_set_hold(cluster, job, HOLD__BY_ADMIN, true, &(struct error){ 0 }) == 0;
+    for (struct job *job = cluster->jobs; job; job = job->hh.next)
+        job_stop(cluster, job, JOB_LOST_NODE, "the controller's state was restored from a backup");
+    cluster_log(
+        cluster, LEVEL_WARNING,
+        "this state is a backup, and its %zu unfinished job%s may have run since; all are held, and ids go on from %u",
+        count, plural(count), cluster->next_job_id);
+}
+
 bool record_any_changed(const struct cluster *cluster)
 {
     return cluster->changes.job_count || cluster->changes.array_count || cluster->changes.nodes.count ||

@@ -48,6 +48,8 @@ int record_restore_rule(struct cluster *cluster, ProtobufCBinaryData bytes, stru
 int record_restore_node(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);
 int record_restore_job(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);
 void record_restore_done(struct cluster *cluster);
+/* After that, for a backup: any job may have run since, so none goes on until an administrator releases it. */
+void record_distrust_jobs(struct cluster *cluster);
 
 /* `cluster` is as for array_create(). */
 struct array *record_restore_array(struct cluster *cluster, ProtobufCBinaryData bytes, struct error *err);

@@ -207,7 +207,7 @@ static void act(struct control *control, struct pick pick)
     struct job *whole = job_find(control->cluster, pick.job), *job = whole;
     struct error err;
     if (job->uid != control->petition.uid && !control->petition.is_admin) {
-        error_set(&err, ERR_NOT_OWNER, "job %s belongs to uid %u", job_label(job).text, job->uid);
+        job_refuse_stranger(control->cluster, job, &err);
         if (filter->n_ids || filter->n_uids) /* `scancel -n NAME` means one's own jobs of that name */
             note_outcome(control, pick, job, &err);
         return;

@@ -52,6 +52,13 @@ static bool wants_word(char *const *words, size_t count, const char *word)
     return !count || (word && strings_contain(words, count, word));
 }
 
+static bool wants_wckey(const JobFilter *filter, const struct job *job)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const Setup *setup = filter->n_wckeys ? message_unpack(&setup__descriptor, job->setup, &arena) : NULL;
+    return wants_word(filter->wckeys, filter->n_wckeys, setup ? setup->wckey : NULL);
+}
+
 struct indexes filter_elements(struct pick pick, const struct job *job)
 {
     const struct indexes *own = &job->member->indexes;
@@ -74,7 +81,7 @@ static void consider(struct sieve *sieve, const struct job *job, struct target *
         wants_partition(filter, job) && wants_word(filter->names, filter->n_names, job->name) &&
         wants_word(filter->accounts, filter->n_accounts, request->account) &&
         wants_word(filter->qos, filter->n_qos, request->qos) &&
-        wants_word(filter->reservations, filter->n_reservations, request->reservation))
+        wants_word(filter->reservations, filter->n_reservations, request->reservation) && wants_wckey(filter, job))
         ARRAY_PUSH(sieve->picks, sieve->count, pick);
 }
 
@@ -180,7 +187,7 @@ int filter_select(const struct cluster *cluster, const JobFilter *filter, struct
     if (filter->base.n_unknown_fields)
         return error_set(err, ERR_PROTOCOL, "this controller is too old to choose jobs in that way");
     if (filter->n_uids + filter->n_states + filter->n_names + filter->n_partitions + filter->n_accounts +
-            filter->n_qos + filter->n_reservations >
+            filter->n_qos + filter->n_reservations + filter->n_wckeys >
         MAX_LIST_ITEMS)
         return error_set(err, ERR_INVALID, "a filter holds at most %d users, states and names", MAX_LIST_ITEMS);
     if ((filter->nodes && !(sieve.nodes = mark_nodes(cluster, filter->nodes, arena, err))) ||

@@ -5,6 +5,7 @@
 #include "ctld/sched/why.h"
 #include "ctld/sched/zones.h"
 #include "ctld/server/history.h"
+#include "ctld/server/privacy.h"
 #include "ctld/server/screen.h"
 #include "ctld/server/submit.h"
 
@@ -22,16 +23,29 @@ static bool element_is_at_hand(struct call *call)
     return array_find_element(array, index) || history_has_element(call, array->id, index, answers_job);
 }
 
+/* Others' jobs are still named by their ids, but not with whose they are or what they hold. */
+static void send_explanation(struct call *call)
+{
+    Explanation *message = call->reply.explanation;
+    size_t kept = 0;
+    for (size_t i = 0; i < message->n_holders; i++)
+        if (message->holders[i]->uid == call->uid || !privacy_hides(call, SECRET_JOBS))
+            message->holders[kept++] = message->holders[i];
+    message->n_holders = kept;
+    call_succeed(call);
+}
+
 void answers_job(struct call *call)
 {
     const ExplainJob *asked = call->request->explain_job;
     struct error err;
     if (!history_is_at_hand(call, &asked->job, 1, answers_job) || !element_is_at_hand(call))
         return;
-    if (past_check_kept(&call->past, asked->job, ERR_NO_JOB, &err) == 0)
+    if (past_check_kept(&call->past, asked->job, ERR_NO_JOB, &err) == 0 &&
+        privacy_check_job(call, asked->job, &err) == 0)
         call->reply.explanation = why_job(call->server->cluster, asked, &call->past, &call->memory, &err);
     if (call->reply.explanation)
-        call_succeed(call);
+        send_explanation(call);
     else
         call_fail(call, &err);
 }
@@ -46,7 +60,7 @@ static void answer_with_suggestions(struct call *call)
     message->summary = lines.data;
     if (advice->list.count)
         message->suggestions = suggestions_describe(&advice->list, &message->n_suggestions, &call->memory);
-    call_succeed(call);
+    send_explanation(call);
 }
 
 void answers_request(struct call *call)
@@ -63,7 +77,8 @@ void answers_request(struct call *call)
 
 void answers_waiting(struct call *call)
 {
-    const uint32_t *uid = call->request->list_waiting->only_mine ? &call->link->identity.uid : NULL;
+    bool is_only_mine = call->request->list_waiting->only_mine;
+    const uint32_t *uid = is_only_mine || privacy_hides(call, SECRET_JOBS) ? &call->uid : NULL;
     size_t left;
     WaitingRow **rows = backlog_list(call->server->cluster, uid, &left, &call->memory);
     for (;; rows += ROWS_IN_A_PART, left -= ROWS_IN_A_PART) {
@@ -73,7 +88,7 @@ void answers_waiting(struct call *call)
             break;
         call_send_part(call);
     }
-    if (!uid)
+    if (!is_only_mine && !privacy_hides(call, SECRET_NODES))
         call->reply.zones = zones_list(call->server->cluster, NULL, &call->reply.n_zones, &call->memory);
     call_succeed(call);
 }

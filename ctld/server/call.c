@@ -3,13 +3,20 @@
 
 #include "common/base/loop.h"
 #include "ctld/server/journal.h"
+#include "ctld/server/patron.h"
 #include "ctld/server/receipts.h"
+#include "ctld/server/statistics.h"
 #include "ctld/server/watch.h"
 
 struct call *call_create(struct link *link, const Request *request, struct arena *memory)
 {
     struct call *call = link->call = xcalloc(1, sizeof *call);
     *call = (struct call){ .server = link->server, .link = link, .request = request, .reply = REPLY__INIT };
+    call->patron = link->patron;
+    call->borrowed_bytes = link->borrowed_bytes;
+    link->borrowed_bytes = 0;
+    call->uid = link->identity.uid;
+    call->arrived_us = clock_steady_us();
     arena_adopt(&call->memory, memory);
     return call;
 }
@@ -25,8 +32,21 @@ struct owner call_owner(const struct call *call)
     return (struct owner){ call->link->identity.uid, call->link->identity.gid };
 }
 
+void call_stop_clock(struct call *call)
+{
+    if (call->arrived_us)
+        statistics_note_request(call->server->statistics, call->request->body_case, call->uid,
+                                clock_steady_us() - call->arrived_us);
+    call->arrived_us = 0;
+}
+
 void call_end(struct call *call)
 {
+    if (call->on_end)
+        call->on_end(call);
+    call_stop_clock(call);
+    patron_drop_turn(call);
+    patron_return(call->patron, call->borrowed_bytes);
     watch_forget(call);
     past_clear(&call->past);
     if (call->link)

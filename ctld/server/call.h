@@ -9,8 +9,12 @@ struct call {
     struct server *server;
     struct link *link; /* NULL if the caller went while a worker had the call */
     const Request *request;
-    bool is_change;  /* its answer is kept under its token */
-    bool is_reading; /* it is answered even while the disk refuses */
+    struct patron *patron;
+    size_t borrowed_bytes; /* from that */
+    uint32_t uid;
+    int64_t arrived_us; /* 0 once it has been timed */
+    bool is_change;     /* its answer is kept under its token */
+    bool is_reading;    /* it is answered even while the disk refuses */
 
     Reply reply;
     struct strings warnings, notices;
@@ -25,6 +29,8 @@ struct call {
     bool is_with_worker;         /* it outlives its link */
     struct event *timer;
     void (*on_drained)(struct call *call);
+    void (*on_end)(struct call *call); /* releases what `state` holds outside of `memory` */
+    void (*turn)(struct call *call);   /* see patron.h; it is then on that list, and not on a watch's */
 
     /* See watch.h. */
     struct watch *watch; /* NULL unless it is kept */
@@ -41,6 +47,8 @@ struct owner call_owner(const struct call *call);
 
 void call_succeed(struct call *call);
 void call_fail(struct call *call, struct error *err);
+/* Its time is counted up to here. For a call that goes on to wait for something else than the controller. */
+void call_stop_clock(struct call *call);
 /* With no answer. */
 void call_end(struct call *call);
 

@@ -2,6 +2,7 @@
 #include "ctld/server/history.h"
 
 #include "ctld/model/dependency.h"
+#include "ctld/server/privacy.h"
 #include "ctld/server/workers.h"
 
 /* It lives in the call's memory. */
@@ -73,4 +74,51 @@ bool history_covers_dependencies(struct call *call, char *const *lists, size_t c
             ARRAY_PUSH(ids, id_count, list.items[each].job);
     }
     return history_is_at_hand(call, ids, id_count, handle);
+}
+
+/* It lives in the call's memory. */
+struct script_fetch {
+    struct fetch fetch;
+    struct payload payload;
+};
+
+/* On the disk's thread. */
+static void read_script(void *self)
+{
+    struct script_fetch *script = self;
+    store_read_payload(script->fetch.store, &script->payload, &script->fetch.err);
+}
+
+static void on_script(void *self)
+{
+    struct script_fetch *script = self;
+    struct call *call = script->fetch.call;
+    struct payload payload = script->payload;
+    server_touch(call->server);
+    SET(&call->reply, data, payload.script);
+    if (script->fetch.err.code)
+        call_fail(call, &script->fetch.err);
+    else if (payload.script.len)
+        call_succeed(call);
+    else
+        call_refuse(call, ERR_NO_JOB, "job %u has no script", call->request->read_script->job);
+    payload_clear(&payload);
+}
+
+void history_send_script(struct call *call)
+{
+    uint32_t id = call->request->read_script->job;
+    const struct job *job = array_find_job(call->server->cluster, id);
+    struct script_fetch *script = arena_alloc(&call->memory, 1, sizeof *script);
+    script->fetch = (struct fetch){ call, call->server->store };
+    if (!job) {
+        call_refuse(call, ERR_NO_JOB, "there is no job %u", id);
+    } else if (job->uid != call->uid && !link_is_admin(call->link)) {
+        job_refuse_stranger(call->server->cluster, job, &script->fetch.err);
+        call_fail(call, &script->fetch.err);
+    } else {
+        script->payload.job = job->member ? job->member->array->id : job->het_id ? job->het_id : job->id;
+        call->is_with_worker = true;
+        workers_run(call->server->disk, read_script, on_script, script);
+    }
 }

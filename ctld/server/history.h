@@ -13,3 +13,5 @@ bool history_covers_dependencies(struct call *call, char *const *lists, size_t c
                                  void (*handle)(struct call *call));
 /* The same for call->past.element. */
 bool history_has_element(struct call *call, uint32_t array, uint32_t index, void (*handle)(struct call *call));
+/* Answers with the script of a job that is in memory, to its owner or an administrator. */
+void history_send_script(struct call *call);

@@ -4,6 +4,7 @@
 #include "common/base/loop.h"
 #include "ctld/sched/sched.h"
 #include "ctld/server/link.h"
+#include "ctld/server/statistics.h"
 #include "ctld/server/workers.h"
 
 enum { RETRY_MS = 500 };
@@ -25,6 +26,7 @@ struct batch {
     size_t letter_count;
     bool needs_commit, needs_fetch;
     int64_t opened_ms; /* wall time */
+    int64_t commit_us; /* what it took, or 0 */
     struct error err;
 };
 
@@ -91,8 +93,11 @@ static void write_batch(void *self)
 {
     struct batch *batch = self;
     batch->err.code = ERR_NONE;
+    int64_t start_us = clock_steady_us();
     if (batch->needs_commit && store_commit(batch->store, &batch->transaction, &batch->err) < 0)
         return;
+    if (batch->needs_commit)
+        batch->commit_us = clock_steady_us() - start_us;
     batch->needs_commit = false;
     for (size_t i = 0; i < batch->letter_count; i++)
         if (batch->letters[i].payload.job &&
@@ -146,6 +151,8 @@ static void on_written(void *self)
         timer_start(journal->retry, RETRY_MS);
         return;
     }
+    if (batch->commit_us)
+        statistics_note_commit(journal->server->statistics, batch->transaction.record_count, batch->commit_us);
     server_touch(journal->server);
     if (journal->failure) {
         log_warning("the state is being saved again");

@@ -12,8 +12,11 @@ struct link {
     uint64_t id; /* never reused: whatever may outlive the link holds this */
     struct channel *channel;
     struct identity identity;
-    char *address;     /* NULL on a Unix socket */
-    struct call *call; /* the request being served; there is one at a time */
+    char *address; /* NULL on a Unix socket */
+    struct patron *patron;
+    size_t borrowed_bytes;  /* for the request that is arriving */
+    struct event *deadline; /* of that, or of the handshake */
+    struct call *call;      /* the request being served; there is one at a time */
 
     uint32_t job;  /* the allocation that lasts as long as this link, or 0 */
     RunName *runs; /* the step whose srun this is, in each component */
@@ -27,8 +30,8 @@ struct link {
     UT_hash_handle hh, by_job, by_node;
 };
 
-/* Takes `fd` and `ssl`. */
-void link_create(struct server *server, int fd, SSL *ssl, struct identity identity);
+/* Takes `fd`, `ssl` and the connection that `patron` has been admitted with. */
+void link_create(struct server *server, int fd, SSL *ssl, struct identity identity, struct patron *patron);
 struct link *link_find(const struct server *server, uint64_t id);
 /* Tells the cluster that the agent or the srun has gone, and destroys the link. */
 void link_close(struct link *link, const char *why);

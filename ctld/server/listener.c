@@ -7,9 +7,13 @@
 #include "common/wire/sockets.h"
 #include "common/wire/tls.h"
 #include "ctld/server/link.h"
+#include "ctld/server/patron.h"
 #include "ctld/server/workers.h"
 
+#include <sys/param.h>
 #include <utlist.h>
+
+enum { MAX_CALLERS = 32768 };
 
 struct caller {
     struct listener *listener;
@@ -25,13 +29,15 @@ struct caller {
 struct listener {
     struct server *server;
     struct acceptor *acceptor;
-    char *munge_socket; /* a copy, since a reconfigure frees the configuration under the workers */
-    struct caller *callers;
+    char *munge_socket;     /* a copy, since a reconfigure frees the configuration under the workers */
+    struct caller *callers; /* the oldest first */
+    size_t caller_count;
 };
 
 static void caller_destroy(struct caller *caller)
 {
     DL_DELETE(caller->listener->callers, caller);
+    caller->listener->caller_count--;
     greeting_cancel(caller->greeting);
     close_variable(&caller->fd);
     explicit_bzero(caller->key, sizeof caller->key);
@@ -42,14 +48,16 @@ static void caller_destroy(struct caller *caller)
 static void answer(void *self)
 {
     struct caller *caller = self;
-    if (caller->refusal.code) {
+    struct server *server = caller->listener->server;
+    struct patron *patron = caller->refusal.code ? NULL : patron_admit(server, caller->identity.uid, &caller->refusal);
+    if (!patron) {
         AUTO_FREE char *address = socket_peer_address(caller->fd);
         log_warning("refused a connection from %s: %s", address ? address : "this host", caller->refusal.text);
         greeting_answer(caller->fd, &caller->refusal);
     } else {
         greeting_answer(caller->fd, NULL);
-        link_create(caller->listener->server, take_fd(&caller->fd),
-                    caller->credential ? tls_create(TLS_CALLEE, caller->key) : NULL, caller->identity);
+        link_create(server, take_fd(&caller->fd), caller->credential ? tls_create(TLS_CALLEE, caller->key) : NULL,
+                    caller->identity, patron);
     }
     caller_destroy(caller);
 }
@@ -84,9 +92,22 @@ static void on_hello(void *self, void *message, const struct error *err)
     }
 }
 
+/* Anyone who can reach the port can hold a connection and say nothing. An honest caller speaks at once. */
+static void make_room(struct listener *listener)
+{
+    struct caller *oldest = listener->callers;
+    while (oldest && !oldest->greeting)
+        oldest = oldest->next;
+    if (oldest)
+        caller_destroy(oldest);
+}
+
 static void on_accepted(void *self, int fd)
 {
     struct listener *listener = self;
+    if (listener->caller_count >= MIN(listener->server->descriptor_share, MAX_CALLERS))
+        make_room(listener);
+    listener->caller_count++;
     struct caller *caller = xcalloc(1, sizeof *caller);
     caller->listener = listener;
     caller->fd = fd;

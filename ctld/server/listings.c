@@ -5,6 +5,7 @@
 #include "ctld/model/node.h"
 #include "ctld/sched/filter.h"
 #include "ctld/sched/forecast.h"
+#include "ctld/server/privacy.h"
 #include "ctld/server/rows.h"
 #include "ctld/server/rule_rows.h"
 
@@ -64,10 +65,12 @@ static void send_jobs(struct call *call)
 
 void listings_jobs(struct call *call)
 {
-    const JobFilter *filter = call->request->list_jobs->filter;
+    JobFilter *filter = call->request->list_jobs->filter;
     struct cursor *cursor = call->state = arena_alloc(&call->memory, 1, sizeof *cursor);
     struct error err;
-    if (filter_select(call->server->cluster, filter, &cursor->selection, &call->memory, &err) < 0) {
+    privacy_narrow(call, &filter->uids, &filter->n_uids);
+    if ((filter->n_ids == 1 && privacy_check_job(call, filter->ids[0], &err) < 0) ||
+        filter_select(call->server->cluster, filter, &cursor->selection, &call->memory, &err) < 0) {
         call_fail(call, &err);
     } else if (filter->n_ids == 1 && !cursor->selection.targets->is_found &&
                !array_find(call->server->cluster, filter->ids[0])) {

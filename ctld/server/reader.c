@@ -2,6 +2,7 @@
  */
 #include "ctld/server/reader.h"
 
+#include "ctld/server/privacy.h"
 #include "ctld/server/workers.h"
 #include "ctld/store/archive.h"
 
@@ -69,6 +70,7 @@ void reader_list_history(struct call *call)
 {
     struct reading *reading = arena_alloc(&call->memory, 1, sizeof *reading);
     *reading = (struct reading){ call->server->reader, call, call->server->cluster->now.wall_ms };
+    privacy_narrow(call, &call->request->list_history->uids, &call->request->list_history->n_uids);
     call->is_with_worker = true;
     workers_run(reading->reader->thread, read_page, on_page, reading);
 }

@@ -4,12 +4,17 @@
 #include "ctld/server/admin.h"
 #include "ctld/server/agents.h"
 #include "ctld/server/answers.h"
+#include "ctld/server/backups.h"
+#include "ctld/server/history.h"
 #include "ctld/server/journal.h"
 #include "ctld/server/listings.h"
+#include "ctld/server/patron.h"
+#include "ctld/server/privacy.h"
 #include "ctld/server/reader.h"
 #include "ctld/server/reload.h"
 #include "ctld/server/rule_rows.h"
 #include "ctld/server/sessions.h"
+#include "ctld/server/statistics.h"
 #include "ctld/server/steps.h"
 #include "ctld/server/submit.h"
 #include "ctld/server/watch.h"
@@ -32,12 +37,13 @@ static const struct route {
     enum role role;
     enum nature nature;
     void (*handle)(struct call *call);
+    enum secret secret; /* if PrivateData has it, the request is for administrators */
 } routes[] = {
     [REQUEST__BODY_PING] = { ROLE_USER, READS, call_succeed },
     [REQUEST__BODY_LIST_JOBS] = { ROLE_USER, READS, listings_jobs },
     [REQUEST__BODY_LIST_HISTORY] = { ROLE_USER, READS, reader_list_history },
-    [REQUEST__BODY_LIST_NODES] = { ROLE_USER, READS, listings_nodes },
-    [REQUEST__BODY_LIST_PARTITIONS] = { ROLE_USER, READS, listings_partitions },
+    [REQUEST__BODY_LIST_NODES] = { ROLE_USER, READS, listings_nodes, SECRET_NODES },
+    [REQUEST__BODY_LIST_PARTITIONS] = { ROLE_USER, READS, listings_partitions, SECRET_PARTITIONS },
     [REQUEST__BODY_LIST_LICENSES] = { ROLE_USER, READS, listings_licenses },
     [REQUEST__BODY_LIST_SETTINGS] = { ROLE_USER, READS, listings_settings },
     [REQUEST__BODY_LIST_RULES] = { ROLE_USER, READS, rule_rows_list },
@@ -45,6 +51,8 @@ static const struct route {
     [REQUEST__BODY_EXPLAIN_JOB] = { ROLE_USER, READS, answers_job },
     [REQUEST__BODY_EXPLAIN_REQUEST] = { ROLE_USER, READS, answers_request },
     [REQUEST__BODY_LIST_WAITING] = { ROLE_USER, READS, answers_waiting },
+    [REQUEST__BODY_READ_STATISTICS] = { ROLE_USER, READS, statistics_send },
+    [REQUEST__BODY_READ_SCRIPT] = { ROLE_USER, READS, history_send_script },
     [REQUEST__BODY_SUBMIT] = { ROLE_USER, CHANGES, submit_job },
     [REQUEST__BODY_CONTROL_JOBS] = { ROLE_USER, CHANGES, submit_control },
     [REQUEST__BODY_CREATE_STEP] = { ROLE_USER, CHANGES, steps_create },
@@ -60,6 +68,8 @@ static const struct route {
     [REQUEST__BODY_CHANGE_RESERVATION] = { ROLE_ADMIN, CHANGES, admin_change_reservation },
     [REQUEST__BODY_RECONFIGURE] = { ROLE_ADMIN, CHANGES, reload_for_call },
     [REQUEST__BODY_PREVIEW_RECONFIGURE] = { ROLE_ADMIN, READS, reload_preview },
+    [REQUEST__BODY_RESET_STATISTICS] = { ROLE_ADMIN, READS, statistics_reset },
+    [REQUEST__BODY_BACK_UP] = { ROLE_ADMIN, READS, backups_send },
     [REQUEST__BODY_ENLIST] = { ROLE_AGENT_USER, REPORTS, agents_enlist },
     [REQUEST__BODY_RUN_ENDED] = { ROLE_AGENT, REPORTS, agents_run_ended },
     [REQUEST__BODY_HEARTBEAT] = { ROLE_AGENT, REPORTS, agents_heartbeat },
@@ -100,6 +110,14 @@ void routes_dispatch(struct call *call)
         call_fail(call, &err);
         return;
     }
+    if (privacy_hides(call, route.secret)) {
+        call_refuse(call, ERR_NOT_OWNER, "PrivateData keeps that for administrators");
+        return;
+    }
+    if (route.nature != REPORTS && patron_spend(call->patron, &err) < 0) {
+        call_fail(call, &err);
+        return;
+    }
     call->is_change = route.nature == CHANGES;
     call->is_reading = route.nature == READS;
     if (call_repeat_answer(call))
@@ -107,6 +125,8 @@ void routes_dispatch(struct call *call)
     const char *failure = journal_failure(call->server->journal);
     if (call->is_change && failure)
         call_refuse(call, ERR_STORAGE, "nothing was changed: %s", failure);
+    else if (call->is_reading)
+        patron_take_turn(call, route.handle);
     else
         route.handle(call);
 }

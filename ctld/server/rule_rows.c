@@ -4,6 +4,7 @@
 #include "ctld/model/fairshare.h"
 #include "ctld/model/node.h"
 #include "ctld/model/priority.h"
+#include "ctld/server/privacy.h"
 
 enum { CHUNK_ROWS = 2000, CHUNK_BYTES = 1 << 20 };
 
@@ -59,7 +60,8 @@ void rule_rows_list(struct call *call)
     for (size_t count = 1; count;) {
         struct visit visit = stack[--count];
         size_t first = count;
-        add_row(sender, visit);
+        if (!privacy_hides_association(call, visit.rule->record->association))
+            add_row(sender, visit);
         for (const struct rule *child = visit.rule->children; child; child = child->sibling)
             stack[count++] = (struct visit){ child, visit.depth + 1 };
         qsort(stack + first, count - first, sizeof *stack, compare_visits);
@@ -79,11 +81,13 @@ void rule_rows_reservations(struct call *call)
 {
     const struct cluster *cluster = call->server->cluster;
     Reply *reply = &call->reply;
-    reply->n_reservations = cluster->reservation_count;
-    reply->reservations = arena_alloc(&call->memory, reply->n_reservations, sizeof(ReservationRow *));
-    for (size_t i = 0; i < reply->n_reservations; i++) {
+    reply->reservations = arena_alloc(&call->memory, cluster->reservation_count, sizeof(ReservationRow *));
+    for (size_t i = 0; i < cluster->reservation_count; i++) {
         const struct rule *rule = cluster->reservations[i];
-        ReservationRow *row = reply->reservations[i] = message_new(&reservation_row__descriptor, &call->memory);
+        if (privacy_hides_reservation(call, rule->record->reservation))
+            continue;
+        ReservationRow *row = reply->reservations[reply->n_reservations++] =
+            message_new(&reservation_row__descriptor, &call->memory);
         row->record = rule->record->reservation;
         row->is_active = is_active(cluster, row->record);
         row->nodes = (uint32_t)rule->node_count;

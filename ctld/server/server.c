@@ -6,6 +6,7 @@
 #include "ctld/sched/preview.h"
 #include "ctld/sched/sched.h"
 #include "ctld/sched/supply.h"
+#include "ctld/server/backups.h"
 #include "ctld/server/directory.h"
 #include "ctld/server/hooks.h"
 #include "ctld/server/journal.h"
@@ -13,13 +14,16 @@
 #include "ctld/server/listener.h"
 #include "ctld/server/mail.h"
 #include "ctld/server/orders.h"
+#include "ctld/server/patron.h"
 #include "ctld/server/purge.h"
 #include "ctld/server/reader.h"
 #include "ctld/server/receipts.h"
 #include "ctld/server/site.h"
+#include "ctld/server/statistics.h"
 #include "ctld/server/workers.h"
 
 #include <sys/param.h>
+#include <unistd.h>
 
 enum {
     MUNGE_THREADS = 4,
@@ -29,7 +33,11 @@ enum {
 
 static void settle(struct server *server)
 {
-    sched_settle(server->cluster, (struct moment){ clock_wall_ms(), clock_steady_ms() + server->service_offset_ms });
+    int64_t start_us = clock_steady_us();
+    uint64_t round = server->cluster->planning.round;
+    sched_settle(server->cluster, (struct moment){ clock_wall_ms(), start_us / 1000 + server->service_offset_ms });
+    if (server->cluster->planning.round != round)
+        statistics_note_scheduling(server->statistics, clock_steady_us() - start_us);
     orders_issue(server);
 }
 
@@ -81,6 +89,8 @@ struct server *server_create(struct event_base *base, struct config *config, str
         .lookups = workers_create(base, 1),
         .mailer = mailer_create(base),
         .receipts = receipts_create(),
+        .statistics = statistics_create(),
+        .descriptor_share = (size_t)sysconf(_SC_OPEN_MAX) / 3,
         .turn = timer_new(base, on_turn, server),
         .alarm = timer_new(base, on_turn, server),
     };
@@ -97,6 +107,7 @@ struct server *server_create(struct event_base *base, struct config *config, str
     server->hooks = hooks_create(server);
     server->reader = reader_create(server);
     server->purge = purge_create(server);
+    server->backups = backups_create(server);
     server_touch(server);
     return server;
 }
@@ -106,6 +117,7 @@ void server_destroy(struct server *server)
     workers_destroy(server->munge);
     workers_destroy(server->lookups);
     reader_destroy(server->reader);
+    backups_destroy(server->backups);
     hooks_destroy(server->hooks);
     listener_destroy(server->listener);
     if (server->journal) {
@@ -122,6 +134,8 @@ void server_destroy(struct server *server)
     while (server->links)
         link_destroy(server->links);
     directory_destroy(server->directory);
+    patron_destroy_all(server);
+    statistics_destroy(server->statistics);
     journal_destroy(server->journal);
     receipts_destroy(server->receipts);
     cluster_destroy(server->cluster);

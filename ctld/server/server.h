@@ -20,7 +20,11 @@ struct server {
     struct hooks *hooks;
     struct reader *reader;
     struct purge *purge;
-    struct watch *watches; /* by job and step */
+    struct backups *backups;
+    struct statistics *statistics;
+    struct patron *patrons;  /* by uid */
+    size_t descriptor_share; /* the most that one user may hold, or all who have not said who they are */
+    struct watch *watches;   /* by job and step */
 
     struct link *links, *agents, *sessions; /* by id; those of agents by node; those of sruns by job */
     uint64_t last_link_id;

@@ -126,7 +126,7 @@ struct job *sessions_find_own_job(struct call *call, uint32_t id, struct error *
     if (!job)
         error_set(err, ERR_NO_JOB, "there is no job %u", id);
     else if (job->uid != call->link->identity.uid)
-        error_set(err, ERR_NOT_OWNER, "job %u belongs to uid %u", id, job->uid);
+        job_refuse_stranger(call->server->cluster, job, err);
     else
         return job;
     return NULL;

@@ -1,11 +1,13 @@
 /* submit.c - fetches what the core will need, puts the request before it, and stores what it accepts. */
 #include "ctld/server/submit.h"
 
+#include "ctld/model/het.h"
 #include "ctld/sched/admit.h"
 #include "ctld/sched/control.h"
 #include "ctld/server/directory.h"
 #include "ctld/server/history.h"
 #include "ctld/server/journal.h"
+#include "ctld/server/privacy.h"
 #include "ctld/server/screen.h"
 #include "ctld/server/sessions.h"
 
@@ -71,6 +73,7 @@ void submit_job(struct call *call)
         return;
     }
     SET(&call->reply, job, job->id);
+    call->server->cluster->tally.submitted += job->member ? job->member->array->all.count : het_size(job);
     if (job->is_batch) {
         journal_add_payload(call->server->journal, &(struct payload){ job->id, submit->script, submit->environment });
         call_succeed(call);
@@ -98,6 +101,9 @@ void submit_control(struct call *call)
 {
     const ControlJobs *request = call->request->control_jobs;
     const struct rulings *rulings;
+    /* Or else the refusals would tell which jobs another user has. */
+    if (request->filter->n_uids)
+        privacy_narrow(call, &request->filter->uids, &request->filter->n_uids);
     if (!screen_control(call, submit_control, &rulings) || !history_covers_update(call, request->update, rulings))
         return;
     struct petition petition = call_petition(call);

@@ -2,6 +2,7 @@
 #include "ctld/server/watch.h"
 
 #include "ctld/server/history.h"
+#include "ctld/server/privacy.h"
 
 #include <utlist.h>
 
@@ -36,6 +37,7 @@ void watch_keep(struct call *call, uint32_t job, uint32_t step, watcher_fn *answ
         watch->key = key_of(job, step);
         HASH_ADD(hh, call->server->watches, key, sizeof watch->key, watch);
     }
+    call_stop_clock(call);
     call->watch = watch;
     call->answer = answer;
     DL_APPEND(watch->calls, call);
@@ -119,6 +121,11 @@ static bool answer_if_ended(struct call *call)
 void watch_job(struct call *call)
 {
     uint32_t id = call->request->watch->job;
-    if (history_is_at_hand(call, &id, 1, watch_job) && !answer_if_ended(call))
+    struct error err;
+    if (!history_is_at_hand(call, &id, 1, watch_job))
+        return;
+    if (privacy_check_job(call, id, &err) < 0)
+        call_fail(call, &err);
+    else if (!answer_if_ended(call))
         watch_keep(call, id, NO_STEP, answer_if_ended);
 }

@@ -58,7 +58,7 @@ struct gathering {
 struct archive *archive_open(const char *folder, struct error *err)
 {
     struct archive *archive = xcalloc(1, sizeof *archive);
-    if (database_open(&archive->database, folder, SQLITE_OPEN_READONLY, err) == 0 &&
+    if (database_open(&archive->database, folder, DATABASE_FILE, SQLITE_OPEN_READONLY, err) == 0 &&
         database_prepare(&archive->database, statements, STATEMENT_COUNT, err) == 0)
         return archive;
     archive_close(archive);

@@ -16,9 +16,9 @@ static int failed(struct database *database, struct error *err)
                      has_cause ? ": " : "", has_cause ? strerror(system) : "");
 }
 
-int database_open(struct database *database, const char *folder, int flags, struct error *err)
+int database_open(struct database *database, const char *folder, const char *name, int flags, struct error *err)
 {
-    database->path = path_join(folder, DATABASE_FILE);
+    database->path = path_join(folder, name);
     if (sqlite3_open_v2(database->path, &database->handle, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         return failed(database, err);
     sqlite3_busy_timeout(database->handle, BUSY_TIMEOUT_MS);
@@ -83,15 +83,23 @@ int database_execute(struct database *database, const char *sql, struct error *e
     return sqlite3_exec(database->handle, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : failed(database, err);
 }
 
-int database_read_number(struct database *database, const char *sql, int *number, struct error *err)
+char *database_read_text(struct database *database, const char *sql, struct error *err)
 {
     sqlite3_stmt *statement = NULL;
     bool is_read = sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL) == SQLITE_OK &&
                    sqlite3_step(statement) == SQLITE_ROW;
-    int rc = is_read ? 0 : failed(database, err);
-    *number = is_read ? sqlite3_column_int(statement, 0) : 0;
+    char *text = is_read ? xstrdup((const char *)sqlite3_column_text(statement, 0)) : NULL;
+    if (!text)
+        failed(database, err);
     sqlite3_finalize(statement);
-    return rc;
+    return text;
+}
+
+int database_read_number(struct database *database, const char *sql, int *number, struct error *err)
+{
+    AUTO_FREE char *text = database_read_text(database, sql, err);
+    *number = text ? (int)strtol(text, NULL, 10) : 0;
+    return text ? 0 : -1;
 }
 
 void database_roll_back(struct database *database)

@@ -32,7 +32,7 @@ typedef int row_fn(void *context, sqlite3_stmt *row, struct error *err);
 enum { ROWS_ENOUGH = 1 };
 
 /* Close it also after a failure. `flags` are SQLite's. */
-int database_open(struct database *database, const char *folder, int flags, struct error *err);
+int database_open(struct database *database, const char *folder, const char *name, int flags, struct error *err);
 int database_prepare(struct database *database, const char *const *statements, size_t count, struct error *err);
 void database_close(struct database *database);
 
@@ -41,7 +41,8 @@ int database_query(struct database *database, size_t which, const struct value *
                    struct error *err);
 /* For a statement that gives no rows. */
 int database_run(struct database *database, size_t which, const struct value *values, struct error *err);
-/* These two take SQL that is used only once. */
+/* These three take SQL that is used only once. */
+char *database_read_text(struct database *database, const char *sql, struct error *err);
 int database_execute(struct database *database, const char *sql, struct error *err);
 int database_read_number(struct database *database, const char *sql, int *number, struct error *err);
 /* Ends the transaction, if there is one, and keeps none of it. */

@@ -1,58 +1,16 @@
-/* store.c - the schema, and all that writes to it. Records are opaque protobuf; columns exist only to find them by. */
+/* store.c - all that writes to the database. Records are opaque protobuf; columns exist only to find them by. */
 #include "ctld/store/store.h"
 
 #include "common/base/files.h"
 #include "ctld/store/keys.h"
+#include "ctld/store/schema.h"
 
-#include <fcntl.h>
 #include <openssl/sha.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/vfs.h>
 
-enum { APPLICATION_ID = 0x4d737472 };
 enum payload_part { PART_SCRIPT, PART_ENVIRONMENT };
-
-/* migrations[n] takes the schema from version n to n + 1. Released ones never change. */
-static const char *const migrations[] = {
-    "CREATE TABLE cluster (id INTEGER PRIMARY KEY CHECK (id = 1), record BLOB NOT NULL);"
-    "CREATE TABLE nodes (name TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;"
-    "CREATE TABLE jobs (id INTEGER PRIMARY KEY, in_memory INTEGER NOT NULL, record BLOB NOT NULL);"
-    "CREATE INDEX jobs_in_memory ON jobs (id) WHERE in_memory;"
-    "CREATE TABLE blobs (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);"
-    "CREATE TABLE payloads (job INTEGER, part INTEGER, blob INTEGER NOT NULL, PRIMARY KEY (job, part)) WITHOUT ROWID;"
-    "CREATE INDEX payloads_by_blob ON payloads (blob);"
-    "CREATE TRIGGER drop_unused_blob AFTER DELETE ON payloads BEGIN"
-    "  DELETE FROM blobs WHERE id = old.blob AND NOT EXISTS (SELECT 1 FROM payloads WHERE blob = old.blob);"
-    "END;"
-    "CREATE TABLE receipts (expires_ms INTEGER, uid INTEGER, token BLOB, reply BLOB NOT NULL,"
-    "  PRIMARY KEY (expires_ms, uid, token)) WITHOUT ROWID;",
-
-    "CREATE TABLE arrays (id INTEGER PRIMARY KEY, in_memory INTEGER NOT NULL, record BLOB NOT NULL);"
-    "CREATE INDEX arrays_in_memory ON arrays (id) WHERE in_memory;",
-
-    "CREATE TABLE partitions (name TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;"
-    "CREATE TABLE memberships (name TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;",
-
-    "CREATE TABLE elements (array INTEGER, element INTEGER, job INTEGER, PRIMARY KEY (array, element, job))"
-    "  WITHOUT ROWID;",
-
-    "ALTER TABLE jobs ADD family INTEGER; ALTER TABLE jobs ADD element INTEGER;"
-    "ALTER TABLE jobs ADD last_element INTEGER; ALTER TABLE jobs ADD uid INTEGER; ALTER TABLE jobs ADD end_ms INTEGER;"
-    "UPDATE jobs SET family = job_key(id, record, 0), element = job_key(id, record, 1),"
-    "  last_element = job_key(id, record, 2), uid = job_key(id, record, 3), end_ms = job_key(id, record, 4);"
-    "CREATE INDEX jobs_in_order ON jobs (family, element, last_element, uid, end_ms);"
-    "CREATE INDEX jobs_by_end ON jobs (end_ms, family, in_memory) WHERE NOT in_memory;"
-    "CREATE TABLE attempts (job INTEGER, attempt INTEGER, record BLOB NOT NULL, PRIMARY KEY (job, attempt))"
-    "  WITHOUT ROWID;"
-    "CREATE TABLE steps (job INTEGER, attempt INTEGER, step INTEGER, record BLOB NOT NULL,"
-    "  PRIMARY KEY (job, attempt, step)) WITHOUT ROWID;"
-    "CREATE TABLE purged (id INTEGER PRIMARY KEY CHECK (id = 1), first_job INTEGER NOT NULL, last_job INTEGER NOT "
-    "NULL);"
-    "CREATE TABLE rules (name TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;",
-
-    "", /* only records have grown, but by what an earlier release must not pass over, such as heterogeneous jobs */
-};
 
 enum statement {
     BEGIN,
@@ -169,47 +127,11 @@ static int run(struct store *store, enum statement which, const struct value *va
     return database_run(&store->database, which, values, err);
 }
 
-static int migrate(struct database *database, struct error *err)
-{
-    const int newest = COUNT_OF(migrations);
-    int application, version, tables;
-    if (database_read_number(database, "PRAGMA application_id", &application, err) < 0 ||
-        database_read_number(database, "PRAGMA user_version", &version, err) < 0 ||
-        database_read_number(database, "SELECT count(*) FROM sqlite_master", &tables, err) < 0)
-        return -1;
-    if (version < 0 || (tables && application != APPLICATION_ID))
-        return error_set(err, ERR_STORAGE, "%s is not a Muster database", database->path);
-    if (version > newest)
-        return error_set(err, ERR_STORAGE, "%s has format %d, from a newer Muster; this one reads up to %d",
-                         database->path, version, newest);
-    /* A migration puts all of the history into the log, which would otherwise keep that size. */
-    if (database_execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err) < 0 ||
-        database_execute(database, "PRAGMA journal_size_limit = 67108864", err) < 0)
-        return -1;
-    keys_define_function(database);
-    for (; version < newest; version++) {
-        AUTO_FREE char *sql = xasprintf("BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
-                                        migrations[version], APPLICATION_ID, version + 1);
-        if (database_execute(database, sql, err) < 0)
-            return -1;
-    }
-    return 0;
-}
-
-/* It holds users' scripts and environments. SQLite gives its side files the same mode. */
-static int create_privately(const char *folder, struct error *err)
-{
-    AUTO_FREE char *path = path_join(folder, DATABASE_FILE);
-    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    return fd < 0 ? error_errno(err, ERR_STORAGE, "cannot open %s", path) : 0;
-}
-
 struct store *store_open(const char *folder, struct error *err)
 {
     struct store *store = xcalloc(1, sizeof *store);
     struct database *database = &store->database;
-    if (create_privately(folder, err) == 0 && database_open(database, folder, SQLITE_OPEN_READWRITE, err) == 0 &&
-        migrate(database, err) == 0 && database_prepare(database, statements, STATEMENT_COUNT, err) == 0)
+    if (schema_open(database, folder, err) == 0 && database_prepare(database, statements, STATEMENT_COUNT, err) == 0)
         return store;
     store_close(store);
     return NULL;
@@ -298,6 +220,20 @@ static int take_job(void *cluster, sqlite3_stmt *row, struct error *err)
     return record_restore_job(cluster, column_bytes(row, 0), err);
 }
 
+static struct cluster *begin_afresh(struct store *store, const struct config *config, int64_t wall_ms, uint64_t epoch,
+                                    struct error *err)
+{
+    int has_jobs;
+    if (database_read_number(&store->database, "SELECT EXISTS (SELECT 1 FROM jobs)", &has_jobs, err) < 0)
+        return NULL;
+    if (has_jobs) {
+        error_set(err, ERR_STORAGE, "%s is damaged: it has jobs, and no record of the cluster", store->database.path);
+        return NULL;
+    }
+    schema_accept(&store->database);
+    return cluster_create(config, (struct moment){ wall_ms, 0 }, epoch);
+}
+
 struct cluster *store_load(struct store *store, const struct config *config, int64_t wall_ms, uint64_t new_epoch,
                            struct error *err)
 {
@@ -307,9 +243,10 @@ struct cluster *store_load(struct store *store, const struct config *config, int
         return NULL;
     const ClusterRecord *record = wanted.record;
     if (!record)
-        return cluster_create(config, (struct moment){ wall_ms, 0 }, new_epoch);
+        return begin_afresh(store, config, wall_ms, new_epoch, err);
 
-    struct cluster *cluster = cluster_create(config, (struct moment){ wall_ms, record->service_ms }, record->epoch);
+    struct cluster *cluster = cluster_create(config, (struct moment){ wall_ms, record->service_ms },
+                                             record->is_backup ? new_epoch : record->epoch);
     if (record->next_job > cluster->next_job_id)
         cluster->next_job_id = record->next_job;
     if (load_roster(store, cluster, err) == 0 &&
@@ -319,7 +256,10 @@ struct cluster *store_load(struct store *store, const struct config *config, int
         query(store, GET_NODES, NULL, take_node, cluster, err) == 0 &&
         query(store, GET_ARRAYS, NULL, take_array, cluster, err) == 0 &&
         query(store, GET_JOBS, NULL, take_job, cluster, err) == 0) {
+        schema_accept(&store->database);
         record_restore_done(cluster);
+        if (record->is_backup)
+            record_distrust_jobs(cluster);
         return cluster;
     }
     cluster_destroy(cluster);

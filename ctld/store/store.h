@@ -34,14 +34,15 @@ void payload_clear(struct payload *payload);
 
 struct store;
 
-/* Creates the database if there is none. A file that is not Muster's, or is from a newer release, is left as it is. */
+/* Creates the database if there is none. A file that is damaged, not Muster's or from a newer release is left as it is.
+ */
 struct store *store_open(const char *folder, struct error *err);
 /* Accepts NULL. */
 void store_close(struct store *store);
 /* Whether the folder is on a network file system, where SQLite's locks and syncs cannot be trusted. */
 bool store_is_remote(const char *folder);
 
-/* The cluster as it was last stored, or a new one with `new_epoch`. Service time goes on from where it stood. */
+/* The cluster as it was last stored, or a new one. That, and a backup, get `new_epoch`. Service time goes on. */
 struct cluster *store_load(struct store *store, const struct config *config, int64_t wall_ms, uint64_t new_epoch,
                            struct error *err);
 /* In order of expiry. The receipt is borrowed. */

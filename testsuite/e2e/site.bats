@@ -3,7 +3,7 @@ load cluster
 
 @test "--check lists all errors at once, and then what the files amount to" {
   mkdir site
-  printf '%s\r\n' 'ControlMachine = head.invalid' 'SlurmUser=no-such-user' 'StateSaveLocation=state' 'PrivateData=jobs' 'TreeWidth=9' \
+  printf '%s\r\n' 'ControlMachine = head.invalid' 'SlurmUser=no-such-user' 'StateSaveLocation=state' 'PrivateData=jbos' 'TreeWidth=9' \
     'PartitionName=main Nodes=fast,n9 MaxTme=5' 'NodeSet=fast Feature=ib' "NodeName=n[1-4] Procs=2 \\" '  Feature=ib' 'KillWait=soon' >site/slurm.conf
   echo 'Name=gpu Fiel=/dev/nvidia0 Cores=0' >site/gres.conf
   run -1 musterctld --check -f site/slurm.conf
@@ -12,11 +12,11 @@ load cluster
     "musterctld: error: slurm.conf:10: KillWait: 'soon' is not a whole number" \
     'musterctld: error: slurm.conf:6: partition main names node n9, which has no NodeName line' \
     "musterctld: error: gres.conf:1: unknown key 'Fiel' on a gres.conf line; the nearest is File" \
-    'musterctld: warning: slurm.conf:4: PrivateData is NOT HONOURED: every user sees all jobs, nodes and partitions' \
+    'musterctld: warning: slurm.conf:4: PrivateData=jbos is NOT HONOURED: it names nothing that can be hidden' \
     'slurm.conf: 4 nodes in 1 partition' \
     'NodeName=n[1-4] CPUs=2 CoresPerSocket=1 Features=ib Sockets=2 ThreadsPerCore=1' \
     'PartitionName=main TotalNodes=4 Nodes=n[1-4]' \
-    'no effect: Cores, PrivateData, TreeWidth'
+    'no effect: Cores, PrivateData=jbos, TreeWidth'
   sed -i 's/,n9 MaxTme/ MaxTime/; s/soon/5/' site/slurm.conf
   rm site/gres.conf
   run -0 musterctld --check -f site/slurm.conf

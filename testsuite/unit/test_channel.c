@@ -2,6 +2,8 @@
 #include "common/base/loop.h"
 #include "common/wire/channel.h"
 #include "common/wire/tls.h"
+#include "common/wire/weigh.h"
+#include "testsuite/unit/sbatch.h"
 #include "testsuite/unit/suites.h"
 #include "testsuite/unit/world.h"
 
@@ -118,10 +120,66 @@ START_TEST(a_frame_that_is_too_long_or_no_message_ends_the_channel)
 }
 END_TEST
 
+/* Puts the bytes so far into a field of that number, which is below 16. */
+static void wrap(struct text *bytes, uint8_t field)
+{
+    AUTO_TEXT struct text inner = *bytes;
+    *bytes = (struct text){ 0 };
+    text_add_bytes(bytes, &(uint8_t){ (uint8_t)(field << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) }, 1);
+    for (size_t rest = inner.length, is_first = true; rest || is_first; rest >>= 7, is_first = false)
+        text_add_bytes(bytes, &(uint8_t){ (uint8_t)((rest & 0x7f) | (rest > 0x7f) << 7) }, 1);
+    text_add_bytes(bytes, text_get(&inner), inner.length);
+}
+
+static const char *verdict_on(const struct text *bytes)
+{
+    return weigh_message(&request__descriptor, bytes_of_text(bytes), &world.err) < 0 ? world.err.text : "fine";
+}
+
+START_TEST(a_message_that_would_exhaust_the_stack_or_take_square_time_is_not_decoded)
+{
+    enum { SUBMIT = 3, COMPONENTS = 12 };
+    for (int depth = WEIGH_MAX_DEPTH; depth <= WEIGH_MAX_DEPTH + 1; depth++) {
+        AUTO_TEXT struct text nest = { 0 };
+        for (int i = 2; i < depth; i++)
+            wrap(&nest, COMPONENTS);
+        wrap(&nest, SUBMIT);
+        assert_contains(verdict_on(&nest), depth > WEIGH_MAX_DEPTH ? "nested more than 16 deep" : "fine");
+    }
+    AUTO_TEXT struct text twice = { 0 };
+    text_add_bytes(&twice, "\x1a\0\x1a\0", 4);
+    assert_contains(verdict_on(&twice), "field submit twice");
+    text_truncate(&twice, 1);
+    text_add(&twice, "\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01");
+    assert_contains(verdict_on(&twice), "could not be decoded");
+}
+END_TEST
+
+START_TEST(the_largest_submission_that_is_allowed_is_not_too_heavy)
+{
+    Request request = REQUEST__INIT;
+    Submit *submit = request.submit = sbatch_parse("-n1");
+    request.body_case = REQUEST__BODY_SUBMIT;
+    SET(submit, script,
+        ((ProtobufCBinaryData){ WIRE_MAX_SCRIPT_BYTES, arena_alloc(&world.arena, 1, WIRE_MAX_SCRIPT_BYTES) }));
+    SET(submit, environment,
+        ((ProtobufCBinaryData){ WIRE_MAX_ENVIRONMENT_BYTES,
+                                arena_alloc(&world.arena, 1, WIRE_MAX_ENVIRONMENT_BYTES) }));
+    submit->setup->n_arguments = WIRE_MAX_SETUP_BYTES / 2;
+    submit->setup->arguments = arena_alloc(&world.arena, submit->setup->n_arguments, sizeof(char *));
+    for (size_t i = 0; i < submit->setup->n_arguments; i++)
+        submit->setup->arguments[i] = "";
+    AUTO_BYTES ProtobufCBinaryData bytes = message_pack(&request);
+    ck_assert_int_gt(weigh_message(&request__descriptor, bytes, &world.err), (int64_t)bytes.len);
+}
+END_TEST
+
 void channel_cases(TCase *cases)
 {
     tcase_add_test(cases, two_ends_with_one_key_can_talk);
     tcase_add_test(cases, a_wrong_key_opens_nothing);
     tcase_add_loop_test(cases, a_server_that_offers_a_certificate_instead_is_refused, 0, 2);
     tcase_add_test(cases, a_frame_that_is_too_long_or_no_message_ends_the_channel);
+    tcase_add_test(cases, a_message_that_would_exhaust_the_stack_or_take_square_time_is_not_decoded);
+    tcase_add_test(cases, the_largest_submission_that_is_allowed_is_not_too_heavy);
 }

@@ -208,8 +208,9 @@ END_TEST
 
 /* The line, and the warning that it gets, if any. */
 static const char *const cautions[][2] = {
-    { "privatedata=jobs", "slurm.conf:2: PrivateData is NOT HONOURED" },
+    { "vsizefactor=110", "slurm.conf:2: VSizeFactor is NOT HONOURED" },
     { "PrivateData=none" },
+    { "privatedata=Job,usage,cloud" },
     { "UsePAM=1", "UsePAM is NOT HONOURED" },
     { "UsePAM=0" },
     { "SrunEpilog=/etc/clean", "SrunEpilog is NOT HONOURED" },
