@@ -161,9 +161,14 @@ static void print_provisions(const Explanation *answer)
     for (size_t i = 0; i < answer->n_provisions; i++) {
         const Provision *call = answer->provisions[i];
         AUTO_TEXT struct text line = { 0 };
-        text_printf(&line, "%s asked%s%s for %s: %s", moment(call->at_ms).text, call->zone ? " zone " : "",
-                    call->zone ? call->zone : "", call->nodes,
-                    is(call->result, "asked") ? "no answer yet" : call->result);
+        if (call->is_sequel)
+            text_printf(&line, "%s gave up on %s", moment(call->at_ms).text, call->nodes);
+        else
+            text_printf(&line, "%s asked%s%s for %s: %s", moment(call->at_ms).text, call->zone ? " zone " : "",
+                        call->zone ? call->zone : "", call->nodes,
+                        is(call->result, "asked")     ? "no answer yet"
+                        : is(call->result, "unknown") ? "no answer was recorded"
+                                                      : call->result);
         if (call->words && *call->words) {
             text_add(&line, ": ");
             text_add_printable(&line, call->words);

@@ -58,7 +58,7 @@ bool attempts_note_provision(struct job *job, const Provision *news)
     size_t place = list->n_provisions;
     for (size_t i = 0; i < list->n_provisions; i++) {
         all[i] = list->provisions[i];
-        if (same_string(all[i]->nodes, news->nodes))
+        if (!news->is_sequel && !all[i]->is_sequel && same_string(all[i]->nodes, news->nodes))
             place = same_string(all[i]->result, ATTEMPTS_ASKED) && !same_string(news->result, ATTEMPTS_ASKED)
                         ? i
                         : list->n_provisions;

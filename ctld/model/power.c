@@ -17,6 +17,8 @@ struct summons {
     char *nodes;
     uint32_t *jobs;
     size_t job_count;
+    char *zone;
+    int64_t asked_ms;
     struct summons *next;
 };
 
@@ -124,12 +126,11 @@ static void order(struct cluster *cluster, enum effect_kind kind, struct node *c
     cluster_emit(cluster, (struct effect){ .kind = kind, .node = nodes[0], .text = fold(nodes, count) });
 }
 
-static void tell_jobs(struct cluster *cluster, const uint32_t *ids, size_t count, const struct node *node,
-                      Provision news)
+static void tell_jobs(struct cluster *cluster, const uint32_t *ids, size_t count, const char *zone, Provision news)
 {
     news.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&provision__descriptor);
     news.at_ms = cluster->now.wall_ms;
-    news.zone = (char *)node->config->zone;
+    news.zone = (char *)zone;
     for (size_t i = 0; i < count; i++) {
         struct job *job = job_find(cluster, ids[i]);
         if (job && attempts_note_provision(job, &news))
@@ -140,8 +141,9 @@ static void tell_jobs(struct cluster *cluster, const uint32_t *ids, size_t count
 void power_ask(struct cluster *cluster, const struct levy *levy)
 {
     struct summons *summons = xcalloc(1, sizeof *summons);
-    *summons = (struct summons){ fold(levy->nodes, levy->count),
-                                 xmemdup(levy->jobs, levy->job_count * sizeof *levy->jobs), levy->job_count };
+    *summons =
+        (struct summons){ fold(levy->nodes, levy->count), xmemdup(levy->jobs, levy->job_count * sizeof *levy->jobs),
+                          levy->job_count, xstrdup(levy->nodes[0]->config->zone), cluster->now.wall_ms };
     LL_PREPEND(cluster->supplying.open, summons);
     for (size_t i = 0; i < levy->count; i++) {
         levy->nodes[i]->supply.record.has_order = false;
@@ -149,7 +151,7 @@ void power_ask(struct cluster *cluster, const struct levy *levy)
     }
     cluster_log(cluster, LEVEL_INFO, "node %.200s: asking ResumeProgram", summons->nodes);
     order(cluster, EFFECT_RESUME, levy->nodes, levy->count);
-    tell_jobs(cluster, levy->jobs, levy->job_count, levy->nodes[0],
+    tell_jobs(cluster, levy->jobs, levy->job_count, summons->zone,
               (Provision){ .nodes = summons->nodes, .result = ATTEMPTS_ASKED });
 }
 
@@ -200,6 +202,7 @@ static void summons_destroy(struct cluster *cluster, struct summons *summons)
     LL_DELETE(cluster->supplying.open, summons);
     free(summons->nodes);
     free(summons->jobs);
+    free(summons->zone);
     free(summons);
 }
 
@@ -209,6 +212,18 @@ static struct summons *find_summons(const struct cluster *cluster, const char *n
     while (summons && strcmp(summons->nodes, nodes) != 0)
         summons = summons->next;
     return summons;
+}
+
+bool power_is_calling(const struct cluster *cluster, const char *nodes)
+{
+    return find_summons(cluster, nodes);
+}
+
+static void conclude(struct cluster *cluster, struct summons *summons, const char *result, const char *words)
+{
+    tell_jobs(cluster, summons->jobs, summons->job_count, summons->zone,
+              (Provision){ .nodes = summons->nodes, .result = (char *)result, .words = (char *)words });
+    summons_destroy(cluster, summons);
 }
 
 void power_answer(struct cluster *cluster, const char *nodes, int status, const char *words)
@@ -237,26 +252,35 @@ void power_answer(struct cluster *cluster, const char *nodes, int status, const 
     const char *result = kind ? power_rebuff_word(kind) : "started";
     cluster_log(cluster, kind ? LEVEL_WARNING : LEVEL_INFO, "node %.200s: ResumeProgram answers %s%s%s", nodes, result,
                 words ? ": " : "", words ? words : "");
-    if (member) {
+    /* A success says nothing against a failure that has come since it was asked for. */
+    if (member && (kind || member->supply.record.refused_ms < summons->asked_ms))
         tell_pool(cluster, member, kind, words, names.count);
-        tell_jobs(cluster, summons->jobs, summons->job_count, member,
-                  (Provision){ .nodes = summons->nodes, .result = (char *)result, .words = (char *)words });
-    }
-    summons_destroy(cluster, summons);
+    conclude(cluster, summons, result, words);
+}
+
+void power_cut_off(struct cluster *cluster, const char *nodes, const char *words)
+{
+    struct summons *summons = find_summons(cluster, nodes);
+    if (summons)
+        conclude(cluster, summons, power_rebuff_word(REBUFF__BROKEN), words);
+}
+
+/* For machines that were asked for, and have come to nothing. */
+static void write_off(struct cluster *cluster, const struct levy *levy, char *words)
+{
+    AUTO_FREE char *nodes = fold(levy->nodes, levy->count);
+    cluster_log(cluster, LEVEL_WARNING, "node %.200s: %s", nodes, words);
+    tell_pool(cluster, levy->nodes[0], REBUFF__BROKEN, words, 0);
+    tell_jobs(
+        cluster, levy->jobs, levy->job_count, levy->nodes[0]->config->zone,
+        (Provision){ .nodes = nodes, .result = "error", .words = words, .has_is_sequel = true, .is_sequel = true });
 }
 
 void power_give_up(struct cluster *cluster, const struct levy *levy)
 {
-    AUTO_FREE char *nodes = fold(levy->nodes, levy->count);
     AUTO_FREE char *words =
         xasprintf("no agent registered within ResumeTimeout=%u", power_times(cluster, levy->nodes[0]).resume_timeout_s);
-    struct summons *summons = find_summons(cluster, nodes);
-    if (summons)
-        summons_destroy(cluster, summons);
-    cluster_log(cluster, LEVEL_WARNING, "node %.200s: %s", nodes, words);
-    tell_pool(cluster, levy->nodes[0], REBUFF__BROKEN, words, 0);
-    tell_jobs(cluster, levy->jobs, levy->job_count, levy->nodes[0],
-              (Provision){ .nodes = nodes, .result = "error", .words = words });
+    write_off(cluster, levy, words);
     order(cluster, EFFECT_RESUME_FAIL, levy->nodes, levy->count);
     power_stop(cluster, levy->nodes, levy->count);
 }

@@ -32,6 +32,10 @@ bool power_allows_jobs(const struct node *node);
 void power_ask(struct cluster *cluster, const struct levy *levy);
 /* It has ended with that status, for the nodes that it was given. `words` may be NULL. */
 void power_answer(struct cluster *cluster, const char *nodes, int status, const char *words);
+/* It has been killed at ResumeTimeout. It may have started machines, so its nodes are left to power_give_up(). */
+void power_cut_off(struct cluster *cluster, const char *nodes, const char *words);
+/* Whether a call for just those nodes has yet to end. */
+bool power_is_calling(const struct cluster *cluster, const char *nodes);
 /* They have not come up within ResumeTimeout. */
 void power_give_up(struct cluster *cluster, const struct levy *levy);
 /* Has SuspendProgram called. The nodes are idle, and of any pools. */

@@ -3,6 +3,7 @@
 
 #include "ctld/model/attempts.h"
 #include "ctld/model/dependency.h"
+#include "ctld/model/power.h"
 #include "ctld/model/record.h"
 #include "ctld/model/timing.h"
 #include "ctld/sched/absence.h"
@@ -294,6 +295,11 @@ static void explain_record(struct answer *answer, const JobRecord *job, const st
     message->n_attempts = attempts->n_items;
     message->provisions = attempts->provisions;
     message->n_provisions = attempts->n_provisions;
+    for (size_t i = 0; i < attempts->n_provisions; i++) { /* a restart cuts a call off */
+        Provision *call = attempts->provisions[i];
+        if (same_string(call->result, ATTEMPTS_ASKED) && !power_is_calling(answer->cluster, call->nodes))
+            call->result = "unknown";
+    }
     if (live && live->state == JOB_STATE__PENDING)
         explain_pending(answer, live, index);
     else if (job->allocation)

@@ -129,11 +129,15 @@ static void report_for_nodes(const struct errand *errand)
     struct server *server = errand->site->server;
     const char *words = errand->end.line ? errand->end.line : errand->err.code ? errand->err.text : NULL;
     server_touch(server);
-    if (errand->kind == EFFECT_RESUME && errand->err.code != ERR_TIME)
+    if (errand->kind == EFFECT_RESUME && errand->err.code != ERR_TIME) {
         power_answer(server->cluster, errand->nodes, errand->end.status, words);
-    else if (errand->err.code)
-        log_warning("node %.200s: %s%s%s", errand->nodes, errand->err.text, errand->end.line ? ": " : "",
-                    errand->end.line ? errand->end.line : "");
+    } else if (errand->err.code) {
+        AUTO_FREE char *trouble = xasprintf("%s%s%s", errand->err.text, errand->end.line ? ": " : "",
+                                            errand->end.line ? errand->end.line : "");
+        log_warning("node %.200s: %s", errand->nodes, trouble);
+        if (errand->kind == EFFECT_RESUME)
+            power_cut_off(server->cluster, errand->nodes, trouble);
+    }
 }
 
 static void report_end(const struct errand *errand)

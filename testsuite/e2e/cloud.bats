@@ -172,13 +172,16 @@ states() { sinfo -h -N -o '%N %t' "$@" | paste -sd' '; }
 
 @test "a node that has not come up at ResumeTimeout is given up, and the job goes to another zone" {
   stock 'east 8 8' 'west 8 8'
-  program resume "[ \$MUSTER_ZONE = east ] || exec $PROVIDER resume \$1"
+  program resume "[ \$MUSTER_ZONE = east ] || exec $PROVIDER resume \$1" 'echo waiting for ssh >&2' 'sleep 600'
   program fail 'echo $1 >>failed'
   BACKOFF=300 cloud_up ResumeTimeout=3 "ResumeFailProgram=$HERE/cloud/fail" "${THREE_ZONES[@]:0:2}"
   is "$(srun printenv SLURMD_NODENAME)" w1
   wait_until is_off e1
   is "$(cat failed)" e1
   was_called 'suspend .* e1 stopped'
+  wait_until log_has controller 'was killed'
+  has "$(muster why 1)" 'did not end in time, and was killed: waiting for ssh'
+  has "$(muster why 1)" 'gave up on e1: no agent registered within ResumeTimeout=3'
 }
 
 @test "idle nodes are stopped after SuspendTime, but for SuspendExcNodes, and are started again" {

@@ -29,6 +29,16 @@ static const char *cause_of(uint32_t id)
     return explain(format_number(id).text)->cause;
 }
 
+/* "e[1-2] started; e2 given up; " */
+static const char *provisions_of(uint32_t id)
+{
+    const Explanation *answer = explain(format_number(id).text);
+    struct text all = { 0 };
+    for (Provision **each = answer->provisions; each < answer->provisions + answer->n_provisions; each++)
+        text_printf(&all, "%s %s; ", (*each)->nodes, (*each)->is_sequel ? "given up" : (*each)->result);
+    return arena_take(&world.arena, text_take(&all));
+}
+
 START_TEST(running_nodes_are_used_first_and_only_as_many_are_started_as_are_needed)
 {
     start(CLOUD TWO_ZONES "NodeName=own State=UNKNOWN Weight=9\n");
@@ -246,6 +256,33 @@ START_TEST(a_node_has_the_highest_suspend_time_of_its_partitions)
 }
 END_TEST
 
+START_TEST(a_call_that_was_killed_or_cut_off_by_a_restart_is_not_said_to_await_its_answer)
+{
+    start(CLOUD TWO_ZONES);
+    submit("N=2");
+    boot("e1");
+    pass_time(MINUTE);
+    ck_assert_str_eq(provisions_of(1), "e[1-2] asked; e2 given up; w[1-2] asked; ");
+    power_cut_off(world.cluster, "e[1-2]", "killed");
+    restart(0, NULL);
+    ck_assert_str_eq(provisions_of(1), "e[1-2] error; e2 given up; w[1-2] unknown; ");
+}
+END_TEST
+
+START_TEST(a_slow_success_does_not_lift_a_back_off_that_began_after_its_call)
+{
+    start(CLOUD "NodeName=e[1-2]\n");
+    submit("c=2");
+    submit("c=2");
+    pass_time(SECOND);
+    answer("e2", SOLD_OUT);
+    calls();
+    answer("e1", STARTED);
+    ck_assert_str_eq(calls(), "");
+    ck_assert_str_eq(cause_of(2), "capacity");
+}
+END_TEST
+
 /* ---- A provider that answers at random */
 
 enum { NODE_COUNT = 6 };
@@ -348,6 +385,8 @@ void cloud_cases(TCase *cases)
     tcase_add_test(cases, no_more_than_resume_rate_are_asked_for_in_a_minute);
     tcase_add_test(cases, idle_nodes_are_stopped_after_suspend_time_but_for_so_many_of_a_list);
     tcase_add_test(cases, a_node_has_the_highest_suspend_time_of_its_partitions);
+    tcase_add_test(cases, a_call_that_was_killed_or_cut_off_by_a_restart_is_not_said_to_await_its_answer);
+    tcase_add_test(cases, a_slow_success_does_not_lift_a_back_off_that_began_after_its_call);
     tcase_add_loop_test(
         cases, whatever_the_provider_says_no_machine_starts_twice_and_in_the_end_all_jobs_run_and_all_nodes_stop, 0,
         SEEDS);
