@@ -285,6 +285,18 @@ void power_give_up(struct cluster *cluster, const struct levy *levy)
     power_stop(cluster, levy->nodes, levy->count);
 }
 
+bool power_falls_short(const struct node *node)
+{
+    return node->sizing.is_undersized || node->equipment.shortfall;
+}
+
+void power_reject(struct cluster *cluster, const struct levy *levy)
+{
+    AUTO_FREE char *reason = node_reason(cluster, levy->nodes[0]);
+    AUTO_FREE char *words = xasprintf("%s came up smaller than its line: %s", levy->nodes[0]->name, reason);
+    write_off(cluster, levy, words);
+}
+
 void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count)
 {
     if (!count)
@@ -307,8 +319,7 @@ void power_finish_stop(struct cluster *cluster, struct node *node)
         return;
     }
     /* It counts at its full size again, and would be started for the same job at once. */
-    AUTO_FREE char *shortfall =
-        node->sizing.is_undersized || node->equipment.shortfall ? node_reason(cluster, node) : NULL;
+    AUTO_FREE char *shortfall = power_falls_short(node) ? node_reason(cluster, node) : NULL;
     if (shortfall) {
         rebuff(cluster, &node->supply.record, REBUFF__BROKEN, shortfall);
         node->supply.record.batch = 0;

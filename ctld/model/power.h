@@ -38,6 +38,10 @@ void power_cut_off(struct cluster *cluster, const char *nodes, const char *words
 bool power_is_calling(const struct cluster *cluster, const char *nodes);
 /* They have not come up within ResumeTimeout. */
 void power_give_up(struct cluster *cluster, const struct levy *levy);
+/* Whether it has reported less than its line promises. */
+bool power_falls_short(const struct node *node);
+/* They have come up too small to be of use. So would the rest of their pool, which backs off. */
+void power_reject(struct cluster *cluster, const struct levy *levy);
 /* Has SuspendProgram called. The nodes are idle, and of any pools. */
 void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count);
 /* SuspendTimeout has passed. */

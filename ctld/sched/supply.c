@@ -109,6 +109,39 @@ static void give_up_pool(struct cluster *cluster, struct nodes pool, const struc
     levy(cluster, pool, appetite, power_give_up);
 }
 
+static void reject_pool(struct cluster *cluster, struct nodes pool, const struct appetite *appetite)
+{
+    struct levy levy = { pool.items, pool.count };
+    for (size_t i = 0; i < pool.count; i++) {
+        uint32_t job = pool.items[i]->supply.awaited_by;
+        size_t place = 0;
+        while (place < levy.job_count && levy.jobs[place] != job)
+            place++;
+        if (place == levy.job_count)
+            ARRAY_PUSH(levy.jobs, levy.job_count, job);
+    }
+    power_reject(cluster, &levy);
+    free(levy.jobs);
+}
+
+static bool is_in_vain(const struct cluster *cluster, const struct node *node)
+{
+    const struct supply *supply = &node->supply;
+    if (supply->record.power != POWER__POWERED_UP || !supply->awaited_by || !power_falls_short(node))
+        return false;
+    const struct job *job = job_find(cluster, supply->awaited_by);
+    return job && job->state == JOB_STATE__PENDING && !node->load.shares && !supply->has_worked && !supply->is_wanted;
+}
+
+/* For the next round, which may find those nodes up. */
+static void note_awaited(struct cluster *cluster, const struct appetite *appetite)
+{
+    for (size_t i = 0; i < cluster->config->node_count; i++)
+        cluster->nodes[i]->supply.awaited_by = 0;
+    for (size_t i = appetite->count; i--;)
+        cluster->nodes[appetite->wishes[i].node->index]->supply.awaited_by = appetite->wishes[i].job;
+}
+
 /* ---- Stopping */
 
 static bool is_in_spared_partition(const struct config *config, const struct node *node)
@@ -166,7 +199,7 @@ static bool is_to_stop(struct cluster *cluster, const struct node *node, const b
 /* ---- A round */
 
 struct chores {
-    struct nodes to_ask, to_give_up, to_stop;
+    struct nodes to_ask, to_give_up, to_reject, to_stop;
     const bool *spared;
 };
 
@@ -179,6 +212,8 @@ static void look_at(struct cluster *cluster, struct node *node, struct chores *c
         record->has_order = false;
         node_changed(cluster, node);
     }
+    if (is_in_vain(cluster, node))
+        ARRAY_PUSH(chores->to_reject.items, chores->to_reject.count, node);
     bool is_ready = has_come(cluster, cluster->now.service_ms + record->retry_ms - cluster->now.wall_ms);
     if (record->power == POWER__POWERED_DOWN) {
         if (is_ready && (node->supply.is_wanted || record->has_order))
@@ -205,7 +240,9 @@ void supply_run(struct cluster *cluster)
         if (node_is_cloud(cluster, cluster->nodes[i]))
             look_at(cluster, cluster->nodes[i], &chores);
     by_pool(cluster, chores.to_give_up, &appetite, give_up_pool);
-    if (chores.to_give_up.count) /* their pools are backed off now */
+    by_pool(cluster, chores.to_reject, &appetite, reject_pool);
+    note_awaited(cluster, &appetite);
+    if (chores.to_give_up.count || chores.to_reject.count) /* their pools are backed off now */
         chores.to_ask.count = 0;
     by_pool(cluster, chores.to_ask, &appetite, ask_pool);
     power_stop(cluster, chores.to_stop.items, chores.to_stop.count);

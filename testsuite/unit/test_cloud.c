@@ -283,6 +283,30 @@ START_TEST(a_slow_success_does_not_lift_a_back_off_that_began_after_its_call)
 }
 END_TEST
 
+START_TEST(a_node_that_boots_too_small_does_not_have_its_whole_pool_started)
+{
+    start(_i ? CLOUD TWO_ZONES "FastSchedule=0\n" : CLOUD TWO_ZONES);
+    submit("mem=3900");
+    calls();
+    enlist("e1", 2, 3000);
+    answer("e1", STARTED);
+    ck_assert_str_eq(calls(), "resume w1; ");
+    ck_assert_str_eq(provisions_of(1), "e1 started; e1 given up; w1 asked; ");
+    assert_contains(explain("1")->provisions[1]->words, "e1 came up smaller than its line");
+}
+END_TEST
+
+START_TEST(a_small_node_that_is_of_use_holds_back_no_other)
+{
+    start(CLOUD TWO_ZONES "FastSchedule=0\n");
+    submit("N=2 c=2");
+    calls();
+    enlist("e1", 2, 3000);
+    submit("c=2");
+    ck_assert_str_eq(calls(), "resume e3; ");
+}
+END_TEST
+
 /* ---- A provider that answers at random */
 
 enum { NODE_COUNT = 6 };
@@ -387,6 +411,8 @@ void cloud_cases(TCase *cases)
     tcase_add_test(cases, a_node_has_the_highest_suspend_time_of_its_partitions);
     tcase_add_test(cases, a_call_that_was_killed_or_cut_off_by_a_restart_is_not_said_to_await_its_answer);
     tcase_add_test(cases, a_slow_success_does_not_lift_a_back_off_that_began_after_its_call);
+    tcase_add_loop_test(cases, a_node_that_boots_too_small_does_not_have_its_whole_pool_started, 0, 2);
+    tcase_add_test(cases, a_small_node_that_is_of_use_holds_back_no_other);
     tcase_add_loop_test(
         cases, whatever_the_provider_says_no_machine_starts_twice_and_in_the_end_all_jobs_run_and_all_nodes_stop, 0,
         SEEDS);
