@@ -86,6 +86,7 @@ struct cluster {
         int64_t wake_ms, not_before_ms; /* service time */
         int64_t minute_ms;              /* these two for ResumeRate */
         uint32_t asked_in_minute;
+        int64_t restarted_ms; /* service time */
         struct summons *open; /* see power.c */
     } supplying;              /* see sched/supply.h */
     struct moment now;

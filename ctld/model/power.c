@@ -11,6 +11,7 @@
 #include <utlist.h>
 
 enum { STATUS_NO_CAPACITY = 75, STATUS_QUOTA = 77 };
+enum { ROLL_CALL_MS = 5000 }; /* an agent dials about every 3 s at worst */
 
 /* A call of ResumeProgram that has not ended. */
 struct summons {
@@ -332,10 +333,23 @@ void power_resume(struct cluster *cluster)
 {
     AUTO_FREE struct node **stopping = NULL;
     size_t count = 0;
+    cluster->supplying.restarted_ms = cluster->now.service_ms;
     for (size_t i = 0; i < cluster->config->node_count; i++)
         if (cluster->nodes[i]->supply.record.power == POWER__POWERING_DOWN)
             ARRAY_PUSH(stopping, count, cluster->nodes[i]);
     power_stop(cluster, stopping, count);
+}
+
+int64_t power_roll_call_ends_ms(const struct cluster *cluster)
+{
+    int64_t restarted_ms = cluster->supplying.restarted_ms, ends_ms = restarted_ms + ROLL_CALL_MS;
+    for (size_t i = 0; cluster->now.service_ms < ends_ms && i < cluster->config->node_count; i++) {
+        const struct node *node = cluster->nodes[i];
+        if (node->report && !node->is_linked && !node->down && !node->is_drained && !node->left_ms &&
+            power_allows_jobs(node) && node->silent_since_ms == restarted_ms)
+            return ends_ms;
+    }
+    return 0;
 }
 
 void power_forget_all(struct cluster *cluster)

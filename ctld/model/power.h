@@ -48,6 +48,8 @@ void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count
 void power_finish_stop(struct cluster *cluster, struct node *node);
 /* After a restart, SuspendProgram is called again for each node that is being stopped. ResumeProgram never is. */
 void power_resume(struct cluster *cluster);
+/* In service time, or 0. Until then nothing is started, as agents that a restart has cut off are still coming back. */
+int64_t power_roll_call_ends_ms(const struct cluster *cluster);
 
 /* For node.c and cluster.c. */
 void power_sync(struct cluster *cluster, struct node *node);

@@ -244,6 +244,8 @@ void supply_run(struct cluster *cluster)
     note_awaited(cluster, &appetite);
     if (chores.to_give_up.count || chores.to_reject.count) /* their pools are backed off now */
         chores.to_ask.count = 0;
+    if (!has_come(cluster, power_roll_call_ends_ms(cluster)))
+        chores.to_ask.count = 0;
     by_pool(cluster, chores.to_ask, &appetite, ask_pool);
     power_stop(cluster, chores.to_stop.items, chores.to_stop.count);
     free(chores.to_stop.items);

@@ -92,7 +92,9 @@ void zones_tell_coming(const struct cluster *cluster, const struct job *job, str
         text_printf(lines, " has %u node%s on the way", rows[i]->starting, plural(rows[i]->starting));
         told++;
     }
-    if (!told)
+    if (!told && power_roll_call_ends_ms(cluster))
+        text_add(lines, ", unless one that was up before the controller's restart returns in a moment");
+    else if (!told)
         text_printf(lines, ", as soon as ResumeRate=%u allows", cluster->config->resume_rate);
 }
 

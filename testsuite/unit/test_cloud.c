@@ -307,6 +307,25 @@ START_TEST(a_small_node_that_is_of_use_holds_back_no_other)
 }
 END_TEST
 
+START_TEST(after_a_restart_the_nodes_that_were_up_get_a_moment_to_return_before_others_are_started)
+{
+    start(CLOUD TWO_ZONES);
+    boot("e1");
+    boot("e2");
+    pass_time(MINUTE);
+    restart(HOUR, NULL);
+    submit("c=2");
+    submit("c=2");
+    assert_contains(why(1), "before the controller's restart");
+    boot("e1");
+    ck_assert_str_eq(state_of(1), "RUNNING None");
+    pass_time(5 * SECOND - 1);
+    ck_assert_str_eq(calls(), "");
+    pass_time(1);
+    ck_assert_str_eq(calls(), "resume e3; ");
+}
+END_TEST
+
 /* ---- A provider that answers at random */
 
 enum { NODE_COUNT = 6 };
@@ -413,6 +432,7 @@ void cloud_cases(TCase *cases)
     tcase_add_test(cases, a_slow_success_does_not_lift_a_back_off_that_began_after_its_call);
     tcase_add_loop_test(cases, a_node_that_boots_too_small_does_not_have_its_whole_pool_started, 0, 2);
     tcase_add_test(cases, a_small_node_that_is_of_use_holds_back_no_other);
+    tcase_add_test(cases, after_a_restart_the_nodes_that_were_up_get_a_moment_to_return_before_others_are_started);
     tcase_add_loop_test(
         cases, whatever_the_provider_says_no_machine_starts_twice_and_in_the_end_all_jobs_run_and_all_nodes_stop, 0,
         SEEDS);
