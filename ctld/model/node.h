@@ -13,6 +13,7 @@ struct supply {
     SupplyRecord record;   /* which owns its words */
     int64_t idle_since_ms; /* service time */
     bool has_worked;       /* since it came up */
+    bool leads_call;       /* it was the first node of its last call */
     uint32_t awaited_by;   /* 0, or the first job that wanted it in the last round, when it was not up */
     /* NULL, or the shape that is to have it together with nodes that are not up. It is only ever compared. */
     const struct shape *held_for;

@@ -148,6 +148,7 @@ void power_ask(struct cluster *cluster, const struct levy *levy)
     LL_PREPEND(cluster->supplying.open, summons);
     for (size_t i = 0; i < levy->count; i++) {
         levy->nodes[i]->supply.record.has_order = false;
+        levy->nodes[i]->supply.leads_call = i == 0;
         enter(cluster, levy->nodes[i], POWER__ASKED_FOR);
     }
     cluster_log(cluster, LEVEL_INFO, "node %.200s: asking ResumeProgram", summons->nodes);

@@ -8,7 +8,7 @@
 
 #include <sys/param.h>
 
-enum { EFFORT_IN_A_MS = 2000, MINUTE_MS = 60000 };
+enum { EFFORT_IN_A_MS = 2000, MINUTE_MS = 60000, MOST_CALLS_OF_POOL = 8 };
 
 struct nodes {
     struct node **items;
@@ -68,13 +68,19 @@ static void levy(struct cluster *cluster, struct nodes nodes, const struct appet
     free(levy.jobs);
 }
 
-static bool is_being_asked(const struct cluster *cluster, const struct node *member)
+/* Where the pool has a batch, it has one call at a time. What is wanted while it is full goes into one later call. */
+static bool takes_call(const struct cluster *cluster, const struct node *member)
 {
-    for (size_t i = 0; i < cluster->config->node_count; i++)
-        if (cluster->nodes[i]->supply.record.power == POWER__ASKED_FOR &&
-            power_compare_pools(cluster->nodes[i], member) == 0)
-            return true;
-    return false;
+    size_t calls = 0;
+    for (size_t i = 0; i < cluster->config->node_count; i++) {
+        const struct node *node = cluster->nodes[i];
+        if (node->supply.record.power != POWER__ASKED_FOR || power_compare_pools(node, member) != 0)
+            continue;
+        calls += node->supply.leads_call;
+        if (member->supply.record.batch || calls == MOST_CALLS_OF_POOL)
+            return false;
+    }
+    return true;
 }
 
 static size_t hold_to_rate(struct cluster *cluster, size_t count)
@@ -92,11 +98,11 @@ static size_t hold_to_rate(struct cluster *cluster, size_t count)
     return allowed;
 }
 
-/* Where the pool has a batch, it has one call at a time, for whole jobs and the smallest first. */
+/* A batch is of whole jobs, and the smallest first. */
 static void ask_pool(struct cluster *cluster, struct nodes pool, const struct appetite *appetite)
 {
     size_t batch = pool.items[0]->supply.record.batch, count = batch ? MIN(batch, pool.count) : pool.count;
-    if (batch && is_being_asked(cluster, pool.items[0]))
+    if (!takes_call(cluster, pool.items[0]))
         return;
     while (count < pool.count && pool.items[count]->supply.party == pool.items[count - 1]->supply.party)
         count++;

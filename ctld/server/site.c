@@ -12,12 +12,13 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { THREADS = 32, LEAST_PATIENCE_S = 600 };
+enum { THREADS = 32, MOST_NODE_THREADS = 256, LEAST_PATIENCE_S = 600 };
 
 struct site {
     struct server *server;
-    struct workers *workers; /* NULL until the first script */
-    _Atomic int64_t last_ms; /* on the steady clock, once the controller is stopping */
+    struct workers *workers;      /* NULL until the first script */
+    struct workers *node_workers; /* apart, since ResumeTimeout runs while a call waits for a thread */
+    _Atomic int64_t last_ms;      /* on the steady clock, once the controller is stopping */
 };
 
 struct errand {
@@ -159,10 +160,13 @@ static void on_done(void *self)
 
 void errand_run(struct site *site, struct errand *errand)
 {
-    if (!site->workers)
-        site->workers = workers_create(site->server->base, THREADS);
+    struct workers **workers = errand->nodes ? &site->node_workers : &site->workers;
+    if (!*workers)
+        *workers = workers_create(site->server->base, errand->nodes ? 1 : THREADS);
+    if (errand->nodes)
+        workers_grow(*workers, MOST_NODE_THREADS);
     errand->site = site;
-    workers_run(site->workers, errand->nodes ? run_for_nodes : run, on_done, errand);
+    workers_run(*workers, errand->nodes ? run_for_nodes : run, on_done, errand);
 }
 
 struct site *site_create(struct server *server)
@@ -179,5 +183,6 @@ void site_destroy(struct site *site)
         return;
     site->last_ms = 0;
     workers_destroy(site->workers);
+    workers_destroy(site->node_workers);
     free(site);
 }

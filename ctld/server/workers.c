@@ -19,7 +19,7 @@ struct task {
 
 struct workers {
     pthread_t *threads;
-    unsigned thread_count;
+    size_t thread_count;
     int wake_fd;
     struct event *wake;
     size_t outstanding; /* the loop's own count */
@@ -66,12 +66,18 @@ static void on_wake(evutil_socket_t fd, short what, void *self)
     }
 }
 
+static void add_thread(struct workers *workers)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, serve, workers) != 0)
+        abort();
+    ARRAY_PUSH(workers->threads, workers->thread_count, thread);
+}
+
 struct workers *workers_create(struct event_base *base, unsigned threads)
 {
     struct workers *workers = xcalloc(1, sizeof *workers);
     *workers = (struct workers){
-        .threads = xcalloc(threads, sizeof(pthread_t)),
-        .thread_count = threads,
         .wake_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_work = PTHREAD_COND_INITIALIZER,
@@ -80,8 +86,7 @@ struct workers *workers_create(struct event_base *base, unsigned threads)
     if (workers->wake_fd < 0 || event_add(workers->wake, NULL) < 0)
         abort();
     for (unsigned i = 0; i < threads; i++)
-        if (pthread_create(&workers->threads[i], NULL, serve, workers) != 0)
-            abort();
+        add_thread(workers);
     return workers;
 }
 
@@ -94,6 +99,12 @@ void workers_run(struct workers *workers, work_fn *work, work_fn *done, void *co
     DL_APPEND(workers->waiting, task);
     pthread_mutex_unlock(&workers->lock);
     pthread_cond_signal(&workers->has_work);
+}
+
+void workers_grow(struct workers *workers, size_t most_threads)
+{
+    if (workers->outstanding >= workers->thread_count && workers->thread_count < most_threads)
+        add_thread(workers);
 }
 
 void workers_wait(struct workers *workers, int most_ms)
@@ -117,7 +128,7 @@ void workers_destroy(struct workers *workers)
     workers->is_stopping = true;
     pthread_mutex_unlock(&workers->lock);
     pthread_cond_broadcast(&workers->has_work);
-    for (unsigned i = 0; i < workers->thread_count; i++)
+    for (size_t i = 0; i < workers->thread_count; i++)
         pthread_join(workers->threads[i], NULL);
     event_free(workers->wake);
     close(workers->wake_fd);

@@ -184,6 +184,19 @@ states() { sinfo -h -N -o '%N %t' "$@" | paste -sd' '; }
   has "$(muster why 1)" 'gave up on e1: no agent registered within ResumeTimeout=3'
 }
 
+@test "calls that are slow hold up neither another zone nor a job's scripts" {
+  stock 'west 8 8'
+  program resume "[ \$MUSTER_ZONE != west ] || exec $PROVIDER resume \$1" 'echo $1 >>starts' 'until [ -e go ]; do sleep 0.2; done'
+  mapfile -t zones < <(seq 33 | sed 's/.*/NodeName=s& Zone=z& Weight=1/')
+  cloud_up ResumeTimeout=600 PrologSlurmctld=/bin/true "${zones[@]}" 'NodeName=w1 Zone=west Weight=2'
+  sbatch -a 1-33 -c4 --wrap true
+  second=$(submit -C west --wrap true)
+  wait_until started 33 && wait_job "$second" COMPLETED || failed=1
+  touch go
+  wait_until log_has controller 'node s33: ResumeProgram answers'
+  is "${failed:-}" ''
+}
+
 @test "idle nodes are stopped after SuspendTime, but for SuspendExcNodes, and are started again" {
   stock '- 8 8'
   cloud_up SuspendTime=1 SuspendExcNodes=c1 'NodeName=c[1-2]'

@@ -326,6 +326,17 @@ START_TEST(after_a_restart_the_nodes_that_were_up_get_a_moment_to_return_before_
 }
 END_TEST
 
+START_TEST(nodes_that_are_wanted_while_eight_calls_are_open_go_into_one)
+{
+    start(CLOUD "NodeName=e[1-20]\n");
+    for (int i = 0; i < 20; i++)
+        submit("c=2");
+    ck_assert_str_eq(strstr(calls(), "resume e8"), "resume e8; ");
+    answer("e3", STARTED);
+    ck_assert_str_eq(calls(), "resume e[9-20]; ");
+}
+END_TEST
+
 /* ---- A provider that answers at random */
 
 enum { NODE_COUNT = 6 };
@@ -433,6 +444,7 @@ void cloud_cases(TCase *cases)
     tcase_add_loop_test(cases, a_node_that_boots_too_small_does_not_have_its_whole_pool_started, 0, 2);
     tcase_add_test(cases, a_small_node_that_is_of_use_holds_back_no_other);
     tcase_add_test(cases, after_a_restart_the_nodes_that_were_up_get_a_moment_to_return_before_others_are_started);
+    tcase_add_test(cases, nodes_that_are_wanted_while_eight_calls_are_open_go_into_one);
     tcase_add_loop_test(
         cases, whatever_the_provider_says_no_machine_starts_twice_and_in_the_end_all_jobs_run_and_all_nodes_stop, 0,
         SEEDS);
