@@ -85,7 +85,7 @@ static int check_node(const struct claim *claim, const struct node *node, struct
 }
 
 /* In the order in which they are picked. */
-enum grade { IN_USE_BY_IT, ALREADY_ITS, FREE, ALLOWED_BY_FLAGS, UNFIT };
+enum grade { IN_USE_BY_IT, ALREADY_ITS, FREE, FREE_BUT_OFF, ALLOWED_BY_FLAGS, UNFIT };
 
 static enum grade grade_of(const struct claim *claim, const struct node *node)
 {
@@ -93,11 +93,14 @@ static enum grade grade_of(const struct claim *claim, const struct node *node)
         return UNFIT;
     if (had_node(claim, node) && guest_on(claim, node))
         return IN_USE_BY_IT;
-    if (!node->in_service)
+    bool can_be_started = node->supply.record.power != POWER__POWERED_UP && !node->is_drained && !node->down;
+    if (!node->in_service && !can_be_started)
         return UNFIT;
     if (had_node(claim, node))
         return ALREADY_ITS;
-    return rival_on(claim, node, true) || job_on(claim, node, true) ? ALLOWED_BY_FLAGS : FREE;
+    if (rival_on(claim, node, true) || job_on(claim, node, true))
+        return ALLOWED_BY_FLAGS;
+    return node->in_service ? FREE : FREE_BUT_OFF;
 }
 
 /* Moves the best to the front, and leaves out the rest. */

@@ -249,6 +249,17 @@ START_TEST(reservations_may_touch_but_overlap_only_by_a_flag)
 }
 END_TEST
 
+START_TEST(a_count_of_nodes_is_made_up_with_cloud_nodes_that_are_off)
+{
+    start("ResumeProgram=/up\nNodeName=c[1-4] State=CLOUD CPUs=2 RealMemory=4000\nPartitionName=p Nodes=ALL "
+          "Default=YES\n");
+    enlist("c4", 2, 4000);
+    update_node("c1", NODE_ACTION__DRAIN);
+    ck_assert_int_eq(reserve_in(HOUR, RESERVATION(.name = "a", .has_node_count = true, .node_count = 2)), ERR_NONE);
+    ck_assert_str_eq(rules_reservation(world.cluster, "a")->record->reservation->nodes, "c[2,4]");
+}
+END_TEST
+
 START_TEST(a_reservation_starts_no_sooner_than_a_running_jobs_limit)
 {
     start_nodes(NODES);
@@ -317,6 +328,7 @@ void rule_change_cases(TCase *cases)
     tcase_add_test(cases, what_jobs_or_partitions_use_is_not_deleted);
     tcase_add_test(cases, usage_outlasts_changes_until_it_is_reset);
     tcase_add_test(cases, reservations_may_touch_but_overlap_only_by_a_flag);
+    tcase_add_test(cases, a_count_of_nodes_is_made_up_with_cloud_nodes_that_are_off);
     tcase_add_test(cases, a_reservation_starts_no_sooner_than_a_running_jobs_limit);
     tcase_add_test(cases, picked_nodes_are_free_and_in_service);
     tcase_add_test(cases, a_reservation_keeps_what_its_jobs_need);
