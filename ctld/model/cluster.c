@@ -95,6 +95,13 @@ int cluster_check_config(const struct cluster *cluster, const struct config *con
         if (node->load.shares && !node->line->dynamic_line && !config_find_node(config, node->name))
             return error_set(err, ERR_CONFIG, "node %s cannot be removed while job %u runs on it; drain it first",
                              node->name, node->load.shares->job->id);
+        bool runs =
+            node_is_cloud(cluster, node) && (node->supply.record.power == POWER__POWERED_UP || power_is_coming(node));
+        if (runs && !node->line->dynamic_line && !config_find_node(config, node->name))
+            return error_set(err, ERR_CONFIG,
+                             "node %s cannot be removed while its machine runs, since nothing would ever stop it; "
+                             "give it State=POWER_DOWN first",
+                             node->name);
     }
     return 0;
 }

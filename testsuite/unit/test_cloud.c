@@ -337,6 +337,19 @@ START_TEST(nodes_that_are_wanted_while_eight_calls_are_open_go_into_one)
 }
 END_TEST
 
+START_TEST(a_reconfigure_cannot_drop_a_machine_that_runs)
+{
+    start(CLOUD "NodeName=e[1-2]\n");
+    update_node("e2", NODE_ACTION__POWER_UP);
+    ck_assert_int_eq(reconfigure(CLOUD "NodeName=e1\n"), -1);
+    boot("e2");
+    ck_assert_int_eq(reconfigure(CLOUD "NodeName=e1\n"), -1);
+    assert_contains(world.err.text, "node e2 cannot be removed while its machine runs");
+    update_node("e2", NODE_ACTION__POWER_DOWN);
+    ck_assert_int_eq(reconfigure(CLOUD "NodeName=e1\n"), 0);
+}
+END_TEST
+
 /* ---- A provider that answers at random */
 
 enum { NODE_COUNT = 6 };
@@ -445,6 +458,7 @@ void cloud_cases(TCase *cases)
     tcase_add_test(cases, a_small_node_that_is_of_use_holds_back_no_other);
     tcase_add_test(cases, after_a_restart_the_nodes_that_were_up_get_a_moment_to_return_before_others_are_started);
     tcase_add_test(cases, nodes_that_are_wanted_while_eight_calls_are_open_go_into_one);
+    tcase_add_test(cases, a_reconfigure_cannot_drop_a_machine_that_runs);
     tcase_add_loop_test(
         cases, whatever_the_provider_says_no_machine_starts_twice_and_in_the_end_all_jobs_run_and_all_nodes_stop, 0,
         SEEDS);
