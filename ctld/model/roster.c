@@ -63,9 +63,13 @@ int roster_check(const struct cluster *cluster, const char *name, const char *li
     if (strlen(name) > MAX_NAME_BYTES || strlen(line) > MAX_LINE_BYTES)
         return error_set(err, ERR_INVALID, "a node's name has at most %d bytes, and its line %d", MAX_NAME_BYTES,
                          MAX_LINE_BYTES);
-    if (inventory_check_name(name, "node", err) < 0 ||
-        read_line(file, name, line, &(struct node_config){ 0 }, &arena, err) < 0)
+    struct node_config node = { 0 };
+    if (inventory_check_name(name, "node", err) < 0 || read_line(file, name, line, &node, &arena, err) < 0)
         return error_set(err, ERR_INVALID, "%s", err->text);
+    if (node.is_cloud && file->resume_program && (!node.cpus || !node.memory_mib))
+        return error_set(err, ERR_INVALID,
+                         "node %s has State=CLOUD and needs CPUs and RealMemory, by which it counts while it is off",
+                         name);
     for (size_t i = 0; i <= file->node_set_count; i++)
         if (i < file->node_set_count ? strcmp(file->node_sets[i].name, name) == 0 : strcasecmp(name, "ALL") == 0)
             return error_set(err, ERR_INVALID, "%s names a set of nodes", name);

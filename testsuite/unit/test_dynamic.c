@@ -101,8 +101,18 @@ START_TEST(a_line_in_the_file_takes_over_a_dynamic_node_with_its_jobs)
 }
 END_TEST
 
+START_TEST(a_cloud_node_is_created_only_with_its_size)
+{
+    start(OPEN "ResumeProgram=/up\n");
+    ck_assert_int_eq(roster_check(world.cluster, "c1", "State=CLOUD CPUs=2", 1, &world.err), -1);
+    assert_contains(world.err.text, "needs CPUs and RealMemory");
+    ck_assert_int_eq(roster_check(world.cluster, "c1", "State=CLOUD Sockets=2 RealMemory=9", 1, &world.err), 0);
+}
+END_TEST
+
 void dynamic_cases(TCase *cases)
 {
+    tcase_add_test(cases, a_cloud_node_is_created_only_with_its_size);
     tcase_add_test(cases, the_last_node_counts_as_away_for_a_day_and_then_no_longer);
     tcase_add_test(cases, a_job_that_is_pinned_to_a_node_that_has_left_revives_with_it_or_fails_in_time);
     tcase_add_test(cases, an_address_is_refused_with_the_node_that_has_it_before_one_that_had_it);
