@@ -101,6 +101,7 @@ struct config {
     uint32_t controller_port, agent_port, first_job_id, max_job_count, max_array_size;
     uint32_t kill_wait_s, task_wait_s, min_job_age_s, agent_timeout_s, registration_timeout_s, infeasible_timeout_s;
     uint32_t min_memory_percent, enforce_partition_limits, group_update_s, hook_timeout_s;
+    bool idles_on_suspend;
     uint32_t purge_hours;                   /* 0 for never */
     uint32_t scheduler_type, priority_type; /* enums */
     const char *scheduler_parameters;

@@ -263,7 +263,8 @@ const struct key cluster_keys[] = {
       .traits = FOR_COMMANDS },
     { CLUSTER("SlurmctldLogFile", KEY_PATH, controller_log_file), "By default syslog", .traits = NEEDS_RESTART },
     { CLUSTER("SlurmctldParameters", KEY_STRING, controller_parameters),
-      "`node_reg_mem_percent=N`: how much of its memory a node must report; 99" },
+      "`node_reg_mem_percent=N`: how much of its memory a node must report; 99. `idle_on_node_suspend`: stopping a "
+      "cloud node lifts its drain or down" },
     { CLUSTER("SlurmctldPidFile", KEY_PATH, controller_pid_file), "Where the controller notes its process id",
       .traits = NEEDS_RESTART },
     { CLUSTER("SlurmctldPort", KEY_NUMBER, controller_port), "Of a range, the first is used", .min = 1, .max = 65535,

@@ -47,6 +47,10 @@ static int read_daemon_parameter(const struct word *word, struct error *err)
 {
     if (is(word, "node_reg_mem_percent"))
         return parse_u32(word->value ? word->value : "", 1, 100, &word->config->min_memory_percent, err);
+    if (is(word, "idle_on_node_suspend") && strcmp(word->key, "SlurmctldParameters") == 0) {
+        word->config->idles_on_suspend = true;
+        return 0;
+    }
     if (!is(word, "config_overrides") || strcmp(word->key, "SlurmdParameters") != 0)
         return pass_over(word, err);
     word->config->size_rule = SIZE_AS_CONFIGURED;

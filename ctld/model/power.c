@@ -308,6 +308,8 @@ void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count
     for (size_t i = 0; i < count; i++) {
         nodes[i]->supply.record.has_order = false;
         enter(cluster, nodes[i], POWER__POWERING_DOWN);
+        if (cluster->config->idles_on_suspend && (nodes[i]->is_drained || nodes[i]->down) && !nodes[i]->is_out_by_line)
+            node_apply_action(cluster, nodes[i], NODE_ACTION__RESUME, NULL, cluster->config->controller_uid);
     }
     order(cluster, EFFECT_POWER_DOWN, nodes, count);
 }

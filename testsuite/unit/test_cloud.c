@@ -350,6 +350,19 @@ START_TEST(a_reconfigure_cannot_drop_a_machine_that_runs)
 }
 END_TEST
 
+START_TEST(a_stop_lifts_a_drain_only_with_idle_on_node_suspend)
+{
+    start(_i ? CLOUD "NodeName=e1\nSlurmctldParameters=idle_on_node_suspend\n" : CLOUD "NodeName=e1\n");
+    boot("e1");
+    update_node("e1", NODE_ACTION__DRAIN);
+    update_node("e1", NODE_ACTION__POWER_DOWN);
+    disconnect("e1");
+    submit("");
+    pass_time(30 * SECOND);
+    ck_assert_str_eq(calls(), _i ? "suspend e1; resume e1; " : "suspend e1; ");
+}
+END_TEST
+
 /* ---- A provider that answers at random */
 
 enum { NODE_COUNT = 6 };
@@ -459,6 +472,7 @@ void cloud_cases(TCase *cases)
     tcase_add_test(cases, after_a_restart_the_nodes_that_were_up_get_a_moment_to_return_before_others_are_started);
     tcase_add_test(cases, nodes_that_are_wanted_while_eight_calls_are_open_go_into_one);
     tcase_add_test(cases, a_reconfigure_cannot_drop_a_machine_that_runs);
+    tcase_add_loop_test(cases, a_stop_lifts_a_drain_only_with_idle_on_node_suspend, 0, 2);
     tcase_add_loop_test(
         cases, whatever_the_provider_says_no_machine_starts_twice_and_in_the_end_all_jobs_run_and_all_nodes_stop, 0,
         SEEDS);
