@@ -5,6 +5,7 @@
 #include "common/config/inventory.h"
 #include "ctld/model/node.h"
 
+#include <assert.h>
 #include <uthash.h>
 
 enum { MAX_NAME_BYTES = 255, MAX_LINE_BYTES = 4096 };
@@ -96,12 +97,18 @@ void roster_put(struct cluster *cluster, const char *name, const char *line)
     cluster->needs_refresh = true;
 }
 
-static void drop(struct cluster *cluster, struct recruit *recruit)
+static void recruit_destroy(struct recruit *recruit)
 {
-    HASH_DEL(cluster->roster, recruit);
     free(recruit->name);
     free(recruit->line);
     free(recruit);
+}
+
+static void drop(struct cluster *cluster, struct recruit *recruit)
+{
+    assert(recruit != cluster->roster || !recruit->hh.prev); /* which the analyser cannot tell */
+    HASH_DEL(cluster->roster, recruit);
+    recruit_destroy(recruit);
 }
 
 void roster_drop(struct cluster *cluster, const char *name)
@@ -129,6 +136,10 @@ const struct config *roster_extend(struct cluster *cluster, const struct config 
 
 void roster_destroy(struct cluster *cluster)
 {
-    while (cluster->roster)
-        drop(cluster, cluster->roster);
+    struct recruit *each = cluster->roster;
+    HASH_CLEAR(hh, cluster->roster);
+    for (struct recruit *next; each; each = next) {
+        next = each->hh.next;
+        recruit_destroy(each);
+    }
 }
