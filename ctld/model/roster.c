@@ -5,6 +5,7 @@
 #include "common/config/inventory.h"
 #include "ctld/model/node.h"
 
+#include <assert.h>
 #include <uthash.h>
 
 enum { MAX_NAME_BYTES = 255, MAX_LINE_BYTES = 4096 };
@@ -63,9 +64,13 @@ int roster_check(const struct cluster *cluster, const char *name, const char *li
     if (strlen(name) > MAX_NAME_BYTES || strlen(line) > MAX_LINE_BYTES)
         return error_set(err, ERR_INVALID, "a node's name has at most %d bytes, and its line %d", MAX_NAME_BYTES,
                          MAX_LINE_BYTES);
-    if (inventory_check_name(name, "node", err) < 0 ||
-        read_line(file, name, line, &(struct node_config){ 0 }, &arena, err) < 0)
+    struct node_config node = { 0 };
+    if (inventory_check_name(name, "node", err) < 0 || read_line(file, name, line, &node, &arena, err) < 0)
         return error_set(err, ERR_INVALID, "%s", err->text);
+    if (node.is_cloud && file->resume_program && (!node.cpus || !node.memory_mib))
+        return error_set(err, ERR_INVALID,
+                         "node %s has State=CLOUD and needs CPUs and RealMemory, by which it counts while it is off",
+                         name);
     for (size_t i = 0; i <= file->node_set_count; i++)
         if (i < file->node_set_count ? strcmp(file->node_sets[i].name, name) == 0 : strcasecmp(name, "ALL") == 0)
             return error_set(err, ERR_INVALID, "%s names a set of nodes", name);
@@ -92,12 +97,18 @@ void roster_put(struct cluster *cluster, const char *name, const char *line)
     cluster->needs_refresh = true;
 }
 
-static void drop(struct cluster *cluster, struct recruit *recruit)
+static void recruit_destroy(struct recruit *recruit)
 {
-    HASH_DEL(cluster->roster, recruit);
     free(recruit->name);
     free(recruit->line);
     free(recruit);
+}
+
+static void drop(struct cluster *cluster, struct recruit *recruit)
+{
+    assert(recruit != cluster->roster || !recruit->hh.prev); /* which the analyser cannot tell */
+    HASH_DEL(cluster->roster, recruit);
+    recruit_destroy(recruit);
 }
 
 void roster_drop(struct cluster *cluster, const char *name)
@@ -125,6 +136,10 @@ const struct config *roster_extend(struct cluster *cluster, const struct config 
 
 void roster_destroy(struct cluster *cluster)
 {
-    while (cluster->roster)
-        drop(cluster, cluster->roster);
+    struct recruit *each = cluster->roster;
+    HASH_CLEAR(hh, cluster->roster);
+    for (struct recruit *next; each; each = next) {
+        next = each->hh.next;
+        recruit_destroy(each);
+    }
 }

@@ -8,7 +8,7 @@
 
 #include <sys/param.h>
 
-enum { EFFORT_IN_A_MS = 2000, MINUTE_MS = 60000 };
+enum { EFFORT_IN_A_MS = 2000, MINUTE_MS = 60000, MOST_CALLS_OF_POOL = 8 };
 
 struct nodes {
     struct node **items;
@@ -68,13 +68,19 @@ static void levy(struct cluster *cluster, struct nodes nodes, const struct appet
     free(levy.jobs);
 }
 
-static bool is_being_asked(const struct cluster *cluster, const struct node *member)
+/* Where the pool has a batch, it has one call at a time. What is wanted while it is full goes into one later call. */
+static bool takes_call(const struct cluster *cluster, const struct node *member)
 {
-    for (size_t i = 0; i < cluster->config->node_count; i++)
-        if (cluster->nodes[i]->supply.record.power == POWER__ASKED_FOR &&
-            power_compare_pools(cluster->nodes[i], member) == 0)
-            return true;
-    return false;
+    size_t calls = 0;
+    for (size_t i = 0; i < cluster->config->node_count; i++) {
+        const struct node *node = cluster->nodes[i];
+        if (node->supply.record.power != POWER__ASKED_FOR || power_compare_pools(node, member) != 0)
+            continue;
+        calls += node->supply.leads_call;
+        if (member->supply.record.batch || calls == MOST_CALLS_OF_POOL)
+            return false;
+    }
+    return true;
 }
 
 static size_t hold_to_rate(struct cluster *cluster, size_t count)
@@ -92,11 +98,11 @@ static size_t hold_to_rate(struct cluster *cluster, size_t count)
     return allowed;
 }
 
-/* Where the pool has a batch, it has one call at a time, for whole jobs and the smallest first. */
+/* A batch is of whole jobs, and the smallest first. */
 static void ask_pool(struct cluster *cluster, struct nodes pool, const struct appetite *appetite)
 {
     size_t batch = pool.items[0]->supply.record.batch, count = batch ? MIN(batch, pool.count) : pool.count;
-    if (batch && is_being_asked(cluster, pool.items[0]))
+    if (!takes_call(cluster, pool.items[0]))
         return;
     while (count < pool.count && pool.items[count]->supply.party == pool.items[count - 1]->supply.party)
         count++;
@@ -107,6 +113,39 @@ static void ask_pool(struct cluster *cluster, struct nodes pool, const struct ap
 static void give_up_pool(struct cluster *cluster, struct nodes pool, const struct appetite *appetite)
 {
     levy(cluster, pool, appetite, power_give_up);
+}
+
+static void reject_pool(struct cluster *cluster, struct nodes pool, const struct appetite *appetite)
+{
+    struct levy levy = { pool.items, pool.count };
+    for (size_t i = 0; i < pool.count; i++) {
+        uint32_t job = pool.items[i]->supply.awaited_by;
+        size_t place = 0;
+        while (place < levy.job_count && levy.jobs[place] != job)
+            place++;
+        if (place == levy.job_count)
+            ARRAY_PUSH(levy.jobs, levy.job_count, job);
+    }
+    power_reject(cluster, &levy);
+    free(levy.jobs);
+}
+
+static bool is_in_vain(const struct cluster *cluster, const struct node *node)
+{
+    const struct supply *supply = &node->supply;
+    if (supply->record.power != POWER__POWERED_UP || !supply->awaited_by || !power_falls_short(node))
+        return false;
+    const struct job *job = job_find(cluster, supply->awaited_by);
+    return job && job->state == JOB_STATE__PENDING && !node->load.shares && !supply->has_worked && !supply->is_wanted;
+}
+
+/* For the next round, which may find those nodes up. */
+static void note_awaited(struct cluster *cluster, const struct appetite *appetite)
+{
+    for (size_t i = 0; i < cluster->config->node_count; i++)
+        cluster->nodes[i]->supply.awaited_by = 0;
+    for (size_t i = appetite->count; i--;)
+        cluster->nodes[appetite->wishes[i].node->index]->supply.awaited_by = appetite->wishes[i].job;
 }
 
 /* ---- Stopping */
@@ -166,7 +205,7 @@ static bool is_to_stop(struct cluster *cluster, const struct node *node, const b
 /* ---- A round */
 
 struct chores {
-    struct nodes to_ask, to_give_up, to_stop;
+    struct nodes to_ask, to_give_up, to_reject, to_stop;
     const bool *spared;
 };
 
@@ -179,6 +218,8 @@ static void look_at(struct cluster *cluster, struct node *node, struct chores *c
         record->has_order = false;
         node_changed(cluster, node);
     }
+    if (is_in_vain(cluster, node))
+        ARRAY_PUSH(chores->to_reject.items, chores->to_reject.count, node);
     bool is_ready = has_come(cluster, cluster->now.service_ms + record->retry_ms - cluster->now.wall_ms);
     if (record->power == POWER__POWERED_DOWN) {
         if (is_ready && (node->supply.is_wanted || record->has_order))
@@ -205,7 +246,11 @@ void supply_run(struct cluster *cluster)
         if (node_is_cloud(cluster, cluster->nodes[i]))
             look_at(cluster, cluster->nodes[i], &chores);
     by_pool(cluster, chores.to_give_up, &appetite, give_up_pool);
-    if (chores.to_give_up.count) /* their pools are backed off now */
+    by_pool(cluster, chores.to_reject, &appetite, reject_pool);
+    note_awaited(cluster, &appetite);
+    if (chores.to_give_up.count || chores.to_reject.count) /* their pools are backed off now */
+        chores.to_ask.count = 0;
+    if (!has_come(cluster, power_roll_call_ends_ms(cluster)))
         chores.to_ask.count = 0;
     by_pool(cluster, chores.to_ask, &appetite, ask_pool);
     power_stop(cluster, chores.to_stop.items, chores.to_stop.count);
