@@ -51,6 +51,7 @@ libcommon_a_SOURCES = \
 	common/config/topology.c common/config/topology.h \
 	common/config/values.c \
 	common/config/vocabulary.c common/config/vocabulary.h \
+	common/wire/algorithms.c common/wire/algorithms.h \
 	common/wire/channel.c common/wire/channel.h \
 	common/wire/credential.c common/wire/credential.h \
 	common/wire/dial.c common/wire/dial.h \
@@ -332,7 +333,7 @@ bin_muster_SOURCES = \
 	cli/why/demand.c \
 	cli/why/page.c cli/why/page.h \
 	cli/why/why.c
-bin_muster_LDADD = libcommon.a $(JANSSON_LIBS) $(WIRE_LIBS)
+bin_muster_LDADD = libcommon.a $(WIRE_LIBS) $(JANSSON_LIBS)
 
 HOOK_LUA = ctld/hook/dialects.lua ctld/hook/fields.lua ctld/hook/interface.lua
 BUILT_SOURCES = $(nodist_libcommon_a_SOURCES) $(HOOK_LUA:.lua=.inc)

@@ -17,6 +17,8 @@ AC_CHECK_HEADERS([uthash.h utlist.h], [], [AC_MSG_ERROR([uthash's headers are mi
 AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([the C library has no closefrom(); glibc has it from 2.34])])
 
 PKG_CHECK_MODULES([WIRE], [libevent_core >= 2.1 libevent_openssl openssl >= 3.0 munge libprotobuf-c >= 1.3])
+# At each start libcrypto looks up thousands of its own symbols, in every library that is named before it.
+WIRE_LIBS="-lcrypto -lssl $WIRE_LIBS"
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.24])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])

@@ -1,6 +1,8 @@
 /* tls.c - OpenSSL, set up for pre-shared keys and a quick start. */
 #include "common/wire/tls.h"
 
+#include "common/wire/algorithms.h"
+
 #include <stdlib.h>
 #include <sys/random.h>
 
@@ -48,7 +50,7 @@ void tls_prepare(void)
                          OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS | OPENSSL_INIT_NO_ADD_ALL_CIPHERS |
                          OPENSSL_INIT_NO_ADD_ALL_DIGESTS,
                      NULL);
-    context = must(SSL_CTX_new(TLS_method()));
+    context = must(SSL_CTX_new_ex(algorithms_load(), NULL, TLS_method()));
     key_slot = SSL_get_ex_new_index(0, NULL, NULL, NULL, forget_key);
     if (!SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) || !SSL_CTX_set_ciphersuites(context, suite_name) ||
         !SSL_CTX_set1_groups_list(context, "X25519") || !SSL_CTX_set_num_tickets(context, 0))
