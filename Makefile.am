@@ -188,6 +188,7 @@ sbin_musterctld_SOURCES = \
 	ctld/server/directory.c ctld/server/directory.h \
 	ctld/server/health.c ctld/server/health.h \
 	ctld/server/history.c ctld/server/history.h \
+	ctld/server/holdings.c ctld/server/holdings.h \
 	ctld/server/hooks.c ctld/server/hooks.h \
 	ctld/server/journal.c ctld/server/journal.h \
 	ctld/server/launch.c ctld/server/launch.h \
@@ -282,13 +283,19 @@ bin_muster_SOURCES = \
 	cli/words.c cli/words.h \
 	cli/listing/cells.c \
 	cli/listing/columns.c cli/listing/columns.h \
+	cli/listing/document.c cli/listing/document.h \
+	cli/listing/format.c cli/listing/format.h \
+	cli/listing/job_setup.c cli/listing/job_setup.h \
 	cli/listing/jobs.c cli/listing/jobs.h \
+	cli/listing/manner.c cli/listing/manner.h \
 	cli/listing/nodes.c cli/listing/nodes.h \
 	cli/listing/reservations.c cli/listing/reservations.h \
 	cli/listing/rules.c cli/listing/rules.h \
-	cli/listing/sheet.c cli/listing/sheet.h \
+	cli/listing/schemas.h cli/listing/job_schemas.c cli/listing/node_schemas.c \
+	cli/listing/sort.c cli/listing/sort.h \
 	cli/listing/steps.c cli/listing/steps.h \
 	cli/listing/style.c cli/listing/style.h \
+	cli/listing/table.c cli/listing/table.h \
 	cli/sacctmgr/change.c \
 	cli/sacctmgr/limits.c cli/sacctmgr/limits.h \
 	cli/sacctmgr/sacctmgr.c cli/sacctmgr/sacctmgr.h \
@@ -298,13 +305,15 @@ bin_muster_SOURCES = \
 	cli/sacct/fields.c cli/sacct/fields.h \
 	cli/sacct/query.c cli/sacct/query.h \
 	cli/sacct/sacct.c \
-	cli/sacct/table.c cli/sacct/table.h \
+	cli/sacct/schemas.c cli/sacct/schemas.h \
+	cli/sacct/sieve.c cli/sacct/sieve.h \
 	cli/salloc/salloc.c \
 	cli/salloc/session.c cli/salloc/session.h \
 	cli/sbatch/compose.c cli/sbatch/compose.h \
 	cli/sbatch/sbatch.c \
 	cli/sbatch/script.c cli/sbatch/script.h \
 	cli/scontrol/change.c \
+	cli/scontrol/records.c cli/scontrol/records.h \
 	cli/scontrol/reserve.c \
 	cli/scontrol/scontrol.c cli/scontrol/scontrol.h \
 	cli/scontrol/show.c \
@@ -346,7 +355,7 @@ uninstall-hook:
 
 dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/hook.md \
 	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md docs/why.md docs/policy.md \
-	docs/accounts.md docs/reservations.md \
+	docs/accounts.md docs/listings.md docs/reservations.md \
 	docs/history.md docs/steps.md docs/cloud.md docs/containment.md docs/mpi.md docs/scripts.md \
 	etc/job_submit.lua etc/muster.conf.example
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e \
@@ -360,7 +369,8 @@ endif
 testsuite_unit_unit_SOURCES = \
 	cli/request.c cli/wishes.c \
 	cli/choice.c cli/listing/cells.c cli/listing/columns.c cli/listing/jobs.c \
-	cli/sacct/fields.c cli/sacct/query.c cli/sacct/table.c \
+	cli/listing/format.c cli/listing/job_setup.c cli/listing/manner.c cli/listing/sort.c cli/listing/table.c \
+	cli/sacct/fields.c cli/sacct/query.c \
 	testsuite/unit/main.c testsuite/unit/suites.h \
 	testsuite/unit/invent.c testsuite/unit/invent.h \
 	testsuite/unit/oracle.c testsuite/unit/oracle.h \
@@ -384,6 +394,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_het_proof.c \
 	testsuite/unit/test_history.c \
 	testsuite/unit/test_lifecycle.c \
+	testsuite/unit/test_listing.c \
 	testsuite/unit/test_limits.c \
 	testsuite/unit/test_notations.c \
 	testsuite/unit/test_placement.c \

@@ -4,7 +4,18 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-/* A job's name may hold any bytes, and JSON may not. */
+json_t *json_of_text(const char *string)
+{
+    json_t *value = json_string(string);
+    if (value)
+        return value;
+    AUTO_FREE char *copy = xstrdup(string);
+    for (char *c = copy; *c; c += utf8_length(c))
+        if (!utf8_length(c))
+            *c = '?';
+    return must(json_string(copy));
+}
+
 static json_t *of_string(const char *string)
 {
     AUTO_TEXT struct text text = { 0 };
@@ -12,11 +23,7 @@ static json_t *of_string(const char *string)
     strings_split(&lines, string, "\n");
     for (size_t i = 0; i < lines.count; i++)
         text_add_item(&text, "; ", lines.items[i]);
-    json_t *value = json_string(text_get(&text));
-    for (size_t i = 0; !value && i < text.length; i++)
-        if (text.data[i] & 0x80)
-            text.data[i] = '?';
-    return value ? value : json_string(text.data);
+    return json_of_text(text_get(&text));
 }
 
 /* Returns the one that lies at `place` in an array of the field's type. */

@@ -3,6 +3,7 @@
 #include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/listing/style.h"
+#include "cli/listing/table.h"
 #include "common/base/clock.h"
 #include "common/base/units.h"
 
@@ -19,9 +20,11 @@ struct settings {
 
 #define AT(field) .offset = offsetof(struct settings, field)
 static const struct cli_option options[] = {
+    { OPTION_GROUP("Choosing jobs") },
     { "jobs", 'j', "IDS", option_string, AT(choice.ids), NULL, "only these jobs" },
     { "users", 'u', "USERS", option_string, AT(choice.users), NULL, "only jobs of these users" },
     { "partition", 'p', "NAMES", option_string, AT(choice.partitions), NULL, "only jobs in these partitions" },
+    { OPTION_GROUP("Output") },
     { "norm", 'n', NULL, option_flag, AT(normalizes), NULL, "show each factor from 0 to 1, without its weight" },
     { "weights", 'w', NULL, option_flag, AT(shows_weights), NULL, "show the weights instead" },
     { 0 },
@@ -31,7 +34,9 @@ static const struct cli_syntax syntax = {
     .program = "sprio",
     .summary = "Lists what the priorities of waiting jobs are made of.",
     .version = SLURM_VERSION_LINE,
-    .tables = { { options }, { style_option_rows, offsetof(struct settings, style) } },
+    .tables = { { options },
+                { style_option_rows, offsetof(struct settings, style) },
+                { cluster_option_rows, offsetof(struct settings, style.clusters) } },
 };
 
 static const struct {
@@ -76,6 +81,16 @@ static void partition(struct cell *cell, const void *job)
     cell_string(cell, &((const JobRow *)job)->resources->partition);
 }
 
+static void account(struct cell *cell, const void *job)
+{
+    cell_string(cell, &((const JobRow *)job)->resources->account);
+}
+
+static void qos_name(struct cell *cell, const void *job)
+{
+    cell_string(cell, &((const JobRow *)job)->resources->qos);
+}
+
 static void nice_value(struct cell *cell, const void *job)
 {
     const Wishes *wishes = ((const JobRow *)job)->wishes;
@@ -92,6 +107,9 @@ static const struct column columns[] = {
     { 'i', "JobID", "JOBID", cell_u32, JOB_HAS(id), "Weights" },
     { 'r', "PartitionName", "PARTITION", partition, JOB },
     { 'u', "User", "USER", cell_user, JOB_HAS(uid) },
+    { 'o', "Account", "ACCOUNT", account, JOB, .traits = IS_FREE_TEXT },
+    { 'n', "QOSName", "QOSNAME", qos_name, JOB, .traits = IS_FREE_TEXT },
+    { 'c', "Cluster", "CLUSTER", cell_cluster },
     { 'Y', "Priority", "PRIORITY", cell_u32, JOB_HAS(priority) },
     { 'y', "NormPriority", "PRIORITY", plain_priority, JOB },
     { 'N', "Nice", "NICE", nice_value, JOB },
@@ -197,17 +215,18 @@ static int list(struct client *client, const struct settings *settings, struct w
 {
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_FREE char *usual = usual_format(settings, weights);
+    const struct view view = { columns, usual, "i", !settings->style.is_long };
     struct format format;
     void **rows = (void *[]){ weights };
     size_t count = 1;
-    if (style_format(&settings->style, columns, usual, &format, &arena, err) < 0 ||
+    if (style_format(&settings->style, &view, &format, &arena, err) < 0 ||
         (!settings->shows_weights && !(rows = fetch_jobs(client, settings->choice, weights, &count, &arena, err))) ||
-        rows_sort(rows, count, columns, settings->style.sort ? settings->style.sort : "i", err) < 0)
+        style_sort(&settings->style, &view, rows, count, err) < 0)
         return -1;
     if (!count && (settings->choice.ids || settings->choice.users))
         fputs("Unable to find jobs matching user/id(s) specified\n", stderr);
     else
-        rows_print(&format, rows, count, !settings->style.no_heading);
+        table_print(&format, rows, count, !settings->style.no_heading);
     return 0;
 }
 
@@ -217,9 +236,9 @@ int sprio_main(int argc, char **argv)
     struct settings settings = { 0 };
     struct weighing weights = { 0 };
     struct error err;
-    if (options_from_environment(&syntax, "SPRIO", &settings, &err) == 0 &&
-        options_parse(&syntax, argc, argv, &settings, &err) >= 0 && (client = client_open("sprio", NULL, &err)) &&
-        fetch_weights(client, &weights, &err) == 0 && list(client, &settings, &weights, &err) == 0)
+    if (style_read(&syntax, "SPRIO", argc, argv, &settings, &settings.style, &err) >= 0 &&
+        (client = style_connect(&settings.style, "sprio", &err)) && fetch_weights(client, &weights, &err) == 0 &&
+        list(client, &settings, &weights, &err) == 0)
         return EXIT_SUCCESS;
     if (err.code != ERR_NOT_SUPPORTED)
         return client_report("sprio", &err, NULL);

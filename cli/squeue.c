@@ -1,43 +1,64 @@
-/* squeue.c - lists jobs. */
+/* squeue.c - lists jobs, or their steps. */
 #include "cli/choice.h"
-#include "cli/client.h"
 #include "cli/commands.h"
 #include "cli/listing/jobs.h"
+#include "cli/listing/schemas.h"
+#include "cli/listing/sort.h"
 #include "cli/listing/steps.h"
 #include "cli/listing/style.h"
 #include "common/base/indexes.h"
-#include "common/base/units.h"
+#include "common/base/users.h"
+#include "common/config/gres.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 struct settings {
     struct job_choice choice;
     struct style style;
     const char *steps; /* NULL to list jobs */
-    bool all, unfolds, shows_starts;
+    const char *licenses;
+    bool unfolds, shows_starts, by_partition;
 };
 
-static int set_steps(void *field, const char *value, struct error *err)
+/* For an option whose list may also follow as an operand. */
+static int set_list(void *field, const char *value, struct error *err)
 {
     return option_verbatim(field, value ? value : "", err);
 }
 
 #define AT(field) .offset = offsetof(struct settings, field)
 static const struct cli_option options[] = {
-    { "jobs", 'j', "IDS", option_string, AT(choice.ids), NULL, "only these jobs" },
+    { OPTION_GROUP("Choosing jobs") },
+    { "jobs", 'j', "[=IDS]", set_list, AT(choice.ids), NULL, "only these jobs" },
     { "user", 'u', "USERS", option_string, AT(choice.users), "USERS", "only jobs of these users" },
+    { "users", 'U', .generation = 6 },
     { "me", 0, NULL, option_flag, AT(choice.mine), NULL, "only your own jobs" },
     { "states", 't', "STATES", option_string, AT(choice.states), "STATES", "only jobs in these states, or all" },
     { "name", 'n', "NAMES", option_string, AT(choice.names), "NAMES", "only jobs with these names" },
     { "partition", 'p', "NAMES", option_string, AT(choice.partitions), "PARTITION", "only jobs in these partitions" },
+    { "partitions", .generation = 6 },
     { "nodelist", 'w', "NODES", option_string, AT(choice.nodes), NULL, "only jobs on these nodes" },
+    { "nodes", .generation = 6 },
     { "account", 'A', "NAMES", option_string, AT(choice.accounts), "ACCOUNT", "only jobs of these accounts", 1 },
+    { "accounts", .generation = 6 },
     { "qos", 'q', "NAMES", option_string, AT(choice.qos), "QOS", "only jobs with these qualities of service", 1 },
     { "reservation", 'R', "NAMES", option_string, AT(choice.reservations), NULL, "only jobs in these reservations", 3 },
+    { "licenses", 'L', "NAMES", option_string, AT(licenses), "LICENSES", "only jobs that ask for one of these", 6 },
+    { "all", 'a', .help = "no effect: no partition is hidden" },
+    { "hide", .help = "the same", 6 },
+    { OPTION_GROUP("Views") },
     { "array", 'r', NULL, option_flag, AT(unfolds), "ARRAY", "give each element of an array a row", 1 },
+    { "array-unique", .help = "no effect: elements that differ have rows of their own", 6 },
+    { "priority", 'P', NULL, option_flag, AT(by_partition), "PRIORITY", "list a waiting job once for each partition",
+      6 },
     { "start", 0, NULL, option_flag, AT(shows_starts), NULL, "list waiting jobs with their expected starts", 2 },
-    { "steps", 's', "[=IDS]", set_steps, AT(steps), NULL, "list the steps that are running, or only these", 4 },
-    { "all", 'a', NULL, option_flag, AT(all), NULL, "no effect: no partition is hidden" },
+    { "steps", 's', "[=IDS]", set_list, AT(steps), NULL, "list the steps that are running, or only these", 4 },
+    { "only-job-state", .help = "no effect: a listing asks only for what its format needs", 6 },
+    { OPTION_GROUP("Clusters") },
+    { "sibling", .help = "no effect: no job has siblings", 6 },
     { 0 },
 };
 
@@ -46,54 +67,69 @@ static const struct cli_syntax syntax = {
     .summary = "Lists the jobs that wait or run. `muster why` says why they wait.",
     .operands = "[IDS]",
     .version = SLURM_VERSION_LINE,
-    .tables = { { options }, { style_option_rows, offsetof(struct settings, style) } },
+    .tables = { { options },
+                { style_option_rows, offsetof(struct settings, style) },
+                { watch_option_rows, offsetof(struct settings, style) },
+                { json_option_rows, offsetof(struct settings, style.is_json) },
+                { cluster_option_rows, offsetof(struct settings, style.clusters) } },
 };
 
 static int read_settings(int argc, char **argv, struct settings *settings, struct arena *arena, struct error *err)
 {
-    int operand = options_from_environment(&syntax, "SQUEUE", settings, err) < 0
-                      ? -1
-                      : options_parse(&syntax, argc, argv, settings, err);
+    struct job_choice *choice = &settings->choice;
+    int operand = style_read(&syntax, "SQUEUE", argc, argv, settings, &settings->style, err);
     if (operand < 0)
         return -1;
-    for (struct job_choice *choice = &settings->choice; operand < argc; operand++)
-        choice->ids = arena_take(arena, xasprintf("%s,%s", choice->ids ? choice->ids : "", argv[operand]));
+    for (; operand < argc; operand++)
+        if (*argv[operand] || !choice->ids)
+            choice->ids = arena_take(arena, xasprintf("%s,%s", choice->ids ? choice->ids : "", argv[operand]));
+    if (choice->ids && !*choice->ids)
+        choice->ids = NULL;
+    if (same_string(choice->nodes, "localhost"))
+        choice->nodes = arena_take(arena, host_short_name());
+    /* Slurm's JSON has the jobs that have ended too, and its readers look for them there. */
+    if (!choice->states)
+        choice->states = settings->shows_starts ? "PD" : settings->style.is_json ? "all" : NULL;
     return 0;
 }
 
-static int list_steps(struct settings *settings, struct arena *arena)
+/* JupyterHub takes a job for gone unless what squeue prints during an outage begins with Slurm's line. */
+static int report_failure(const struct error *err, const char *ending)
 {
+    if (err->code != ERR_UNREACHABLE)
+        return client_report("squeue", err, ending);
+    fprintf(stderr, "slurm_load_jobs error: %s\n", error_phrase(err->code));
+    return client_report("squeue", err, NULL);
+}
+
+static int present(const struct style *style, const struct view *view, const struct schema *schema,
+                   struct format *format, void **rows, size_t count)
+{
+    struct error err;
+    if (style_sort(style, view, rows, count, &err) < 0)
+        return report_failure(&err, NULL);
+    if (style->is_json)
+        document_print(schema, style->manner.cluster, rows, count);
+    else
+        style_print(style, format, rows, count);
+    return EXIT_SUCCESS;
+}
+
+static int list_steps(struct client *client, const void *context)
+{
+    static const struct view view = { step_columns, "%.15i %.8j %.9P %.8u %.9M %N", "P,i" };
+    const struct settings *settings = context;
+    AUTO_ARENA struct arena arena = { 0 };
     struct job_choice choice = settings->choice;
     struct format format;
     struct error err;
     size_t count;
-    AUTO_CLIENT struct client *client = client_open("squeue", NULL, &err);
+    void **rows;
     choice.ids = *settings->steps ? settings->steps : choice.ids;
-    if (!client ||
-        style_format(&settings->style, step_columns, "%.15i %.8j %.9P %.8u %.9M %N", &format, arena, &err) < 0)
-        return client_report("squeue", &err, NULL);
-    void **rows = steps_fetch(client, choice, &count, arena, &err);
-    if (!rows || style_print(&settings->style, step_columns, "P,i", &format, rows, count, &err) < 0)
-        return client_report("squeue", &err, NULL);
-    return EXIT_SUCCESS;
-}
-
-static int prepare(struct settings *settings, struct format *format, ListJobs *request, struct arena *arena,
-                   struct error *err)
-{
-    const char *usual = settings->style.is_long ? "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
-                                                : "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
-    if (settings->shows_starts) {
-        usual = "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
-        settings->choice.states = settings->choice.states ? settings->choice.states : "PD";
-    }
-    if (style_format(&settings->style, job_columns, usual, format, arena, err) < 0 ||
-        !(request->filter = choice_filter(&settings->choice, false, arena, err)))
-        return -1;
-    SET(request, with_setup, format_has_trait(format, NEEDS_SETUP));
-    SET(request, with_why, format_has_trait(format, NEEDS_WHY));
-    SET(request, with_start, settings->shows_starts || format_has_trait(format, NEEDS_START));
-    return 0;
+    if (style_format(&settings->style, &view, &format, &arena, &err) < 0 ||
+        !(rows = steps_fetch(client, choice, &count, &arena, &err)))
+        return report_failure(&err, NULL);
+    return present(&settings->style, &view, &step_schema, &format, rows, count);
 }
 
 static void unfold(Reply *reply, struct arena *arena)
@@ -117,27 +153,97 @@ static void unfold(Reply *reply, struct arena *arena)
     reply->jobs = arena_memdup(arena, rows, (reply->n_jobs = count) * sizeof(JobRow *));
 }
 
+/* `only` is NULL, or lists the partitions that are wanted. */
+static void split_by_partition(Reply *reply, const char *only, struct arena *arena)
+{
+    AUTO_FREE JobRow **rows = NULL;
+    size_t count = 0;
+    for (JobRow **job = reply->jobs; job < reply->jobs + reply->n_jobs; job++) {
+        AUTO_STRINGS struct strings names = { 0 };
+        strings_split(&names, (*job)->resources->partition, ",");
+        for (size_t i = 0; i < names.count; i++) {
+            if (only && !list_contains(only, names.items[i], strlen(names.items[i])))
+                continue;
+            JobRow *row = arena_memdup(arena, *job, sizeof *row);
+            row->resources = arena_memdup(arena, row->resources, sizeof *row->resources);
+            row->resources->partition = arena_strdup(arena, names.items[i]);
+            ARRAY_PUSH(rows, count, row);
+        }
+    }
+    reply->jobs = arena_memdup(arena, rows, (reply->n_jobs = count) * sizeof(JobRow *));
+}
+
+static bool asks_for_any(const JobRow *job, const char *licenses)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    struct gres_list asked = { 0 };
+    gres_parse_licenses(job->resources->licenses, &asked, &arena, &(struct error){ 0 });
+    for (size_t i = 0; i < asked.count; i++)
+        if (list_contains_any_case(licenses, asked.items[i].name))
+            return true;
+    return false;
+}
+
+static void keep_licensed(Reply *reply, const char *licenses)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < reply->n_jobs; i++)
+        if (asks_for_any(reply->jobs[i], licenses))
+            reply->jobs[kept++] = reply->jobs[i];
+    reply->n_jobs = kept;
+}
+
+static struct view view_of(const struct settings *settings)
+{
+    if (settings->style.is_json && !settings->shows_starts)
+        return (struct view){ job_columns, "", "A" };
+    if (settings->shows_starts)
+        return (struct view){ job_columns, "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R", "S,i" };
+    if (settings->style.is_long)
+        return (struct view){ job_columns, "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R", "P,t,-Q,i" };
+    return (struct view){ job_columns, "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R", "P,t,-Q,i", .takes_preset = true };
+}
+
+static int list_jobs(struct client *client, const void *context)
+{
+    const struct settings *settings = context;
+    const struct style *style = &settings->style;
+    const struct view view = view_of(settings);
+    AUTO_ARENA struct arena arena = { 0 };
+    ListJobs request = LIST_JOBS__INIT;
+    struct format format;
+    struct error err;
+    if (style_format(style, &view, &format, &arena, &err) < 0 ||
+        !(request.filter = choice_filter(&settings->choice, false, &arena, &err)))
+        return report_failure(&err, NULL);
+    unsigned needs = (style->is_json ? NEEDS_SETUP : format_traits(&format)) |
+                     rows_sort_traits(job_columns, style->sort ? style->sort : view.sort);
+    SET(&request, with_setup, (needs & NEEDS_SETUP) != 0);
+    SET(&request, with_why, (needs & NEEDS_WHY) != 0);
+    SET(&request, with_start, settings->shows_starts || needs & NEEDS_START);
+    SET(&request, with_shares, style->is_json);
+    Reply *reply = client_call(client, REQUEST__BODY_LIST_JOBS, &request, &err);
+    if (!reply)
+        return report_failure(&err, "slurm_load_jobs error");
+    if (settings->licenses)
+        keep_licensed(reply, settings->licenses);
+    if (settings->by_partition)
+        split_by_partition(reply, settings->choice.partitions, &arena);
+    if (settings->unfolds)
+        unfold(reply, &arena);
+    return present(style, &view, &job_schema, &format, (void **)reply->jobs, reply->n_jobs);
+}
+
 int squeue_main(int argc, char **argv)
 {
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_CLIENT struct client *client = NULL;
     struct settings settings = { 0 };
-    struct format format;
-    ListJobs request = LIST_JOBS__INIT;
     struct error err;
-    if (read_settings(argc, argv, &settings, &arena, &err) < 0)
-        return client_report("squeue", &err, NULL);
-    if (settings.steps)
-        return list_steps(&settings, &arena);
-    if (prepare(&settings, &format, &request, &arena, &err) < 0 || !(client = client_open("squeue", NULL, &err)))
-        return client_report("squeue", &err, NULL);
-    Reply *reply = client_call(client, REQUEST__BODY_LIST_JOBS, &request, &err);
-    if (!reply)
-        return client_report("squeue", &err, "slurm_load_jobs error");
-    if (settings.unfolds)
-        unfold(reply, &arena);
-    if (style_print(&settings.style, job_columns, settings.shows_starts ? "S,i" : "P,t,-Q,i", &format,
-                    (void **)reply->jobs, reply->n_jobs, &err) < 0)
-        return client_report("squeue", &err, NULL);
-    return EXIT_SUCCESS;
+    if (read_settings(argc, argv, &settings, &arena, &err) < 0 ||
+        !(client = style_connect(&settings.style, "squeue", &err)))
+        return report_failure(&err, NULL);
+    if (!isatty(STDERR_FILENO))
+        client_hush(client); /* see report_failure() */
+    return style_repeat(&settings.style, client, settings.steps ? list_steps : list_jobs, &settings);
 }

@@ -1,7 +1,7 @@
 /* cells.c - how each plain type of field reads in a column. */
 #include "cli/listing/columns.h"
 
-#include "common/base/units.h"
+#include "common/base/clock.h"
 #include "common/base/users.h"
 #include "common/config/gres.h"
 
@@ -44,6 +44,18 @@ void cell_u32(struct cell *cell, const void *field)
     cell_set_number(cell, *(const uint32_t *)field);
 }
 
+void cell_u32_unless_0(struct cell *cell, const void *field)
+{
+    if (*(const uint32_t *)field)
+        cell_u32(cell, field);
+}
+
+void cell_u64_unless_0(struct cell *cell, const void *field)
+{
+    if (*(const uint64_t *)field)
+        cell_u64(cell, field);
+}
+
 void cell_u64(struct cell *cell, const void *field)
 {
     cell_set_number(cell, *(const uint64_t *)field);
@@ -62,7 +74,9 @@ void cell_yes_no(struct cell *cell, const void *field)
 void cell_date(struct cell *cell, const void *field)
 {
     int64_t wall_ms = *(const int64_t *)field;
-    cell_set(cell, wall_ms ? format_date(wall_ms).text : "", wall_ms ? (uint64_t)wall_ms : UINT64_MAX);
+    cell_set(cell, "", wall_ms ? (uint64_t)wall_ms : UINT64_MAX);
+    if (wall_ms)
+        manner_add_date(&cell->manner, wall_ms, cell->manner.time_format ? clock_wall_ms() : 0, &cell->text);
 }
 
 /* A directory service may take milliseconds for each name, and a listing may have a million rows. */
@@ -105,4 +119,15 @@ void cell_limit(struct cell *cell, const void *field)
 void cell_limit_short(struct cell *cell, const void *field)
 {
     cell_set(cell, format_limit_short(*(const uint32_t *)field).text, *(const uint32_t *)field);
+}
+
+void cell_elapsed_short(struct cell *cell, const void *field)
+{
+    int64_t elapsed_ms = *(const int64_t *)field;
+    cell_set(cell, format_duration_short(elapsed_ms / 1000).text, (uint64_t)elapsed_ms);
+}
+
+void cell_cluster(struct cell *cell, const void *field)
+{
+    cell_string(cell, &cell->manner.cluster);
 }

@@ -1,16 +1,13 @@
 /* jobs.c - one row for each thing that can be shown of a job. */
 #include "cli/listing/jobs.h"
 
-#include "cli/wishes.h"
-#include "common/base/files.h"
-#include "common/base/pattern.h"
-#include "common/base/units.h"
+#include "cli/listing/job_setup.h"
+#include "common/base/clock.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 static const char *const state_codes[] = {
     [JOB_STATE__PENDING] = "PD",   [JOB_STATE__RUNNING] = "R",         [JOB_STATE__COMPLETING] = "CG",
@@ -128,12 +125,6 @@ static void nodes_or_reason(struct cell *cell, const void *row)
     text_add(&cell->text, ")");
 }
 
-static void elapsed_short(struct cell *cell, const void *field)
-{
-    int64_t elapsed_ms = *(const int64_t *)field;
-    cell_set(cell, format_duration_short(elapsed_ms / 1000).text, (uint64_t)elapsed_ms);
-}
-
 static void elapsed_long(struct cell *cell, const void *field)
 {
     text_add(&cell->text, format_duration(*(const int64_t *)field / 1000).text);
@@ -231,11 +222,48 @@ static void end_time(struct cell *cell, const void *row)
     cell_date(cell, &end_ms);
 }
 
+/* In a column, it sorts first while it is not known. */
+static void end_or_none(struct cell *cell, const void *row)
+{
+    end_time(cell, row);
+    if (!cell->text.length && ((const JobRow *)row)->start_ms)
+        text_add(&cell->text, "NONE");
+    else if (!cell->text.length)
+        cell->rank = 0;
+}
+
+static void pending_seconds(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    int64_t until_ms = job->start_ms ? job->start_ms : job->end_ms ? job->end_ms : clock_wall_ms();
+    cell_set_number(cell, (uint64_t)MAX(until_ms / 1000 - job->submit_ms / 1000, 0));
+}
+
+/* The scheduler has no rounds that look at every job. These are the two moments at which it is sure to. */
+static void last_look(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    cell_date(cell, job->start_ms ? &job->start_ms : &job->submit_ms);
+}
+
+/* What it had run for when it was suspended. */
+static void seconds_before_suspension(struct cell *cell, const void *row)
+{
+    const JobRow *job = row;
+    cell_set_number(cell, job->suspend_ms ? (uint64_t)job->elapsed_ms / 1000 : 0);
+}
+
+static void mebibytes(struct cell *cell, const void *field)
+{
+    uint64_t mib = *(const uint64_t *)field;
+    cell_set(cell, manner_memory(&cell->manner, mib, 'M').text, mib);
+}
+
 static void memory_amount(struct cell *cell, const void *field)
 {
     const Resources *resources = field;
-    uint64_t mib = resources->has_memory_per_cpu_mib ? resources->memory_per_cpu_mib : resources->memory_per_node_mib;
-    cell_set(cell, mib ? format_memory(mib).text : "0", mib);
+    mebibytes(cell,
+              resources->has_memory_per_cpu_mib ? &resources->memory_per_cpu_mib : &resources->memory_per_node_mib);
 }
 
 static void memory_unit(struct cell *cell, const void *field)
@@ -250,10 +278,16 @@ static void min_cpus(struct cell *cell, const void *field)
         cell, MAX((uint64_t)resources->cpus_per_task * MAX(resources->tasks_per_node, 1), resources->min_node_cpus));
 }
 
-static void tmp_amount(struct cell *cell, const void *field)
+static void max_nodes(struct cell *cell, const void *row)
 {
-    uint64_t mib = *(const uint64_t *)field;
-    cell_set(cell, mib ? format_memory(mib).text : "0", mib);
+    const JobRow *job = row;
+    cell_set_number(cell, job->node_list ? job->nodes : MAX(job->nodes, job->resources->max_nodes));
+}
+
+static void topology(struct cell *cell, const void *field)
+{
+    uint32_t threads = *(const uint32_t *)field;
+    cell_set(cell, briefly("*:*:%s", threads ? format_number(threads).text : "*").text, threads);
 }
 
 static void node_range(struct cell *cell, const void *field)
@@ -282,14 +316,28 @@ static void exit_pair(struct cell *cell, const void *field)
     text_printf(&cell->text, "%u:%u", exit->code, exit->signal);
 }
 
-static void tres(struct cell *cell, const void *row)
+/* As wait() gives it. */
+static void wait_status(struct cell *cell, const void *field)
+{
+    const Exit *exit = field;
+    cell_set_number(cell, exit->signal ? exit->signal : (uint64_t)exit->code << 8);
+}
+
+void job_cell_amounts(struct cell *cell, const void *allotment)
+{
+    const Allotment *amounts = allotment;
+    text_printf(&cell->text, "cpu=%" PRIu64, amounts->cpus);
+    if (amounts->memory_mib)
+        text_printf(&cell->text, ",mem=%s", manner_memory(&(struct manner){ 0 }, amounts->memory_mib, 'M').text);
+    text_printf(&cell->text, ",node=%u,billing=%" PRIu64, amounts->nodes, amounts->cpus);
+    cell_add_tres(cell, amounts->gres);
+}
+
+void job_cell_tres(struct cell *cell, const void *row)
 {
     const JobRow *job = row;
-    text_printf(&cell->text, "cpu=%" PRIu64, job->cpus);
-    if (job->memory_mib)
-        text_printf(&cell->text, ",mem=%s", format_memory(job->memory_mib).text);
-    text_printf(&cell->text, ",node=%u,billing=%" PRIu64, job->nodes, job->cpus);
-    cell_add_tres(cell, job->gres);
+    job_cell_amounts(
+        cell, &(Allotment){ .nodes = job->nodes, .cpus = job->cpus, .memory_mib = job->memory_mib, .gres = job->gres });
 }
 
 static void why(struct cell *cell, const void *field)
@@ -299,90 +347,6 @@ static void why(struct cell *cell, const void *field)
     strings_split(&lines, text ? text : "", "\n");
     for (size_t i = 0; i < lines.count; i++)
         text_printf(&cell->text, "%s%s", i ? "; " : "", lines.items[i]);
-}
-
-static const Setup *setup_of(const JobRow *job, struct arena *arena)
-{
-    const Setup *setup = message_unpack(&setup__descriptor, job->setup, arena);
-    return setup ? setup : message_new(&setup__descriptor, arena);
-}
-
-#define SETUP_STRING(function, member)                                                                                 \
-    static void function(struct cell *cell, const void *row)                                                           \
-    {                                                                                                                  \
-        AUTO_ARENA struct arena arena = { 0 };                                                                         \
-        cell_string(cell, &setup_of(row, &arena)->member);                                                             \
-    }
-SETUP_STRING(folder, folder)
-SETUP_STRING(comment, comment)
-SETUP_STRING(admin_comment, admin_comment)
-SETUP_STRING(wckey, wckey)
-SETUP_STRING(submit_host, submit_host)
-
-static void mail_keys(struct cell *cell, const void *row)
-{
-    const JobRow *job = row;
-    AUTO_ARENA struct arena arena = { 0 };
-    AUTO_TEXT struct text events = { 0 };
-    wishes_describe_mail(wishes_of(job)->mail, &events);
-    if (!events.length)
-        return;
-    const char *address = setup_of(job, &arena)->mail_user;
-    text_printf(&cell->text, "MailUser=%s", address ? address : "");
-    if (!address)
-        cell_user(cell, &job->uid);
-    text_printf(&cell->text, " MailType=%s", events.data);
-}
-
-static void command(struct cell *cell, const void *row)
-{
-    const JobRow *job = row;
-    AUTO_ARENA struct arena arena = { 0 };
-    const Setup *setup = setup_of(job, &arena);
-    if (!setup->n_arguments)
-        return;
-    bool is_script = job->batch && setup->submit_folder;
-    text_add(&cell->text, is_script ? arena_take(&arena, path_join(setup->submit_folder, setup->arguments[0]))
-                                    : setup->arguments[0]);
-}
-
-static void stream_file(struct cell *cell, const JobRow *job, int stream)
-{
-    AUTO_ARENA struct arena arena = { 0 };
-    const Setup *setup = setup_of(job, &arena);
-    if (!job->batch || !setup->folder)
-        return;
-    struct cell user = { 0 };
-    cell_user(&user, &job->uid);
-    const struct pattern_facts facts = {
-        .job = job->id,
-        .array = job->array ? job->array->id : 0,
-        .index =
-            job->array && !job->array->is_folded ? (uint32_t)strtoul(job->array->indexes, NULL, 10) : PATTERN_NO_INDEX,
-        .step = "batch",
-        .job_name = job->name,
-        .user = arena_take(&arena, text_take(&user.text)),
-        .node = job->batch_host,
-    };
-    const char *output = setup->output ? setup->output : pattern_default_output(&facts);
-    const char *patterns[] = { setup->input ? setup->input : "/dev/null", output,
-                               setup->errors ? setup->errors : output };
-    text_add(&cell->text, arena_take(&arena, pattern_expand(patterns[stream], setup->folder, &facts)));
-}
-
-static void input_file(struct cell *cell, const void *row)
-{
-    stream_file(cell, row, STDIN_FILENO);
-}
-
-static void output_file(struct cell *cell, const void *row)
-{
-    stream_file(cell, row, STDOUT_FILENO);
-}
-
-static void error_file(struct cell *cell, const void *row)
-{
-    stream_file(cell, row, STDERR_FILENO);
 }
 
 #define JOB(member) .offset = offsetof(JobRow, member)
@@ -398,7 +362,11 @@ const struct column job_columns[] = {
     { 0, "HetJobOffset", "HET_JOB_OFFSET", het_offset, .fixed = "N/A" },
     { 0, "HetJobIDSet", "HET_JOB_ID_SET", het_ids, .fixed = "N/A" },
     { 0, "HetKeys", "HET_KEYS", het_keys },
-    { 'j', "Name", "NAME", cell_string, JOB(name) },
+    { 0, "PackJobID", "HET_JOB_ID", het_id, .fixed = "N/A" },
+    { 0, "PackJobOffset", "HET_JOB_OFFSET", het_offset, .fixed = "N/A" },
+    { 0, "PackJobIDSet", "HET_JOB_ID_SET", het_ids, .fixed = "N/A" },
+    { 0, "Cluster", "CLUSTER", cell_cluster },
+    { 'j', "Name", "NAME", cell_string, JOB(name), .traits = IS_FREE_TEXT },
     { 'u', "UserName", "USER", cell_user, JOB(uid) },
     { 'U', "UserID", "UID", cell_u32, JOB(uid) },
     { 'g', "GroupName", "GROUP", cell_group, JOB(gid) },
@@ -417,18 +385,26 @@ const struct column job_columns[] = {
     { 'D', "NumNodes", "NODES", cell_u32, JOB(nodes) },
     { 0, "NodeRange", "NODES", node_range },
     { 'C', "NumCPUs", "CPUS", cell_u64, JOB(cpus) },
+    { 0, "MaxNodes", "MAX_NODES", max_nodes },
+    { 0, "MaxCPUs", "MAX_CPUS", cell_u64, JOB(cpus) },
+    { 0, "NTPerNode", "NTASKS_PER_NODE", cell_u32, ASKED(tasks_per_node) },
+    { 'J', "Threads", "THREADS_PER_CORE", cell_u32_unless_0, ASKED(threads_per_core), "*" },
+    { 'z', "SCT", "S:C:T", topology, ASKED(threads_per_core) },
     { 0, "NumTasks", "TASKS", cell_u64, JOB(tasks) },
     { 0, "cpus-per-task", "CPUS_PER_TASK", cell_u32, ASKED(cpus_per_task) },
     { 'c', "MinCpus", "MIN_CPUS", min_cpus, VIA(JobRow, resources) },
     { 'm', "MinMemory", "MIN_MEMORY", memory_amount, VIA(JobRow, resources) },
     { 0, "MemoryPer", "MEMORY_PER", memory_unit, VIA(JobRow, resources) },
-    { 0, "tres-alloc", "TRES_ALLOC", tres },
+    { 0, "tres-alloc", "TRES_ALLOC", job_cell_tres },
+    { 0, "tres", "TRES_ALLOC", job_cell_tres },
     { 'f', "Feature", "FEATURES", cell_string, ASKED(constraint), "(null)" },
     { 0, "Prefer", "PREFER", cell_string, ASKED(prefer), "(null)" },
-    { 'a', "Account", "ACCOUNT", cell_string, ASKED(account), "(null)" },
-    { 'q', "QOS", "QOS", cell_string, ASKED(qos), "(null)" },
-    { 'W', "Licenses", "LICENSES", cell_string, ASKED(licenses), "(null)" },
+    { 'a', "Account", "ACCOUNT", cell_string, ASKED(account), "(null)", .traits = IS_FREE_TEXT },
+    { 'q', "QOS", "QOS", cell_string, ASKED(qos), "(null)", .traits = IS_FREE_TEXT },
+    { 'W', "Licenses", "LICENSES", cell_string, ASKED(licenses), "(null)", .traits = IS_FREE_TEXT },
     { 'b', "tres-per-node", "TRES_PER_NODE", gres_per_node, VIA(JobRow, resources), .fixed = "N/A" },
+    { 0, "Gres", "TRES_PER_NODE", gres_per_node, VIA(JobRow, resources), .fixed = "N/A" },
+    { 0, "JobGres", "JOB_GRES", cell_string, JOB(gres), "(null)" },
     { 0, "tres-per-job", "TRES_PER_JOB", gpu_list, ASKED(gpus), "N/A" },
     { 0, "tres-per-task", "TRES_PER_TASK", gpu_list, ASKED(gpus_per_task), "N/A" },
     { 0, "cpus-per-tres", "CPUS_PER_TRES", cpus_per_gpu, ASKED(cpus_per_gpu), "N/A" },
@@ -438,37 +414,85 @@ const struct column job_columns[] = {
     { 0, "ReqNodeList", "REQ_NODES", cell_string, ASKED(required_nodes), "(null)" },
     { 0, "ExcNodeList", "EXC_NODES", cell_string, ASKED(excluded_nodes), "(null)" },
     { 'h', "OverSubscribe", "OVER_SUBSCRIBE", sharing, VIA(JobRow, resources) },
-    { 'M', "TimeUsed", "TIME", elapsed_short, JOB(elapsed_ms), .traits = NEVER_CUT },
+    { 'M', "TimeUsed", "TIME", cell_elapsed_short, JOB(elapsed_ms), .traits = NEVER_CUT },
     { 0, "RunTime", "RUN_TIME", elapsed_long, JOB(elapsed_ms) },
     { 'l', "TimeLimit", "TIME_LIMIT", cell_limit_short, ASKED(minutes), .traits = NEVER_CUT },
     { 0, "TimeLimitLong", "TIME_LIMIT", cell_limit, ASKED(minutes) },
     { 'L', "TimeLeft", "TIME_LEFT", time_left, .traits = NEVER_CUT },
     { 'V', "SubmitTime", "SUBMIT_TIME", cell_date, JOB(submit_ms) },
-    { 0, "EligibleTime", "ELIGIBLE_TIME", eligible_time, .fixed = "Unknown" },
+    { 0, "EligibleTime", "ELIGIBLE_TIME", eligible_time, .fixed = "Unknown", .traits = ONLY_IN_BRACES },
+    { 0, "EligibleTime", "ELIGIBLE_TIME", eligible_time, .fixed = "N/A" },
+    { 0, "AccrueTime", "ACCRUE_TIME", cell_date, JOB(eligible_ms), "Unknown", ONLY_IN_BRACES },
+    { 0, "AccrueTime", "ACCRUE_TIME", cell_date, JOB(eligible_ms), "N/A" },
+    { 0, "PendingTime", "PENDING_TIME", pending_seconds },
+    { 0, "LastSchedEval", "LAST_SCHED_EVAL", last_look },
+    { 0, "SecsPreSuspend", "SECS_PRE_SUSPEND", seconds_before_suspension },
+    { 0, "MinTime", "TIME_MIN", cell_limit_short, ASKED(min_minutes), .traits = NEVER_CUT },
     { 'S', "StartTime", "START_TIME", start_time, .fixed = "N/A", .traits = NEEDS_START },
     { 'Y', "SchedNodes", "SCHEDNODES", cell_string, JOB(expected_nodes), "(null)", .traits = NEEDS_START },
     { 0, "StartTimeLong", "START_TIME", start_time, .fixed = "Unknown" },
-    { 'e', "EndTime", "END_TIME", end_time, .fixed = "N/A" },
+    { 'e', "EndTime", "END_TIME", end_or_none, .fixed = "N/A" },
     { 0, "EndTimeLong", "END_TIME", end_time, .fixed = "Unknown" },
     { 0, "TimeMin", "TIME_MIN", least_time, ASKED(min_minutes), "N/A" },
     { 0, "Deadline", "DEADLINE", deadline, .fixed = "N/A" },
     { 0, "SuspendTime", "SUSPEND_TIME", cell_date, JOB(suspend_ms), "None" },
     { 'y', "Nice", "NICE", niceness },
-    { 0, "MailKeys", "MAIL_KEYS", mail_keys, .traits = NEEDS_SETUP },
-    { 0, "exit_code", "EXIT_CODE", exit_pair, VIA(JobRow, exit) },
+    { 0, "MailKeys", "MAIL_KEYS", job_cell_mail_keys, .traits = NEEDS_SETUP },
+    { 0, "exit_code", "EXIT_CODE", exit_pair, VIA(JobRow, exit), .traits = ONLY_IN_BRACES },
+    { 0, "exit_code", "EXIT_CODE", wait_status, VIA(JobRow, exit) },
+    { 0, "DerivedExitCode", "DERIVED_EC", exit_pair, VIA(JobRow, worst_step), .fixed = "0:0" },
+    { 0, "DerivedEC", "DERIVED_EC", wait_status, VIA(JobRow, worst_step), .fixed = "0" },
     { 0, "Requeue", "REQUEUE", cell_bit, JOB(requeue) },
     { 0, "RestartCnt", "RESTART_COUNT", cell_u32, JOB(attempt) },
     { 0, "BatchFlag", "BATCH_FLAG", cell_bit, JOB(batch) },
-    { 'o', "Command", "COMMAND", command, .fixed = "(null)", .traits = NEEDS_SETUP },
-    { 'Z', "WorkDir", "WORK_DIR", folder, .traits = NEEDS_SETUP },
-    { 'k', "Comment", "COMMENT", comment, .fixed = "(null)", .traits = NEEDS_SETUP },
-    { 0, "AllocNodes", "ALLOC_NODES", submit_host, .traits = NEEDS_SETUP },
-    { 0, "StdIn", "STDIN", input_file, .fixed = "N/A", .traits = NEEDS_SETUP },
-    { 0, "StdOut", "STDOUT", output_file, .fixed = "N/A", .traits = NEEDS_SETUP },
-    { 0, "StdErr", "STDERR", error_file, .fixed = "N/A", .traits = NEEDS_SETUP },
-    { 'v', "Reservation", "RESERVATION", cell_string, ASKED(reservation), "(null)" },
-    { 0, "admin_comment", "ADMIN_COMMENT", admin_comment, .fixed = "(null)", .traits = NEEDS_SETUP },
-    { 'w', "WCKey", "WCKEY", wckey, .fixed = "(null)", .traits = NEEDS_SETUP },
-    { 'd', "MinTmpDisk", "MIN_TMP_DISK", tmp_amount, ASKED(tmp_mib) },
+    { 'o', "Command", "COMMAND", job_cell_command, .fixed = "(null)", .traits = NEEDS_SETUP | IS_FREE_TEXT },
+    { 'Z', "WorkDir", "WORK_DIR", job_cell_folder, .traits = NEEDS_SETUP | IS_FREE_TEXT },
+    { 'k', "Comment", "COMMENT", job_cell_comment, .fixed = "(null)", .traits = NEEDS_SETUP | IS_FREE_TEXT },
+    { 0, "AllocNodes", "ALLOC_NODES", job_cell_submit_host, .traits = NEEDS_SETUP | IS_FREE_TEXT },
+    { 0, "StdIn", "STDIN", job_cell_input_file, .fixed = "N/A", .traits = NEEDS_SETUP | IS_FREE_TEXT },
+    { 0, "StdOut", "STDOUT", job_cell_output_file, .fixed = "N/A", .traits = NEEDS_SETUP | IS_FREE_TEXT },
+    { 0, "StdErr", "STDERR", job_cell_error_file, .fixed = "N/A", .traits = NEEDS_SETUP | IS_FREE_TEXT },
+    { 'v', "Reservation", "RESERVATION", cell_string, ASKED(reservation), "(null)", .traits = IS_FREE_TEXT },
+    { 0, "admin_comment", "ADMIN_COMMENT", job_cell_admin_comment, .fixed = "(null)",
+      .traits = NEEDS_SETUP | IS_FREE_TEXT },
+    { 'w', "WCKey", "WCKEY", job_cell_wckey, .fixed = "(null)", .traits = NEEDS_SETUP | IS_FREE_TEXT },
+    { 'd', "MinTmpDisk", "MIN_TMP_DISK", mebibytes, ASKED(tmp_mib) },
+
+    /* What Muster lacks reads as it does in Slurm while it is not in use. */
+    { 0, "AllocSID", "ALLOC_SID", .fixed = "0" },
+    { 0, "AssocID", "ASSOC_ID", .fixed = "0" },
+    { 0, "BoardsPerNode", "BOARDS_PER_NODE", .fixed = "0" },
+    { 0, "BurstBuffer", "BURST_BUFFER", .fixed = "(null)" },
+    { 0, "BurstBufferState", "BURST_BUFFER_STATE", .fixed = "(null)" },
+    { 0, "ClusterFeature", "CLUSTER_FEATURES", .fixed = "(null)" },
+    { 0, "Container", "CONTAINER", .fixed = "(null)" },
+    { 'O', "Contiguous", "CONTIGUOUS", .fixed = "0" },
+    { 'I', "Cores", "CORES_PER_SOCKET", .fixed = "*" },
+    { 'X', "CoreSpec", "CORE_SPEC", .fixed = "N/A" },
+    { 0, "DelayBoot", "DELAY_BOOT", .fixed = "0:00" },
+    { 0, "MCSLabel", "MCSLABEL", .fixed = "(null)" },
+    { 0, "Network", "NETWORK", .fixed = "(null)" },
+    { 0, "NTPerBoard", "NTASKS_PER_BOARD", .fixed = "0" },
+    { 0, "NTPerCore", "NTASKS_PER_CORE", .fixed = "N/A" },
+    { 0, "NTPerSocket", "NTASKS_PER_SOCKET", .fixed = "N/A" },
+    { 0, "Origin", "ORIGIN", .fixed = "NA" },
+    { 0, "OriginRaw", "ORIGIN_RAW", .fixed = "NA" },
+    { 0, "PreemptTime", "PREEMPT_TIME", .fixed = "N/A" },
+    { 0, "Profile", "PROFILE", .fixed = "NotSet" },
+    { 0, "Reboot", "REBOOT", .fixed = "0" },
+    { 0, "ReqSwitch", "REQ_SWITCH", .fixed = "0" },
+    { 0, "ResizeTime", "RESIZE_TIME", .fixed = "N/A" },
+    { 's', "SelectJobInfo", "", .fixed = "" },
+    { 0, "SiblingsActive", "ACTIVE_SIBLINGS", .fixed = "NA" },
+    { 0, "SiblingsActiveRaw", "ACTIVE_SIBLINGS_RAW", .fixed = "NA" },
+    { 0, "SiblingsViable", "VIABLE_SIBLINGS", .fixed = "NA" },
+    { 0, "SiblingsViableRaw", "VIALBLE_SIBLINGS_RAW", .fixed = "NA" }, /* Slurm's spelling */
+    { 'H', "Sockets", "SOCKETS_PER_NODE", .fixed = "*" },
+    { 0, "SPerBoard", "SOCKETS_PER_BOARD", .fixed = "0" },
+    { 0, "system_comment", "SYSTEM_COMMENT", .fixed = "(null)" },
+    { 0, "tres-bind", "TRES_BIND", .fixed = "N/A" },
+    { 0, "tres-freq", "TRES_FREQ", .fixed = "N/A" },
+    { 0, "tres-per-socket", "TRES_PER_SOCKET", .fixed = "N/A" },
+    { 0, "Wait4Switch", "WAIT4SWITCH", .fixed = "0:00" },
     { 0 },
 };

@@ -75,8 +75,17 @@ void node_group_add(struct node_group *group, const NodeRow *node)
     bool is_out = node->drained || node->not_responding || node->state == NODE_STATE__IS_DOWN ||
                   node->state == NODE_STATE__UNKNOWN;
     uint64_t used = MIN(node->used_cpus, node->size->cpus);
-    widen(&group->cpu_spread, node->size->cpus, !group->node);
-    widen(&group->memory_spread, node->size->memory_mib, !group->node);
+    const uint64_t amounts[SPREAD_COUNT] = {
+        [SPREAD_CPUS] = node->size->cpus,
+        [SPREAD_MEMORY] = node->size->memory_mib,
+        [SPREAD_DISK] = node->tmp_disk_mib,
+        [SPREAD_WEIGHT] = node->weight,
+        [SPREAD_SOCKETS] = node->size->sockets,
+        [SPREAD_CORES] = node->size->cores_per_socket,
+        [SPREAD_THREADS] = node->size->threads_per_core,
+    };
+    for (size_t i = 0; i < SPREAD_COUNT; i++)
+        widen(&group->spreads[i], amounts[i], !group->node);
     if (!group->node) {
         group->node = node;
         group->size = node->size;
@@ -109,9 +118,13 @@ static void state_short(struct cell *cell, const void *node)
     add_state(cell, node, true);
 }
 
-static void state_with_flags(struct cell *cell, const void *field)
+const char *node_base_word(const NodeRow *node)
 {
-    const NodeRow *node = field;
+    return words_of(node)->lower;
+}
+
+void node_add_flags(const NodeRow *node, const char *separator, struct text *text)
+{
     const struct {
         bool holds;
         const char *word;
@@ -125,10 +138,22 @@ static void state_with_flags(struct cell *cell, const void *field)
         { *node_power_word(node) != '\0', node_power_word(node) },
         { node->not_responding, "NOT_RESPONDING" },
     };
-    text_add(&cell->text, words_of(node)->upper);
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (flags[i].holds)
-            text_printf(&cell->text, "+%s", flags[i].word);
+            text_add_item(text, separator, flags[i].word);
+}
+
+static void state_with_flags(struct cell *cell, const void *node)
+{
+    text_add(&cell->text, words_of(node)->upper);
+    node_add_flags(node, "+", &cell->text);
+}
+
+static void lower_state_with_flags(struct cell *cell, const void *node)
+{
+    state_with_flags(cell, node);
+    for (char *c = cell->text.data; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
 }
 
 static void name_list(struct cell *cell, const void *field)
@@ -164,10 +189,22 @@ static void at_least(struct cell *cell, const void *field)
     text_add(&cell->text, spread->most > spread->least ? "+" : "");
 }
 
+/* For the spreads of the sockets, the cores and the threads, which follow one another. */
 static void topology(struct cell *cell, const void *field)
 {
-    const Hardware *size = field;
-    text_printf(&cell->text, "%u:%u:%u", size->sockets, size->cores_per_socket, size->threads_per_core);
+    const struct spread *spreads = field;
+    for (size_t i = 0; i < 3; i++) {
+        text_add(&cell->text, i ? ":" : "");
+        at_least(cell, &spreads[i]);
+    }
+    cell->rank = spreads[0].least << 40 | spreads[1].least << 20 | spreads[2].least;
+}
+
+/* An older controller sends no ids. */
+static void used_gres_with_ids(struct cell *cell, const void *field)
+{
+    const NodeRow *node = field;
+    cell_string(cell, node->used_gres_with_ids ? &node->used_gres_with_ids : &node->used_gres);
 }
 
 static void host_name(struct cell *cell, const void *field)
@@ -267,12 +304,6 @@ static void default_time_long(struct cell *cell, const void *field)
         cell_limit(cell, field);
 }
 
-static void max_nodes(struct cell *cell, const void *field)
-{
-    if (*(const uint32_t *)field)
-        cell_u32(cell, field);
-}
-
 static void job_size(struct cell *cell, const void *field)
 {
     uint32_t most = *(const uint32_t *)field;
@@ -333,6 +364,7 @@ static void partition_tres(struct cell *cell, const void *field)
 }
 
 #define GROUP(member) .offset = offsetof(struct node_group, member)
+#define SPREAD(which) GROUP(spreads[which]), .traits = BLURS
 #define NODE VIA(struct node_group, node)
 #define NODE_HAS(member) NODE, .offset = offsetof(NodeRow, member)
 #define SIZE VIA(struct node_group, size)
@@ -348,23 +380,24 @@ const struct column node_columns[] = {
     { 'A', "NodeAI", "NODES(A/I)", usage_two, GROUP(nodes), .traits = OF_GROUP },
     { 'F', "NodeAIOT", "NODES(A/I/O/T)", usage_four, GROUP(nodes), .traits = OF_GROUP },
     { 'C', "CPUsState", "CPUS(A/I/O/T)", usage_four, GROUP(cpus), .traits = OF_GROUP },
-    { 'c', "CPUs", "CPUS", at_least, GROUP(cpu_spread), .traits = BLURS },
-    { 'm', "Memory", "MEMORY", at_least, GROUP(memory_spread), .traits = BLURS },
+    { 'c', "CPUs", "CPUS", at_least, SPREAD(SPREAD_CPUS) },
+    { 'm', "Memory", "MEMORY", at_least, SPREAD(SPREAD_MEMORY) },
     { 't', "StateCompact", "STATE", state_short, NODE, .fixed = "n/a" },
     { 'T', "StateLong", "STATE", state_long, NODE, .fixed = "n/a" },
-    { 0, "StateComplete", "STATECOMPLETE", state_with_flags, NODE, .fixed = "n/a" },
+    { 0, "StateComplete", "STATECOMPLETE", state_with_flags, NODE, .fixed = "n/a", .traits = ONLY_IN_BRACES },
+    { 0, "StateComplete", "STATECOMPLETE", lower_state_with_flags, NODE, .fixed = "n/a" },
     { 'n', "NodeHost", "HOSTNAMES", host_name, NODE },
     { 'o', "NodeAddr", "NODE_ADDR", address, NODE },
-    { 'f', "Features", "AVAIL_FEATURES", cell_string, NODE_HAS(features), "(null)" },
-    { 'b', "features_act", "ACTIVE_FEATURES", cell_string, NODE_HAS(features), "(null)" },
-    { 'w', "Weight", "WEIGHT", cell_u32, NODE_HAS(weight) },
-    { 'd', "Disk", "TMP_DISK", cell_u64, NODE_HAS(tmp_disk_mib) },
-    { 'E', "Reason", "REASON", cell_string, NODE_HAS(reason), "none" },
+    { 'f', "Features", "AVAIL_FEATURES", cell_string, NODE_HAS(features), "(null)", IS_FREE_TEXT },
+    { 'b', "features_act", "ACTIVE_FEATURES", cell_string, NODE_HAS(features), "(null)", IS_FREE_TEXT },
+    { 'w', "Weight", "WEIGHT", at_least, SPREAD(SPREAD_WEIGHT) },
+    { 'd', "Disk", "TMP_DISK", at_least, SPREAD(SPREAD_DISK) },
+    { 'E', "Reason", "REASON", cell_string, NODE_HAS(reason), "none", IS_FREE_TEXT },
     { 'H', "TimeStamp", "TIMESTAMP", cell_date, NODE_HAS(reason_ms), "Unknown" },
     { 'u', "User", "USER", reason_user, NODE, .fixed = "Unknown" },
     { 'U', "UserLong", "USER", reason_user_and_id, NODE, .fixed = "Unknown" },
-    { 0, "Comment", "COMMENT", cell_string, NODE_HAS(comment), "(null)" },
-    { 0, "Zone", "ZONE", cell_string, NODE_HAS(zone), "(null)" },
+    { 0, "Comment", "COMMENT", cell_string, NODE_HAS(comment), "(null)", IS_FREE_TEXT },
+    { 0, "Zone", "ZONE", cell_string, NODE_HAS(zone), "(null)", IS_FREE_TEXT },
     { 0, "EffectiveCPUs", "EFFECTIVE_CPUS", effective_cpus, NODE },
     { 0, "Reserved", "RESERVED", reserved, NODE, .fixed = "" },
     { 0, "AllocCPUs", "ALLOCCPUS", cell_u64, NODE_HAS(used_cpus) },
@@ -374,18 +407,19 @@ const struct column node_columns[] = {
     { 0, "SizeFrom", "SIZE_FROM", cell_string, NODE_HAS(size_from) },
     { 0, "Partitions", "PARTITIONS", cell_string, NODE_HAS(partitions) },
     { 'G', "Gres", "GRES", cell_string, SIZE_HAS(gres), "(null)" },
-    { 0, "GresUsed", "GRES_USED", cell_string, NODE_HAS(used_gres), "(null)" },
-    { 'X', "Sockets", "SOCKETS", cell_u32, SIZE_HAS(sockets) },
-    { 'Y', "Cores", "CORES", cell_u32, SIZE_HAS(cores_per_socket) },
-    { 'Z', "Threads", "THREADS", cell_u32, SIZE_HAS(threads_per_core) },
-    { 'z', "SocketCoreThread", "S:C:T", topology, SIZE },
+    { 0, "GresUsed", "GRES_USED", cell_string, NODE_HAS(used_gres), "(null)", ONLY_IN_BRACES },
+    { 0, "GresUsed", "GRES_USED", used_gres_with_ids, NODE, .fixed = "(null)" },
+    { 0, "GresUsedIds", "GRES_USED", used_gres_with_ids, NODE, .fixed = "(null)" },
+    { 'X', "Sockets", "SOCKETS", at_least, SPREAD(SPREAD_SOCKETS) },
+    { 'Y', "Cores", "CORES", at_least, SPREAD(SPREAD_CORES) },
+    { 'Z', "Threads", "THREADS", at_least, SPREAD(SPREAD_THREADS) },
+    { 'z', "SocketCoreThread", "S:C:T", topology, SPREAD(SPREAD_SOCKETS) },
     { 'v', "Version", "VERSION", cell_string, REPORT_HAS(version), "N/A" },
-    { 0, "Port", "PORT", cell_u32, REPORT_HAS(port), "N/A" },
+    { 0, "Port", "PORT", cell_u32, REPORT_HAS(port), "N/A", BLURS },
     { 0, "Reported", "REPORTED", reported_size, REPORT, .fixed = "(null)" },
     { 0, "ReportTime", "REPORT_TIME", cell_date, REPORT_HAS(at_ms), "None" },
     { 0, "SlurmdStartTime", "SLURMD_START_TIME", cell_date, REPORT_HAS(started_ms), "None" },
-    { 'O', "CPUsLoad", "CPU_LOAD", .fixed = "N/A" },
-    { 'e', "FreeMem", "FREE_MEM", .fixed = "N/A" },
+    { 'V', "Cluster", "CLUSTER", cell_cluster, .fixed = "N/A" },
 
     { 'P', "Partition", "PARTITION", starred_name, PARTITION },
     { 'R', "PartitionName", "PARTITION", cell_string, PARTITION_HAS(name) },
@@ -399,7 +433,7 @@ const struct column node_columns[] = {
     { 'L', "DefaultTime", "DEFAULTTIME", default_time, PARTITION_HAS(default_minutes), "n/a" },
     { 0, "DefaultTimeLong", "DEFAULTTIME", default_time_long, PARTITION_HAS(default_minutes), "NONE" },
     { 's', "Size", "JOB_SIZE", job_size, PARTITION_HAS(max_nodes), "1-infinite" },
-    { 0, "MaxNodes", "MAX_NODES", max_nodes, PARTITION_HAS(max_nodes), "UNLIMITED" },
+    { 0, "MaxNodes", "MAX_NODES", cell_u32_unless_0, PARTITION_HAS(max_nodes), "UNLIMITED" },
     { 0, "DefaultMemory", "DEFAULT_MEMORY", default_memory, PARTITION, .fixed = "DefMemPerNode=UNLIMITED" },
     { 0, "AllNodes", "ALL_NODES", cell_string, PARTITION_HAS(node_list), "(null)" },
     { 0, "TotalNodes", "TOTAL_NODES", cell_u32, PARTITION_HAS(nodes) },
@@ -413,9 +447,17 @@ const struct column node_columns[] = {
     { 0, "DisableRootJobs", "DISABLE_ROOT_JOBS", cell_yes_no, PARTITION_HAS(bars_root) },
     { 0, "ReqResv", "REQ_RESV", cell_yes_no, PARTITION_HAS(needs_reservation) },
     { 'h', "OverSubscribe", "OVERSUBSCRIBE", sharing, PARTITION },
-    { 'B', "MaxCPUsPerNode", "MAX_CPUS_PER_NODE", max_nodes, PARTITION_HAS(max_node_cpus), "UNLIMITED" },
+    { 'B', "MaxCPUsPerNode", "MAX_CPUS_PER_NODE", cell_u32_unless_0, PARTITION_HAS(max_node_cpus), "UNLIMITED" },
     { 'I', "PriorityJobFactor", "PRIO_JOB_FACTOR", cell_u32, PARTITION_HAS(priority_job_factor) },
     { 'p', "PriorityTier", "PRIO_TIER", cell_u32, PARTITION_HAS(priority_tier) },
+    { 0, "Priority", "PRIO_TIER", cell_u32, PARTITION_HAS(priority_tier) },
     { 0, "QOS", "QOS", cell_string, PARTITION_HAS(qos), "N/A" },
+
+    /* What Muster lacks reads as it does in Slurm while it is not in use. */
+    { 'S', "AllocNodes", "ALLOCNODES", .fixed = "all" },
+    { 'O', "CPUsLoad", "CPU_LOAD", .fixed = "N/A" },
+    { 0, "Extra", "EXTRA", .fixed = "(null)" },
+    { 'e', "FreeMem", "FREE_MEM", .fixed = "N/A" },
+    { 'M', "PreemptMode", "PREEMPT_MODE", .fixed = "OFF" },
     { 0 },
 };

@@ -33,7 +33,7 @@ static void flags(struct cell *cell, const void *field)
 #define RECORD_HAS(member) RECORD, .offset = offsetof(ReservationRecord, member)
 
 const struct column reservation_columns[] = {
-    { 'n', "Name", "RESV_NAME", cell_string, RECORD_HAS(name) },
+    { 'n', "Name", "RESV_NAME", cell_string, RECORD_HAS(name), .traits = IS_FREE_TEXT },
     { 'T', "State", "STATE", state },
     { 'S', "StartTime", "START_TIME", cell_date, RECORD_HAS(start_ms) },
     { 'e', "EndTime", "END_TIME", cell_date, RECORD_HAS(end_ms) },
@@ -45,6 +45,6 @@ const struct column reservation_columns[] = {
     { 'P', "Partition", "PARTITION", cell_string, RECORD_HAS(partition), "(null)" },
     { 0, "Flags", "FLAGS", flags, RECORD },
     { 'u', "Users", "USERS", cell_string, RECORD_HAS(users), "(null)" },
-    { 'a', "Accounts", "ACCOUNTS", cell_string, RECORD_HAS(accounts), "(null)" },
+    { 'a', "Accounts", "ACCOUNTS", cell_string, RECORD_HAS(accounts), "(null)", IS_FREE_TEXT },
     { 0 },
 };

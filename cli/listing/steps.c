@@ -5,6 +5,7 @@
 #include "common/base/units.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static void step_id(struct cell *cell, const void *row)
 {
@@ -20,10 +21,17 @@ static void partition(struct cell *cell, const void *row)
     cell_string(cell, &((const JobRow *)row)->resources->partition);
 }
 
-static void time_used(struct cell *cell, const void *field)
+static void array_id(struct cell *cell, const void *row)
 {
-    int64_t elapsed_ms = *(const int64_t *)field;
-    cell_set(cell, format_duration_short(elapsed_ms / 1000).text, (uint64_t)elapsed_ms);
+    const ArrayPart *part = ((const JobRow *)row)->array;
+    cell_set_number(cell, part ? part->id : 0);
+}
+
+static void task_id(struct cell *cell, const void *row)
+{
+    const ArrayPart *part = ((const JobRow *)row)->array;
+    if (part)
+        cell_set_number(cell, strtoul(part->indexes, NULL, 10));
 }
 
 static void time_limit(struct cell *cell, const void *field)
@@ -63,7 +71,7 @@ static void tres(struct cell *cell, const void *field)
     const Allotment *given = ((const Stint *)field)->given;
     text_printf(&cell->text, "cpu=%" PRIu64, given->cpus);
     if (given->memory_mib)
-        text_printf(&cell->text, ",mem=%s", format_memory(given->memory_mib).text);
+        text_printf(&cell->text, ",mem=%s", manner_memory(&cell->manner, given->memory_mib, 'M').text);
     text_printf(&cell->text, ",node=%u", given->nodes);
     cell_add_tres(cell, given->gres);
 }
@@ -80,24 +88,44 @@ static void distribution(struct cell *cell, const void *field)
 
 const struct column step_columns[] = {
     { 'i', "StepID", "STEPID", step_id },
-    { 0, "JobID", "JOBID", cell_u32, JOB(id) },
-    { 'j', "StepName", "NAME", cell_string, STINT(name) },
+    { 0, "JobID", "JOB_ID", cell_u32, JOB(id) },
+    { 0, "ArrayJobID", "ARRAY_JOB_ID", array_id, JOB(base) },
+    { 0, "ArrayTaskID", "ARRAY_TASK_ID", task_id, JOB(base), "N/A" },
+    { 0, "Cluster", "CLUSTER", cell_cluster },
+    { 'j', "StepName", "NAME", cell_string, STINT(name), .traits = IS_FREE_TEXT },
+    { 0, "Name", "NAME", cell_string, STINT(name), .traits = IS_FREE_TEXT },
     { 'P', "Partition", "PARTITION", partition, JOB(base) },
     { 'u', "UserName", "USER", cell_user, JOB(uid) },
     { 'U', "UserID", "UID", cell_u32, JOB(uid) },
     { 0, "StepState", "STATE", cell_string, STINT(state) },
     { 'S', "StartTime", "START_TIME", cell_date, STINT(start_ms) },
-    { 'M', "TimeUsed", "TIME", time_used, STEP(elapsed_ms), .traits = NEVER_CUT },
+    { 'M', "TimeUsed", "TIME", cell_elapsed_short, STEP(elapsed_ms), .traits = NEVER_CUT },
     { 'l', "TimeLimit", "TIME_LIMIT", time_limit, STEP(minutes), "UNLIMITED", NEVER_CUT },
     { 0, "TimeLimitLong", "TIME_LIMIT", time_limit_long, STEP(minutes), "UNLIMITED" },
     { 'N', "Nodes", "NODELIST", cell_string, STINT(node_list), .traits = IS_HOST_LIST },
     { 0, "NumNodes", "NODES", node_count, STINT(base) },
-    { 0, "NumCPUs", "CPUS", cpu_count, STINT(base) },
+    { 0, "NumCPUs", "NUM_CPUS", cpu_count, STINT(base) },
     { 'A', "NumTasks", "TASKS", task_count, STINT(base) },
-    { 'b', "Gres", "TRES_PER_NODE", gres, STINT(base), "N/A" },
+    { 'b', "Gres", "TRES_PER_JOB", gres, STINT(base), "(null)" },
+    { 0, "tres-per-step", "TRES_PER_STEP", gres, STINT(base), "(null)" },
     { 0, "tres-alloc", "TRES_ALLOC", tres, STINT(base) },
     { 0, "Dist", "DIST", distribution, STEP(plane) },
-    { 0, "SrunHost", "SRUN_HOST", cell_string, STEP(origin), "(null):0" },
+    { 0, "SrunHost", "SRUN_HOST", cell_string, STEP(origin), "(null):0", IS_FREE_TEXT },
+
+    /* What Muster lacks reads as it does in Slurm while it is not in use. */
+    { 0, "Container", "CONTAINER", .fixed = "(null)" },
+    { 0, "CPUFreq", "CPU_FREQ", .fixed = "Unknown-Unknown:Unknown" },
+    { 0, "cpus-per-tres", "CPUS_PER_TRES", .fixed = "(null)" },
+    { 0, "mem-per-tres", "MEM_PER_TRES", .fixed = "(null)" },
+    { 0, "Network", "NETWORK", .fixed = "(null)" },
+    { 0, "ResvPort", "RESERVED_PORTS", .fixed = "(null)" },
+    { 0, "ResvPorts", "RESERVED_PORTS", .fixed = "(null)" },
+    { 0, "tres-bind", "TRES_BIND", .fixed = "(null)" },
+    { 0, "tres-freq", "TRES_FREQ", .fixed = "(null)" },
+    { 0, "tres-per-job", "TRES_PER_STEP", .fixed = "(null)" },
+    { 0, "tres-per-node", "TRES_PER_JOB", .fixed = "(null)" },
+    { 0, "tres-per-socket", "TRES_PER_SOCKET", .fixed = "(null)" },
+    { 0, "tres-per-task", "TRES_PER_TASK", .fixed = "(null)" },
     { 0 },
 };
 

@@ -1,10 +1,9 @@
 /* fields.c - one row for each of Slurm's fields, at its width. Those that Muster does not measure stay empty. */
 #include "cli/sacct/fields.h"
 
-#include "common/base/units.h"
-
 #include <inttypes.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/param.h>
 
 struct row fields_row(const struct outlook *outlook, const JobEntry *job, const Stint *step)
@@ -145,7 +144,7 @@ static void elapsed_raw(struct cell *cell, const void *row)
 
 static void suspended(struct cell *cell, const void *row)
 {
-    text_add(&cell->text, format_duration(suspended_s(row)).text);
+    cell_set(cell, format_duration(suspended_s(row)).text, (uint64_t)suspended_s(row));
 }
 
 static void cpu_time(struct cell *cell, const void *field)
@@ -198,24 +197,9 @@ static void time_limit_raw(struct cell *cell, const void *field)
 
 /* ---- What was asked for, and given */
 
-/* `unit` is the one that the amount is in. As in Slurm, it moves up while the amount stays whole or ends in .50. */
-static void add_memory(struct cell *cell, const struct outlook *outlook, uint64_t amount, char unit)
+static void add_memory(struct cell *cell, uint64_t amount, char unit)
 {
-    static const char units[] = "KMGTP";
-    const char *at = strchr(units, unit), *wanted = outlook->unit ? strchr(units, outlook->unit) : NULL;
-    double scaled = (double)amount;
-    for (; wanted && at < wanted; at++)
-        scaled /= 1024;
-    for (; wanted && at > wanted; at--)
-        scaled *= 1024;
-    for (; !wanted && !outlook->keeps_units && at[1] && amount >= 1024 && amount % 512 == 0; at++) {
-        scaled /= 1024;
-        amount = amount % 1024 ? 1 : amount / 1024;
-    }
-    if (scaled == 0)
-        text_add(&cell->text, "0");
-    else
-        text_printf(&cell->text, "%.*f%c", scaled < 0x1p63 && scaled != (double)(uint64_t)scaled ? 2 : 0, scaled, *at);
+    cell_set(cell, manner_memory(&cell->manner, amount, unit).text, amount);
 }
 
 static void add_tres(struct cell *cell, const struct row *row, const Allotment *allotment)
@@ -228,7 +212,7 @@ static void add_tres(struct cell *cell, const struct row *row, const Allotment *
     cell_add_tres(cell, allotment->gres);
     if (allotment->memory_mib) {
         text_add(&cell->text, ",mem=");
-        add_memory(cell, row->outlook, allotment->memory_mib, 'M');
+        add_memory(cell, allotment->memory_mib, 'M');
     }
     text_printf(&cell->text, ",node=%u", allotment->nodes);
 }
@@ -249,7 +233,7 @@ static void asked_memory(struct cell *cell, const void *field)
 {
     const struct row *row = field;
     if (row->asked)
-        add_memory(cell, row->outlook, row->asked->memory_mib, 'M');
+        add_memory(cell, row->asked->memory_mib, 'M');
 }
 
 /* A step asks for what it gets. */
@@ -296,6 +280,23 @@ static void tasks(struct cell *cell, const void *field)
         cell_set_number(cell, step->given->tasks);
 }
 
+static void layout(struct cell *cell, const void *field)
+{
+    const Stint *step = field;
+    text_add(&cell->text, !step->has_plane ? "Unknown" : step->plane > 1 ? "Plane" : step->plane ? "Cyclic" : "Block");
+}
+
+static void no_frequency(struct cell *cell, const void *field)
+{
+    const struct row *row = field;
+    text_add(&cell->text, row->step && row->step->step == STEP_BATCH ? "0" : "Unknown");
+}
+
+static void zero(struct cell *cell, const void *field)
+{
+    cell_set_number(cell, 0);
+}
+
 /* ---- What was used */
 
 /* As in Slurm, only a time below an hour has its milliseconds, and then no hours. */
@@ -340,31 +341,65 @@ static void peak_memory(struct cell *cell, const void *field)
 {
     const struct row *row = field;
     if (row->measured)
-        add_memory(cell, row->outlook, row->measured->peak_kib, 'K');
+        add_memory(cell, row->measured->peak_kib, 'K');
 }
 
 static void mean_memory(struct cell *cell, const void *field)
 {
     const struct row *row = field;
     if (row->measured)
-        add_memory(cell, row->outlook, row->measured->peak_sum_kib / MAX(row->measured->tasks, 1), 'K');
+        add_memory(cell, row->measured->peak_sum_kib / MAX(row->measured->tasks, 1), 'K');
+}
+
+static void add_usage(struct cell *cell, const Usage *usage, uint64_t divisor)
+{
+    text_printf(&cell->text, "cpu=%s,mem=", format_duration((int64_t)(total_us(usage) / divisor / 1000000)).text);
+    add_memory(cell, usage->peak_sum_kib / divisor, 'K');
+}
+
+static void mean_usage(struct cell *cell, const void *field)
+{
+    add_usage(cell, field, MAX(((const Usage *)field)->tasks, 1));
+}
+
+static void total_usage(struct cell *cell, const void *field)
+{
+    add_usage(cell, field, 1);
+}
+
+static void peak_usage(struct cell *cell, const void *field)
+{
+    text_add(&cell->text, "mem=");
+    add_memory(cell, ((const Usage *)field)->peak_kib, 'K');
+}
+
+static void peak_usage_node(struct cell *cell, const void *field)
+{
+    const Usage *usage = field;
+    if (usage->peak_node)
+        text_printf(&cell->text, "mem=%s", usage->peak_node);
+}
+
+static void peak_usage_task(struct cell *cell, const void *field)
+{
+    text_printf(&cell->text, "mem=%u", ((const Usage *)field)->peak_task);
 }
 
 /* A renderer gets the row, one of the row's parts, or a member of such a part. */
-#define FIELD(heading, width, ...)                                                                                     \
+#define FIELD(title, usual_width, ...)                                                                                 \
     {                                                                                                                  \
-        { .name = (heading), .render = __VA_ARGS__ }, (width)                                                          \
+        .name = (title), .heading = (title), .width = (usual_width), .render = __VA_ARGS__                             \
     }
 #define EMPTY(heading, width) FIELD(heading, width, NULL)
 #define OF(part) VIA(struct row, part)
 #define IN(part, type, member) OF(part), .offset = offsetof(type, member)
 #define OWN(member) IN(own, JobEntry, member)
 
-const struct sacct_field sacct_fields[] = {
+const struct column sacct_columns[] = {
     FIELD("Account", 10, cell_string, IN(job, JobEntry, account), .traits = IS_FREE_TEXT),
     FIELD("AdminComment", 15, cell_string, OWN(admin_comment), .traits = IS_FREE_TEXT),
-    FIELD("AllocCPUS", 10, cpus),
-    FIELD("AllocNodes", 10, given_nodes, OF(stint)),
+    FIELD("AllocCPUS", 10, cpus, .traits = NEVER_CUT),
+    FIELD("AllocNodes", 10, given_nodes, OF(stint), .traits = NEVER_CUT),
     FIELD("AllocTRES", 10, given_tres),
     EMPTY("AssocID", 7),
     FIELD("AveCPU", 10, mean_cpu, OF(measured)),
@@ -375,28 +410,28 @@ const struct sacct_field sacct_fields[] = {
     FIELD("AveRSS", 10, mean_memory),
     EMPTY("AveVMSize", 10),
     EMPTY("BlockID", 16),
-    FIELD("Cluster", 10, cell_string, IN(outlook, struct outlook, cluster)),
+    FIELD("Cluster", 10, cell_cluster),
     FIELD("Comment", 14, cell_string, OWN(comment), .traits = IS_FREE_TEXT),
-    FIELD("Constraints", 19, cell_string, OWN(constraint)),
-    EMPTY("ConsumedEnergy", 14),
-    EMPTY("ConsumedEnergyRaw", 17),
+    FIELD("Constraints", 19, cell_string, OWN(constraint), .traits = IS_FREE_TEXT),
+    FIELD("ConsumedEnergy", 14, zero),
+    FIELD("ConsumedEnergyRaw", 17, zero),
     EMPTY("Container", 19),
-    FIELD("CPUTime", 10, cpu_time),
-    FIELD("CPUTimeRAW", 10, cpu_time_raw),
+    FIELD("CPUTime", 10, cpu_time, .traits = NEVER_CUT),
+    FIELD("CPUTimeRAW", 10, cpu_time_raw, .traits = NEVER_CUT),
     EMPTY("DBIndex", 10),
     FIELD("DerivedExitCode", 15, exit_code, OWN(worst_step)),
-    FIELD("Elapsed", 10, elapsed),
-    FIELD("ElapsedRaw", 10, elapsed_raw),
-    FIELD("Eligible", 19, eligible_time, .fixed = "Unknown"),
-    FIELD("End", 19, end_time, .fixed = "Unknown"),
+    FIELD("Elapsed", 10, elapsed, .traits = NEVER_CUT),
+    FIELD("ElapsedRaw", 10, elapsed_raw, .traits = NEVER_CUT),
+    FIELD("Eligible", 19, eligible_time, .fixed = "Unknown", .traits = CUT_PLAINLY),
+    FIELD("End", 19, end_time, .fixed = "Unknown", .traits = CUT_PLAINLY),
     FIELD("ExitCode", 8, exit_code, IN(stint, Stint, exit)),
     EMPTY("Flags", 19),
-    FIELD("GID", 6, cell_u32, OWN(gid)),
+    FIELD("GID", 6, cell_u32, OWN(gid), .traits = NEVER_CUT),
     FIELD("Group", 9, cell_group, OWN(gid)),
     FIELD("JobID", -12, job_id),
     FIELD("JobIDRaw", -12, raw_id),
     FIELD("JobName", 10, cell_string, IN(stint, Stint, name), .traits = IS_FREE_TEXT),
-    EMPTY("Layout", 9),
+    FIELD("Layout", 9, layout, OF(step)),
     EMPTY("MaxDiskRead", 12),
     EMPTY("MaxDiskReadNode", 15),
     EMPTY("MaxDiskReadTask", 15),
@@ -408,7 +443,7 @@ const struct sacct_field sacct_fields[] = {
     EMPTY("MaxPagesTask", 14),
     FIELD("MaxRSS", 10, peak_memory),
     FIELD("MaxRSSNode", 10, cell_string, IN(measured, Usage, peak_node)),
-    FIELD("MaxRSSTask", 10, cell_u32, IN(measured, Usage, peak_task)),
+    FIELD("MaxRSSTask", 10, cell_u32, IN(measured, Usage, peak_task), .traits = NEVER_CUT),
     EMPTY("MaxVMSize", 10),
     EMPTY("MaxVMSizeNode", 14),
     EMPTY("MaxVMSizeTask", 14),
@@ -416,46 +451,46 @@ const struct sacct_field sacct_fields[] = {
     EMPTY("MinCPU", 10),
     EMPTY("MinCPUNode", 10),
     EMPTY("MinCPUTask", 10),
-    FIELD("NCPUS", 10, cpus),
-    FIELD("NNodes", 8, nodes),
+    FIELD("NCPUS", 10, cpus, .traits = NEVER_CUT),
+    FIELD("NNodes", 8, nodes, .traits = NEVER_CUT),
     FIELD("NodeList", 15, cell_string, IN(stint, Stint, node_list), .fixed = "None assigned"),
-    FIELD("NTasks", 8, tasks, OF(step)),
+    FIELD("NTasks", 8, tasks, OF(step), .traits = NEVER_CUT),
     FIELD("Partition", 10, cell_string, OWN(partition)),
-    FIELD("Priority", 10, priority, OF(own)),
+    FIELD("Priority", 10, priority, OF(own), .traits = NEVER_CUT),
     FIELD("QOS", 10, cell_string, OWN(qos), .traits = IS_FREE_TEXT),
     EMPTY("QOSRAW", 6),
     FIELD("Reason", 22, cell_string, OWN(reason)),
-    EMPTY("ReqCPUFreq", 10),
-    EMPTY("ReqCPUFreqGov", 13),
-    EMPTY("ReqCPUFreqMax", 13),
-    EMPTY("ReqCPUFreqMin", 13),
-    FIELD("ReqCPUS", 8, asked_cpus),
+    FIELD("ReqCPUFreq", 10, no_frequency),
+    FIELD("ReqCPUFreqGov", 13, no_frequency),
+    FIELD("ReqCPUFreqMax", 13, no_frequency),
+    FIELD("ReqCPUFreqMin", 13, no_frequency),
+    FIELD("ReqCPUS", 8, asked_cpus, .traits = NEVER_CUT),
     FIELD("ReqMem", 10, asked_memory),
-    FIELD("ReqNodes", 8, asked_nodes),
+    FIELD("ReqNodes", 8, asked_nodes, .traits = NEVER_CUT),
     FIELD("ReqTRES", 10, asked_tres),
-    FIELD("Reservation", 20, cell_string, OWN(reservation)),
+    FIELD("Reservation", 20, cell_string, OWN(reservation), .traits = IS_FREE_TEXT),
     EMPTY("ReservationId", 8),
-    FIELD("Reserved", 10, waited),
-    FIELD("ResvCPU", 10, waited_cpu),
-    FIELD("ResvCPURAW", 10, waited_cpu_raw),
-    FIELD("Start", 19, start_time, .fixed = "Unknown"),
+    FIELD("Reserved", 10, waited, .traits = NEVER_CUT),
+    FIELD("ResvCPU", 10, waited_cpu, .traits = NEVER_CUT),
+    FIELD("ResvCPURAW", 10, waited_cpu_raw, .traits = NEVER_CUT),
+    FIELD("Start", 19, start_time, .fixed = "Unknown", .traits = CUT_PLAINLY),
     FIELD("State", 10, state),
-    FIELD("Submit", 19, submit_time),
+    FIELD("Submit", 19, submit_time, .traits = CUT_PLAINLY),
     EMPTY("SubmitLine", 20),
-    FIELD("Suspended", 10, suspended),
+    FIELD("Suspended", 10, suspended, .traits = NEVER_CUT),
     EMPTY("SystemComment", 15),
     FIELD("SystemCPU", 10, system_cpu, OF(stint)),
     FIELD("Timelimit", 10, time_limit, OF(own)),
     FIELD("TimelimitRaw", 10, time_limit_raw, OF(own)),
     FIELD("TotalCPU", 10, total_cpu, OF(stint)),
-    EMPTY("TRESUsageInAve", 14),
-    EMPTY("TRESUsageInMax", 14),
-    EMPTY("TRESUsageInMaxNode", 18),
-    EMPTY("TRESUsageInMaxTask", 18),
+    FIELD("TRESUsageInAve", 14, mean_usage, OF(measured)),
+    FIELD("TRESUsageInMax", 14, peak_usage, OF(measured)),
+    FIELD("TRESUsageInMaxNode", 18, peak_usage_node, OF(measured)),
+    FIELD("TRESUsageInMaxTask", 18, peak_usage_task, OF(measured)),
     EMPTY("TRESUsageInMin", 14),
     EMPTY("TRESUsageInMinNode", 18),
     EMPTY("TRESUsageInMinTask", 18),
-    EMPTY("TRESUsageInTot", 14),
+    FIELD("TRESUsageInTot", 14, total_usage, OF(measured)),
     EMPTY("TRESUsageOutAve", 15),
     EMPTY("TRESUsageOutMax", 15),
     EMPTY("TRESUsageOutMaxNode", 19),
@@ -464,11 +499,48 @@ const struct sacct_field sacct_fields[] = {
     EMPTY("TRESUsageOutMinNode", 19),
     EMPTY("TRESUsageOutMinTask", 19),
     EMPTY("TRESUsageOutTot", 15),
-    FIELD("UID", 6, cell_u32, OWN(uid)),
+    FIELD("UID", 6, cell_u32, OWN(uid), .traits = NEVER_CUT),
     FIELD("User", 9, cell_user, OWN(uid)),
     FIELD("UserCPU", 10, user_cpu, OF(stint)),
     FIELD("WCKey", 10, cell_string, OWN(wckey), .traits = IS_FREE_TEXT),
-    EMPTY("WCKeyID", 10),
+    FIELD("WCKeyID", 10, zero, OF(own)),
     FIELD("WorkDir", 20, cell_string, OWN(folder), .traits = IS_FREE_TEXT),
-    { { 0 } },
+    { 0 },
 };
+
+static const struct column *find_column(const char *name, void *context, struct error *err)
+{
+    const struct column *column = column_by_abbreviation(sacct_columns, name);
+    if (!column)
+        error_set(err, ERR_INVALID, "Invalid field requested: \"%.80s\"", name);
+    return column;
+}
+
+/* The width of ALL is that of each field. */
+static void spell_out(const char *list, struct text *whole)
+{
+    AUTO_STRINGS struct strings items = { 0 };
+    strings_split(&items, list, ", \n");
+    for (size_t i = 0; i < items.count; i++) {
+        const char *item = items.items[i], *width = item + strcspn(item, "%");
+        bool is_all = width == item + strlen("all") && strncasecmp(item, "all", strlen("all")) == 0;
+        for (const struct column *column = sacct_columns; is_all && column->name; column++)
+            text_printf(whole, ",%s%s", column->name, width);
+        if (!is_all)
+            text_add_item(whole, ",", item);
+    }
+}
+
+int fields_choose(struct format *format, const char *list, struct arena *arena, struct error *err)
+{
+    AUTO_TEXT struct text whole = { 0 };
+    spell_out(list, &whole);
+    if (format_parse_sheet(format, text_get(&whole), find_column, NULL, arena, err) < 0)
+        return -1;
+    /* As in Slurm, a field that is named twice gets its later width in both places. */
+    for (struct field *later = format->fields; later < format->fields + format->count; later++)
+        for (struct field *field = format->fields; later->has_own_width && field < later; field++)
+            if (field->column == later->column)
+                *field = *later;
+    return 0;
+}

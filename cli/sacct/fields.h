@@ -1,14 +1,11 @@
 /* fields.h - what sacct can show of a job or a step. */
 #pragma once
 
-#include "cli/listing/columns.h"
+#include "cli/listing/format.h"
 #include "common/wire/message.h"
 
 /* What holds for all rows. */
 struct outlook {
-    const char *cluster;
-    char unit; /* of memory: one of KMGTP, or 0 */
-    bool keeps_units;
     int64_t now_ms;
     int64_t since_ms, until_ms; /* times are cut to these */
 };
@@ -23,15 +20,10 @@ struct row {
     const Usage *measured;
 };
 
-enum { IS_FREE_TEXT = 1 }; /* a trait: the job's owner has chosen it */
+/* In alphabetical order, so that an abbreviation finds the shortest of those with one stem. */
+extern const struct column sacct_columns[];
 
-struct sacct_field {
-    struct column column; /* its name is also its heading */
-    int width;            /* negative for one that stands to the left */
-};
-
-/* In alphabetical order. It ends with a NULL name. */
-extern const struct sacct_field sacct_fields[];
-
+/* "JobID,JobName%30,State%-12" or "ALL". */
+int fields_choose(struct format *format, const char *list, struct arena *arena, struct error *err);
 /* For one of the job's steps, or for the job itself if `step` is NULL. */
 struct row fields_row(const struct outlook *outlook, const JobEntry *job, const Stint *step);

@@ -19,12 +19,14 @@ int query_add_to_list(void *field, const char *value, struct error *err)
 
 #define AT(field) .offset = offsetof(struct query, field)
 const struct cli_option query_option_rows[] = {
+    { OPTION_GROUP("Choosing jobs") },
     { "jobs", 'j', "IDS", query_add_to_list, AT(jobs), NULL, "only these jobs or steps, as in 7,8_3,9.batch" },
     { "user", 'u', "USERS", query_add_to_list, AT(users), NULL, "only jobs of these users; by default, your own" },
-    { "uid", 0, "USERS", query_add_to_list, AT(users), NULL, "the same" },
+    { "uid" },
+    { "users", .generation = 6 },
     { "allusers", 'a', NULL, option_flag, AT(all_users), NULL, "jobs of all users, as root gets by default" },
     { "group", 'g', "GROUPS", query_add_to_list, AT(groups), NULL, "only jobs that ran under these groups" },
-    { "gid", 0, "GROUPS", query_add_to_list, AT(groups), NULL, "the same" },
+    { "gid" },
     { "accounts", 'A', "NAMES", query_add_to_list, AT(accounts), NULL, "only jobs of these accounts" },
     { "qos", 'q', "NAMES", query_add_to_list, AT(qos), NULL, "only jobs with these qualities of service" },
     { "partition", 'r', "NAMES", query_add_to_list, AT(partitions), NULL, "only jobs in these partitions" },
@@ -36,9 +38,14 @@ const struct cli_option query_option_rows[] = {
     { "endtime", 'E', "TIME", option_string, AT(until), NULL, "until then" },
     { "allocations", 'X', NULL, option_flag, AT(only_jobs), NULL, "leave out the steps" },
     { "duplicates", 'D', NULL, option_flag, AT(duplicates), NULL, "list each attempt of a job that was requeued" },
+    { "associations", 'x', "IDS", .help = "associations have no ids; use -A and -u", 6, OPTION_REFUSED },
+    { "flags", 'F', "FLAGS", .help = "the history does not say which pass started a job", 6, OPTION_REFUSED },
+    { OPTION_GROUP("Clusters") },
     { "clusters", 'M', "NAMES", query_add_to_list, AT(clusters), NULL, "this cluster's name, or all" },
-    { "allclusters", 'L', NULL, option_flag, AT(is_local), NULL, "no effect: there is one cluster" },
-    { "local", 0, NULL, option_flag, AT(is_local), NULL, "the same" },
+    { "allclusters", 'L', .help = "no effect: there is one cluster" },
+    { "local", .help = "the same" },
+    { "federation", .help = "the same", 6 },
+    { "use-local-uid", .help = "the same", 6 },
     { 0 },
 };
 

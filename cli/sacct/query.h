@@ -8,7 +8,7 @@
 struct query {
     struct text jobs, users, groups, accounts, qos, partitions, states, names, wckeys, clusters;
     const char *nodes, *since, *until;
-    bool all_users, only_jobs, duplicates, is_local;
+    bool all_users, only_jobs, duplicates;
 };
 
 extern const struct cli_option query_option_rows[];

@@ -62,7 +62,7 @@ static const struct ending *find_ending(const char *text)
     return NULL;
 }
 
-bool limits_find(const char *key, struct sheet_column *column, struct arena *arena)
+bool limits_find(const char *key, struct column *column, struct arena *arena)
 {
     bool is_group = strncasecmp(key, "Grp", strlen("Grp")) == 0;
     if (!is_group && strncasecmp(key, "Max", strlen("Max")) != 0)
@@ -77,7 +77,7 @@ bool limits_find(const char *key, struct sheet_column *column, struct arena *are
             arena, xasprintf("%s%s%s", is_group ? "Grp" : "Max", stem->heading, ending ? ending->heading : ""));
         int width = (int)strlen(heading) > stem->width ? (int)strlen(heading) : stem->width;
         Scope scope = is_group ? SCOPE__FOR_GROUP : ending ? ending->scope : stem->scope;
-        *column = (struct sheet_column){ heading, 0, heading, width, .detail = { (int)scope, stem->measure } };
+        *column = (struct column){ 0, heading, heading, .width = width, .detail = { (int)scope, stem->measure } };
         return true;
     }
     return false;
@@ -122,7 +122,7 @@ static int add_resource(Scope scope, char *item, RuleSettings *settings, struct 
                      "expected cpu=, mem=, node= or gres/gpu=, not '%.80s': no other is limited", name);
 }
 
-int limits_parse(const struct sheet_column *key, const char *value, RuleSettings *settings, struct arena *arena,
+int limits_parse(const struct column *key, const char *value, RuleSettings *settings, struct arena *arena,
                  struct error *err)
 {
     AUTO_STRINGS struct strings items = { 0 };
@@ -154,8 +154,7 @@ static const Limit *find_limit(const struct listed_rule *rule, Scope scope, Meas
     return NULL;
 }
 
-void limits_render(struct text *text, const struct sheet_column *key, const struct listed_rule *rule,
-                   bool with_inherited)
+void limits_render(struct text *text, const struct column *key, const struct listed_rule *rule, bool with_inherited)
 {
     Scope scope = (Scope)key->detail[SCOPE_DETAIL];
     int measure = key->detail[MEASURE_DETAIL];

@@ -1,14 +1,13 @@
 /* limits.h - the keys of limits, such as MaxJobsPerUser and GrpTRES, and their values. */
 #pragma once
 
+#include "cli/listing/columns.h"
 #include "cli/listing/rules.h"
-#include "cli/listing/sheet.h"
 
 /* Fills in the column for a key, whose `detail` then stands for the limit. Returns false for any other word. */
-bool limits_find(const char *key, struct sheet_column *column, struct arena *arena);
+bool limits_find(const char *key, struct column *column, struct arena *arena);
 /* Adds the limits that the value sets or lifts. */
-int limits_parse(const struct sheet_column *key, const char *value, RuleSettings *settings, struct arena *arena,
+int limits_parse(const struct column *key, const char *value, RuleSettings *settings, struct arena *arena,
                  struct error *err);
 /* Adds nothing if there is no such limit. */
-void limits_render(struct text *text, const struct sheet_column *key, const struct listed_rule *rule,
-                   bool with_inherited);
+void limits_render(struct text *text, const struct column *key, const struct listed_rule *rule, bool with_inherited);

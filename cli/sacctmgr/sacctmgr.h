@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/listing/rules.h"
-#include "cli/listing/sheet.h"
+#include "cli/listing/style.h"
 #include "cli/words.h"
 
 /* Bits, so that a table can name several. */

@@ -114,7 +114,7 @@ static int refuse_key(const char *key, struct error *err)
 int sacctmgr_take_setting(struct order *order, struct word word, struct error *err)
 {
     const struct setting_key *key = keys;
-    struct sheet_column limit;
+    struct column limit;
     while (key < keys + COUNT_OF(keys) && !word_abbreviates(word.key, key->name, key->shortest))
         key++;
     bool is_limit = key == keys + COUNT_OF(keys);

@@ -1,4 +1,5 @@
 /* show.c - `sacctmgr show`. The usual columns are Slurm's, with blanks for what Muster does not have. */
+#include "cli/listing/table.h"
 #include "cli/sacctmgr/limits.h"
 #include "cli/sacctmgr/sacctmgr.h"
 #include "common/base/units.h"
@@ -11,7 +12,7 @@ struct shown {
     const struct listed_rule *rule;
 };
 
-enum field {
+enum rule_field {
     NAME,
     DESCRIPTION,
     PRIORITY,
@@ -27,7 +28,7 @@ enum field {
     ADMIN_LEVEL,
 };
 
-static const char *association_field(const struct listed_rule *rule, enum field field, struct brief *number)
+static const char *association_field(const struct listed_rule *rule, enum rule_field field, struct brief *number)
 {
     const AssociationRecord *record = rule->association;
     *number = format_number(record->shares);
@@ -49,7 +50,7 @@ static const char *association_field(const struct listed_rule *rule, enum field 
     return values[field];
 }
 
-static const char *qos_field(const struct listed_rule *rule, enum field field, struct brief *number)
+static const char *qos_field(const struct listed_rule *rule, enum rule_field field, struct brief *number)
 {
     *number = format_number(rule->qos->priority);
     const char *const values[ADMIN_LEVEL + 1] = {
@@ -62,14 +63,15 @@ static const char *qos_field(const struct listed_rule *rule, enum field field, s
     return values[field];
 }
 
-static void of_rule(struct text *text, const void *row, const struct sheet_column *column)
+static void of_rule(struct cell *cell, const void *row)
 {
     const struct shown *shown = row;
     struct brief number;
-    const char *value = (shown->rule->qos ? qos_field : association_field)(shown->rule, column->detail[0], &number);
-    if (column->detail[0] == ACCOUNT && shown->order->as_tree)
-        text_printf(text, "%*s", (int)shown->rule->row->depth, "");
-    text_add(text, value ? value : "");
+    const char *value =
+        (shown->rule->qos ? qos_field : association_field)(shown->rule, cell->column->detail[0], &number);
+    if (cell->column->detail[0] == ACCOUNT && shown->order->as_tree)
+        text_printf(&cell->text, "%*s", (int)shown->rule->row->depth, "");
+    text_add(&cell->text, value ? value : "");
 }
 
 static const struct config *config_of(const void *row)
@@ -77,63 +79,63 @@ static const struct config *config_of(const void *row)
     return client_config(((const struct shown *)row)->order->client);
 }
 
-static void cluster_name(struct text *text, const void *row, const struct sheet_column *column)
+static void cluster_name(struct cell *cell, const void *row)
 {
-    text_add(text, config_of(row)->cluster_name);
+    text_add(&cell->text, config_of(row)->cluster_name);
 }
 
-static void controller_host(struct text *text, const void *row, const struct sheet_column *column)
+static void controller_host(struct cell *cell, const void *row)
 {
-    text_add(text, config_of(row)->controller_host);
+    text_add(&cell->text, config_of(row)->controller_host);
 }
 
-static void controller_port(struct text *text, const void *row, const struct sheet_column *column)
+static void controller_port(struct cell *cell, const void *row)
 {
-    text_add(text, format_number(config_of(row)->controller_port).text);
+    text_add(&cell->text, format_number(config_of(row)->controller_port).text);
 }
 
-static void limit(struct text *text, const void *row, const struct sheet_column *column)
+static void limit(struct cell *cell, const void *row)
 {
     const struct shown *shown = row;
-    limits_render(text, column, shown->rule, !shown->order->without_inherited);
+    limits_render(&cell->text, cell->column, shown->rule, !shown->order->without_inherited);
 }
 
 #define FIELD(which) of_rule, .detail = { which }
-static const struct sheet_column columns[] = {
-    { "Account", 2, "Account", 10, FIELD(ACCOUNT) },
-    { "Acct", 4, "Account", 10, FIELD(ACCOUNT) },
-    { "AdminLevel", 2, "Admin", 9, FIELD(ADMIN_LEVEL) },
-    { "Clusters", 1, "Cluster", 10, cluster_name },
-    { "ControlHost", 8, "ControlHost", 15, controller_host },
-    { "ControlPort", 8, "ControlPort", 12, controller_port },
-    { "DefaultAccount", 8, "Def Acct", 10, FIELD(DEFAULT_ACCOUNT) },
-    { "DefaultQOS", 8, "Def QOS", 9, FIELD(DEFAULT_QOS) },
-    { "Description", 1, "Descr", 20, FIELD(DESCRIPTION) },
-    { "FairShare", 1, "Share", 9, FIELD(SHARES) },
-    { "Shares", 1, "Share", 9, FIELD(SHARES) },
-    { "Flags", 2, "Flags", 20, FIELD(FLAGS) },
-    { "Name", 1, "Name", 10, FIELD(NAME) },
-    { "Organization", 1, "Org", 20, FIELD(ORGANIZATION) },
-    { "ParentName", 4, "ParentName", 10, FIELD(PARENT) },
-    { "Priority", 3, "Priority", 10, FIELD(PRIORITY) },
-    { "QOSLevel", 1, "QOS", 20, FIELD(QOS) },
-    { "Users", 1, "User", 10, FIELD(USER) },
+static const struct column columns[] = {
+    { 0, "Account", "Account", FIELD(ACCOUNT), .width = 10, .shortest = 2 },
+    { 0, "Acct", "Account", FIELD(ACCOUNT), .width = 10, .shortest = 4 },
+    { 0, "AdminLevel", "Admin", FIELD(ADMIN_LEVEL), .width = 9, .shortest = 2 },
+    { 0, "Clusters", "Cluster", cluster_name, .width = 10, .shortest = 1 },
+    { 0, "ControlHost", "ControlHost", controller_host, .width = 15, .shortest = 8 },
+    { 0, "ControlPort", "ControlPort", controller_port, .width = 12, .shortest = 8 },
+    { 0, "DefaultAccount", "Def Acct", FIELD(DEFAULT_ACCOUNT), .width = 10, .shortest = 8 },
+    { 0, "DefaultQOS", "Def QOS", FIELD(DEFAULT_QOS), .width = 9, .shortest = 8 },
+    { 0, "Description", "Descr", FIELD(DESCRIPTION), .width = 20, .shortest = 1 },
+    { 0, "FairShare", "Share", FIELD(SHARES), .width = 9, .shortest = 1 },
+    { 0, "Shares", "Share", FIELD(SHARES), .width = 9, .shortest = 1 },
+    { 0, "Flags", "Flags", FIELD(FLAGS), .width = 20, .shortest = 2 },
+    { 0, "Name", "Name", FIELD(NAME), .width = 10, .shortest = 1 },
+    { 0, "Organization", "Org", FIELD(ORGANIZATION), .width = 20, .shortest = 1 },
+    { 0, "ParentName", "ParentName", FIELD(PARENT), .width = 10, .shortest = 4 },
+    { 0, "Priority", "Priority", FIELD(PRIORITY), .width = 10, .shortest = 3 },
+    { 0, "QOSLevel", "QOS", FIELD(QOS), .width = 20, .shortest = 1 },
+    { 0, "Users", "User", FIELD(USER), .width = 10, .shortest = 1 },
 
-    { "GraceTime", 3, "GraceTime", 10, .fixed = "00:00:00" },
-    { "GrpCPUMins", 7, "GrpCPUMins", 11 },
-    { "GrpTRESMins", 8, "GrpTRESMins", 13 },
-    { "GrpTRESRunMins", 8, "GrpTRESRunMins", 13 },
-    { "MaxCPUMinsPerJob", 7, "MaxCPUMins", 11 },
-    { "MaxTRESMinsPerJob", 8, "MaxTRESMins", 13 },
-    { "MaxTRESPerNode", 11, "MaxTRESPerNode", 14 },
-    { "MinTRESPerJob", 4, "MinTRES", 13 },
-    { "Partition", 4, "Partition", 10 },
-    { "Preempt", 7, "Preempt", 10 },
-    { "PreemptExemptTime", 8, "PreemptExemptTime", 19 },
-    { "PreemptMode", 8, "PreemptMode", 11, .fixed = "cluster" },
-    { "RPC", 3, "RPC", 5 },
-    { "UsageFactor", 6, "UsageFactor", 11, .fixed = "1.000000" },
-    { "UsageThreshold", 6, "UsageThres", 10 },
+    { 0, "GraceTime", "GraceTime", .fixed = "00:00:00", .width = 10, .shortest = 3 },
+    { 0, "GrpCPUMins", "GrpCPUMins", .width = 11, .shortest = 7 },
+    { 0, "GrpTRESMins", "GrpTRESMins", .width = 13, .shortest = 8 },
+    { 0, "GrpTRESRunMins", "GrpTRESRunMins", .width = 13, .shortest = 8 },
+    { 0, "MaxCPUMinsPerJob", "MaxCPUMins", .width = 11, .shortest = 7 },
+    { 0, "MaxTRESMinsPerJob", "MaxTRESMins", .width = 13, .shortest = 8 },
+    { 0, "MaxTRESPerNode", "MaxTRESPerNode", .width = 14, .shortest = 11 },
+    { 0, "MinTRESPerJob", "MinTRES", .width = 13, .shortest = 4 },
+    { 0, "Partition", "Partition", .width = 10, .shortest = 4 },
+    { 0, "Preempt", "Preempt", .width = 10, .shortest = 7 },
+    { 0, "PreemptExemptTime", "PreemptExemptTime", .width = 19, .shortest = 8 },
+    { 0, "PreemptMode", "PreemptMode", .fixed = "cluster", .width = 11, .shortest = 8 },
+    { 0, "RPC", "RPC", .width = 5, .shortest = 3 },
+    { 0, "UsageFactor", "UsageFactor", .fixed = "1.000000", .width = 11, .shortest = 6 },
+    { 0, "UsageThreshold", "UsageThres", .width = 10, .shortest = 6 },
     { 0 },
 };
 
@@ -170,19 +172,22 @@ static const char *usual_format(struct order *order)
                                                 order->with_associations ? layouts[i].with_associations : ""));
 }
 
-static bool find_column(const char *name, struct sheet_column *column, const void *context)
+static const struct column *find_column(const char *name, void *context, struct error *err)
 {
     enum { TREE_WIDTH = -20 };
-    struct order *order = (struct order *)context;
-    if (sheet_find(name, column, columns)) {
+    struct order *order = context;
+    struct column *column = arena_alloc(&order->memory, 1, sizeof *column);
+    const struct column *listed = format_find_in_table(name, (void *)columns, err);
+    if (listed) {
+        *column = *listed;
         if (order->as_tree && column->detail[0] == ACCOUNT)
             column->width = TREE_WIDTH;
-        return true;
+        return column;
     }
     if (!limits_find(name, column, &order->memory))
-        return false;
+        return NULL;
     column->render = limit;
-    return true;
+    return column;
 }
 
 /* Equal names keep the order of the tree. */
@@ -198,26 +203,28 @@ static int compare_names(const void *left, const void *right, void *entity)
 int sacctmgr_show(struct order *order)
 {
     const struct listed_rule **rules = NULL;
-    const char *format = order->format ? order->format : usual_format(order);
-    struct sheet sheet;
+    const char *fields = order->format ? order->format : usual_format(order);
+    struct format format;
     struct error err;
     size_t count;
     /* An account is found by one of its users only among the associations. */
     bool with_associations = order->with_associations || order->conditions[BY_USER];
-    if (sheet_parse(&sheet, format, find_column, order, &order->memory, &err) < 0 ||
+    if (format_parse_sheet(&format, fields, find_column, order, &order->memory, &err) < 0 ||
         !(rules = sacctmgr_select(order, with_associations, &count, &err)))
         return client_report("sacctmgr", &err, NULL);
     bool is_by_name = order->entity & (USERS | ACCOUNTS);
     if (is_by_name && (!order->as_tree || order->entity == USERS))
         qsort_r(rules, count, sizeof(struct listed_rule *), compare_names, &order->entity);
-    sheet_print_heading(&sheet, &order->style);
+    format_delimit(&format, order->style.parsability, "|");
+    if (!order->style.no_heading)
+        table_print_heading(&format);
     const struct listed_rule *last = NULL;
     for (size_t i = 0; i < count; i++) {
         const struct listed_rule *rule = rules[i];
         if (is_by_name && !order->with_associations && rule->association->user)
             rule = order->entity == USERS ? rule->usual : rule->parent;
         if (rule != last)
-            sheet_print_row(&sheet, &order->style, &(struct shown){ order, last = rule });
+            table_print_row(&format, &(struct shown){ order, last = rule });
     }
     return EXIT_SUCCESS;
 }

@@ -8,12 +8,18 @@
 #include <strings.h>
 
 struct settings {
-    bool one_line, is_dry_run, ignored;
+    struct record_style style;
+    const char *clusters;
+    bool is_dry_run, ignored;
 };
 
 static const struct cli_option options[] = {
-    { "oneliner", 'o', NULL, option_flag, offsetof(struct settings, one_line), NULL, "print each record on one line" },
-    { "details", 'd', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect: all is shown" },
+    { "oneliner", 'o', NULL, option_flag, offsetof(struct settings, style.one_line), NULL,
+      "print each record on one line" },
+    { "details", 'd', NULL, option_flag, offsetof(struct settings, style.with_details), NULL,
+      "show what jobs hold of each node" },
+    { "json", 0, NULL, option_flag, offsetof(struct settings, style.is_json), NULL, "with show: print JSON", 6 },
+    { "clusters", 'M', "NAME", option_string, offsetof(struct settings, clusters), NULL, "this cluster's name", 6 },
     { "dry-run", 0, NULL, option_flag, offsetof(struct settings, is_dry_run), NULL,
       "with reconfigure: only say what would change", 2 },
     { "quiet", 'Q', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect" },
@@ -56,7 +62,9 @@ int scontrol_dispatch(const struct subcommand *table, const char *kind, struct i
             error_set(&err, ERR_USAGE, "--dry-run goes only with reconfigure");
             return client_report("scontrol", &err, NULL);
         }
-        if (table->needs_client && !(invocation->client = client_open("scontrol", NULL, &err)))
+        if (table->needs_client &&
+            (!(invocation->client = client_open("scontrol", NULL, &err)) ||
+             choice_check_clusters(invocation->clusters, client_config(invocation->client)->cluster_name, &err) < 0))
             return client_report("scontrol", &err, NULL);
         invocation->words++;
         invocation->count--;
@@ -94,7 +102,8 @@ int scontrol_main(int argc, char **argv)
         return client_report("scontrol", &err, NULL);
     struct invocation invocation = { .words = argv + operand,
                                      .count = (size_t)(argc - operand),
-                                     .one_line = settings.one_line,
+                                     .style = settings.style,
+                                     .clusters = settings.clusters,
                                      .is_dry_run = settings.is_dry_run };
     int status = scontrol_dispatch(subcommands, "keyword", &invocation);
     client_close(&invocation.client);

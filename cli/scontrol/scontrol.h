@@ -3,11 +3,14 @@
 
 #include "cli/choice.h"
 #include "cli/client.h"
+#include "cli/scontrol/records.h"
 
 struct invocation {
     char **words; /* after the subcommand; ends with NULL */
     size_t count;
-    bool one_line, is_dry_run;
+    struct record_style style;
+    const char *clusters; /* of -M */
+    bool is_dry_run;
     struct client *client; /* NULL for a subcommand that needs no controller */
     struct arena arena;
 };

@@ -1,6 +1,7 @@
 /* text.c - growing strings and string lists. */
 #include "common/base/text.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -52,16 +53,53 @@ void text_add_item(struct text *text, const char *separator, const char *string)
     text_add(text, string);
 }
 
+size_t utf8_length(const char *text)
+{
+    static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (*bytes < 0xc0 || *bytes > 0xf4)
+        return *bytes < 0x80;
+    size_t length = *bytes < 0xe0 ? 2 : *bytes < 0xf0 ? 3 : 4;
+    uint32_t code = *bytes & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3f);
+    }
+    return code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ? 0 : length;
+}
+
+/* `length` is that of the character in UTF-8, or 0. */
+static bool is_control(const unsigned char *c, size_t length)
+{
+    switch (length) {
+    case 0: /* C1, to a terminal that takes a byte for a character */
+        return *c <= 0x9f;
+    case 1:
+        return *c < ' ' || *c == 0x7f;
+    case 2: /* C1 */
+        return c[0] == 0xc2 && c[1] <= 0x9f;
+    default: /* U+2028 and U+2029 end a line, and the others turn the rest of it round */
+        return c[0] == 0xe2 &&
+               ((c[1] == 0x80 && c[2] >= 0xa8 && c[2] <= 0xae) || (c[1] == 0x81 && c[2] >= 0xa6 && c[2] <= 0xa9));
+    }
+}
+
+void text_make_printable(struct text *text, size_t start)
+{
+    for (size_t i = start; i < text->length;) {
+        size_t length = text->data[i] & 0x80 ? utf8_length(text->data + i) : 1, bytes = length + !length;
+        if (is_control((unsigned char *)text->data + i, length))
+            memset(text->data + i, '?', bytes);
+        i += bytes;
+    }
+}
+
 void text_add_printable(struct text *text, const char *string)
 {
     size_t start = text->length;
     text_add(text, string);
-    for (unsigned char *c = (unsigned char *)text->data + start; *c; c++) {
-        if (*c < ' ' || *c == 0x7f)
-            *c = '?';
-        else if (c[0] == 0xc2 && c[1] >= 0x80 && c[1] <= 0x9f) /* the C1 controls, in UTF-8 */
-            c[0] = c[1] = '?';
-    }
+    text_make_printable(text, start);
 }
 
 void text_add_labelled(struct text *text, int width, unsigned number, const char *lines, size_t length)

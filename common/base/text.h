@@ -25,6 +25,10 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_add_item(struct text *text, const char *separator, const char *string);
 /* Adds `string` with each control character as '?', so that it can neither start a row nor drive a terminal. */
 void text_add_printable(struct text *text, const char *string);
+/* The same for what the text holds from `start` on. */
+void text_make_printable(struct text *text, size_t start);
+/* The bytes of the first character, or 0 if that is not valid UTF-8. */
+size_t utf8_length(const char *text);
 /* Adds each line after "NUMBER: ", and ends the last if it lacks an end. */
 void text_add_labelled(struct text *text, int width, unsigned number, const char *lines, size_t length);
 /* Adds a line, and breaks it at spaces to fit `width` columns, unless that is 0. Later rows begin with `indent` spaces.

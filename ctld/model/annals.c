@@ -72,6 +72,8 @@ Stint *annals_describe_step(const struct job *job, const struct step *step, stru
     stint->start_ms = step->start_ms;
     stint->end_ms = step->end_ms;
     stint->exit = (Exit *)&step->exit;
+    if (step->id != STEP_BATCH)
+        SET(stint, plane, step->plane);
     stint->usage = step->usage.tasks ? arena_memdup(arena, &step->usage, sizeof step->usage) : NULL;
     describe_nodes(stint, job->allocation, step, arena);
     return stint;

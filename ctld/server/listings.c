@@ -35,7 +35,7 @@ static void send_jobs(struct call *call)
     const struct cluster *cluster = call->server->cluster;
     struct cursor *cursor = call->state;
     unsigned extras = (request->with_setup ? ROW_WITH_SETUP : 0) | (request->with_why ? ROW_WITH_WHY : 0) |
-                      (request->with_steps ? ROW_WITH_STEPS : 0);
+                      (request->with_steps ? ROW_WITH_STEPS : 0) | (request->with_shares ? ROW_WITH_SHARES : 0);
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_FREE JobRow **rows = NULL;
     for (size_t bytes = 0;

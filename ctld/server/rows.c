@@ -13,6 +13,7 @@
 #include "ctld/model/shape.h"
 #include "ctld/model/timing.h"
 #include "ctld/sched/reason.h"
+#include "ctld/server/holdings.h"
 #include "ctld/server/rule_rows.h"
 
 #include <sys/param.h>
@@ -36,19 +37,33 @@ static Resources *effective_resources(const struct job *job, struct arena *arena
     return resources;
 }
 
-static void fill_amounts(JobRow *row, const struct job *job, struct arena *arena)
+static Allotment reckon_asked(const struct job *job, struct arena *arena)
 {
     const struct demand *demand = shape_usual_way(job->shape);
+    uint64_t gpus = MAX(demand_gpus(demand, demand->tasks, demand->min_nodes), demand->needs.total_gpus);
+    Allotment asked = ALLOTMENT__INIT;
+    asked.nodes = demand->min_nodes;
+    SET(&asked, tasks, demand->tasks);
+    asked.cpus = demand_cpus(demand, demand->tasks, gpus, demand->min_nodes);
+    asked.memory_mib = demand_memory_mib(demand, demand->tasks, gpus, demand->min_nodes);
+    asked.gres = gpus ? arena_strdup(arena, briefly(GRES_GPU ":%s", format_number(gpus).text).text) : NULL;
+    return asked;
+}
+
+static void fill_amounts(JobRow *row, const struct job *job, struct arena *arena)
+{
     const struct allocation *allocation = job->allocation;
     if (!allocation) {
-        row->nodes = demand->min_nodes;
-        row->tasks = demand->tasks;
-        uint64_t gpus = MAX(demand_gpus(demand, demand->tasks, demand->min_nodes), demand->needs.total_gpus);
-        row->cpus = demand_cpus(demand, demand->tasks, gpus, demand->min_nodes);
-        row->memory_mib = demand_memory_mib(demand, demand->tasks, gpus, demand->min_nodes);
-        row->gres = gpus ? arena_strdup(arena, briefly(GRES_GPU ":%s", format_number(gpus).text).text) : NULL;
+        Allotment asked = reckon_asked(job, arena);
+        row->nodes = asked.nodes;
+        row->tasks = asked.tasks;
+        row->cpus = asked.cpus;
+        row->memory_mib = asked.memory_mib;
+        row->gres = asked.gres;
         return;
     }
+    if (allocation->worst_step.code || allocation->worst_step.signal)
+        row->worst_step = (Exit *)&allocation->worst_step;
     struct share total = allocation_total(allocation);
     row->nodes = (uint32_t)allocation->share_count;
     row->tasks = total.tasks;
@@ -108,6 +123,11 @@ JobRow *rows_job(const struct cluster *cluster, const struct job *job, unsigned 
     row->het = het_describe(job, arena);
     if (extras & ROW_WITH_STEPS && job->allocation)
         fill_steps(row, cluster, job, arena);
+    if (extras & ROW_WITH_SHARES && job->allocation) {
+        Allotment asked = reckon_asked(job, arena);
+        row->asked = arena_memdup(arena, &asked, sizeof asked);
+        holdings_add_shares(row, job, arena);
+    }
     if (extras & ROW_WITH_SETUP)
         SET(row, setup, job->setup);
     if (extras & ROW_WITH_WHY)
@@ -126,19 +146,6 @@ ArrayPart *rows_array_part(const struct job *job, const struct indexes *shown, s
     bool is_whole = shown->count == job->member->indexes.count;
     part->is_folded = shown->count > 1 || (is_whole && job->id == array->id && !job->start_ms && !job->attempt);
     return part;
-}
-
-static char *used_gres(const struct node *node, struct arena *arena)
-{
-    AUTO_STOCK struct stock used = { 0 };
-    for (size_t i = 0; i < node->equipment.stock.list.count; i++) {
-        struct gres none = node->equipment.stock.list.items[i];
-        stock_add_counts(&used, (struct gres_list){ &(struct gres){ none.name, none.type }, 1 });
-    }
-    for (const struct share *share = node->load.shares; share; share = share->next)
-        if (share->stock)
-            stock_add_counts(&used, share->stock->list);
-    return arena_take(arena, gres_format_list(used.list));
 }
 
 static NodeState state_of(const struct node *node)
@@ -189,7 +196,7 @@ NodeRow *rows_node(const struct cluster *cluster, const struct node *node, struc
     row->configured_memory_mib = node->configured.memory_mib;
     row->used_cpus = node->load.used.cpus;
     row->used_memory_mib = node->load.used.memory_mib;
-    row->used_gres = used_gres(node, arena);
+    holdings_add_used_gres(row, cluster, node, arena);
     row->weight = line->weight;
     row->tmp_disk_mib = node->sizing.total.tmp_mib;
     SET_UNLESS_0(row, reserved_cpus, node->sizing.total.cpus - node->sizing.size.cpus);

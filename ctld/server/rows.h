@@ -3,7 +3,7 @@
 
 #include "ctld/model/array.h"
 
-enum { ROW_WITH_SETUP = 1, ROW_WITH_WHY = 2, ROW_WITH_STEPS = 4 };
+enum { ROW_WITH_SETUP = 1, ROW_WITH_WHY = 2, ROW_WITH_STEPS = 4, ROW_WITH_SHARES = 8 };
 
 JobRow *rows_job(const struct cluster *cluster, const struct job *job, unsigned extras, struct arena *arena);
 /* For the row of a member of an array, which shows those of its elements. */

@@ -34,6 +34,7 @@ int main(void)
         { "why", why_cases },
         { "policy", policy_cases },
         { "backfill", backfill_cases },
+        { "listing", listing_cases },
         { "history", history_cases },
         { "steps", step_cases },
         { "het", het_cases },

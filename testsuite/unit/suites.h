@@ -14,6 +14,7 @@
 #define add_table_test(cases, test, table) tcase_add_loop_test((cases), (test), 0, (int)COUNT_OF(table))
 
 typedef void cases_fn(TCase *cases);
+cases_fn listing_cases;
 cases_fn history_cases, step_cases, het_cases, het_proof_cases, script_cases;
 cases_fn array_cases, base_cases, change_cases, dependency_cases, gres_cases, notation_cases, way_cases, channel_cases,
     config_cases, lifecycle_cases, placement_cases, proof_cases, reconcile_cases, review_cases, shake_cases,

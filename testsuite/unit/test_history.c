@@ -1,6 +1,7 @@
 /* test_history.c - from the model through the store to sacct's rows, with its own options. */
+#include "cli/listing/table.h"
+#include "cli/sacct/fields.h"
 #include "cli/sacct/query.h"
-#include "cli/sacct/table.h"
 #include "common/config/keys.h"
 #include "ctld/model/reconcile.h"
 #include "ctld/sched/grant.h"
@@ -11,6 +12,7 @@
 #define DAY (24 * HOUR)
 
 static size_t pages;
+static struct manner manner;
 static struct outlook outlook = { .until_ms = INT64_MAX };
 
 static void start_up(void)
@@ -36,15 +38,15 @@ static ListHistory *request_for(const char *options)
     return request ? message_copy(request, &world.arena) : NULL;
 }
 
-static void add_page(const HistoryPage *page, const struct table *table, struct text *out)
+static void add_page(const HistoryPage *page, const struct format *format, struct text *out)
 {
     outlook.now_ms = page->now_ms;
     for (size_t j = 0; j < page->n_jobs; j++) {
         const JobEntry *entry = page->jobs[j];
         for (size_t i = entry->is_only_for_steps; i <= entry->n_steps; i++) {
             struct row row = fields_row(&outlook, entry, i ? entry->steps[i - 1] : NULL);
-            table_add_row(table, &row, out);
-            out->data[out->length - 1] = ' ';
+            table_add_row(format, &row, out);
+            text_add(out, " ");
         }
     }
 }
@@ -52,17 +54,19 @@ static void add_page(const HistoryPage *page, const struct table *table, struct 
 /* As `sacct -nP OPTIONS -o FIELDS` prints it, with a space after each row. */
 static const char *sacct(const char *options, const char *fields)
 {
-    struct table table = { .delimiter = "|" };
+    struct format format;
     struct text out = { 0 };
     commit();
     ListHistory *request = request_for(options);
-    ck_assert_msg(request && table_choose_fields(&table, fields, &world.arena, &world.err) == 0, "%s", world.err.text);
+    ck_assert_msg(request && fields_choose(&format, fields, &world.arena, &world.err) == 0, "%s", world.err.text);
+    format_delimit(&format, WITHOUT_LAST_DELIMITER, "|");
+    format.manner = manner;
     struct archive *archive = archive_open(world.folder, &world.err);
     ck_assert_msg(archive, "%s", world.err.text);
     for (pages = 0; !pages || request->from; pages++) {
         const HistoryPage *page = archive_read_page(archive, request, world.now.wall_ms, &world.arena, &world.err);
         ck_assert_msg(page, "%s", world.err.text);
-        add_page(page, &table, &out);
+        add_page(page, &format, &out);
         request->from = page->next;
     }
     archive_close(archive);
@@ -293,9 +297,9 @@ START_TEST(memory_reads_as_in_slurm)
 {
     start_up();
     submit(memories[_i].options);
-    outlook.unit = memories[_i].unit;
+    manner.unit = memories[_i].unit;
     ck_assert_str_eq(sacct("-X", "reqmem"), memories[_i].shown);
-    outlook.unit = 0;
+    manner.unit = 0;
 }
 END_TEST
 
