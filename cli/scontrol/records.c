@@ -151,8 +151,7 @@ static const struct record_line reservation_lines[] = {
     { "ReservationName=%n StartTime=%S EndTime=%e Duration=%l" },
     { "Nodes=%N NodeCnt=%D CoreCnt=%{Cores} Features=(null) PartitionName=%P Flags=%{Flags}" },
     { "TRES=cpu=%C" },
-    { "Users=%u Groups=(null) Accounts=%a Licenses=(null) State=%T BurstBuffer=(null) Watts=n/a" },
-    { "MaxStartDelay=(null)" },
+    { "Users=%u Groups=(null) Accounts=%a Licenses=(null) State=%T" },
     { 0 },
 };
 

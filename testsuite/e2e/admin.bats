@@ -87,7 +87,7 @@ load cluster
     'NumNodes=1 NumCPUs=4 NumTasks=2 CPUs/Task=2' MinMemoryNode=1G "StdErr=$PWD/err" "StdOut=$PWD/slurm-1.out"; do
     has "$job" "$part"
   done
-  has "$(scontrol -o show partition short)" 'MaxTime=00:10:00 Nodes=n2 '
+  has "$(scontrol -o show partition short)" 'MaxTime=00:10:00 MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED Nodes=n2 '
   has "$(scontrol show config)" 'FastSchedule            = 1'
   is "$(scontrol show hostnames 'a[08-10]' | xargs) $(scontrol show hostlistsorted b2,a,b1)" 'a08 a09 a10 a,b[1-2]'
   run -1 scontrol show node n9

@@ -127,20 +127,23 @@ END
 
 @test "no name adds an escape, a row or a field to any listing" {
   cluster_up
-  local bad=$'a\e[2J\n\r\x9b\xc2\x9b\xe2\x80\xa8\x1f\x7f|\xff JobState=X State=X' command bars
+  local count bad=$'a\e[2J\n\r\x9b\xc2\x9b\xe2\x80\xa8\x1f\x7f|\xff JobState=X State=X' command bars
   mkdir "$bad"
   printf '#!/bin/sh\nsrun -J "$1" sleep 300\n' >job.sh
-  sbatch -J "$bad" --comment "$bad" --wckey "$bad" -D "$bad" -o "$bad.out" --mail-type END --mail-user "a JobState=X" \
+  sbatch -J "$bad" --comment "$bad" --wckey "$bad" -A "$bad" -q "$bad" -D "$bad" -o "$bad.out" --mail-type END --mail-user "a JobState=X" \
     job.sh "$bad"
   wait_until has_step 1.0
   scontrol update NodeName=n2 State=DRAIN Reason="$bad"
   scontrol update JobId=1 AdminComment="$bad"
-  sacctmgr -i add account physics Description=$'a\x9b[2J' # it refuses the other controls
+  # What sacctmgr, sshare and `scontrol show reservation` list is refused on the way in.
+  run -1 sacctmgr -i add account "$bad"
+  run -1 sacctmgr -i add account physics Description="$bad"
+  run -1 scontrol create reservation ReservationName="$bad" StartTime=now Duration=1 Nodes=n2 Users=root
 
   # Each command, after the lines that it must print.
-  while read -r lines command; do
+  while read -r count command; do
     eval "$command" >listing </dev/null
-    is "$(wc -l <listing) $command" "$lines $command"
+    is "$(wc -l <listing) $command" "$count $command"
     grep -aq 'a?\[2J' listing
     run -1 grep -aP '[\x00-\x09\x0b-\x1f\x7f-\x9f]' listing
     bars=$(awk -F'|' '{ print NF }' listing | uniq | wc -l)
@@ -155,7 +158,6 @@ END
 4 sacct -P -o all
 4 sacct -p -o jobname,workdir
 5 sacct
-3 sacctmgr -P show account
 1 scontrol -o show job
 2 scontrol -o show step
 2 scontrol -o show node

@@ -80,7 +80,7 @@ static const struct {
     const char *format, *error;
 } refusals[] = {
     { LETTERS, "%n %5x", "no field '%5x'" },     { LETTERS, "%5", "no field '%5'" },
-    { LETTERS, "%{Name", "no field '%{'" },      { NAMES, "nam", "no field 'nam'" },
+    { LETTERS, "%{Name", "no field '%{Name'" },  { NAMES, "nam", "no field 'nam'" },
     { SHEET, "names", "Unknown field 'names'" }, { SHEET, "name%x", "the width of Name" },
     { SHEET, "%5", "Unknown field ''" },         { SHEET, ",", "lists no field" },
 };
@@ -116,7 +116,7 @@ END_TEST
 
 static const struct {
     const char *keys, *order;
-} orders[] = {
+} sortings[] = {
     { "n", "n2 n9 n10" },   { "-c", "n2 n9 n10" },          { "K,-n", "n10 n2 n9" },
     { "K-n", "n10 n2 n9" }, { "+kind,count", "n10 n2 n9" }, { "-K", "n9 n10 n2" },
 };
@@ -126,10 +126,10 @@ START_TEST(rows_sort_by_letters_or_names_and_ties_keep_their_order)
     struct thing things[] = { { "n10", "a", 9 }, { "n9", "b", 10 }, { "n2", "a", 100 } };
     void *rows[] = { &things[0], &things[1], &things[2] };
     AUTO_TEXT struct text order = { 0 };
-    ck_assert_int_eq(rows_sort(rows, COUNT_OF(rows), columns, orders[_i].keys, &world.err), 0);
+    ck_assert_int_eq(rows_sort(rows, COUNT_OF(rows), columns, sortings[_i].keys, &world.err), 0);
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         text_add_item(&order, " ", ((struct thing *)rows[i])->name);
-    ck_assert_str_eq(order.data, orders[_i].order);
+    ck_assert_str_eq(order.data, sortings[_i].order);
 }
 END_TEST
 
@@ -159,6 +159,6 @@ void listing_cases(TCase *cases)
     add_table_test(cases, each_dialect_is_laid_out_by_the_same_rules, layouts);
     add_table_test(cases, a_bad_format_names_its_fault, refusals);
     add_table_test(cases, controls_are_masked_in_any_encoding_and_letters_are_not, controls);
-    add_table_test(cases, rows_sort_by_letters_or_names_and_ties_keep_their_order, orders);
+    add_table_test(cases, rows_sort_by_letters_or_names_and_ties_keep_their_order, sortings);
     add_table_test(cases, a_date_reads_as_slurm_time_format_says, dates);
 }
