@@ -8,12 +8,11 @@
 
 enum { LEAST_CONTENT_WIDTH = 9 };
 
-static void add_repeated(struct text *line, char filler, size_t count)
+static void add_spaces(struct text *line, size_t count)
 {
-    char some[32];
-    memset(some, filler, sizeof some);
-    for (size_t part; count; count -= part)
-        text_add_bytes(line, some, part = MIN(count, sizeof some));
+    static const char spaces[] = "                                ";
+    for (size_t some; count; count -= some)
+        text_add_bytes(line, spaces, some = MIN(count, sizeof spaces - 1));
 }
 
 static void mask_delimiter(struct text *value, const char *delimiter)
@@ -74,11 +73,11 @@ static void add_padded(struct text *line, const struct field *field, const struc
     for (; characters < width && end < value->length; characters++)
         end = step_over(value, last = end);
     bool is_cut = width && mark && end < value->length;
-    add_repeated(line, ' ', field->to_right ? width - characters : 0);
+    add_spaces(line, field->to_right ? width - characters : 0);
     text_add_bytes(line, value->data, !is_cut ? value->length : *mark ? last : end);
     if (is_cut)
         text_add(line, mark);
-    add_repeated(line, ' ', field->to_right ? 0 : width - characters);
+    add_spaces(line, field->to_right ? 0 : width - characters);
 }
 
 static void add_row(const struct format *format, const void *row, struct cell *cell, struct text *line)
@@ -113,7 +112,8 @@ void table_print_heading(const struct format *format)
     AUTO_TEXT struct text dashes = { 0 };
     table_print_row(format, NULL);
     for (size_t i = 0; format->is_sheet && i < format->count; i++) {
-        add_repeated(&dashes, '-', (size_t)format->fields[i].width);
+        for (int left = format->fields[i].width; left; left--)
+            text_add(&dashes, "-");
         text_add(&dashes, format->fields[i].after);
     }
     if (format->is_sheet)

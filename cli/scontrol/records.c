@@ -198,7 +198,8 @@ const struct record_kind partition_records = { partition_lines, &partition_schem
 const struct record_kind reservation_records = { reservation_lines, &reservation_schema, "" };
 const struct record_kind license_records = { license_lines, &license_schema, "", .is_dense = true };
 
-static struct format *parse_lines(const struct record_kind *kind, struct manner manner, struct arena *arena)
+static struct format *parse_lines(const struct record_kind *kind, bool one_line, struct manner manner,
+                                  struct arena *arena)
 {
     struct text keys = { 0 };
     size_t count = 0;
@@ -208,7 +209,8 @@ static struct format *parse_lines(const struct record_kind *kind, struct manner 
     struct format *formats = arena_alloc(arena, count, sizeof *formats);
     for (size_t i = 0; i < count; i++) {
         const struct record_line *line = &kind->lines[i];
-        if (format_parse(&formats[i], line->columns ? line->columns : kind->schema->columns, line->format, arena,
+        const char *text = line->format + (one_line ? strspn(line->format, " ") : 0);
+        if (format_parse(&formats[i], line->columns ? line->columns : kind->schema->columns, text, arena,
                          &(struct error){ 0 }) < 0)
             abort();
         formats[i].keys = all_keys;
@@ -229,12 +231,10 @@ static bool is_shown(const struct record_line *line, const struct format *format
     return !is_left_out;
 }
 
-/* On one line, the spaces that indent a format are dropped. */
 static void add_line(const struct format *format, const void *row, bool one_line, struct text *record)
 {
-    AUTO_TEXT struct text line = { 0 };
-    table_add_row(format, row, &line);
-    text_add_item(record, one_line ? " " : "\n   ", text_get(&line) + (one_line ? strspn(text_get(&line), " ") : 0));
+    text_add(record, !record->length ? "" : one_line ? " " : "\n   ");
+    table_add_row(format, row, record);
 }
 
 static void print_record(const struct record_kind *kind, const struct format *format, struct record_style style,
@@ -261,7 +261,7 @@ void records_print(const struct record_kind *kind, struct record_style style, co
         return;
     }
     const struct format *formats =
-        parse_lines(kind, (struct manner){ cluster, manner_time_format("scontrol") }, &arena);
+        parse_lines(kind, style.one_line, (struct manner){ cluster, manner_time_format("scontrol") }, &arena);
     for (size_t i = 0; i < count && !ferror(stdout); i++)
         print_record(kind, formats, style, rows[i]);
 }

@@ -87,11 +87,13 @@ static bool is_control(const unsigned char *c, size_t length)
 
 void text_make_printable(struct text *text, size_t start)
 {
-    for (size_t i = start; i < text->length;) {
-        size_t length = text->data[i] & 0x80 ? utf8_length(text->data + i) : 1, bytes = length + !length;
-        if (is_control((unsigned char *)text->data + i, length))
-            memset(text->data + i, '?', bytes);
-        i += bytes;
+    for (char *c = text->data + start, *end = text->data + text->length; c < end; c++) {
+        if (*c >= ' ' && *c <= '~')
+            continue;
+        size_t length = utf8_length(c), bytes = length + !length;
+        if (is_control((unsigned char *)c, length))
+            memset(c, '?', bytes);
+        c += bytes - 1;
     }
 }
 

@@ -25,7 +25,7 @@ void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_add_item(struct text *text, const char *separator, const char *string);
 /* Adds `string` with each control character as '?', so that it can neither start a row nor drive a terminal. */
 void text_add_printable(struct text *text, const char *string);
-/* The same for what the text holds from `start` on. */
+/* The same for what the text holds from `start` on. Something has been added to it. */
 void text_make_printable(struct text *text, size_t start);
 /* The bytes of the first character, or 0 if that is not valid UTF-8. */
 size_t utf8_length(const char *text);

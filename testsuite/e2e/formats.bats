@@ -129,6 +129,7 @@ END
   cluster_up
   local count bad=$'a\e[2J\n\r\x9b\xc2\x9b\xe2\x80\xa8\x1f\x7f|\xff JobState=X State=X' command bars
   mkdir "$bad"
+  # shellcheck disable=SC2016 # for the job's shell
   printf '#!/bin/sh\nsrun -J "$1" sleep 300\n' >job.sh
   sbatch -J "$bad" --comment "$bad" --wckey "$bad" -A "$bad" -q "$bad" -D "$bad" -o "$bad.out" --mail-type END --mail-user "a JobState=X" \
     job.sh "$bad"
