@@ -243,8 +243,7 @@ static int run_step(struct srun *srun, uint32_t job)
         report_lines("srun", "error", plan.trouble = err.text);
     int status = step_run(&plan);
     terminal_release(plan.terminal);
-    streams_close(plan.streams);
-    return status;
+    return streams_close(plan.streams) < 0 && !status ? EXIT_FAILURE : status;
 }
 
 static int run(struct srun *srun, int argc, char **argv)

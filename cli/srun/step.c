@@ -255,11 +255,8 @@ static void on_opened(void *self)
 
 static void take_output(struct step *step, const TaskOutput *output)
 {
-    if (!step->plan->streams || streams_write(step->plan->streams, output) == 0)
-        return;
-    if (errno != EPIPE)
-        report("srun", "error", "cannot write the tasks' output: %s", strerror(errno));
-    fail(step);
+    if (step->plan->streams && streams_write(step->plan->streams, output) < 0)
+        fail(step);
 }
 
 static void take_exit(struct step *step, const char *node, const TaskExit *exit)
@@ -369,9 +366,11 @@ static void on_signal(void *self, int signal, pid_t sender)
         tell_all(step, (ToTasks){ .body_case = TO_TASKS__BODY_SIGNAL, .signal = (uint32_t)signal });
     } else if (step->abandon_signal == SIGKILL || !step->unfinished) {
         finish_all(step, TALKING);
+        streams_hurry(step->plan->streams);
     } else if (step->abandon_signal) {
         report("srun", NULL, "killing %s", label(step).text);
         abandon(step, SIGKILL);
+        streams_hurry(step->plan->streams);
     } else if (signal == SIGINT && is_first_interrupt(step)) {
         report("srun", NULL, "interrupt (one more within 1 sec to abort)\n%s: %zu of %u task%s running",
                label(step).text, step->plan->task_count - step->exits.count, step->plan->task_count,
@@ -492,6 +491,7 @@ int step_run(const struct step_plan *plan)
         .abandon_signal = plan->trouble ? SIGKILL : 0,
     };
     struct signals *signals = watch_signals(&step);
+    streams_attend_to(plan->streams, signals);
     if (!plan->trouble && streams_input(plan->streams) >= 0)
         step.input = must(event_new(step.base, streams_input(plan->streams), EV_READ, on_input, &step));
     step.input_retry = timer_new(step.base, on_input_retry, &step);
@@ -510,6 +510,7 @@ int step_run(const struct step_plan *plan)
     let_controller_catch_up(&step);
     event_free(step.tell_exits);
     event_free(step.stop_dialling);
+    streams_attend_to(plan->streams, NULL);
     signals_destroy(signals);
     barriers_destroy(step.barriers);
     free(step.peers);

@@ -1,8 +1,10 @@
 /* streams.c - keeps the lines of different tasks apart. */
 #include "cli/srun/streams.h"
 
+#include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/lines.h"
+#include "common/base/options.h"
 #include "common/base/pattern.h"
 #include "common/base/units.h"
 #include "common/base/users.h"
@@ -11,6 +13,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -18,7 +21,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { STUCK_MS = 1000 };
+enum { STUCK_MS = 1000, GLANCE_MS = 100 };
 #define ALL_TASKS UINT32_MAX
 
 struct streams {
@@ -28,8 +31,13 @@ struct streams {
     uint32_t only[3]; /* the one task that each stream is for, or ALL_TASKS */
     int label_width;  /* 0 for no labels */
     bool by_lines, is_in_a_hurry;
+    FILE *plain_errors;      /* what stderr was */
+    struct text unsaid;      /* of srun's own words */
+    struct signals *signals; /* or NULL */
     struct text *unfinished; /* two for each task */
 };
+
+static cookie_write_function_t say_or_keep;
 
 static int open_stream(char **pattern, int stream, const Setup *setup, const struct pattern_facts *facts,
                        struct error *err)
@@ -109,37 +117,78 @@ struct streams *streams_open(const struct streams_plan *plan, StartTasks *start,
         SET(start, input_task, streams->only[STDIN_FILENO]);
     SET_UNLESS_0(start, label_width, (uint32_t)streams->label_width);
     SET_UNLESS_0(start, is_unbuffered, plan->is_unbuffered);
+    streams->plain_errors = stderr;
+    stderr = must(fopencookie(streams, "w", (cookie_io_functions_t){ .write = say_or_keep }));
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     return streams;
 }
 
+/* For when nobody watches signals any more, and they stay blocked. */
 static bool is_told_to_terminate(void)
 {
     sigset_t pending;
-    return sigpending(&pending) == 0 &&
-           (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP) || sigismember(&pending, SIGQUIT));
+    return sigpending(&pending) == 0 && (sigismember(&pending, SIGTERM) || sigismember(&pending, SIGHUP) ||
+                                         sigismember(&pending, SIGQUIT) || sigismember(&pending, SIGINT));
 }
 
-/* Signals wait while we block. So that they can still end srun, a pipe is given only what it is sure to take. */
+static bool takes_more(int fd, int within_ms)
+{
+    return poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, within_ms) != 0;
+}
+
+static int wait_for_reader(const struct streams *streams, int fd)
+{
+    for (int64_t since_ms = clock_steady_ms(); !takes_more(fd, GLANCE_MS);) {
+        if (streams->signals)
+            signals_attend(streams->signals);
+        bool is_stopping = streams->is_in_a_hurry || (!streams->signals && is_told_to_terminate());
+        if (is_stopping && clock_steady_ms() - since_ms >= STUCK_MS) {
+            errno = EPIPE;
+            return -1;
+        }
+    }
+    return 0;
+}
+
+/* Signals wait while a write blocks. So that they can still end srun, a pipe is given only what it is sure to take. */
 static int write_patiently(const struct streams *streams, int fd, const char *data, size_t length)
 {
     struct stat file;
     if (length > PIPE_BUF && fstat(fd, &file) == 0 && S_ISREG(file.st_mode))
         return write_all(fd, data, length);
     for (size_t done = 0, some; done < length; done += some) {
-        while (poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, STUCK_MS) == 0) {
-            errno = EPIPE;
-            if (streams->is_in_a_hurry || is_told_to_terminate())
-                return -1;
-        }
-        if (write_all(fd, data + done, some = MIN(length - done, PIPE_BUF)) < 0)
+        some = MIN(length - done, PIPE_BUF);
+        if (wait_for_reader(streams, fd) < 0 || write_all(fd, data + done, some) < 0)
             return -1;
     }
     return 0;
 }
 
+/* After 2>&1, srun's own words wait for the same reader. Blocking on them would leave it deaf to signals. */
+static ssize_t say_or_keep(void *self, const char *data, size_t length)
+{
+    struct streams *streams = self;
+    size_t done = 0;
+    for (size_t some; done < length && !streams->unsaid.length && takes_more(STDERR_FILENO, 0); done += some)
+        write_all(STDERR_FILENO, data + done, some = MIN(length - done, PIPE_BUF));
+    if (done < length)
+        text_add_bytes(&streams->unsaid, data + done, length - done);
+    return (ssize_t)length;
+}
+
+static void say_the_rest(struct streams *streams)
+{
+    while (streams->unsaid.length) {
+        AUTO_TEXT struct text words = streams->unsaid; /* a signal may add more meanwhile */
+        streams->unsaid = (struct text){ 0 };
+        write_patiently(streams, STDERR_FILENO, words.data, words.length);
+    }
+}
+
 static int put(struct streams *streams, uint32_t task, int stream, const char *data, size_t length)
 {
     AUTO_TEXT struct text labelled = { 0 };
+    say_the_rest(streams);
     if (streams->label_width)
         text_add_labelled(&labelled, streams->label_width, task, data, length);
     if (streams->is_broken[stream] ||
@@ -147,6 +196,8 @@ static int put(struct streams *streams, uint32_t task, int stream, const char *d
                         labelled.data ? labelled.length : length) == 0)
         return 0;
     streams->is_broken[stream] = true;
+    if (errno != EPIPE)
+        report("srun", "error", "cannot write the tasks' output: %s", strerror(errno));
     return -1;
 }
 
@@ -165,9 +216,16 @@ int streams_write(struct streams *streams, const TaskOutput *output)
     return put(streams, output->task, stream, text_get(&whole), whole.length);
 }
 
+void streams_attend_to(struct streams *streams, struct signals *signals)
+{
+    if (streams)
+        streams->signals = signals;
+}
+
 void streams_hurry(struct streams *streams)
 {
-    streams->is_in_a_hurry = true;
+    if (streams)
+        streams->is_in_a_hurry = true;
 }
 
 int streams_input(const struct streams *streams)
@@ -175,17 +233,24 @@ int streams_input(const struct streams *streams)
     return streams->fds[STDIN_FILENO];
 }
 
-void streams_close(struct streams *streams)
+int streams_close(struct streams *streams)
 {
+    int rc = 0;
     if (!streams)
-        return;
+        return 0;
     for (size_t i = 0; i < 2 * (size_t)streams->task_count; i++) {
         struct text *rest = &streams->unfinished[i];
-        put(streams, (uint32_t)(i / 2), i % 2 ? STDERR_FILENO : STDOUT_FILENO, text_get(rest), rest->length);
+        rc |= put(streams, (uint32_t)(i / 2), i % 2 ? STDERR_FILENO : STDOUT_FILENO, text_get(rest), rest->length);
         text_clear(rest);
     }
+    if (streams->plain_errors) {
+        fclose(stderr);
+        stderr = streams->plain_errors;
+    }
+    say_the_rest(streams);
     for (size_t i = 0; i < COUNT_OF(streams->fds); i++)
         close_variable(&streams->fds[i]);
     free(streams->unfinished);
     free(streams);
+    return rc;
 }

@@ -1,6 +1,7 @@
 /* streams.h - srun's end of the tasks' output: where it goes, and whole lines when there are several tasks. */
 #pragma once
 
+#include "common/base/signals.h"
 #include "common/wire/message.h"
 
 struct streams;
@@ -15,15 +16,18 @@ struct streams_plan {
 /*
  * Opens the files of -i, -o and -e that are the same for all tasks, and removes those from start->setup. What is left
  * there is for the tasks to open on their own nodes. It tells `start` what else the nodes must know of the streams.
+ * Until they are closed, what is printed to stderr never blocks: if need be it is kept for the next write.
  */
 struct streams *streams_open(const struct streams_plan *plan, StartTasks *start, struct error *err);
-/* Writes what is left of unfinished lines. Accepts NULL. */
-void streams_close(struct streams *streams);
+/* Writes what is left of unfinished lines, and returns -1 if that fails. Accepts NULL. */
+int streams_close(struct streams *streams);
 
-/* Blocks, which is what slows the tasks to the reader's pace. Returns -1 with errno set the first time a write fails.
+/* Blocks, which is what slows the tasks to the reader's pace. The first time a write fails, it says so and returns -1.
  */
 int streams_write(struct streams *streams, const TaskOutput *output);
 /* Where the tasks' input comes from, or -1 if they open it themselves. */
 int streams_input(const struct streams *streams);
+/* These signals, or none, are handled even while a write blocks. This and the next accept NULL. */
+void streams_attend_to(struct streams *streams, struct signals *signals);
 /* srun has been told to stop: from now on, a reader that takes nothing for a second is given up. */
 void streams_hurry(struct streams *streams);

@@ -40,6 +40,11 @@ struct signals *signals_watch(struct event_base *base, const int *numbers, signa
     return signals;
 }
 
+void signals_attend(struct signals *signals)
+{
+    on_readable(event_get_fd(signals->event), EV_READ, signals);
+}
+
 void signals_destroy(struct signals *signals)
 {
     if (!signals)

@@ -49,7 +49,18 @@ spreads_tasks() {
   finishes_with srun 143
   wait_until queue_is_empty
 
-  # The same, where the output comes only after the signal.
+  # Ctrl-C, also where srun's own words have to go to that reader.
+  for errors in 2 7; do
+    start srun sh -c "exec srun sh -c 'touch ready.$errors; exec yes' >&7 2>&$errors"
+    wait_until test -e ready.$errors
+    is_interrupted() { kill -INT "${PIDS[srun]}" || true; is_gone "${PIDS[srun]}"; }
+    wait_until is_interrupted || { crash srun; false; }
+    if finish srun; then false; fi
+    wait_until queue_is_empty
+  done
+  log_has srun 'interrupt (one more within 1 sec to abort)'
+
+  # SIGTERM, where the output comes only after the signal.
   start srun sh -c 'exec srun sh -c "trap \"exec yes\" TERM; touch ready; sleep 600 & wait" >&7'
   wait_until test -e ready
   kill -TERM "${PIDS[srun]}"
