@@ -3,11 +3,13 @@
 
 #include "common/base/files.h"
 #include "common/base/loop.h"
+#include "common/base/units.h"
 #include "common/wire/greeting.h"
 #include "common/wire/sockets.h"
 #include "noded/runs.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <utlist.h>
 
 /* Callers here are not authenticated, so they must not be able to use up the descriptors that jobs need. */
@@ -101,12 +103,35 @@ void door_expect(struct door *door, const RunName *name)
     }
 }
 
+/* Where any port will do, the last agent's comes first: an srun that has been given it may be trying it still. */
+static int listen_on_port(const char *spool, uint32_t *port, struct error *err)
+{
+    if (*port)
+        return socket_listen_tcp(port, err);
+    AUTO_FREE char *path = path_join(spool, "port");
+    AUTO_TEXT struct text last = { 0 };
+    if (file_read(path, 8, &last, err) == 0 && parse_u32(text_get(&last), 1, UINT16_MAX, port, err) == 0) {
+        int fd = socket_listen_tcp(port, err);
+        if (fd >= 0)
+            return fd;
+    }
+    *port = 0;
+    int fd = socket_listen_tcp(port, err);
+    struct brief number = format_number(*port);
+    if (fd >= 0)
+        file_replace(path, number.text, strlen(number.text), 0644, err);
+    return fd;
+}
+
 struct door *door_create(struct agent *agent, uint32_t port, struct error *err)
 {
     AUTO_FREE char *path = agent->config->auth_type == AUTH_LOCAL ? path_join(agent->spool, AGENT_SOCKET) : NULL;
-    int fd = path ? socket_listen_unix(path, SOCK_STREAM, 0666, err) : socket_listen_tcp(&port, err);
-    if (fd < 0)
+    struct error why;
+    int fd = path ? socket_listen_unix(path, SOCK_STREAM, 0666, &why) : listen_on_port(agent->spool, &port, &why);
+    if (fd < 0) {
+        *err = why;
         return NULL;
+    }
     struct door *door = xcalloc(1, sizeof *door);
     door->agent = agent;
     door->acceptor = acceptor_create(agent->base, fd, on_accepted, door);

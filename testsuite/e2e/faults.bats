@@ -66,6 +66,28 @@ load cluster
   is "$(cat ran) $(job_field 1 Restarts)" 'once 0'
 }
 
+@test "a step that is granted while its agent is dead starts under the next agent" {
+  cluster_up
+  kill -STOP "${PIDS[n1]}"
+  start step srun -w n1 echo ran
+  has_step() { [[ -n $(squeue -hs) ]]; }
+  wait_until has_step
+  crash n1
+  start_node n1
+  finish step
+  log_has step ran
+}
+
+@test "an agent stops when it is told to, even with its folders and the controller gone" {
+  cluster_up
+  sbatch -w n1 --wrap "$UNTIL_GO"
+  wait_until started 1
+  crash controller
+  rm -r "$HERE/spool" "$HERE/munge.sock"
+  wait_until log_has n1 'keeps trying'
+  stop n1
+}
+
 @test "while the disk refuses, nothing is acknowledged or started, and reads say so" {
   cluster_up
   prlimit --pid "${PIDS[controller]}" --fsize=1:
