@@ -73,6 +73,8 @@ static void give_up(struct client *client)
     if (client->changes && client->was_sent)
         error_set(&err, err.code,
                   "%s\nthe request may have been carried out; look with squeue or sinfo before repeating it", err.text);
+    else if (client->changes)
+        error_set(&err, err.code, "%s\nthe request was not sent, so nothing was changed", err.text);
     conclude(client, NULL, &err);
 }
 

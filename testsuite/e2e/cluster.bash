@@ -79,6 +79,9 @@ as_nobody() { "${AS_NOBODY[@]}" "$@"; }
 # start_munge NAME: each has a key of its own.
 start_munge() {
   (umask 077; head -c 128 /dev/urandom >"$HERE/$1.key")
+  run_munge "$1"
+}
+run_munge() {
   start "$1" munged --foreground --force --socket="$HERE/$1.sock" --key-file="$HERE/$1.key" \
     --pid-file="$HERE/$1.pid" --seed-file="$HERE/$1.seed"
   wait_until munge --no-input --socket="$HERE/$1.sock"

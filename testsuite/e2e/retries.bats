@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# A command outlasts a stalled or restarting controller, and has one effect.
+load cluster
+
+@test "commands wait out a stall and a restart, whatever MessageTimeout is, and each makes one job" {
+  cluster_up MessageTimeout=1 SlurmdTimeout=2
+  sbatch -J old --wrap "$UNTIL_GO"
+  wait_until started 1
+  kill -STOP "${PIDS[controller]}"
+  start sbatch sbatch -J sbatch --wrap 'echo sbatch >>ran'
+  start srun srun -J srun sh -c 'echo srun >>ran'
+  start salloc salloc -J salloc sh -c 'echo salloc >>ran'
+  for name in sbatch srun salloc; do wait_until log_has $name 'waiting for the controller'; done
+  wait_until log_has n1 'lost the controller'
+  kill -CONT "${PIDS[controller]}"
+  for name in sbatch srun salloc; do finish $name; done
+
+  # The stall was longer than SlurmdTimeout, and is not held against the nodes.
+  is "$(job_state 1) $(job_field 1 Restarts)" 'RUNNING None 0'
+  crash controller
+  start scancel scancel 1
+  start again sbatch -J again --wrap 'echo again >>ran'
+  wait_until log_has again 'waiting for the controller at localhost'
+  start_controller
+  finish scancel
+  finish again
+  wait_until queue_is_empty
+  lines_are "$(sort ran)" again salloc sbatch srun
+  lines_are "$(squeue -h -t all -o %j | sort)" again old salloc sbatch srun
+}
+
+@test "a command that gives up says whether its request may have been carried out" {
+  cluster_up
+  prlimit --pid "${PIDS[controller]}" --fsize=1:
+  MUSTER_RETRY_SECONDS=1 run -1 sbatch -J unsure -H --wrap true
+  has "$output" 'the request may have been carried out; look with squeue'
+  prlimit --pid "${PIDS[controller]}" --fsize=unlimited:
+  wait_until sbatch -J sure -H --wrap true
+
+  kill -STOP "${PIDS[controller]}"
+  MUSTER_RETRY_SECONDS=1 run -1 sbatch -J unsent -H --wrap true
+  has "$output" 'it does not answer'
+  has "$output" 'the request was not sent, so nothing was changed'
+  kill -CONT "${PIDS[controller]}"
+  lines_are "$(squeue -h -S i -o %j)" unsure sure
+}
+
+@test "a ping and a failed authentication are not tried again" {
+  cluster_up
+  start_munge munge-other
+  sed 's|munge.sock|munge-other.sock|' "$MUSTER_CONF" >"$HERE/other.conf"
+  MUSTER_CONF=$HERE/other.conf run -1 sbatch --wrap true
+  [[ $output != *waiting* ]]
+  is "$(grep -c 'refused a connection' "$HERE/log/controller")" 1
+  crash controller
+  run -1 scontrol ping
+  [[ $output == *'is DOWN'* && $output != *waiting* ]]
+}
