@@ -1,6 +1,7 @@
 /* credential.c - MUNGE, and what its errors mean to a person. */
 #include "common/wire/credential.h"
 
+#include <errno.h>
 #include <munge.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,12 @@ static const char *cause(munge_ctx_t context, munge_err_t code)
     return detail ? detail : munge_strerror(code);
 }
 
+/* That is no fault of munged's, and may be over at the next try. The library tells it only in words. */
+static bool lacks_descriptors(munge_ctx_t context, munge_err_t code)
+{
+    return code == EMUNGE_SOCKET && strstr(cause(context, code), strerror(EMFILE));
+}
+
 char *credential_seal(const char *socket, uid_t reader, const uint8_t key[WIRE_KEY_BYTES], struct error *err)
 {
     __attribute__((cleanup(context_free))) munge_ctx_t context = context_create(socket);
@@ -56,7 +63,9 @@ char *credential_seal(const char *socket, uid_t reader, const uint8_t key[WIRE_K
     if (code == EMUNGE_SUCCESS && (code = munge_ctx_set(context, MUNGE_OPT_UID_RESTRICTION, reader)) == EMUNGE_SUCCESS)
         code = munge_encode(&credential, context, &payload, sizeof payload);
     explicit_bzero(&payload, sizeof payload);
-    if (code != EMUNGE_SUCCESS)
+    if (lacks_descriptors(context, code))
+        error_set(err, ERR_UNREACHABLE, "there is no file descriptor left to ask munged with");
+    else if (code != EMUNGE_SUCCESS)
         error_set(err, ERR_AUTHENTICATION, "cannot get a MUNGE credential; is munged running? %s",
                   cause(context, code));
     return credential;
@@ -64,6 +73,8 @@ char *credential_seal(const char *socket, uid_t reader, const uint8_t key[WIRE_K
 
 static int explain(munge_ctx_t context, munge_err_t code, struct error *err)
 {
+    if (lacks_descriptors(context, code))
+        return error_set(err, ERR_UNREACHABLE, "the controller has no file descriptors left");
     if (code == EMUNGE_SOCKET)
         return error_set(err, ERR_AUTHENTICATION, "the controller cannot reach its munged: %s", cause(context, code));
     for (size_t i = 0; i < COUNT_OF(meanings); i++)

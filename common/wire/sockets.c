@@ -18,7 +18,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC, BACKLOG = 16384, ACCEPT_REST_MS = 250 };
+enum { FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC, BACKLOG = 16384, ACCEPT_REST_MS = 250, COMPLAIN_EVERY_MS = 60000 };
 
 static void set_option(int fd, int level, int name, int value)
 {
@@ -161,6 +161,7 @@ struct acceptor {
     struct event *rest;
     accept_fn *accepted;
     void *context;
+    int64_t quiet_until_ms; /* steady time; a long shortage must not fill the log */
 };
 
 static void on_accepted(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *from, int size,
@@ -173,7 +174,11 @@ static void on_accepted(struct evconnlistener *listener, evutil_socket_t fd, str
 static void on_accept_failed(struct evconnlistener *listener, void *self)
 {
     struct acceptor *acceptor = self;
-    log_error("cannot accept a connection: %s", strerror(errno));
+    const char *cause = strerror(errno);
+    if (clock_steady_ms() >= acceptor->quiet_until_ms) {
+        log_error("cannot accept a connection, and keeps trying: %s", cause);
+        acceptor->quiet_until_ms = clock_steady_ms() + COMPLAIN_EVERY_MS;
+    }
     evconnlistener_disable(listener);
     timer_start(acceptor->rest, ACCEPT_REST_MS);
 }
