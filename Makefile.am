@@ -225,6 +225,7 @@ sbin_musterd_SOURCES = \
 	noded/main.c \
 	noded/nvml.c noded/nvml.h \
 	noded/runs.c noded/runs.h \
+	noded/shortage.c noded/shortage.h \
 	noded/spool.c noded/spool.h \
 	noded/survey.c noded/survey.h \
 	noded/uplink.c noded/uplink.h \

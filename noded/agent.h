@@ -19,6 +19,7 @@ struct agent {
     hwloc_topology_t machine; /* NULL until a run needs CPUs of its own */
 
     struct health *health;
+    struct shortage *shortage;
     struct run *runs;
     struct uplink *uplink;
     struct door *door;

@@ -16,6 +16,7 @@
 #include "noded/hardware.h"
 #include "noded/health.h"
 #include "noded/runs.h"
+#include "noded/shortage.h"
 #include "noded/spool.h"
 #include "noded/step/tree.h"
 #include "noded/survey.h"
@@ -148,7 +149,9 @@ static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, stru
         log_info("musterd %s starts with %s", PACKAGE_VERSION, line);
         if (agent->config->wants_cgroups)
             cgroups_open(&agent->cgroups);
-        runs_recover(agent);
+        agent->shortage = shortage_create(agent);
+    }
+    if (agent->door && runs_recover(agent, &agent->fatal) == 0) {
         join_after_check(agent);
         daemon_ready(daemon);
         event_base_dispatch(agent->base);
@@ -159,6 +162,7 @@ static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, stru
     door_destroy(agent->door);
     health_release(agent);
     runs_release(agent);
+    shortage_destroy(agent->shortage);
     cgroups_close(&agent->cgroups);
     if (agent->machine)
         hwloc_topology_destroy(agent->machine);

@@ -6,6 +6,7 @@
 #include "common/base/loop.h"
 #include "common/wire/sockets.h"
 #include "noded/door.h"
+#include "noded/shortage.h"
 #include "noded/spool.h"
 #include "noded/step/supervisor.h"
 #include "noded/step/tree.h"
@@ -16,6 +17,7 @@
 #include <uthash.h>
 
 enum { ACTIVE_WEIGHT = 1000 }; /* of a job on its CPUs, beside 1 for one that is suspended or being killed */
+enum { READ_AGAIN_MS = 250 };
 
 struct run {
     struct agent *agent;
@@ -77,18 +79,29 @@ static void write_off(struct run *run, RunOutcome outcome, const char *trouble)
     run->end->trouble = arena_strdup(&run->memory, trouble);
 }
 
+static void on_supervisor_gone(evutil_socket_t fd, short what, void *run);
+
 static void collect(struct run *run)
 {
+    struct error err;
+    bool is_first_try = run->control >= 0;
     event_drop(&run->watch);
     close_variable(&run->control);
-    if ((run->end = spool_read_status(run->folder, &run->memory))) {
+    if ((run->end = spool_read_status(run->folder, &run->memory, &err))) {
         log_debug("job %u ended with status %u", run->name.job, exit_status(run->end->exit));
+    } else if (err.is_shortage) {
+        log_at(is_first_try ? LEVEL_ERROR : LEVEL_DEBUG, "job %u: its end has to wait: %s", run->name.job, err.text);
+        run->watch = timer_new(run->agent->base, on_supervisor_gone, run);
+        timer_start(run->watch, READ_AGAIN_MS);
+        return;
     } else {
         /* The job may be requeued, and what is left of this attempt must not run beside the next. */
         cgroup_kill(run->cgroup);
         tree_kill_remains(run->folder, run->supervisor);
         write_off(run, RUN_OUTCOME__LOST, "its supervisor ended without leaving a status");
     }
+    if (run->end->is_shortage)
+        shortage_begin(run->agent->shortage, 0);
     uplink_report(run->agent, run->end);
 }
 
@@ -109,19 +122,33 @@ static int connect_supervisor(struct run *run, struct error *err)
     return run->control = socket_connect_unix(path, SOCK_SEQPACKET, err);
 }
 
-void runs_recover(struct agent *agent)
+static void forget(struct run *run)
 {
-    size_t count;
-    AUTO_FREE RunName *names = spool_list(agent->spool, &count);
+    cgroups_remove(&run->agent->cgroups, TAKE(run->cgroup));
+    spool_forget(run->folder);
+    run_destroy(run);
+}
+
+int runs_recover(struct agent *agent, struct error *err)
+{
+    size_t count = 0;
+    AUTO_FREE RunName *names = NULL;
+    if (spool_list(agent->spool, &names, &count, err) < 0)
+        return -1;
     for (size_t i = 0; i < count; i++) {
         struct run *run = run_create(agent, &names[i]);
-        struct error err;
+        struct error why;
         run->cpus = cpus_load(run->folder);
-        if (connect_supervisor(run, &err) >= 0)
+        if (connect_supervisor(run, &why) >= 0)
             watch(run);
+        else if (why.is_shortage) /* its supervisor may well be alive */
+            return error_set(err, ERR_SYSTEM, "cannot take over job %u: %s", run->name.job, why.text);
+        else if (spool_is_unclaimed(run->folder)) /* the controller will find it missing, and order it again */
+            forget(run);
         else
             collect(run);
     }
+    return 0;
 }
 
 void runs_release(struct agent *agent)
@@ -176,7 +203,8 @@ static int start_supervisor(struct run *run, const Launch *launch, struct error 
 {
     const struct agent *agent = run->agent;
     AUTO_FREE char *path = spool_path(run->folder, SPOOL_CONTROL);
-    if (spool_record(run->folder, launch, err) < 0 || confine(run, launch->bounds, err) < 0)
+    if (shortage_check_descriptors(err) < 0 || spool_record(agent->spool, run->folder, launch, err) < 0 ||
+        confine(run, launch->bounds, err) < 0)
         return -1;
     AUTO_CLOSE int listener = socket_listen_unix(path, SOCK_SEQPACKET, 0600, err);
     if (listener < 0 || connect_supervisor(run, err) < 0)
@@ -201,6 +229,9 @@ void runs_launch(struct agent *agent, const Launch *launch)
     } else {
         close_variable(&run->control);
         write_off(run, RUN_OUTCOME__UNSTARTED, err.text);
+        SET_UNLESS_0(run->end, is_shortage, err.is_shortage);
+        if (err.is_shortage)
+            shortage_begin(agent->shortage, launch->script.len);
         uplink_report(agent, run->end);
     }
     door_expect(agent->door, &run->name);
@@ -234,11 +265,8 @@ void runs_kill_all(struct agent *agent)
 void runs_forget(struct agent *agent, const RunName *name)
 {
     struct run *run = run_find(agent, name);
-    if (run && run->end) {
-        cgroups_remove(&agent->cgroups, TAKE(run->cgroup));
-        spool_forget(run->folder);
-        run_destroy(run);
-    }
+    if (run && run->end)
+        forget(run);
 }
 
 int runs_connect(struct agent *agent, const RunName *name, int fd, struct error *err)

@@ -4,7 +4,7 @@
 #include "noded/agent.h"
 
 /* Takes up the runs that an earlier agent left. */
-void runs_recover(struct agent *agent);
+int runs_recover(struct agent *agent, struct error *err);
 /* Lets go of them. Their supervisors carry on. */
 void runs_release(struct agent *agent);
 

@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <openssl/rand.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,11 +21,19 @@ static const char *const file_names[] = { [SPOOL_STATUS] = "status",
                                           [SPOOL_CPUS] = "cpus",
                                           [SPOOL_MEMORY] = "memory" };
 
+#define UNCLAIMED UINT32_MAX /* in place of a length */
+enum { FULL_DISK_PAUSE_S = 1 };
+
 /* One write, within one block: a reader finds all of it or none. */
 struct status_file {
-    uint32_t length;
+    uint32_t length; /* 0 while the run goes on */
     uint8_t bytes[2044];
 };
+
+static char *draft_path(const char *spool)
+{
+    return path_join(spool, "runs/draft");
+}
 
 static int read_or_make_id(const char *path, bool is_new, char **id, struct arena *arena, struct error *err)
 {
@@ -49,6 +59,8 @@ int spool_open(const char *spool, char **id, struct arena *arena, struct error *
     if (lock < 0 || read_or_make_id(id_path, access(runs, F_OK) < 0, id, arena, err) < 0 ||
         folder_create(runs, 0711, err) < 0)
         return -1;
+    AUTO_FREE char *draft = draft_path(spool);
+    spool_forget(draft);
     return take_fd(&lock);
 }
 
@@ -71,19 +83,18 @@ static bool parse_folder_name(const char *text, RunName *name)
     return !*end;
 }
 
-RunName *spool_list(const char *spool, size_t *count)
+int spool_list(const char *spool, RunName **names, size_t *count, struct error *err)
 {
     AUTO_FREE char *path = path_join(spool, "runs");
-    RunName *names = NULL, name;
+    RunName name;
     DIR *runs = opendir(path);
-    *count = 0;
     if (!runs)
-        return NULL;
+        return error_errno(err, ERR_SYSTEM, "cannot read %s", path);
     for (const struct dirent *entry; (entry = readdir(runs));)
         if (parse_folder_name(entry->d_name, &name))
-            ARRAY_PUSH(names, *count, name);
+            ARRAY_PUSH(*names, *count, name);
     closedir(runs);
-    return names;
+    return 0;
 }
 
 char *spool_path(const char *folder, enum spool_file file)
@@ -115,16 +126,38 @@ static int create_file(const char *path, const void *data, size_t length, mode_t
     return 0;
 }
 
-int spool_record(const char *folder, const Launch *launch, struct error *err)
+static int write_draft(const char *draft, const Launch *launch, struct error *err)
 {
-    static const struct status_file blank;
-    AUTO_FREE char *status = spool_path(folder, SPOOL_STATUS), *script = spool_path(folder, SPOOL_SCRIPT);
-    if (mkdir(folder, 0711) < 0)
-        return error_errno(err, ERR_SYSTEM, "cannot create %s", folder);
+    static const struct status_file blank = { UNCLAIMED };
+    AUTO_FREE char *status = spool_path(draft, SPOOL_STATUS), *script = spool_path(draft, SPOOL_SCRIPT);
+    if (mkdir(draft, 0711) < 0)
+        return error_errno(err, ERR_SYSTEM, "cannot create %s", draft);
     if (create_file(status, &blank, sizeof blank, 0600, 0, err) < 0)
         return -1;
     return launch->has_script ? create_file(script, launch->script.data, launch->script.len, 0500, launch->uid, err)
                               : 0;
+}
+
+/* Under another name first: a folder without its status file could not be told from one that has lost it. */
+int spool_record(const char *spool, const char *folder, const Launch *launch, struct error *err)
+{
+    AUTO_FREE char *draft = draft_path(spool);
+    int rc = write_draft(draft, launch, err);
+    if (rc == 0 && rename(draft, folder) < 0)
+        rc = error_errno(err, ERR_SYSTEM, "cannot create %s", folder);
+    if (rc < 0)
+        spool_forget(draft);
+    return rc;
+}
+
+int spool_check_room(const char *spool, size_t script_bytes, struct error *err)
+{
+    AUTO_FREE char *draft = draft_path(spool);
+    AUTO_FREE uint8_t *script = xcalloc(script_bytes, 1);
+    RAND_bytes(script, (int)script_bytes); /* a file system may store zeros in no room at all */
+    int rc = write_draft(draft, &(Launch){ .has_script = true, .script = { script_bytes, script } }, err);
+    spool_forget(draft);
+    return rc;
 }
 
 void spool_forget(const char *folder)
@@ -136,25 +169,56 @@ void spool_forget(const char *folder)
     rmdir(folder);
 }
 
-int spool_write_status(const char *folder, const RunEnded *status, struct error *err)
+/* A file system that copies on write can refuse even this when it is full. */
+static int overwrite(int fd, const struct status_file *file)
+{
+    ssize_t written;
+    while ((written = pwrite(fd, file, sizeof *file, 0)) < 0 && (errno == ENOSPC || errno == EDQUOT))
+        sleep(FULL_DISK_PAUSE_S);
+    return written == sizeof *file ? 0 : -1;
+}
+
+int spool_claim(const char *folder, struct error *err)
+{
+    static const struct status_file blank;
+    AUTO_FREE char *path = spool_path(folder, SPOOL_STATUS);
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+    return fd < 0 || overwrite(fd, &blank) < 0 ? error_errno(err, ERR_SYSTEM, "cannot write %s", path) : take_fd(&fd);
+}
+
+int spool_write_status(int claim, const RunEnded *status, struct error *err)
 {
     struct status_file file = { .length = (uint32_t)run_ended__get_packed_size(status) };
     if (file.length > sizeof file.bytes)
-        return error_set(err, ERR_INVALID, "the status of %s is too long", folder);
+        return error_set(err, ERR_INVALID, "its status is too long");
     run_ended__pack(status, file.bytes);
-    AUTO_FREE char *path = spool_path(folder, SPOOL_STATUS);
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (fd < 0 || write_all(fd, &file, sizeof file) < 0)
-        return error_errno(err, ERR_SYSTEM, "cannot write %s", path);
-    return 0;
+    return overwrite(claim, &file) < 0 ? error_errno(err, ERR_SYSTEM, "cannot write its status") : 0;
 }
 
-RunEnded *spool_read_status(const char *folder, struct arena *arena)
+static int read_status_file(const char *folder, struct status_file *file, struct error *err)
 {
-    struct status_file file;
     AUTO_FREE char *path = spool_path(folder, SPOOL_STATUS);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || read(fd, &file, sizeof file) != sizeof file || file.length > sizeof file.bytes)
+    ssize_t got = fd < 0 ? -1 : read(fd, file, sizeof *file);
+    if (got < 0)
+        return error_errno(err, ERR_SYSTEM, "cannot read %s", path);
+    return got == sizeof *file ? 0 : error_set(err, ERR_SYSTEM, "%s is cut short", path);
+}
+
+bool spool_is_unclaimed(const char *folder)
+{
+    struct status_file file = { 0 };
+    return read_status_file(folder, &file, &(struct error){ 0 }) == 0 && file.length == UNCLAIMED;
+}
+
+RunEnded *spool_read_status(const char *folder, struct arena *arena, struct error *err)
+{
+    struct status_file file = { 0 };
+    if (read_status_file(folder, &file, err) < 0)
         return NULL;
-    return message_unpack(&run_ended__descriptor, (ProtobufCBinaryData){ file.length, file.bytes }, arena);
+    ProtobufCBinaryData packed = { file.length, file.bytes };
+    RunEnded *status = file.length <= sizeof file.bytes ? message_unpack(&run_ended__descriptor, packed, arena) : NULL;
+    if (!status)
+        error_set(err, ERR_SYSTEM, "%s holds no status", folder);
+    return status;
 }

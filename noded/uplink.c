@@ -6,6 +6,7 @@
 #include "common/wire/dial.h"
 #include "noded/health.h"
 #include "noded/runs.h"
+#include "noded/shortage.h"
 #include "noded/survey.h"
 
 #include <stdlib.h>
@@ -37,11 +38,23 @@ void uplink_report(struct agent *agent, RunEnded *end)
         send_request(agent->uplink, REQUEST__BODY_RUN_ENDED, end);
 }
 
+static void send_heartbeat(struct uplink *uplink)
+{
+    Heartbeat heartbeat = HEARTBEAT__INIT;
+    SET_UNLESS_0(&heartbeat, is_short, shortage_goes_on(uplink->agent->shortage));
+    send_request(uplink, REQUEST__BODY_HEARTBEAT, &heartbeat);
+}
+
+void uplink_send_heartbeat(struct agent *agent)
+{
+    if (agent->uplink && agent->uplink->is_enlisted)
+        send_heartbeat(agent->uplink);
+}
+
 static void on_heartbeat_due(evutil_socket_t fd, short what, void *self)
 {
     struct uplink *uplink = self;
-    Empty empty = EMPTY__INIT;
-    send_request(uplink, REQUEST__BODY_HEARTBEAT, &empty);
+    send_heartbeat(uplink);
     if (uplink->is_enlisted)
         timer_start(uplink->heartbeat, uplink->heartbeat_ms);
 }
@@ -116,6 +129,7 @@ static void on_enlisted(struct uplink *uplink, const Enlisted *enlisted)
     uplink->retry_ms = FIRST_RETRY_MS;
     xstrset(&uplink->complaint, NULL);
     runs_report_ended(uplink->agent);
+    send_heartbeat(uplink); /* a shortage may have ended meanwhile */
 }
 
 static void obey(struct uplink *uplink, const Order *order)

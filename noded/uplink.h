@@ -8,3 +8,5 @@ struct uplink *uplink_create(struct agent *agent);
 void uplink_destroy(struct uplink *uplink);
 /* Does nothing while the link is down: all ends are reported again after each registration. */
 void uplink_report(struct agent *agent, RunEnded *end);
+/* Ahead of its time, as it has news. The same holds. */
+void uplink_send_heartbeat(struct agent *agent);

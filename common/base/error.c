@@ -85,12 +85,15 @@ int error_set(struct error *err, enum error_code code, const char *format, ...)
     va_start(arguments, format);
     compose(err, code, NULL, format, arguments);
     va_end(arguments);
+    err->is_shortage = false;
     return -1;
 }
 
 int error_errno(struct error *err, enum error_code code, const char *format, ...)
 {
     const char *cause = strerror(errno);
+    err->is_shortage = errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EMFILE || errno == ENFILE ||
+                       errno == EAGAIN || errno == ENOMEM;
     va_list arguments;
     va_start(arguments, format);
     compose(err, code, cause, format, arguments);

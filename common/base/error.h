@@ -3,6 +3,8 @@
 
 #include "common/base/alloc.h"
 
+#include <stdbool.h>
+
 /* The numbers travel on the wire: add to the end, and never reuse one. */
 enum error_code {
     ERR_NONE = 0,
@@ -72,6 +74,7 @@ enum { ERROR_MAX_BYTES = 2048 };
 struct error {
     enum error_code code;
     char text[ERROR_MAX_BYTES]; /* one or more lines, with no newline at the end */
+    bool is_shortage;           /* errno told of a lack of space, descriptors, processes or memory, which may pass */
 };
 
 /* Each of these returns -1, so that a failing function can end with `return error_set(...)`. */

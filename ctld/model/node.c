@@ -75,6 +75,8 @@ static void note_state(struct cluster *cluster, struct node *node)
     const char *reason = node->line->reason ? node->line->reason : "Set in the configuration";
     if (state == node->configured_state)
         return;
+    if (node->is_short && state != FIRST_IN_SERVICE) /* the line's state must outlast the shortage */
+        node->is_drained = node->is_short = false;
     bool was_out_by_line = node->is_out_by_line;
     if (was_out_by_line)
         set_out(node, node->configured_state, false);
@@ -230,7 +232,7 @@ static void note_address_gone(struct node *node)
 static void lift_all(struct node *node)
 {
     node->down = DOWN_CAUSE__NOT_DOWN;
-    node->is_drained = node->is_out_by_line = false;
+    node->is_drained = node->is_short = node->is_out_by_line = false;
     xstrset(&node->reason, NULL);
 }
 
@@ -365,6 +367,7 @@ void node_apply_action(struct cluster *cluster, struct node *node, NodeAction ac
     }
     bool lifts = action == NODE_ACTION__RESUME || action == NODE_ACTION__UNDRAIN;
     node->is_out_by_line &= action == NODE_ACTION__SET_REASON;
+    node->is_short &= action == NODE_ACTION__SET_REASON;
     if (lifts || action == NODE_ACTION__DRAIN)
         node->is_drained = !lifts;
     if (action == NODE_ACTION__DOWN)

@@ -39,7 +39,8 @@ struct node {
     bool size_is_stale;                        /* the line was edited after the report, so its sizes do not count */
     int64_t awaited_since_ms, silent_since_ms; /* service time; the second means nothing while linked */
     DownCause down;
-    bool is_drained; /* by an administrator */
+    bool is_drained; /* by an administrator, or for a fault */
+    bool is_short;   /* that drain ends with its agent's shortage */
     char *reason;
     uint32_t reason_uid;
     int64_t reason_ms;

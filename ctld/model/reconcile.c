@@ -102,13 +102,27 @@ void reconcile_enlist(struct cluster *cluster, struct node *node, const Enlist *
     }
 }
 
-/* The first reason stands. */
+/* The first reason stands, unless it is one that passes by itself. */
 static void drain(struct cluster *cluster, struct node *node, const char *reason)
 {
-    if (node->is_drained)
+    if (node->is_drained && !node->is_short)
         cluster_log(cluster, LEVEL_WARNING, "node %s: %s", node->name, reason);
     else
         node_apply_action(cluster, node, NODE_ACTION__DRAIN, reason, cluster->config->controller_uid);
+}
+
+static void drain_while_short(struct cluster *cluster, struct node *node, const char *reason)
+{
+    if (node->is_drained)
+        return;
+    drain(cluster, node, reason);
+    node->is_short = true;
+}
+
+void reconcile_heartbeat(struct cluster *cluster, struct node *node, const Heartbeat *heartbeat)
+{
+    if (node->is_short && !heartbeat->is_short)
+        node_apply_action(cluster, node, NODE_ACTION__UNDRAIN, NULL, cluster->config->controller_uid);
 }
 
 void reconcile_run_ended(struct cluster *cluster, struct node *node, const RunEnded *end)
@@ -125,9 +139,13 @@ void reconcile_run_ended(struct cluster *cluster, struct node *node, const RunEn
     known.trouble = trouble;
     if (!enum_name(&run_outcome__descriptor, end->outcome))
         known.outcome = RUN_OUTCOME__LOST;
-    /* A node that cannot start one job would otherwise eat the whole queue. */
-    if (known.outcome == RUN_OUTCOME__UNSTARTED)
-        drain(cluster, node, end->trouble ? end->trouble : "Cannot start jobs");
+    /* A node that cannot start one job would otherwise eat the whole queue. One that has missed an epilog may hold
+     * what the last job left, however soon the shortage passes. */
+    const char *reason = end->trouble ? end->trouble : "Cannot start jobs";
+    if (known.outcome == RUN_OUTCOME__UNSTARTED && end->is_shortage && end->run->step != STEP_EPILOG)
+        drain_while_short(cluster, node, reason);
+    else if (known.outcome == RUN_OUTCOME__UNSTARTED)
+        drain(cluster, node, reason);
     job_end_run(cluster, run.share, run.step, &known);
 }
 

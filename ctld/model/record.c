@@ -35,6 +35,7 @@ static ProtobufCBinaryData pack_node(const struct node *node)
         SET(&record, silent_since_ms, node->silent_since_ms);
     record.down = node->down;
     record.drained = node->is_drained;
+    SET_UNLESS_0(&record, is_short, node->is_short);
     record.reason = node->reason;
     record.reason_uid = node->reason_uid;
     record.reason_ms = node->reason_ms;
@@ -91,6 +92,7 @@ int record_restore_node(struct cluster *cluster, ProtobufCBinaryData bytes, stru
         node->silent_since_ms = record->silent_since_ms;
     node->down = record->down;
     node->is_drained = record->drained;
+    node->is_short = record->is_short;
     xstrset(&node->reason, record->reason);
     node->reason_uid = record->reason_uid;
     node->reason_ms = record->reason_ms;

@@ -201,6 +201,8 @@ void agents_run_ended(struct call *call)
 
 void agents_heartbeat(struct call *call)
 {
+    struct cluster *cluster = call->server->cluster;
+    reconcile_heartbeat(cluster, cluster_find_node(cluster, call->link->node), call->request->heartbeat);
     send_signal_of_life(call->link, ORDER__BODY_HEARTBEAT);
     call_end(call);
 }

@@ -3,10 +3,13 @@
 
 #include "common/base/files.h"
 #include "common/base/lines.h"
+#include "common/base/options.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,14 +25,16 @@ static _Noreturn void copy_lines(int from, int to, int width, unsigned rank)
     sigprocmask(SIG_SETMASK, &all, NULL);
     dup2(from, STDIN_FILENO);
     dup2(to, STDOUT_FILENO);
-    closefrom(STDERR_FILENO);
+    closefrom(STDERR_FILENO + 1);
     for (ssize_t got = 1; got > 0;) {
         AUTO_TEXT struct text whole = { 0 }, labelled = { 0 };
         got = read(STDIN_FILENO, block, sizeof block);
         lines_gather(&unfinished, block, got > 0 ? (size_t)got : 0, &whole);
         text_add_labelled(&labelled, width, rank, whole.data, whole.length);
-        if (write_all(STDOUT_FILENO, labelled.data, labelled.length) < 0)
+        if (write_all(STDOUT_FILENO, labelled.data, labelled.length) < 0) {
+            report("musterd", "error", "cannot write the output of task %u: %s", rank, strerror(errno));
             break;
+        }
     }
     _exit(EXIT_SUCCESS);
 }

@@ -25,7 +25,7 @@ int script_run(const SiteScript *script, const char *node, const char *config_pa
     return 0;
 }
 
-_Noreturn void script_supervise(const struct site *site, const Launch *launch)
+_Noreturn void script_supervise(const struct site *site, const Launch *launch, int claim)
 {
     struct strings environment = { 0 };
     struct error failure, err;
@@ -42,7 +42,7 @@ _Noreturn void script_supervise(const struct site *site, const Launch *launch)
     status.exit = &exit;
     status.at_ms = clock_wall_ms();
     status.trouble = has_failed ? xstrndup(failure.text, SPOOL_MAX_TROUBLE_BYTES) : NULL;
-    if (spool_write_status(site->folder, &status, &err) < 0)
+    if (spool_write_status(claim, &status, &err) < 0)
         log_error("job %u: %s", launch->run->job, err.text);
     _exit(EXIT_SUCCESS);
 }

@@ -7,4 +7,4 @@
 int script_run(const SiteScript *script, const char *node, const char *config_path, struct strings *environment,
                struct error *err);
 /* In place of a supervisor, for a run that is a Prolog or an Epilog. Only its deadline ends it early. */
-_Noreturn void script_supervise(const struct site *site, const Launch *launch);
+_Noreturn void script_supervise(const struct site *site, const Launch *launch, int claim);

@@ -46,7 +46,7 @@ struct supervisor {
     struct meter *meter;   /* NULL until tasks start */
     struct warden *warden; /* these two may be NULL */
     struct epilogs *epilogs;
-    int feedback, job_errors;
+    int claim, feedback, job_errors;
 
     pid_t *tasks; /* 0 once ended */
     size_t running;
@@ -73,7 +73,7 @@ static void read_feedback(struct supervisor *supervisor)
         text[length] = '\0';
         if (passed >= 0)
             supervisor->job_errors = passed;
-        else
+        else if (*text) /* or it came with a descriptor that there was no room for */
             note_trouble(supervisor, text);
     }
 }
@@ -99,7 +99,7 @@ static _Noreturn void finish(struct supervisor *supervisor)
     read_feedback(supervisor);
     if (supervisor->meter)
         supervisor->status.usage = meter_read(supervisor->meter);
-    if (spool_write_status(supervisor->site->folder, &supervisor->status, &err) < 0)
+    if (spool_write_status(supervisor->claim, &supervisor->status, &err) < 0)
         log_error("job %u: %s", supervisor->launch->run->job, err.text);
     _exit(EXIT_SUCCESS);
 }
@@ -112,11 +112,21 @@ static void on_deadline(evutil_socket_t fd, short what, void *self)
     finish(supervisor);
 }
 
+/* With no descriptor left, /proc cannot be read. The tasks' own process groups are then the best that is known. */
+static void signal_all(const struct supervisor *supervisor, int signal)
+{
+    if (tree_signal(signal))
+        return;
+    for (size_t i = 0; i < supervisor->launch->n_tasks; i++)
+        if (supervisor->tasks[i] > 0)
+            kill(-supervisor->tasks[i], signal);
+}
+
 static void on_freeze_due(evutil_socket_t fd, short what, void *self)
 {
     const struct supervisor *supervisor = self;
     if (supervisor->is_suspended && !supervisor->is_stopping)
-        tree_signal(SIGSTOP);
+        signal_all(supervisor, SIGSTOP);
 }
 
 static void on_hang_up_due(evutil_socket_t fd, short what, void *self)
@@ -157,7 +167,7 @@ static void on_kill_due(evutil_socket_t fd, short what, void *self)
                                         "killed; a task should wait for them");
     supervisor->killed_ms = supervisor->killed_ms ? supervisor->killed_ms : clock_steady_ms();
     cgroup_kill(supervisor->site->cgroup);
-    tree_signal(SIGKILL);
+    signal_all(supervisor, SIGKILL);
     timer_start(supervisor->kill, KILL_AGAIN_MS);
     if (bounds && clock_steady_ms() - supervisor->killed_ms > bounds->unkillable_s * INT64_C(1000) &&
         (supervisor->status.stuck = tree_name_survivor()))
@@ -240,8 +250,8 @@ static void stop(struct supervisor *supervisor, RunOutcome outcome, int signal)
         timer_start(supervisor->deadline, SRUN_FAREWELL_MS);
         return;
     }
-    tree_signal(signal);
-    tree_signal(SIGCONT);
+    signal_all(supervisor, signal);
+    signal_all(supervisor, SIGCONT);
     timer_start(supervisor->hang_up, outcome == RUN_OUTCOME__ABANDONED ? 0 : HANG_UP_MS);
     if (supervisor->running || epilogs_patience_ms(supervisor->epilogs))
         timer_start(supervisor->kill, signal == SIGKILL ? KILL_AGAIN_MS : supervisor->launch->kill_wait_ms);
@@ -289,7 +299,7 @@ static void start_tasks(struct supervisor *supervisor, struct task_plan plan)
     close_variable(&plan.barrier[0]);
     close_variable(&plan.barrier[1]);
     if (supervisor->is_suspended)
-        tree_signal(SIGSTOP);
+        signal_all(supervisor, SIGSTOP);
     if (is_sound)
         return;
     struct error err;
@@ -299,6 +309,7 @@ static void start_tasks(struct supervisor *supervisor, struct task_plan plan)
         relay_notice(supervisor->relay, err.text);
     supervisor->worst.code = EXIT_FAILURE;
     supervisor->status.outcome = supervisor->relay ? RUN_OUTCOME__EXITED : RUN_OUTCOME__UNSTARTED;
+    SET_UNLESS_0(&supervisor->status, is_shortage, err.is_shortage && !supervisor->relay);
     stop(supervisor, supervisor->status.outcome, SIGKILL);
 }
 
@@ -324,7 +335,7 @@ static void announce(struct supervisor *supervisor, StopCause cause)
 static void deliver(struct supervisor *supervisor, int signal, bool whole_tree)
 {
     if (whole_tree)
-        tree_signal(signal);
+        signal_all(supervisor, signal);
     for (size_t i = 0; !whole_tree && i < supervisor->launch->n_tasks; i++)
         if (supervisor->tasks[i] > 0)
             kill(supervisor->tasks[i], signal);
@@ -365,7 +376,7 @@ static void set_suspended(struct supervisor *supervisor, bool is_suspended)
         return;
     supervisor->is_suspended = is_suspended;
     run_clock(supervisor, !is_suspended);
-    tree_signal(is_suspended ? SIGTSTP : SIGCONT);
+    signal_all(supervisor, is_suspended ? SIGTSTP : SIGCONT);
     timer_start(supervisor->freeze, FREEZE_MS);
     if (is_suspended)
         event_del(supervisor->deadline);
@@ -463,13 +474,20 @@ _Noreturn void supervisor_run(const struct site *site, const Launch *launch, int
 {
     static const struct relay_handler handler = { on_srun_start, on_srun_signal, on_srun_abandon, on_srun_gone };
     listener = child_leave_agent(listener);
+    struct error err;
+    int claim = spool_claim(site->folder, &err);
+    if (claim < 0) {
+        log_error("job %u: %s", launch->run->job, err.text);
+        _exit(EXIT_FAILURE);
+    }
     if (launch->site_script)
-        script_supervise(site, launch);
+        script_supervise(site, launch, claim);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     struct supervisor supervisor = {
         .site = site,
         .launch = launch,
         .base = must(event_base_new()),
+        .claim = claim,
         .feedback = -1,
         .job_errors = -1,
         .tasks = xcalloc(launch->n_tasks, sizeof(pid_t)),

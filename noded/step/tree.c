@@ -79,12 +79,12 @@ static int compare_pids(const void *a, const void *b)
 }
 
 /* By process group, which the kernel signals as one: a child that is being forked just now gets the signal too. */
-void tree_signal(int signal)
+bool tree_signal(int signal)
 {
     struct pids tree = list_descendants(getpid());
     AUTO_FREE pid_t *targets = tree.items;
     if (!targets)
-        return;
+        return false;
     for (size_t i = 0; i < tree.count; i++) {
         pid_t group = getpgid(targets[i]);
         if (group != getpgrp())
@@ -94,6 +94,7 @@ void tree_signal(int signal)
     for (size_t i = 0; i < tree.count; i++)
         if (targets[i] && (!i || targets[i] != targets[i - 1]))
             kill(targets[i], signal);
+    return true;
 }
 
 uint64_t tree_resident_kib(pid_t root)

@@ -9,8 +9,8 @@
 
 /* Whether this kernel can list the children of a process, without which no job could be stopped. */
 int tree_check_kernel(struct error *err);
-/* Signals every descendant of this process, once. */
-void tree_signal(int signal);
+/* Signals every descendant of this process, once. Returns whether it has found any. */
+bool tree_signal(int signal);
 /* The memory that a process and its descendants have now. A page that several share counts for each. */
 uint64_t tree_resident_kib(pid_t root);
 /* What the descendants of this process have that the kernel cannot drop: all but the pages of files. A page that

@@ -169,6 +169,60 @@ START_TEST(a_node_that_cannot_start_a_job_is_drained_and_the_job_moves)
 }
 END_TEST
 
+static void report_shortage(RunName name)
+{
+    Exit exit = EXIT__INIT;
+    RunEnded end = { .run = &name, .outcome = RUN_OUTCOME__UNSTARTED, .exit = &exit, .is_shortage = true };
+    reconcile_run_ended(world.cluster, node("n1"), &end);
+    settle();
+}
+
+static bool is_drained_after_heartbeat(bool is_short)
+{
+    reconcile_heartbeat(world.cluster, node("n1"), &(Heartbeat){ .is_short = is_short });
+    settle();
+    return node("n1")->is_drained;
+}
+
+START_TEST(a_drain_for_a_shortage_ends_with_it_even_after_a_restart)
+{
+    start_up("");
+    report_shortage(batch_run(1));
+    restart(0, NULL);
+    enlist("n1", 4, 4000);
+    ck_assert(is_drained_after_heartbeat(true));
+    ck_assert(!is_drained_after_heartbeat(false));
+    ck_assert_ptr_null(node("n1")->reason);
+}
+END_TEST
+
+START_TEST(the_end_of_a_shortage_lifts_no_other_drain)
+{
+    start_up("");
+    if (_i == 0)
+        update_node("n1", NODE_ACTION__DRAIN);
+    report_shortage(batch_run(1));
+    if (_i == 1)
+        update_node("n1", NODE_ACTION__DRAIN);
+    if (_i == 2)
+        reconfigure(SETTINGS "NodeName=n1 CPUs=4 RealMemory=4000 State=DRAIN\nNodeName=n2 CPUs=4 RealMemory=4000");
+    ck_assert(is_drained_after_heartbeat(false));
+}
+END_TEST
+
+START_TEST(a_node_that_has_missed_an_epilog_stays_drained)
+{
+    start(SETTINGS "Epilog=/bin/true\nNodeName=n1 CPUs=4 RealMemory=4000");
+    enlist("n1", 4, 4000);
+    submit("");
+    RunName name = batch_run(1);
+    report_shortage(name);
+    name.step = STEP_EPILOG;
+    report_shortage(name);
+    ck_assert(is_drained_after_heartbeat(false));
+}
+END_TEST
+
 START_TEST(a_node_with_a_job_cannot_be_reconfigured_away_and_a_restart_requeues)
 {
     const char *without = SETTINGS "NodeName=n2 CPUs=4 RealMemory=4000";
@@ -267,6 +321,9 @@ void reconcile_cases(TCase *cases)
 {
     tcase_add_test(cases, a_run_that_the_agent_has_is_left_alone);
     tcase_add_test(cases, an_order_that_never_arrived_is_sent_again);
+    tcase_add_test(cases, a_drain_for_a_shortage_ends_with_it_even_after_a_restart);
+    tcase_add_loop_test(cases, the_end_of_a_shortage_lifts_no_other_drain, 0, 3);
+    tcase_add_test(cases, a_node_that_has_missed_an_epilog_stays_drained);
     tcase_add_loop_test(cases, a_run_missing_after_a_reboot_or_a_new_spool_is_a_new_attempt, 0, 2);
     tcase_add_test(cases, a_cancelled_run_is_stopped_again_or_never_started);
     tcase_add_test(cases, a_silent_nodes_job_goes_elsewhere_and_the_old_attempt_is_killed);
