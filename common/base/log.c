@@ -7,8 +7,12 @@
 #include "common/base/units.h"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <stdatomic.h>
 #include <syslog.h>
 #include <unistd.h>
+
+enum { STUCK_MS = 1000 };
 
 static const struct {
     const char *label;
@@ -25,6 +29,7 @@ static struct {
     int file;
     bool to_stderr;
     char *path;
+    atomic_uint dropped; /* lines that standard error has not taken since the last that it has */
 } sink = { LEVEL_INFO, -1, true };
 
 int log_open(const char *path, bool foreground, struct error *err)
@@ -56,6 +61,22 @@ int log_descriptor(void)
     return sink.file;
 }
 
+/* A reader that has stalled must not stall the daemon, which would then not even heed SIGTERM. */
+static void write_to_stderr(const struct text *line, size_t stamp_length)
+{
+    if (poll(&(struct pollfd){ .fd = STDERR_FILENO, .events = POLLOUT }, 1, sink.dropped ? 0 : STUCK_MS) == 0) {
+        sink.dropped++;
+        return;
+    }
+    AUTO_TEXT struct text whole = { 0 };
+    unsigned dropped = atomic_exchange(&sink.dropped, 0);
+    if (dropped)
+        text_printf(&whole, "%.*swarning: %u line%s of the log could not be written, as nothing was reading it\n",
+                    (int)stamp_length, line->data, dropped, plural(dropped));
+    text_add_bytes(&whole, line->data, line->length);
+    write_all(STDERR_FILENO, whole.data, whole.length);
+}
+
 void log_at(enum log_level level, const char *format, ...)
 {
     if (level > sink.level)
@@ -75,7 +96,7 @@ void log_at(enum log_level level, const char *format, ...)
     if (sink.file >= 0)
         write_all(sink.file, line.data, line.length);
     if (sink.to_stderr)
-        write_all(STDERR_FILENO, line.data, line.length);
+        write_to_stderr(&line, stamp_length);
     else if (sink.file < 0)
         syslog(LOG_DAEMON | levels[level].priority, "%s", line.data + stamp_length);
 }

@@ -88,6 +88,21 @@ load cluster
   stop n1
 }
 
+@test "a daemon whose log nobody reads goes on working" {
+  configure 'NodeName=n1' 'PartitionName=main Nodes=n1 Default=YES'
+  start_controller
+  mkfifo stuck
+  exec 7<>stuck
+  run ! dd if=/dev/zero of=stuck bs=4096 oflag=nonblock
+  start n1 sh -c 'exec musterd -D -N n1 2>&7'
+  wait_until node_answers n1 || { crash n1; false; }
+  is "$(srun echo ran)" ran
+  run ! dd if=stuck of=/dev/null bs=4096 iflag=nonblock
+  stop n1
+  read -r line <&7
+  has "$line" 'lines of the log could not be written'
+}
+
 @test "while the disk refuses, nothing is acknowledged or started, and reads say so" {
   cluster_up
   prlimit --pid "${PIDS[controller]}" --fsize=1:
