@@ -347,7 +347,7 @@ uninstall-hook:
 dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/hook.md \
 	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md docs/why.md docs/policy.md \
 	docs/accounts.md docs/reservations.md \
-	docs/history.md docs/steps.md docs/cloud.md docs/containment.md docs/mpi.md docs/scripts.md \
+	docs/history.md docs/steps.md docs/cloud.md docs/containment.md docs/mpi.md docs/reliability.md docs/scripts.md \
 	etc/job_submit.lua etc/muster.conf.example
 dist_pkgdata_SCRIPTS = etc/local-cloud
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e \

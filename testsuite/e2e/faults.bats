@@ -66,6 +66,22 @@ load cluster
   is "$(cat ran) $(job_field 1 Restarts)" 'once 0'
 }
 
+@test "a run that an agent had recorded and not begun is no node failure" {
+  cluster_up
+  sbatch -w n1 --wrap "$UNTIL_GO"
+  wait_until started 1
+  kill -STOP "${PIDS[n1]}"
+  sbatch -w n1 --no-requeue --wrap true
+  crash n1
+  # What the agent leaves if it dies just before the fork.
+  runs=("$HERE"/spool/n1/runs/*) && folder=${runs[0]%-*}-2.${runs[0]##*-1.}
+  mkdir "$folder" "$HERE/spool/n1/runs/draft"
+  { printf '\377\377\377\377'; head -c 2044 /dev/zero; } >"$folder/status"
+  start_node n1
+  wait_job 2 COMPLETED
+  wait_until test ! -e "$folder"
+}
+
 @test "a step that is granted while its agent is dead starts under the next agent" {
   cluster_up
   kill -STOP "${PIDS[n1]}"

@@ -25,11 +25,12 @@ make_room() {
 }
 clean_up() { [[ -z ${PIDS[holder]:-} ]] || crash holder; }
 
-# starve PID [SPARE]: it keeps what it has open, and can open only that many more.
-starve() {
-  local limit=0 spare=${2:-0}
-  while [[ -L /proc/$1/fd/$limit ]] || ((spare--)); do limit=$((limit + 1)); done
-  prlimit --pid "$1" --nofile="$((${2:-0} ? limit : 3)):"
+# These leave a process the descriptors that it has.
+starve() { prlimit --pid "$1" --nofile=3:; }
+allow_one_more() {
+  local first_free=0
+  while [[ -L /proc/$1/fd/$first_free ]]; do first_free=$((first_free + 1)); done
+  prlimit --pid "$1" --nofile=$((first_free + 1)):
 }
 feed() { prlimit --pid "$1" --nofile="$(ulimit -Hn):"; }
 
@@ -43,17 +44,19 @@ LINES_OF_TWO=('NodeName=n[1-2] CPUs=4 RealMemory=4000' 'PartitionName=main Nodes
   wait_until started 1
   fill_disk
   printf '#!/bin/sh\n# %0500000d\ntouch ran\n' 0 >large
-  MUSTER_RETRY_SECONDS=1 run -1 sbatch large
-  has "$output" 'may have been carried out'
+  start large sbatch large
+  warns() { squeue 2>&1 | grep 'the controller cannot save its state'; }
+  wait_until warns
   run -1 sbatch -J refused --wrap true
   has "$output" 'nothing was changed'
   [[ -z ${PIDS[holder]:-} ]] || has "$output" 'disk is full'
   touch go
   wait_until no_supervisors
-  has "$(squeue 2>&1)" 'the controller cannot save its state'
+  run ! log_has large Submitted
   [[ ! -e ran && -n $(ls "$HERE/spool/n1/runs") ]]
 
   make_room
+  finish large
   wait_job 2 COMPLETED
   is "$(submit -H -J later --wrap true)" 3
   crash controller
@@ -64,8 +67,7 @@ LINES_OF_TWO=('NodeName=n[1-2] CPUs=4 RealMemory=4000' 'PartitionName=main Nodes
 @test "a node with a full spool keeps its jobs' exit codes, is drained, and comes back by itself" {
   configure "${LINES_OF_TWO[@]}"
   start_controller
-  agent=(musterd -D -N n1 --report 'CPUs=4 RealMemory=4000')
-  on_small_disk "$HERE/spool/n1" n1 "${agent[@]}"
+  on_small_disk "$HERE/spool/n1" n1 musterd -D -N n1 --report 'CPUs=4 RealMemory=4000'
   sbatch -w n1 --wrap "$UNTIL_GO; exit 7"
   wait_until started 1
   fill_disk
@@ -78,6 +80,8 @@ LINES_OF_TWO=('NodeName=n[1-2] CPUs=4 RealMemory=4000' 'PartitionName=main Nodes
   is "$(job_field 1 ExitCode)" 7:0
   make_room
   wait_until node_is n1 IDLE
+  is_empty() { [[ -z $("${ENTER[@]}" ls "$DISK/runs") ]]; }
+  wait_until is_empty
 
   fill_disk
   job=$(submit -w n1 --wrap 'echo once >>ran')
@@ -153,7 +157,7 @@ LINES_OF_TWO=('NodeName=n[1-2] CPUs=4 RealMemory=4000' 'PartitionName=main Nodes
   wait_until log_has controller 'cannot accept a connection, and keeps trying: Too many open files'
   touch go
   wait_until test -e followed
-  starve "${PIDS[controller]}" 1 # enough to accept a caller, and not to ask munged who that is
+  allow_one_more "${PIDS[controller]}" # enough to accept a caller, and not to ask munged who that is
   wait_until log_has controller 'the controller has no file descriptors left'
   feed "${PIDS[controller]}"
   finish first

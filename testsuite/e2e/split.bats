@@ -9,8 +9,12 @@ far() { "${FAR[@]}" "$@"; }
 clean_up() { [[ -z ${PIDS[far]:-} ]] || { crash near && crash far; }; }
 
 # Packets vanish, as behind a dead switch: neither end gets an error.
-split() { near ip neighbour replace 192.0.2.2 lladdr 02:00:00:00:00:99 dev wire; far ip neighbour replace 192.0.2.1 lladdr 02:00:00:00:00:99 dev wire; }
-heal() { near ip neighbour replace 192.0.2.2 lladdr 02:00:00:00:00:02 dev wire; far ip neighbour replace 192.0.2.1 lladdr 02:00:00:00:00:01 dev wire; }
+send_frames_to() {
+  near ip neighbour replace 192.0.2.2 lladdr "02:00:00:00:00:$1" dev wire
+  far ip neighbour replace 192.0.2.1 lladdr "02:00:00:00:00:$2" dev wire
+}
+split() { send_frames_to 99 99; }
+heal() { send_frames_to 02 01; }
 
 # The helpers' commands run on the near side.
 scontrol() { near scontrol "$@"; }
@@ -36,7 +40,7 @@ two_sides_up() {
 }
 
 @test "a node that returns from a long split has its stale attempts killed" {
-  two_sides_up SlurmdTimeout=3
+  two_sides_up SlurmdTimeout=4
   near sbatch --open-mode=append --wrap "echo attempt \${SLURM_RESTART_COUNT:-0}; trap '' TERM; $UNTIL_GO"
   near sbatch --wrap "echo ends >>starts; until [ -e cut ]; do sleep 0.02; done; exit \$((7 + SLURM_RESTART_COUNT))"
   start near-srun "${NEAR[@]}" srun -w n1 sh -c "$UNTIL_GO"
