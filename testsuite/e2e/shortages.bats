@@ -34,10 +34,11 @@ allow_one_more() {
 }
 feed() { prlimit --pid "$1" --nofile="$(ulimit -Hn):"; }
 
-LINES_OF_TWO=('NodeName=n[1-2] CPUs=4 RealMemory=4000' 'PartitionName=main Nodes=ALL Default=YES')
+# With a node still awaited, the controller would save its clock, and that would meet a full disk first.
+ONE_NODE=('NodeName=n1 CPUs=4 RealMemory=4000' 'PartitionName=main Nodes=ALL Default=YES')
 
 @test "a full state disk takes no job that it cannot keep, and loses no end of one" {
-  configure "${LINES_OF_TWO[@]}"
+  configure "${ONE_NODE[@]}"
   on_small_disk "$HERE/state" controller musterctld -D
   start_node n1
   sbatch --wrap "$UNTIL_GO; exit 7"
@@ -65,7 +66,7 @@ LINES_OF_TWO=('NodeName=n[1-2] CPUs=4 RealMemory=4000' 'PartitionName=main Nodes
 }
 
 @test "a node with a full spool keeps its jobs' exit codes, is drained, and comes back by itself" {
-  configure "${LINES_OF_TWO[@]}"
+  configure "${ONE_NODE[@]}"
   start_controller
   on_small_disk "$HERE/spool/n1" n1 musterd -D -N n1 --report 'CPUs=4 RealMemory=4000'
   sbatch -w n1 --wrap "$UNTIL_GO; exit 7"
@@ -116,7 +117,7 @@ LINES_OF_TWO=('NodeName=n[1-2] CPUs=4 RealMemory=4000' 'PartitionName=main Nodes
 }
 
 @test "without munged nobody new gets in, running work goes on, and all recovers when it is back" {
-  configure "${LINES_OF_TWO[@]}"
+  configure "${ONE_NODE[@]}"
   cp "$HERE/munge.key" "$HERE/munge-far.key"
   sed 's|munge.sock|munge-far.sock|' "$MUSTER_CONF" >"$HERE/far.conf"
   run_munge munge-far
