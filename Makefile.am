@@ -261,6 +261,8 @@ sbin_musterd_SOURCES = \
 	noded/step/task_scripts.c noded/step/task_scripts.h \
 	noded/step/tree.c noded/step/tree.h \
 	noded/step/warden.c noded/step/warden.h
+# Or else each supervisor and each task would look up the same symbols anew.
+sbin_musterd_LDFLAGS = $(AM_LDFLAGS) -Wl,-z,now
 sbin_musterd_LDADD = libcommon.a $(HWLOC_LIBS) $(WIRE_LIBS)
 
 if HAVE_PMIX

@@ -11,7 +11,8 @@ struct agent {
     struct event_base *base;
     const struct config *config;
     const char *name, *spool;
-    const char *line; /* what it joins with as a dynamic node; NULL for any other, and once it has been deleted */
+    const char *line;   /* what it joins with as a dynamic node; NULL for any other, and once it has been deleted */
+    size_t spare_count; /* see spool.h */
     Report *report;
     struct survey *survey;   /* which has the report's hardware */
     struct rlimit job_files; /* the limit on descriptors that a job gets unless it brings its own */

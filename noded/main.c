@@ -22,6 +22,7 @@
 #include "noded/survey.h"
 #include "noded/uplink.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -233,10 +234,19 @@ static int run(const struct arguments *arguments, struct error *err)
     return rc;
 }
 
+/* Each job costs two forks, whose price grows with the libraries that are mapped and the pages that a child writes to.
+ */
+static void keep_forks_cheap(void)
+{
+    setenv("HWLOC_PLUGINS_PATH", "", 0); /* they find devices, and some stay loaded */
+    mallopt(M_MXFAST, 0);                /* or each child would gather the small free blocks from all over the heap */
+}
+
 int main(int argc, char **argv)
 {
     struct arguments arguments = { 0 };
     struct error err;
+    keep_forks_cheap();
     if (options_parse(&syntax, argc, argv, &arguments, &err) >= 0 && run(&arguments, &err) == 0)
         return EXIT_SUCCESS;
     report_lines("musterd", "error", err.text);

@@ -125,7 +125,7 @@ static int connect_supervisor(struct run *run, struct error *err)
 static void forget(struct run *run)
 {
     cgroups_remove(&run->agent->cgroups, TAKE(run->cgroup));
-    spool_forget(run->folder);
+    spool_forget(run->agent->spool, &run->agent->spare_count, run->folder);
     run_destroy(run);
 }
 
@@ -203,7 +203,8 @@ static int start_supervisor(struct run *run, const Launch *launch, struct error 
 {
     const struct agent *agent = run->agent;
     AUTO_FREE char *path = spool_path(run->folder, SPOOL_CONTROL);
-    if (shortage_check_descriptors(err) < 0 || spool_record(agent->spool, run->folder, launch, err) < 0 ||
+    if (shortage_check_descriptors(err) < 0 ||
+        spool_record(agent->spool, &run->agent->spare_count, run->folder, launch, err) < 0 ||
         confine(run, launch->bounds, err) < 0)
         return -1;
     AUTO_CLOSE int listener = socket_listen_unix(path, SOCK_SEQPACKET, 0600, err);

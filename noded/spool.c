@@ -22,7 +22,7 @@ static const char *const file_names[] = { [SPOOL_STATUS] = "status",
                                           [SPOOL_MEMORY] = "memory" };
 
 #define UNCLAIMED UINT32_MAX /* in place of a length */
-enum { FULL_DISK_PAUSE_S = 1 };
+enum { FULL_DISK_PAUSE_S = 1, MAX_SPARES = 256 };
 
 /* One write, within one block: a reader finds all of it or none. */
 struct status_file {
@@ -33,6 +33,37 @@ struct status_file {
 static char *draft_path(const char *spool)
 {
     return path_join(spool, "runs/draft");
+}
+
+static char *spare_path(const char *spool, size_t number)
+{
+    return xasprintf("%s/spare/%zu", spool, number);
+}
+
+static void remove_files(const char *folder, enum spool_file first)
+{
+    for (size_t i = COUNT_OF(file_names); i-- > first;) {
+        AUTO_FREE char *path = path_join(folder, file_names[i]);
+        unlink(path);
+    }
+}
+
+static bool remove_folder(const char *folder)
+{
+    remove_files(folder, SPOOL_STATUS);
+    return rmdir(folder) == 0;
+}
+
+/* They are only a saving, so the agent can do without. */
+static void reset_spares(const char *spool)
+{
+    AUTO_FREE char *spares = path_join(spool, "spare");
+    mkdir(spares, 0700);
+    for (size_t i = 0;; i++) {
+        AUTO_FREE char *spare = spare_path(spool, i);
+        if (!remove_folder(spare))
+            return;
+    }
 }
 
 static int read_or_make_id(const char *path, bool is_new, char **id, struct arena *arena, struct error *err)
@@ -60,7 +91,8 @@ int spool_open(const char *spool, char **id, struct arena *arena, struct error *
         folder_create(runs, 0711, err) < 0)
         return -1;
     AUTO_FREE char *draft = draft_path(spool);
-    spool_forget(draft);
+    remove_folder(draft);
+    reset_spares(spool);
     return take_fd(&lock);
 }
 
@@ -118,10 +150,13 @@ struct strings spool_fellows(const char *folder)
     return folders;
 }
 
-static int create_file(const char *path, const void *data, size_t length, mode_t mode, uid_t owner, struct error *err)
+/* Only the agent's own file, which has no `owner`, may be there already. */
+static int create_file(const char *path, const void *data, size_t length, mode_t mode, const uid_t *owner,
+                       struct error *err)
 {
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (fd < 0 || write_all(fd, data, length) < 0 || (geteuid() == 0 && owner && fchown(fd, owner, (gid_t)-1) < 0))
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (owner ? O_EXCL : 0), mode);
+    if (fd < 0 || write_all(fd, data, length) < 0 ||
+        (owner && *owner && geteuid() == 0 && fchown(fd, *owner, (gid_t)-1) < 0))
         return error_errno(err, ERR_SYSTEM, "cannot write %s", path);
     return 0;
 }
@@ -130,23 +165,23 @@ static int write_draft(const char *draft, const Launch *launch, struct error *er
 {
     static const struct status_file blank = { UNCLAIMED };
     AUTO_FREE char *status = spool_path(draft, SPOOL_STATUS), *script = spool_path(draft, SPOOL_SCRIPT);
-    if (mkdir(draft, 0711) < 0)
+    if (mkdir(draft, 0711) < 0 && errno != EEXIST)
         return error_errno(err, ERR_SYSTEM, "cannot create %s", draft);
-    if (create_file(status, &blank, sizeof blank, 0600, 0, err) < 0)
+    if (create_file(status, &blank, sizeof blank, 0600, NULL, err) < 0)
         return -1;
-    return launch->has_script ? create_file(script, launch->script.data, launch->script.len, 0500, launch->uid, err)
+    return launch->has_script ? create_file(script, launch->script.data, launch->script.len, 0500, &launch->uid, err)
                               : 0;
 }
 
 /* Under another name first: a folder without its status file could not be told from one that has lost it. */
-int spool_record(const char *spool, const char *folder, const Launch *launch, struct error *err)
+int spool_record(const char *spool, size_t *spare_count, const char *folder, const Launch *launch, struct error *err)
 {
-    AUTO_FREE char *draft = draft_path(spool);
+    AUTO_FREE char *draft = *spare_count ? spare_path(spool, --*spare_count) : draft_path(spool);
     int rc = write_draft(draft, launch, err);
     if (rc == 0 && rename(draft, folder) < 0)
         rc = error_errno(err, ERR_SYSTEM, "cannot create %s", folder);
     if (rc < 0)
-        spool_forget(draft);
+        remove_folder(draft);
     return rc;
 }
 
@@ -156,17 +191,20 @@ int spool_check_room(const char *spool, size_t script_bytes, struct error *err)
     AUTO_FREE uint8_t *script = xcalloc(script_bytes, 1);
     RAND_bytes(script, (int)script_bytes); /* a file system may store zeros in no room at all */
     int rc = write_draft(draft, &(Launch){ .has_script = true, .script = { script_bytes, script } }, err);
-    spool_forget(draft);
+    remove_folder(draft);
     return rc;
 }
 
-void spool_forget(const char *folder)
+/* The status file stays for the next run. A script never does, as its owner may have linked to it. */
+void spool_forget(const char *spool, size_t *spare_count, const char *folder)
 {
-    for (size_t i = COUNT_OF(file_names); i--;) {
-        AUTO_FREE char *path = path_join(folder, file_names[i]);
-        unlink(path);
+    AUTO_FREE char *spare = spare_path(spool, *spare_count);
+    if (*spare_count == MAX_SPARES || rename(folder, spare) < 0) {
+        remove_folder(folder);
+        return;
     }
-    rmdir(folder);
+    remove_files(spare, SPOOL_STATUS + 1);
+    ++*spare_count;
 }
 
 /* A file system that copies on write can refuse even this when it is full. */

@@ -9,6 +9,7 @@
  *                              /cpus     see cpus.h
  *                              /memory   see step/warden.c
  *   runs/draft                           a run's folder while it is being written
+ *   spare/N                              folders of runs that are over, since a new one costs far more than a rename
  *
  * Nothing here is synced to disk. It only has to outlast processes: after a crash of the machine the boot id differs,
  * and the controller then trusts no absence.
@@ -26,10 +27,11 @@ int spool_list(const char *spool, RunName **names, size_t *count, struct error *
 
 NEVER_NULL char *spool_run_folder(const char *spool, const RunName *name);
 /* Writes the run down, with its script and with room for its status, so that a full disk cannot lose that later. */
-int spool_record(const char *spool, const char *folder, const Launch *launch, struct error *err);
+int spool_record(const char *spool, size_t *spare_count, const char *folder, const Launch *launch, struct error *err);
 /* Tries whether a run with such a script could be recorded now. */
 int spool_check_room(const char *spool, size_t script_bytes, struct error *err);
-void spool_forget(const char *folder);
+/* `spare_count` starts at 0, and is only for these two to keep. */
+void spool_forget(const char *spool, size_t *spare_count, const char *folder);
 enum spool_file { SPOOL_STATUS, SPOOL_CONTROL, SPOOL_SCRIPT, SPOOL_CPUS, SPOOL_MEMORY };
 NEVER_NULL char *spool_path(const char *folder, enum spool_file file);
 /* The folders of the other runs of the same attempt. */
