@@ -21,6 +21,7 @@ libcommon_a_SOURCES = \
 	common/base/dates.c common/base/dates.h \
 	common/base/error.c common/base/error.h \
 	common/base/files.c common/base/files.h \
+	common/base/gpu_binding.c common/base/gpu_binding.h \
 	common/base/heap.c common/base/heap.h \
 	common/base/help.c common/base/help.h \
 	common/base/hostlist.c common/base/hostlist.h \
@@ -269,6 +270,9 @@ bin_muster_SOURCES = \
 	cli/client.c cli/client.h \
 	cli/commands.h \
 	cli/export.c cli/export.h \
+	cli/given.c cli/given.h \
+	cli/hosts.c cli/hosts.h \
+	cli/imply.c cli/imply.h \
 	cli/json.c cli/json.h \
 	cli/main.c \
 	cli/personal.c \
@@ -278,6 +282,8 @@ bin_muster_SOURCES = \
 	cli/sprio.c \
 	cli/squeue.c \
 	cli/sshare.c \
+	cli/submission.c cli/submission.h \
+	cli/unheeded.c cli/unheeded.h \
 	cli/wishes.c cli/wishes.h \
 	cli/words.c cli/words.h \
 	cli/listing/cells.c \
@@ -302,6 +308,7 @@ bin_muster_SOURCES = \
 	cli/salloc/salloc.c \
 	cli/salloc/session.c cli/salloc/session.h \
 	cli/sbatch/compose.c cli/sbatch/compose.h \
+	cli/sbatch/foreign.c cli/sbatch/foreign.h \
 	cli/sbatch/sbatch.c \
 	cli/sbatch/script.c cli/sbatch/script.h \
 	cli/scontrol/change.c \
@@ -358,7 +365,8 @@ check_PROGRAMS = testsuite/unit/unit testsuite/sim/week testsuite/probe/probe te
 endif
 
 testsuite_unit_unit_SOURCES = \
-	cli/request.c cli/wishes.c \
+	cli/given.c cli/hosts.c cli/imply.c cli/request.c cli/submission.c cli/unheeded.c cli/wishes.c \
+	cli/sbatch/foreign.c cli/sbatch/script.c \
 	cli/choice.c cli/listing/cells.c cli/listing/columns.c cli/listing/jobs.c \
 	cli/sacct/fields.c cli/sacct/query.c cli/sacct/table.c \
 	testsuite/unit/main.c testsuite/unit/suites.h \

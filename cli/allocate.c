@@ -1,21 +1,27 @@
 /* allocate.c - says in Slurm's words that a job waits, and in Muster's why. */
 #include "cli/allocate.h"
 
-#include "cli/request.h"
+#include "cli/given.h"
+#include "cli/submission.h"
 #include "common/base/units.h"
+#include "common/wire/phrase.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static int set_impatience(void *field, const char *value, struct error *err)
 {
     struct impatience *impatience = field;
     *impatience = (struct impatience){ .is_set = true };
-    return value && parse_u32(value, 0, INT32_MAX, &impatience->seconds, err) < 0 ? option_invalid("immediate", err)
-                                                                                  : 0;
+    return value && *value && parse_u32(value, 0, INT32_MAX, &impatience->seconds, err) < 0
+               ? option_invalid("immediate", err)
+               : 0;
 }
 
 const struct cli_option impatience_rows[] = {
+    { GROUP_TIME },
     { "immediate", 'I', "[=SECONDS]", set_impatience, 0, "IMMEDIATE", "give up unless it starts at once, or that soon",
       4 },
     { 0 },
@@ -37,13 +43,14 @@ static void tell_of_wait(const Submit *submit, const struct asker *asker, const 
         report_lines(asker->program, NULL, why);
 }
 
-static const Reply *fail(const struct asker *asker, const struct error *err)
+static const Reply *fail(struct asker *asker, const struct error *err)
 {
     client_report(asker->program, err, asker->failed);
+    asker->status = submission_failure_status(err);
     return NULL;
 }
 
-static const Reply *tell_of_end(const struct asker *asker, const JobRow *job)
+static const Reply *tell_of_end(struct asker *asker, const JobRow *job)
 {
     struct error err;
     error_set(&err, ERR_HARDWARE, "job %u: %s", job->id, job->why ? job->why : job->reason);
@@ -51,15 +58,16 @@ static const Reply *tell_of_end(const struct asker *asker, const JobRow *job)
         return fail(asker, &err);
     report_lines(asker->program, "error", err.text);
     fprintf(stderr, "%s: Job allocation %u has been revoked\n", asker->program, job->id);
+    asker->status = submission_failure_status(&err);
     return NULL;
 }
 
-const Reply *allocate(struct client *client, Submit *submit, const struct asker *asker)
+const Reply *allocate(struct client *client, Submit *submit, struct asker *asker)
 {
     struct error err;
     const Reply *reply = client_call(client, REQUEST__BODY_SUBMIT, submit, &err);
     if (!reply) {
-        request_annotate_refusal(submit, &err);
+        submission_annotate_refusal(submit, asker->log, &err);
         return fail(asker, &err);
     }
     Await await = AWAIT__INIT;
@@ -90,4 +98,32 @@ const Reply *allocate(struct client *client, Submit *submit, const struct asker 
     if (has_waited && !asker->is_quiet)
         fprintf(stderr, "%s: job %u has been allocated resources\n", asker->program, await.job);
     return reply;
+}
+
+int allocate_rehearse(struct client *client, Submit *submit, const char *program, const struct option_log *log)
+{
+    struct error err;
+    const Reply *reply = client_call(client, REQUEST__BODY_EXPLAIN_REQUEST, submit, &err);
+    const Explanation *answer = reply ? reply->explanation : NULL;
+    AUTO_TEXT struct text lines = { 0 };
+    if (answer && answer->has_start_ms) {
+        fprintf(stderr, "%s: Job %u to start at %s using %" PRIu64 " processors on nodes %s in partition %s\n", program,
+                answer->next_job, format_date(answer->start_ms).text, answer->start_cpus, answer->start_nodes,
+                answer->start_partition);
+        return EXIT_SUCCESS;
+    }
+    if (answer && answer->accepted) {
+        text_printf(&lines, "%s\nJob %u would be accepted; its start cannot be foreseen", answer->summary,
+                    answer->next_job);
+        report_lines(program, NULL, lines.data);
+        return EXIT_SUCCESS;
+    }
+    if (answer) {
+        text_add(&lines, answer->summary);
+        phrase_suggestions(answer->suggestions, answer->n_suggestions, false, &lines);
+        error_set(&err, (enum error_code)answer->refusal, "%s", lines.data);
+    }
+    given_note_origins(log, &err);
+    client_report(program, &err, "allocation failure");
+    return submission_failure_status(&err);
 }

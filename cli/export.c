@@ -131,8 +131,8 @@ static int choose_all(struct export *export, const struct export_options *option
         strings_add_take(&own, xasprintf("SLURM_EXPORT_ENV=%s", options->variables));
     if (options->dependency && strlen(options->dependency) < MAX_ENTRY_BYTES)
         strings_add_take(&own, xasprintf("SLURM_JOB_DEPENDENCY=%s", options->dependency));
-    if (options->distribution)
-        strings_add_take(&own, xasprintf("SLURM_DISTRIBUTION=%s", options->distribution));
+    for (char **entry = options->told; entry && *entry; entry++)
+        strings_add(&own, *entry);
     for (size_t i = 0; i < own.count; i++)
         choose(export, own.items[i]);
     if (options->file && choose_from_file(export, options->file, err) < 0)

@@ -8,6 +8,7 @@
 /* The options as typed, or NULL. */
 struct export_options {
     const char *variables, *file, *limits, *dependency, *distribution;
+    char **told; /* NAME=VALUE for the options that the job's sruns are to learn of; it ends with NULL */
 };
 
 /* Fills `block` with entries that each end in NUL. */

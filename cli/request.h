@@ -12,6 +12,12 @@ struct request_options {
     Wishes wishes;
     struct export_options export;
     const char *name, *folder, *input, *output, *errors, *comment, *mail_user, *wckey, *open_mode;
+    const char *clusters, *user, *group, *gpu_binding;
+    const char *hint, *node_file, *gpus_per_socket, *tres_per_task; /* imply.h turns these into others */
+    struct host_order {
+        char **names; /* the node of each rank, under --distribution=arbitrary */
+        size_t count;
+    } hosts;
     struct node_range {
         uint32_t min, max;
     } nodes;
@@ -22,7 +28,9 @@ struct request_options {
         bool is_fresh; /* given by the source that is being read, so that another unit would contradict it */
     } memory;
     uint32_t plane; /* as in CreateStep */
-    bool exclusive, hold, quiet;
+    enum sharing { SHARES, SHARES_NOT, SHARES_WITH_SOME } sharing;
+    bool is_arbitrary, overcommits, wants_fewest_nodes, hold, quiet, verbose;
+    bool is_step; /* for srun inside a job */
 };
 
 #define REQUEST_OPTIONS_INIT                                                                                           \
@@ -34,8 +42,13 @@ struct request_options {
 extern const struct cli_option request_option_rows[], request_launch_rows[];
 /* For a struct node_range. */
 option_fn request_set_nodes;
-/* For a struct request_options. */
-option_fn request_set_distribution;
+/* For a uint32_t, which "" clears. The error names the option. */
+int request_set_count(const char *option, void *field, const char *value, struct error *err);
+
+/* The headings of --help that several tables add to. */
+#define GROUP_TIME OPTION_GROUP("Time and order")
+#define GROUP_FILES OPTION_GROUP("Files and environment")
+#define GROUP_COMMAND OPTION_GROUP("The command itself")
 
 /* What is left of one. Its first word is no option. */
 struct command_line {
@@ -48,15 +61,5 @@ int request_parse_component(const struct cli_syntax *syntax, struct command_line
                             struct error *err);
 /* As in Slurm, some options hold for the later components of a heterogeneous job too, unless those have their own. */
 void request_inherit(struct request_options *later, const struct request_options *earlier);
-void request_add_component(Submit *whole, Submit *component, struct arena *arena);
-
-/* Fills in a Submit, and its Resources and Setup, all but the script. They borrow from the options and from `arena`. */
-Submit *request_build(const char *program, const struct request_options *options, char **arguments, size_t count,
-                      struct arena *arena, struct error *err);
-/* Fills in what the options leave to the configuration. */
-void request_follow_config(Submit *submit, const struct request_options *options, const struct config *config);
-/* Slurm's commands exit with 255 for a bad option, and with 1 for anything else. */
+/* Prints the error. Slurm's commands exit with 255 for a bad option, and with 1 for anything else. */
 int request_report(const char *program, const struct error *err);
-/* Adds what only the command can know: that a suggested option stands among the program's arguments, or that a
- * component has inherited one. */
-void request_annotate_refusal(const Submit *submit, struct error *err);

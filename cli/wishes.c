@@ -1,4 +1,4 @@
-/* wishes.c - reads --begin, --deadline, --nice, --signal, --mail-type and --kill-on-invalid-dep. */
+/* wishes.c - reads --begin, --deadline, --nice, --priority, --signal, --mail-type and --kill-on-invalid-dep. */
 #include "cli/wishes.h"
 
 #include "common/base/clock.h"
@@ -10,6 +10,8 @@
 #include <strings.h>
 
 enum { USUAL_NICE = 100, MOST_NICE = 2147483645, USUAL_SIGNAL_S = 60, MOST_SIGNAL_S = 65535 };
+
+#define TOP_PRIORITY (UINT32_MAX - 2)
 
 static const struct {
     const char *word;
@@ -57,6 +59,16 @@ int wishes_set_nice(void *field, const char *value, struct error *err)
     return 0;
 }
 
+int wishes_set_priority(void *field, const char *value, struct error *err)
+{
+    Wishes *wishes = field;
+    wishes->has_priority = *value != '\0';
+    wishes->priority = *value ? TOP_PRIORITY : 0;
+    if (*value && strcasecmp(value, "TOP") != 0 && parse_u32(value, 0, TOP_PRIORITY, &wishes->priority, err) < 0)
+        return option_invalid("priority", err);
+    return 0;
+}
+
 /* R: is about reservations, of which there are none. */
 int wishes_set_signal(void *field, const char *value, struct error *err)
 {
@@ -68,13 +80,13 @@ int wishes_set_signal(void *field, const char *value, struct error *err)
     SET(wishes, signal_s, USUAL_SIGNAL_S);
     SET(wishes, signal_reach, strcspn(value, "Bb") < letters ? SIGNAL_REACH__BATCH_SHELL : SIGNAL_REACH__STEPS);
     if ((*value && parse_signal(name, &wishes->signal, err) < 0) ||
-        (seconds && parse_u32(seconds, 0, MOST_SIGNAL_S, &wishes->signal_s, err) < 0))
+        (seconds && *seconds && parse_u32(seconds, 0, MOST_SIGNAL_S, &wishes->signal_s, err) < 0))
         return option_invalid("signal", err);
     return 0;
 }
 
-/* As in Slurm, a slip is an error only if nothing else is listed. */
-int wishes_set_mail(void *field, const char *value, struct error *err)
+/* As in Slurm, a slip is an error only if nothing else is listed. For any other it returns 1, and fills `err`. */
+static int read_mail(void *field, const char *value, struct error *err)
 {
     AUTO_STRINGS struct strings words = { 0 };
     AUTO_TEXT struct text valid = { 0 };
@@ -94,10 +106,20 @@ int wishes_set_mail(void *field, const char *value, struct error *err)
     if (known == words.count)
         return 0;
     error_set(err, ERR_USAGE, "--mail-type=%.80s holds a word that is not one of %s", value, valid.data);
-    if (!known)
-        return option_invalid("mail-type", err);
-    report_lines(program_invocation_short_name, "warning", err->text);
-    return 0;
+    return known ? 1 : option_invalid("mail-type", err);
+}
+
+int wishes_set_mail_quietly(void *field, const char *value, struct error *err)
+{
+    return read_mail(field, value, err) < 0 ? -1 : 0;
+}
+
+int wishes_set_mail(void *field, const char *value, struct error *err)
+{
+    int rc = read_mail(field, value, err);
+    if (rc > 0)
+        report_lines(program_invocation_short_name, "warning", err->text);
+    return rc < 0 ? -1 : 0;
 }
 
 int wishes_set_kill_on_invalid_dependency(void *field, const char *value, struct error *err)

@@ -1,8 +1,10 @@
 /* salloc.c - gets an allocation, and keeps it for as long as a command runs here. */
 #include "cli/allocate.h"
 #include "cli/commands.h"
-#include "cli/request.h"
+#include "cli/given.h"
 #include "cli/salloc/session.h"
+#include "cli/submission.h"
+#include "cli/unheeded.h"
 #include "common/base/units.h"
 
 #include <pwd.h>
@@ -23,7 +25,7 @@ struct settings {
 static int set_kill_signal(void *field, const char *value, struct error *err)
 {
     *(uint32_t *)field = SIGNAL_AS_SUITS;
-    return value && parse_signal(value, field, err) < 0 ? option_invalid("kill-command", err) : 0;
+    return value && *value && parse_signal(value, field, err) < 0 ? option_invalid("kill-command", err) : 0;
 }
 
 static int set_no_bell(void *field, const char *value, struct error *err)
@@ -34,6 +36,10 @@ static int set_no_bell(void *field, const char *value, struct error *err)
 
 #define AT(field) .offset = offsetof(struct settings, field)
 static const struct cli_option options[] = {
+    { GROUP_TIME },
+    { "wait-all-nodes", 0, "0|1", unheeded_check_wait_all_nodes, 0, "WAIT_ALL_NODES",
+      "start when all nodes are up, as is always so", 6 },
+    { GROUP_COMMAND },
     { "no-shell", 0, NULL, option_flag, AT(detaches), NULL,
       "run nothing, and leave the allocation for `srun --jobid`" },
     { "kill-command", 'K', "[=SIGNAL]", set_kill_signal, AT(kill_signal), "KILL_CMD",
@@ -51,24 +57,39 @@ static const struct cli_syntax syntax = {
     .stops_at_operand = true,
     .tables = { { request_option_rows, offsetof(struct settings, request) },
                 { impatience_rows, offsetof(struct settings, impatience) },
-                { options } },
+                { options },
+                { unheeded_rows },
+                { unheeded_salloc_rows } },
 };
+
+static int read_variables(const struct cli_syntax *logged, struct settings *settings, struct error *err)
+{
+    static const char *const others[][2] = { { "SLURM_CLUSTERS", "clusters" },
+                                             { "SLURM_HINT", "hint" },
+                                             { "SALLOC_CONTAINER", "container" } };
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (options_from_variable(logged, others[i][0], others[i][1], settings, err) < 0)
+            return -1;
+    return options_from_environment(logged, "SALLOC", settings, err);
+}
 
 /* Leaves the line at the command, and returns how many requests it has made. `settings` has what holds for them all. */
 static int gather(struct command_line *line, struct settings *settings, struct request_options *requests,
-                  struct error *err)
+                  struct option_log *log, struct error *err)
 {
+    struct cli_syntax logged = syntax;
     int count = 0;
+    logged.log = log;
     for (int has_next = true; has_next; count++) {
         if (count == WIRE_MAX_COMPONENTS)
             return error_set(err, ERR_USAGE, "a heterogeneous job has at most %d components", WIRE_MAX_COMPONENTS);
         struct settings from_variables = { REQUEST_OPTIONS_INIT };
-        if (options_from_environment(&syntax, "SALLOC", count ? &from_variables : settings, err) < 0)
+        if (read_variables(&logged, count ? &from_variables : settings, err) < 0)
             return -1;
         if (count)
             settings->request = from_variables.request;
         settings->request.memory.is_fresh = false;
-        if ((has_next = request_parse_component(&syntax, line, settings, err)) < 0)
+        if ((has_next = request_parse_component(&logged, line, settings, err)) < 0)
             return -1;
         if (count)
             request_inherit(&settings->request, &requests[count - 1]);
@@ -76,6 +97,7 @@ static int gather(struct command_line *line, struct settings *settings, struct r
     }
     if (settings->detaches && line->count)
         return error_set(err, ERR_USAGE, "--no-shell runs no command, so %.80s cannot be given", line->words[0]);
+    given_report("salloc", log);
     return count;
 }
 
@@ -86,16 +108,27 @@ static Submit *build(struct request_options *requests, int count, struct command
     for (struct request_options *request = requests; request < requests + count; request++) {
         if (!request->name && !command.count)
             request->name = detaches ? "no-shell" : "interactive";
-        Submit *submit = request_build("salloc", request, command.words, (size_t)command.count, arena, err);
+        Submit *submit = submission_build("salloc", request, command, arena, err);
         if (!submit)
             return NULL;
         SET(submit, is_salloc, true);
         if (whole)
-            request_add_component(whole, submit, arena);
+            submission_add_component(whole, submit, arena);
         else
             whole = submit;
     }
     return whole;
+}
+
+static int follow_config(Submit *whole, const struct request_options *requests, const struct config *config,
+                         struct error *err)
+{
+    if (submission_assume_user(&requests[whole->n_components], err) < 0) /* the last has inherited it */
+        return -1;
+    for (size_t i = 0; i <= whole->n_components; i++)
+        if (submission_follow_config("salloc", i ? whole->components[i - 1] : whole, &requests[i], config, err) < 0)
+            return -1;
+    return 0;
 }
 
 static char *own_shell(void)
@@ -107,14 +140,13 @@ static char *own_shell(void)
 }
 
 /* Those of a task that salloc may run in would make srun take itself for part of that. */
-static void enter_allocation(const Reply *grant, const Setup *setup, const char *distribution,
-                             const struct config *config)
+static void enter_allocation(const Reply *grant, const Setup *setup, char *const *told, const struct config *config)
 {
     const char *const variables[][2] = {
         { "SLURM_SUBMIT_DIR", setup->submit_folder },
         { "SLURM_SUBMIT_HOST", setup->submit_host },
         { "SLURM_CONF", config->path },
-        { "SLURM_DISTRIBUTION", distribution },
+        { "SLURM_DISTRIBUTION" },
         { "SLURMD_NODENAME" },
         { "SLURM_PROCID" },
         { "SLURM_LOCALID" },
@@ -128,6 +160,8 @@ static void enter_allocation(const Reply *grant, const Setup *setup, const char 
         else
             unsetenv(variables[i][0]);
     }
+    for (; *told; told++)
+        putenv(*told);
 }
 
 /* With no `exit`, the allocation is left to itself. */
@@ -163,21 +197,26 @@ static int run_command(const struct session_plan *plan, bool is_quiet)
 int salloc_main(int argc, char **argv)
 {
     AUTO_ARENA struct arena arena = { 0 };
+    AUTO_OPTION_LOG struct option_log log = { 0 };
     struct settings settings = { REQUEST_OPTIONS_INIT };
     struct request_options *requests = arena_alloc(&arena, WIRE_MAX_COMPONENTS, sizeof *requests);
     struct command_line line = { argv, argc };
     struct error err;
-    int count = gather(&line, &settings, requests, &err);
-    Submit *submit = count < 0 ? NULL : build(requests, count, line, settings.detaches, &arena, &err);
-    AUTO_CLIENT struct client *client = submit ? client_open("salloc", NULL, &err) : NULL;
-    if (!client)
+    int count = gather(&line, &settings, requests, &log, &err);
+    if (count < 0)
         return request_report("salloc", &err);
+    Submit *submit = build(requests, count, line, settings.detaches, &arena, &err);
+    AUTO_CLIENT struct client *client = submit ? client_open("salloc", NULL, &err) : NULL;
+    if (!client || follow_config(submit, requests, client_config(client), &err) < 0) {
+        given_note_origins(&log, &err);
+        return request_report("salloc", &err);
+    }
 
     bool is_quiet = settings.request.quiet;
-    const struct asker asker = { "salloc", "salloc: error: Job submit/allocate failed", settings.impatience, is_quiet };
+    struct asker asker = { "salloc", "salloc: error: Job submit/allocate failed", settings.impatience, is_quiet, &log };
     const Reply *grant = allocate(client, submit, &asker);
     if (!grant)
-        return EXIT_FAILURE;
+        return asker.status;
     uint32_t job = grant->jobs[0]->id;
     if (settings.detaches && relinquish(client, job, NULL, &err) < 0)
         return client_report("salloc", &err, asker.failed);
@@ -187,7 +226,7 @@ int salloc_main(int argc, char **argv)
     if (settings.detaches)
         return EXIT_SUCCESS;
 
-    enter_allocation(grant, submit->setup, requests->export.distribution, client_config(client));
+    enter_allocation(grant, submit->setup, requests->export.told, client_config(client));
     char *shell[] = { line.count ? NULL : own_shell(), NULL };
     struct session_plan plan = { client, job, line.count ? line.words : shell, submit->setup->folder, !line.count };
     plan.kill_signal = settings.kill_signal != SIGNAL_AS_SUITS ? (int)settings.kill_signal

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "cli/client.h"
+#include "common/base/options.h"
 
 /* Starts as {0}. */
 struct composition {
     Submit *submit;
     struct client *client; /* whose configuration had a say */
-    bool is_parsable, is_quiet, is_test, waits;
+    bool is_parsable, is_quiet, is_test, waits, names_cluster;
+    struct option_log log;
     struct text script, environment;
     struct arena memory;
 };

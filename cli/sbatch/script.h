@@ -8,8 +8,23 @@
 /* Whether the kernel will be able to run it. The error names the cause. */
 int script_check(const struct text *script, struct error *err);
 
-/* `argv[0]` is "#SBATCH". The words live in the arena. */
-typedef int directive_fn(void *context, int argc, char **argv, struct error *err);
-/* Calls `take` for each #SBATCH line before the first command, and puts `name` and the line in front of its errors. */
-int script_directives(const char *script, const char *name, struct arena *arena, directive_fn *take, void *context,
-                      struct error *err);
+struct script {
+    const char *text, *name;
+};
+
+/* It lives in the arena. */
+struct directive {
+    char **words; /* the marker first, and NULL after the last */
+    int count;
+    const char *origin; /* "job.sh, line 3" */
+};
+
+typedef int directive_fn(void *context, const struct directive *directive, struct error *err);
+/*
+ * Calls `take` for each line before the first command that begins with one of the markers, which end with NULL. It puts
+ * the origin in front of an error.
+ */
+int script_directives(struct script script, const char *const *markers, struct arena *arena, directive_fn *take,
+                      void *context, struct error *err);
+/* About lines that look like #SBATCH lines, and are not read as such. */
+void script_warn_of_strays(struct script script);

@@ -1,15 +1,20 @@
 /* srun.c - gets an allocation, unless it runs inside one, and then a step. */
 #include "cli/commands.h"
+#include "cli/given.h"
 #include "cli/srun/mpi.h"
 #include "cli/srun/settings.h"
 #include "cli/srun/step.h"
+#include "cli/submission.h"
 #include "common/base/daemon.h"
 #include "common/base/units.h"
 #include "common/base/users.h"
 
+#include <errno.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 struct srun {
@@ -48,9 +53,9 @@ static int find_enclosing_job(const struct manner *manner, CreateStep *where, st
 static void warn_of_job_options(const struct request_options *request)
 {
     if (request->hold || request->export.dependency || !message_is_empty(&request->wishes))
-        report_lines(
-            "srun", "warning",
-            "--hold, --dependency, --begin, --deadline, --nice, --signal and --mail-type have no effect inside a job");
+        report_lines("srun", "warning",
+                     "--hold, --dependency, --begin, --deadline, --nice, --priority, --signal and --mail-type have no "
+                     "effect inside a job");
 }
 
 static CreateStep *describe_ask(struct srun *srun, const struct component *component, const Submit *submit)
@@ -65,7 +70,24 @@ static CreateStep *describe_ask(struct srun *srun, const struct component *compo
     SET_UNLESS_0(ask, holds, !component->overlaps);
     SET_UNLESS_0(ask, is_exact, component->is_exact);
     SET_UNLESS_0(ask, plane, request->plane);
+    if (component->relative != AS_CONFIGURED)
+        SET(ask, relative, component->relative);
+    ask->hosts = request->hosts.names;
+    ask->n_hosts = request->hosts.count;
+    ask->gpu_binding = (char *)request->gpu_binding;
     return ask;
+}
+
+/* For --preserve-env. */
+static void keep_counts(StartTasks *start, struct arena *arena)
+{
+    static const char *const names[] = { "SLURM_NTASKS", "SLURM_NPROCS", "SLURM_NNODES", "SLURM_JOB_NUM_NODES",
+                                         "SLURM_TASKS_PER_NODE" };
+    start->kept_variables = arena_alloc(arena, COUNT_OF(names), sizeof(char *));
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (getenv(names[i]))
+            start->kept_variables[start->n_kept_variables++] =
+                arena_take(arena, xasprintf("%s=%s", names[i], getenv(names[i])));
 }
 
 static int add_part(struct srun *srun, const CreateStep *ask, struct step_part part, struct error *err)
@@ -101,28 +123,31 @@ static int add_parts(struct srun *srun, const char *groups, CreateStep *ask, str
     return ranges.count ? 0 : error_set(err, ERR_USAGE, "--het-group lists nothing");
 }
 
-static int prepare_component(struct srun *srun, const struct component *component, struct error *err)
+static int prepare_component(struct srun *srun, struct component *component, struct error *err)
 {
-    const struct request_options *request = &component->request;
+    struct request_options *request = &component->request;
     struct command_line command = component->command;
     struct step_part part = { .start = message_new(&start_tasks__descriptor, &srun->arena) };
     AUTO_TEXT struct text environment = { 0 };
-    Submit *submit = request_build("srun", request, command.words, (size_t)command.count, &srun->arena, err);
+    Submit *submit = submission_build("srun", request, command, &srun->arena, err);
     if (!submit || export_environment(&request->export, client_config(srun->client), &environment, err) < 0 ||
         (component->has_programs && !(part.programs = programs_read(command.words[0], command.words + 1,
                                                                     (size_t)command.count - 1, &srun->arena, err))))
         return -1;
     if (part.programs && !submit->resources->tasks)
         SET_UNLESS_0(submit->resources, tasks, programs_count(part.programs));
-    request_follow_config(submit, request, client_config(srun->client));
+    if (submission_follow_config("srun", submit, request, client_config(srun->client), err) < 0)
+        return -1;
     if (srun->submit)
-        request_add_component(srun->submit, submit, &srun->arena);
+        submission_add_component(srun->submit, submit, &srun->arena);
     else
         srun->submit = submit;
     if (srun->where.job)
         warn_of_job_options(request);
     if (srun->where.job && getenv("SLURM_SUBMIT_DIR")) /* the job's own stay in force */
         submit->setup->submit_folder = submit->setup->submit_host = NULL;
+    if (srun->settings.manner.keeps_counts)
+        keep_counts(part.start, &srun->arena);
     part.start->setup = submit->setup;
     part.start->binding = binding_describe(&component->binding, &srun->arena);
     part.start->task_prolog = (char *)srun->settings.manner.task_prolog;
@@ -142,11 +167,15 @@ static int prepare(struct srun *srun, int argc, char **argv, struct error *err)
         return -1;
     if (manner->mpi_kind == AS_CONFIGURED)
         manner->mpi_kind = client_config(srun->client)->mpi_kind;
-    if (mpi_check_kind(manner->mpi_kind, err) < 0)
+    if (mpi_check_kind(manner->mpi_kind, err) < 0 ||
+        submission_assume_user(&srun->settings.components[srun->settings.count - 1].request, err) < 0)
         return -1;
-    for (size_t i = 0; i < srun->settings.count; i++)
-        if (prepare_component(srun, &srun->settings.components[i], err) < 0)
+    for (size_t i = 0; i < srun->settings.count; i++) {
+        if (prepare_component(srun, &srun->settings.components[i], err) < 0) {
+            given_note_origins(&srun->settings.log, err);
             return -1;
+        }
+    }
     return 0;
 }
 
@@ -218,6 +247,24 @@ static int open_streams(struct srun *srun, struct step_plan *plan, struct error 
     return manner->wants_terminal && !(plan->terminal = terminal_take(err)) ? -1 : 0;
 }
 
+/* --prolog and --epilog get the step's command as their arguments. As in Slurm, their status does not count. */
+static void run_here(struct srun *srun, const char *program, uint32_t job)
+{
+    if (!program)
+        return;
+    struct command_line command = srun->settings.components->command;
+    char **arguments = arena_alloc(&srun->arena, (size_t)command.count + 2, sizeof *arguments);
+    arguments[0] = (char *)program;
+    memcpy(arguments + 1, command.words, (size_t)command.count * sizeof *arguments);
+    setenv("SLURM_JOB_ID", format_number(job).text, 0);
+    pid_t child;
+    int failure = posix_spawnp(&child, program, NULL, NULL, arguments, environ);
+    if (failure)
+        report("srun", "error", "cannot run %s: %s", program, strerror(failure));
+    while (!failure && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+}
+
 static int run_step(struct srun *srun, uint32_t job)
 {
     const struct manner *manner = &srun->settings.manner;
@@ -226,9 +273,13 @@ static int run_step(struct srun *srun, uint32_t job)
     const Reply *reply = create_step(srun, job, &err);
     if (reply && (!reply->step || reply->n_other_steps != srun->count - 1))
         error_set(&err, ERR_PROTOCOL, "the controller is too old for a step in several components");
-    if (!reply || !reply->step || reply->n_other_steps != srun->count - 1)
-        return client_report("srun", &err,
-                             arena_take(&srun->arena, xasprintf("srun: error: Unable to create step for job %u", job)));
+    if (!reply || !reply->step || reply->n_other_steps != srun->count - 1) {
+        given_note_origins(&srun->settings.log, &err);
+        client_report("srun", &err,
+                      arena_take(&srun->arena, xasprintf("srun: error: Unable to create step for job %u", job)));
+        return submission_failure_status(&err);
+    }
+    run_here(srun, manner->prolog, job);
     struct step_plan plan = {
         srun->client,
         srun->parts,
@@ -244,6 +295,7 @@ static int run_step(struct srun *srun, uint32_t job)
     int status = step_run(&plan);
     terminal_release(plan.terminal);
     streams_close(plan.streams);
+    run_here(srun, manner->epilog, job);
     return status;
 }
 
@@ -255,10 +307,12 @@ static int run(struct srun *srun, int argc, char **argv)
     descriptor_limit_raise(); /* there is a connection for each node */
     if (srun->where.job)
         return run_step(srun, srun->where.job);
-    const struct asker asker = { "srun", "srun: error: Unable to allocate resources", srun->settings.manner.impatience,
-                                 srun->settings.components->request.quiet };
+    if (srun->settings.manner.is_test)
+        return allocate_rehearse(srun->client, srun->submit, "srun", &srun->settings.log);
+    struct asker asker = { "srun", "srun: error: Unable to allocate resources", srun->settings.manner.impatience,
+                           srun->settings.components->request.quiet, &srun->settings.log };
     const Reply *grant = allocate(srun->client, srun->submit, &asker);
-    return grant ? run_step(srun, grant->jobs[0]->id) : EXIT_FAILURE;
+    return grant ? run_step(srun, grant->jobs[0]->id) : asker.status;
 }
 
 int srun_main(int argc, char **argv)
@@ -266,6 +320,7 @@ int srun_main(int argc, char **argv)
     struct srun srun = { .where = CREATE_STEP__INIT };
     int status = run(&srun, argc, argv);
     client_close(&srun.client);
+    option_log_clear(&srun.settings.log);
     arena_clear(&srun.arena);
     return status;
 }

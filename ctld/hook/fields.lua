@@ -279,6 +279,7 @@ local job_fields = {
   array_inx = text("top", "array"),
   begin_time = moment("begin_ms"),
   comment = text("setup", "comment"),
+  cores_per_socket = count("min_socket_cores", NO_VAL16),
   cpus_per_task = count("cpus_per_task", NO_VAL16),
   cpus_per_tres = for_each_gpu("cpus_per_gpu"),
   deadline = moment("deadline_ms"),
@@ -301,7 +302,11 @@ local job_fields = {
   min_nodes = derived("min_nodes", NO_VAL, least_nodes),
   name = needed_text("top", "name"),
   nice = nice,
+  ntasks_per_core = count("tasks_per_core", NO_VAL16),
+  ntasks_per_gpu = count("tasks_per_gpu", NO_VAL16),
   ntasks_per_node = count("tasks_per_node", NO_VAL16),
+  ntasks_per_socket = count("tasks_per_socket", NO_VAL16),
+  ntasks_per_tres = count("tasks_per_gpu", NO_VAL16),
   num_tasks = derived("tasks", NO_VAL, least_tasks),
   oversubscribe = shared,
   partition = text("resources", "partition"),
@@ -316,6 +321,7 @@ local job_fields = {
   reservation = text("resources", "reservation"),
   script = script,
   shared = shared,
+  sockets_per_node = count("min_sockets", NO_VAL16),
   std_err = text("setup", "errors"),
   std_in = text("setup", "input"),
   std_out = text("setup", "output"),
@@ -334,8 +340,7 @@ local job_fields = {
 -- No job can ask for these, and scripts compare them with numbers all the same.
 for unset, names in pairs({
   [0] = "bitflags contiguous end_time immediate ntasks_per_board",
-  [NO_VAL16] = "core_spec cores_per_socket ntasks_per_core ntasks_per_gpu ntasks_per_socket ntasks_per_tres reboot \z
-                sockets_per_node",
+  [NO_VAL16] = "core_spec reboot",
   [NO_VAL] = "delay_boot het_job_offset max_cpus req_switch site_factor wait4switch",
 }) do
   for name in names:gmatch("%S+") do job_fields[name] = fixed(unset) end

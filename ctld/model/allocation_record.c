@@ -45,6 +45,7 @@ static StepRecord *describe_step(struct step *step, size_t shares, struct arena 
         record->cpus[i] = step->runs[i].size.cpus;
         record->memory_mib[i] = step->runs[i].size.memory_mib;
         record->live[i] = step->runs[i].is_live;
+        record->n_order += step->order ? step->runs[i].tasks : 0;
         record->n_grants = step->runs[i].stock ? shares : record->n_grants;
     }
     record->grants = arena_alloc(arena, record->n_grants, sizeof(GrantRecord *));
@@ -63,6 +64,8 @@ static StepRecord *describe_step(struct step *step, size_t shares, struct arena 
     if (step->within != NO_STEP)
         SET(record, within, step->within);
     record->origin = step->origin;
+    record->order = step->order;
+    record->gpu_binding = step->gpu_binding;
     record->seat = step->seat.tasks ? &step->seat : NULL;
     return record;
 }
@@ -110,12 +113,24 @@ AllocationRecord *allocation_record_describe(const struct allocation *allocation
     return record;
 }
 
+static bool is_order_sound(const StepRecord *step)
+{
+    AUTO_FREE uint32_t *tasks = xcalloc(step->n_tasks, sizeof *tasks);
+    for (size_t rank = 0; rank < step->n_order; rank++) {
+        if (step->order[rank] >= step->n_tasks)
+            return false;
+        tasks[step->order[rank]]++;
+    }
+    return memcmp(tasks, step->tasks, step->n_tasks * sizeof *tasks) == 0;
+}
+
 bool allocation_record_is_sound(const AllocationRecord *record, size_t nodes)
 {
     for (size_t i = 0; i < record->n_steps; i++) {
         const StepRecord *step = record->steps[i];
         if (step->n_tasks != nodes || step->n_live != nodes || step->key.len > WIRE_KEY_BYTES ||
-            step->n_cpus != step->n_memory_mib || (step->n_cpus && step->n_cpus != nodes))
+            step->n_cpus != step->n_memory_mib || (step->n_cpus && step->n_cpus != nodes) ||
+            (step->n_order && !is_order_sound(step)))
             return false;
     }
     return nodes && record->n_tasks == nodes && record->n_cpus == nodes && record->n_memory_mib == nodes &&
@@ -147,6 +162,10 @@ static void restore_step(struct allocation *allocation, const StepRecord *record
     step->minutes = record->minutes;
     step->within = record->has_within ? record->within : NO_STEP;
     step->origin = xstrdup(record->origin);
+    step->gpu_binding = xstrdup(record->gpu_binding);
+    if (record->n_order)
+        step->order =
+            memcpy(xcalloc(record->n_order, sizeof *step->order), record->order, record->n_order * sizeof *step->order);
     if (record->seat)
         step->seat = (Seat){ step->seat.base, record->seat->first_rank, record->seat->first_node, record->seat->tasks,
                              record->seat->nodes };

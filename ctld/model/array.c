@@ -20,7 +20,7 @@ int array_parse(const struct config *config, const char *text, struct indexes *i
     strsep(&most, "%");
     *throttle = 0;
     if (indexes_parse(list, config->max_array_size, indexes, err) < 0 ||
-        (most && parse_u32(most, 0, UINT32_MAX, throttle, err) < 0))
+        (most && *most && parse_u32(most, 0, UINT32_MAX, throttle, err) < 0))
         return error_set(err, ERR_ARRAY, "--array=%.80s: %s", text, err->text);
     return 0;
 }

@@ -28,9 +28,11 @@ static int expand_sorted(const char *option, const char *list, struct strings *n
 
 static int check_amounts(const Resources *request, struct error *err)
 {
-    const uint32_t counts[] = { request->min_nodes,      request->max_nodes,     request->tasks,
-                                request->tasks_per_node, request->cpus_per_task, request->cpus_per_gpu,
-                                request->min_cpus,       request->min_node_cpus, request->threads_per_core };
+    const uint32_t counts[] = { request->min_nodes,      request->max_nodes,        request->tasks,
+                                request->tasks_per_node, request->cpus_per_task,    request->cpus_per_gpu,
+                                request->min_cpus,       request->min_node_cpus,    request->threads_per_core,
+                                request->min_sockets,    request->min_socket_cores, request->tasks_per_socket,
+                                request->tasks_per_core, request->tasks_per_gpu };
     const char *const words[] = { request->account, request->qos, request->reservation };
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         if (counts[i] > WIRE_MAX_COUNT)
@@ -213,10 +215,15 @@ uint64_t demand_gpus(const struct demand *demand, uint64_t tasks, uint64_t nodes
     return saturating_add(saturating_multiply(of_node, nodes), saturating_multiply(of_task, tasks));
 }
 
+uint32_t demand_task_cpus(const struct demand *demand)
+{
+    return demand->request->overcommits ? 0 : demand->cpus_per_task;
+}
+
 uint64_t demand_cpus(const struct demand *demand, uint64_t tasks, uint64_t gpus, uint64_t nodes)
 {
     uint64_t cpus =
-        MAX(saturating_multiply(tasks, demand->cpus_per_task), saturating_multiply(gpus, demand->cpus_per_gpu));
+        MAX(saturating_multiply(tasks, demand_task_cpus(demand)), saturating_multiply(gpus, demand->cpus_per_gpu));
     return MAX(cpus, saturating_multiply(nodes, demand->min_node_cpus));
 }
 

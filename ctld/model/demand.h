@@ -9,7 +9,7 @@
 #include "ctld/model/features.h"
 #include "ctld/model/needs.h"
 
-enum { DEMAND_MAX_WAYS = 256 };
+enum { DEMAND_MAX_WAYS = 256, DEMAND_MAX_CROWD = 512 /* tasks on a node, under --overcommit */ };
 enum memory_kind { MEMORY_ALL, MEMORY_PER_NODE, MEMORY_PER_CPU, MEMORY_PER_GPU };
 
 enum bar {
@@ -113,6 +113,8 @@ bool demand_excludes(const struct demand *demand, const struct node *node);
 uint32_t demand_most_nodes(const struct demand *demand);
 /* The least that it has with that many tasks, on that many nodes. */
 uint64_t demand_gpus(const struct demand *demand, uint64_t tasks, uint64_t nodes);
+/* What one more task takes: nothing under --overcommit. */
+uint32_t demand_task_cpus(const struct demand *demand);
 /* What that many tasks and GPUs take at least, whatever the nodes. The memory is 0 if it takes all there is. */
 uint64_t demand_cpus(const struct demand *demand, uint64_t tasks, uint64_t gpus, uint64_t nodes);
 uint64_t demand_memory_mib(const struct demand *demand, uint64_t tasks, uint64_t gpus, uint64_t nodes);

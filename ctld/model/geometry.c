@@ -72,6 +72,9 @@ static int check_node_count(const struct demand *demand, uint32_t counted, struc
     if (most && per_node && counts->tasks > (uint64_t)most * per_node)
         return error_set(err, ERR_NODE_COUNT, "--ntasks=%u is more than --nodes=%u with --ntasks-per-node=%u",
                          counts->tasks, most, per_node);
+    if (demand->request->overcommits &&
+        (per_node > DEMAND_MAX_CROWD || (most && counts->tasks > (uint64_t)most * DEMAND_MAX_CROWD)))
+        return error_set(err, ERR_TASK_COUNT, "--overcommit puts at most %d tasks on a node", DEMAND_MAX_CROWD);
     return 0;
 }
 
@@ -82,6 +85,9 @@ static void bound_nodes(struct demand *demand, uint32_t counted)
     demand->min_nodes = MAX(MAX(MAX(counts->min_nodes, demand->named_count), counted), 1);
     if (counts->tasks && per_node)
         demand->min_nodes = MAX(demand->min_nodes, howmany(counts->tasks, per_node));
+
+    if (demand->request->overcommits)
+        demand->min_nodes = MAX(demand->min_nodes, howmany(counts->tasks, DEMAND_MAX_CROWD));
 
     /* Groups that may share nodes, with each other or with --nodelist, need not be able to. */
     uint32_t if_unshared = demand->named_count;
@@ -95,7 +101,7 @@ static void bound_nodes(struct demand *demand, uint32_t counted)
         demand->max_nodes = MAX(MAX(demand->min_nodes, gpus), if_unshared);
     if (gpus)
         demand->max_nodes = MIN(demand->max_nodes, gpus);
-    demand->wants_most_nodes = counts->max_nodes > demand->min_nodes;
+    demand->wants_most_nodes = counts->max_nodes > demand->min_nodes && !demand->request->wants_fewest_nodes;
 }
 
 static void bound_tasks(struct demand *demand)
@@ -105,6 +111,8 @@ static void bound_tasks(struct demand *demand)
         demand->tasks = counts->tasks;
         demand->min_node_tasks = demand->max_nodes == 1 ? counts->tasks : 1;
         demand->max_node_tasks = counts->tasks_per_node ? counts->tasks_per_node : counts->tasks;
+        if (demand->request->overcommits) /* or else the first node would have room for all but a few */
+            demand->max_node_tasks = MIN(demand->max_node_tasks, howmany(counts->tasks, demand->min_nodes));
     } else {
         demand->min_node_tasks = demand->max_node_tasks = MAX(counts->tasks_per_node, 1);
         demand->tasks = (uint64_t)demand->min_nodes * demand->min_node_tasks;

@@ -78,3 +78,13 @@ char *size_describe_shortfall(const struct config *config, const struct node_con
                         rows[i].key, rows[i].reported, rows[i].unit, rows[i].configured, rows[i].unit);
     return text_take(&text);
 }
+
+uint64_t size_sockets(const struct sizing *sizing)
+{
+    return sizing->total.cpus / sizing->grain.socket;
+}
+
+uint64_t size_socket_cores(const struct sizing *sizing)
+{
+    return sizing->grain.socket / sizing->grain.core;
+}

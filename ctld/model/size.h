@@ -21,6 +21,8 @@ struct sizing {
 
 /* `reported` is NULL if there is no report. */
 struct sizing size_judge(const struct config *config, const struct node_config *line, const Hardware *reported);
+uint64_t size_sockets(const struct sizing *sizing);
+uint64_t size_socket_cores(const struct sizing *sizing);
 /* "Low RealMemory (reported 8000M, configured 16000M)", for a node that is undersized. */
 NEVER_NULL char *size_describe_shortfall(const struct config *config, const struct node_config *line,
                                          const Hardware *reported);

@@ -25,6 +25,8 @@ void step_destroy(struct allocation *allocation, struct step *step)
 {
     DL_DELETE(allocation->steps, step);
     runs_destroy(step->runs, allocation->share_count);
+    free(step->order);
+    free(step->gpu_binding);
     free(step->name);
     free(step->origin);
     free(step);
@@ -75,6 +77,8 @@ uint32_t *step_ranks(const struct allocation *allocation, const struct step *ste
         hands[i] = (struct hand){ tasks, tasks + step->runs[i].tasks };
 
     uint32_t *ranks = arena_alloc(arena, tasks, sizeof *ranks), rank = step->seat.first_rank;
+    for (size_t i = 0; step->order && i < tasks; i++)
+        ranks[hands[step->order[i]].next++] = rank++;
     for (size_t open; count; count = open) {
         open = 0;
         for (struct hand *hand = hands; hand < hands + count; hand++) {

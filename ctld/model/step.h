@@ -20,10 +20,12 @@ struct step {
     bool is_cancelled, is_out_of_memory;
     bool is_stuck; /* only while a step is being granted: an srun within it is waiting */
     uint32_t cpus_per_task, gpus_per_task;
-    uint32_t plane;   /* ranks go round the nodes so many at a time; or 0, for one block on each */
-    uint32_t minutes; /* its own time limit, or 0 */
-    uint32_t within;  /* the step in which its srun runs, or NO_STEP */
-    Seat seat;        /* all 0 unless it spans components of a heterogeneous job */
+    uint32_t plane;    /* ranks go round the nodes so many at a time; or 0, for one block on each */
+    uint32_t *order;   /* in place of that, the share of each rank; or NULL */
+    char *gpu_binding; /* as typed, or NULL */
+    uint32_t minutes;  /* its own time limit, or 0 */
+    uint32_t within;   /* the step in which its srun runs, or NO_STEP */
+    Seat seat;         /* all 0 unless it spans components of a heterogeneous job */
     uint8_t key[WIRE_KEY_BYTES];
     struct run *runs; /* beside the allocation's shares */
     uint32_t live_count;

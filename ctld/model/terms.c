@@ -109,7 +109,7 @@ void terms_apply(struct demand *demand, const struct config *config)
     demand->cpus_per_task = (uint32_t)MAX(demand->cpus_per_task, howmany(request->min_cpus, demand->tasks));
     demand->cpus_per_gpu = cpus_per_gpu_of(demand, config);
     demand->has_default_cpus_per_gpu = demand->cpus_per_gpu && !request->cpus_per_gpu;
-    demand->min_node_cpus = request->min_node_cpus;
+    demand->min_node_cpus = MAX(request->min_node_cpus, request->overcommits ? demand->cpus_per_task : 0);
     demand->threads_per_core = request->threads_per_core;
     demand->terms.is_exclusive = request->exclusive;
     demand->terms.minutes = minutes_of(demand);

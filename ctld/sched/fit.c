@@ -26,16 +26,24 @@ static uint64_t unit_cpus(const struct demand *demand, const struct node *node)
     return demand->unit == UNIT_CORE ? node->sizing.grain.core : 1;
 }
 
+static uint64_t cpus_of_one(const struct demand *demand, const struct node *node)
+{
+    uint64_t core = node->sizing.grain.core, cpus = demand->cpus_per_task, per_core = demand->request->tasks_per_core;
+    if (demand->threads_per_core)
+        return howmany(cpus, MIN(demand->threads_per_core, core)) * core;
+    return per_core == 1 ? roundup(cpus, core) : MAX(cpus, per_core ? howmany(core, per_core) : 0);
+}
+
 static uint64_t task_cpus(const struct demand *demand, const struct node *node)
 {
-    uint64_t core = node->sizing.grain.core, cpus = demand->cpus_per_task;
-    return demand->threads_per_core ? howmany(cpus, MIN(demand->threads_per_core, core)) * core : cpus;
+    return demand->request->overcommits ? 0 : cpus_of_one(demand, node);
 }
 
 static uint64_t least_cpus(const struct demand *demand, const struct node *node)
 {
     uint64_t each_mib = demand->terms.memory_kind == MEMORY_ALL ? demand->max_memory.per_cpu_mib : 0;
-    return MAX(demand->min_node_cpus, each_mib ? howmany(node->sizing.size.memory_mib, each_mib) : 0);
+    uint64_t shared = demand->request->overcommits ? cpus_of_one(demand, node) : 0;
+    return MAX(MAX(demand->min_node_cpus, shared), each_mib ? howmany(node->sizing.size.memory_mib, each_mib) : 0);
 }
 
 uint64_t fit_cpus_needed(const struct demand *demand, const struct node *node, uint64_t tasks, uint64_t gpus)
@@ -56,6 +64,21 @@ static struct bound bound_by_cpus(const struct demand *demand, const struct node
     if (cpus < least_cpus(demand, node))
         return (struct bound){ clause, 0, 0 };
     return (struct bound){ clause, divided(cpus, task_cpus(demand, node)), divided(cpus, demand->cpus_per_gpu) };
+}
+
+/* A node that may yet report more CPUs may have them in any arrangement. */
+static struct bound bound_by_sockets(const struct demand *demand, struct capacity capacity)
+{
+    const Resources *request = demand->request;
+    const struct sizing *sizing = &capacity.node->sizing;
+    struct bound bound = { CLAUSE_SOCKETS, UNBOUNDED, UNBOUNDED };
+    if (capacity.size.cpus == UNBOUNDED)
+        return bound;
+    if (size_sockets(sizing) < request->min_sockets || size_socket_cores(sizing) < request->min_socket_cores)
+        bound.tasks = 0;
+    else if (request->tasks_per_socket && !request->overcommits)
+        bound.tasks = size_sockets(sizing) * request->tasks_per_socket;
+    return bound;
 }
 
 static struct bound bound_by_memory(const struct demand *demand, struct capacity capacity)
@@ -167,6 +190,7 @@ struct fit fit_in_any_partition(const struct demand *demand, struct capacity cap
     bool is_shared = demand->terms.is_exclusive && capacity.cpus_in_use;
     struct bound bounds[] = {
         bound_by_cpus(demand, capacity.node, CLAUSE_CPUS, is_shared ? 0 : capacity.size.cpus),
+        bound_by_sockets(demand, capacity),
         bound_by_memory(demand, capacity),
         { CLAUSE_TMP, demand->request->tmp_mib > capacity.size.tmp_mib ? 0 : UNBOUNDED, UNBOUNDED },
         bound_by_limit(demand, capacity),

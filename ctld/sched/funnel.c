@@ -13,6 +13,7 @@ enum stage {
     STAGE_EXCLUDED,
     STAGE_GRES,
     STAGE_CPUS,
+    STAGE_SOCKETS,
     STAGE_MEMORY,
     STAGE_TMP,
     STAGE_MAX_MEMORY,
@@ -37,6 +38,7 @@ static const struct {
     [STAGE_EXCLUDED] = { "not in --exclude", KNOB_BIT(KNOB_EXCLUDE) },
     [STAGE_GRES] = { "with", KNOBS_OF_GRES },
     [STAGE_CPUS] = { "with enough CPUs", KNOB_BIT(KNOB_CPUS_PER_TASK) | KNOB_BIT(KNOB_NODE_CPUS) },
+    [STAGE_SOCKETS] = { "with such sockets", KNOB_BIT(KNOB_SOCKETS) | KNOB_BIT(KNOB_SOCKET_CORES) },
     [STAGE_MEMORY] = { "with enough memory", KNOBS_OF_MEMORY },
     [STAGE_TMP] = { "with enough temporary disk", KNOB_BIT(KNOB_TMP) },
     [STAGE_MAX_MEMORY] = { "within MaxMemPerNode" },
@@ -51,8 +53,9 @@ static const struct {
 static enum stage where_it_drops(const struct demand *way, bool is_pinned, const struct node *node, int64_t now_ms)
 {
     static const enum stage of_clause[CLAUSE_COUNT] = {
-        [CLAUSE_NODE_QUOTA] = STAGE_QUOTA, [CLAUSE_GRES] = STAGE_GRES, [CLAUSE_CPUS] = STAGE_CPUS,
-        [CLAUSE_MEMORY] = STAGE_MEMORY,    [CLAUSE_TMP] = STAGE_TMP,   [CLAUSE_MAX_MEMORY] = STAGE_MAX_MEMORY,
+        [CLAUSE_NODE_QUOTA] = STAGE_QUOTA,      [CLAUSE_GRES] = STAGE_GRES,     [CLAUSE_CPUS] = STAGE_CPUS,
+        [CLAUSE_SOCKETS] = STAGE_SOCKETS,       [CLAUSE_MEMORY] = STAGE_MEMORY, [CLAUSE_TMP] = STAGE_TMP,
+        [CLAUSE_MAX_MEMORY] = STAGE_MAX_MEMORY,
     };
     if (is_pinned && !demand_requires(way, node))
         return STAGE_NAMED;

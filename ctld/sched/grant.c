@@ -2,11 +2,13 @@
  */
 #include "ctld/sched/grant.h"
 
+#include "common/base/gpu_binding.h"
 #include "common/base/hostlist.h"
 #include "ctld/model/annals.h"
 #include "ctld/model/het.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
+#include "ctld/model/shape.h"
 #include "ctld/sched/layout.h"
 
 #include <inttypes.h>
@@ -56,6 +58,9 @@ static int check_job(const struct job *job, const CreateStep *request, struct er
         live++;
     if (live >= JOB_MAX_LIVE_STEPS || job->allocation->next_step == STEP_PROLOG)
         return error_set(err, ERR_QUEUE_FULL, "job %s has too many steps", label.text);
+    struct gpu_binding binding;
+    if (gpu_binding_parse(request->gpu_binding, &binding, err) < 0)
+        return error_prefix(err, "--gpu-bind");
     return demand_check(request->resources, err);
 }
 
@@ -218,6 +223,14 @@ static void count_seats(const struct drawing *drawing, uint32_t *tasks, uint32_t
     }
 }
 
+/* As in Slurm, --ntasks-per-gpu binds, whether it is the step's or the job's. */
+static char *choose_gpu_binding(const struct part *part)
+{
+    uint32_t own = part->request->resources->tasks_per_gpu;
+    uint32_t tasks = own || part->drawing.gpus_per_task ? own : part->job->shape->request->tasks_per_gpu;
+    return part->request->gpu_binding || !tasks ? xstrdup(part->request->gpu_binding) : xasprintf("single:%u", tasks);
+}
+
 static void make(struct cluster *cluster, struct part *part, uint32_t id, Seat seat, const uint8_t *key)
 {
     const CreateStep *request = part->request;
@@ -228,6 +241,8 @@ static void make(struct cluster *cluster, struct part *part, uint32_t id, Seat s
     step->cpus_per_task = request->resources->cpus_per_task;
     step->gpus_per_task = part->drawing.gpus_per_task;
     step->plane = request->plane;
+    step->order = TAKE(part->drawing.order);
+    step->gpu_binding = choose_gpu_binding(part);
     step->minutes =
         request->leads || request->resources->minutes == MINUTES_UNLIMITED ? 0 : request->resources->minutes;
     step->within = request->has_within ? request->within : NO_STEP;

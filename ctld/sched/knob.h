@@ -20,6 +20,10 @@ enum knob {
     KNOB_CPUS_PER_GPU,
     KNOB_NODE_CPUS,
     KNOB_THREADS,
+    KNOB_TASKS_PER_CORE,
+    KNOB_TASKS_PER_SOCKET,
+    KNOB_SOCKETS,
+    KNOB_SOCKET_CORES,
     KNOB_ALL_CPUS, /* sbatch has no option for it */
     KNOB_MEMORY,
     KNOB_MEMORY_PER_CPU,

@@ -1,6 +1,7 @@
 /* layout.c - a step's own -N, -n, -c, -w and -x, with the job's layout for whatever it leaves out. */
 #include "ctld/sched/layout.h"
 
+#include "common/base/hostlist.h"
 #include "common/base/units.h"
 #include "ctld/model/node.h"
 #include "ctld/model/shape.h"
@@ -16,6 +17,7 @@ struct layout {
     struct demand step;
     bool inherits_memory;
     struct run *runs;
+    const uint32_t *order;
     struct fit *room; /* what each share takes; no tasks if it is not to be used */
 };
 
@@ -35,6 +37,7 @@ static void spare_clear(struct spare *spare)
 void drawing_clear(struct drawing *drawing)
 {
     runs_destroy(TAKE(drawing->runs), drawing->count);
+    free(TAKE(drawing->order));
 }
 
 bool layout_is_rival(const struct step *step, enum rivals rivals)
@@ -89,7 +92,9 @@ static struct fit room_in(const struct layout *layout, const struct share *share
         (takes_all_gres(layout) && spare.has_lent_stock))
         return (struct fit){ 0 };
     one.min_node_tasks = 1;
-    one.max_node_tasks = one.counts.tasks_per_node ? one.counts.tasks_per_node : WIRE_MAX_COUNT;
+    one.max_node_tasks = one.counts.tasks_per_node  ? one.counts.tasks_per_node
+                         : one.request->overcommits ? DEMAND_MAX_CROWD
+                                                    : WIRE_MAX_COUNT;
     if (!share->size.memory_mib || (layout->inherits_memory && spare.size.memory_mib == share->size.memory_mib))
         spare.size.memory_mib = UNBOUNDED;
     spare.size.tmp_mib = UNBOUNDED;
@@ -109,6 +114,14 @@ static bool is_bounded(const struct demand *step)
     return step->counts.max_nodes || step->counts.tasks || step->request->gpus;
 }
 
+/* --relative takes nodes that lie side by side. */
+static bool is_out_of_reach(const struct layout *layout, size_t share)
+{
+    size_t first = layout->request->relative;
+    return layout->request->has_relative &&
+           (share < first || (is_bounded(&layout->step) && share - first >= layout->step.max_nodes));
+}
+
 static int measure_room(struct layout *layout, struct error *err)
 {
     const struct demand *step = &layout->step;
@@ -123,7 +136,7 @@ static int measure_room(struct layout *layout, struct error *err)
     for (size_t i = 0; i < allocation->share_count; i++) {
         const struct share *share = &allocation->shares[i];
         bool is_left_out =
-            demand_excludes(step, share->node) ||
+            demand_excludes(step, share->node) || is_out_of_reach(layout, i) ||
             (step->required_count >= MAX(step->counts.min_nodes, 1) && !demand_requires(step, share->node));
         layout->room[i] = is_left_out ? (struct fit){ 0 } : room_in(layout, share, layout->rivals);
         if (is_left_out || !layout->rivals || !would_shrink(layout, share, layout->room[i]))
@@ -279,6 +292,14 @@ static bool equip_all(const struct layout *layout)
     return true;
 }
 
+static int spread_as_listed(struct layout *layout, struct error *err)
+{
+    bool has_room = true;
+    for (size_t rank = 0; rank < layout->request->n_hosts; rank++)
+        has_room &= ++layout->runs[layout->order[rank]].tasks <= layout->room[layout->order[rank]].tasks;
+    return has_room && equip_all(layout) ? 0 : refuse(layout, layout->request->n_hosts, err);
+}
+
 static int spread(struct layout *layout, struct error *err)
 {
     const struct job *job = layout->job;
@@ -287,8 +308,14 @@ static int spread(struct layout *layout, struct error *err)
     if (layout->step.min_nodes > all)
         return error_set(err, ERR_NODE_COUNT, "the step needs %u nodes; job %u has %u", layout->step.min_nodes, job->id,
                          all);
+    if ((uint64_t)layout->request->relative + layout->step.min_nodes > all)
+        return error_set(err, ERR_NODE_COUNT, "the step needs %u node%s from --relative=%u on; job %u has %u in all",
+                         layout->step.min_nodes, plural(layout->step.min_nodes), layout->request->relative, job->id,
+                         all);
     if (measure_room(layout, err) < 0)
         return -1;
+    if (layout->request->n_hosts)
+        return spread_as_listed(layout, err);
 
     uint32_t nodes = choose_nodes(layout, is_bounded(&layout->step) ? layout->step.max_nodes : all);
     uint64_t wanted = counts->tasks ? counts->tasks : (uint64_t)nodes * counts->tasks_per_node;
@@ -313,12 +340,32 @@ static void follow_way(struct layout *layout, const struct demand *way)
     }
 }
 
-static void fill_allocation(const struct job *job, struct drawing *drawing)
+static void fill_allocation(const struct job *job, const CreateStep *request, struct drawing *drawing)
 {
     const struct share *shares = job->allocation->shares;
     for (size_t i = 0; i < drawing->count; i++)
-        drawing->runs[i] = (struct run){ .tasks = shares[i].tasks, .size = shares[i].size };
+        drawing->runs[i] = (struct run){ .tasks = request->n_hosts ? 0 : shares[i].tasks, .size = shares[i].size };
+    for (size_t rank = 0; rank < request->n_hosts; rank++)
+        drawing->runs[drawing->order[rank]].tasks++;
     drawing->gpus_per_task = needs_gpus_of_task(&job->shape->ways->needs);
+}
+
+static int find_hosts(const struct cluster *cluster, const struct job *job, const CreateStep *request,
+                      struct drawing *drawing, struct error *err)
+{
+    const struct allocation *allocation = job->allocation;
+    if (request->n_hosts > HOSTLIST_MAX_NAMES)
+        return error_set(err, ERR_INVALID, "a list of hosts is for at most %d tasks", HOSTLIST_MAX_NAMES);
+    drawing->order = xcalloc(request->n_hosts, sizeof *drawing->order);
+    for (size_t rank = 0; rank < request->n_hosts; rank++) {
+        const struct node *node = cluster_find_node(cluster, request->hosts[rank]);
+        const struct share *share = node ? allocation_share_on(allocation, node) : NULL;
+        if (!share)
+            return error_set(err, ERR_HARDWARE, "task %zu is to run on %.80s, and job %u has only %s", rank,
+                             request->hosts[rank], job->id, allocation->node_list);
+        drawing->order[rank] = (uint32_t)(share - allocation->shares);
+    }
+    return 0;
 }
 
 int layout_draw(const struct cluster *cluster, const struct job *job, const CreateStep *request, enum rivals rivals,
@@ -328,15 +375,24 @@ int layout_draw(const struct cluster *cluster, const struct job *job, const Crea
     size_t count, shares = job->allocation->share_count;
     drawing_clear(drawing);
     *drawing = (struct drawing){ xcalloc(shares, sizeof *drawing->runs), shares };
+    if (request->n_hosts && find_hosts(cluster, job, request, drawing, err) < 0)
+        return -1;
     if (request->leads) {
-        fill_allocation(job, drawing);
+        fill_allocation(job, request, drawing);
         return 0;
     }
-    struct layout layout = { job, request, rivals, .runs = drawing->runs,
+    struct layout layout = { job,
+                             request,
+                             rivals,
+                             .runs = drawing->runs,
+                             .order = drawing->order,
                              .room = arena_alloc(&arena, shares, sizeof *layout.room) };
     Resources inheriting = *request->resources;
     if (!names_gres(&inheriting)) /* as in Slurm */
         inheriting.gpus_per_task = job->shape->request->gpus_per_task;
+    inheriting.overcommits |= job->shape->request->overcommits;
+    if (inheriting.overcommits && demand_check(&inheriting, err) < 0)
+        return -1;
     const struct demand *ways = demand_compile_step(cluster, &inheriting, &count, &arena);
     drawing->gpus_per_task = needs_gpus_of_task(&ways->needs);
     for (size_t i = 0; i < count; i++) {

@@ -14,6 +14,7 @@ enum rivals {
 struct drawing {
     struct run *runs; /* beside the job's shares */
     size_t count;
+    uint32_t *order;        /* as in struct step */
     uint32_t gpus_per_task; /* that each is to have to itself */
 };
 

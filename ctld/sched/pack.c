@@ -117,12 +117,12 @@ static bool tasks_suffice(const struct search *search)
         double best = 0;
         for (size_t i = search->claimant; i < pack->count; i++)
             if (is_open(search, i, lot))
-                best = MAX(best, (double)offer_of(search, i, lot)->tasks * pack->claimants[i].way->cpus_per_task);
+                best = MAX(best, (double)offer_of(search, i, lot)->tasks * demand_task_cpus(pack->claimants[i].way));
         spare += best * search->left[lot];
     }
     for (size_t i = search->claimant; i < pack->count; i++) {
         const struct demand *way = pack->claimants[i].way;
-        spare -= (double)(way->tasks - MIN(way->tasks, search->has[i].tasks)) * way->cpus_per_task;
+        spare -= (double)(way->tasks - MIN(way->tasks, search->has[i].tasks)) * demand_task_cpus(way);
     }
     return spare >= 0;
 }

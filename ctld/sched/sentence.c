@@ -262,6 +262,7 @@ static const struct {
     [CLAUSE_EXCLUDED] = { tell_excluded, ERR_HARDWARE },
     [CLAUSE_GRES] = { shortfall_tell_gres, ERR_HARDWARE },
     [CLAUSE_CPUS] = { shortfall_tell_cpus, ERR_HARDWARE },
+    [CLAUSE_SOCKETS] = { shortfall_tell_sockets, ERR_HARDWARE },
     [CLAUSE_MEMORY] = { shortfall_tell_memory, ERR_HARDWARE },
     [CLAUSE_TMP] = { shortfall_tell_tmp, ERR_HARDWARE },
     [CLAUSE_MAX_MEMORY] = { shortfall_tell_max_memory, ERR_MEMORY },

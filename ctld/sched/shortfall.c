@@ -119,6 +119,22 @@ void shortfall_tell_max_memory(const struct story *story)
     story_add_limit(story, "MaxMemPerNode", format_number(story->demand->max_memory.per_node_mib));
 }
 
+void shortfall_tell_sockets(const struct story *story)
+{
+    const struct sizing *sizing = &story->finding.node->sizing;
+    uint64_t sockets = size_sockets(sizing), cores = size_socket_cores(sizing);
+    AUTO_TEXT struct text options = { 0 };
+    if (story->request->tasks_per_socket)
+        story_add_task_options(story, &options);
+    story_add_option(&options, "ntasks-per-socket", story->request->tasks_per_socket);
+    story_add_option(&options, "sockets-per-node", story->request->min_sockets);
+    story_add_option(&options, "cores-per-socket", story->request->min_socket_cores);
+    text_printf(story->out, "%s cannot be met on %s", text_get(&options), each_node(story));
+    struct brief has =
+        briefly("%" PRIu64 " socket%s of %" PRIu64 " core%s", sockets, plural(sockets), cores, plural(cores));
+    tell_most(story, (struct largest){ has, sizing->size.cpus, sizing->uses_reported_topology });
+}
+
 void shortfall_tell_tmp(const struct story *story)
 {
     const struct sizing *sizing = &story->finding.node->sizing;

@@ -6,6 +6,7 @@
 void shortfall_tell_cpus(const struct story *story);
 void shortfall_tell_memory(const struct story *story);
 void shortfall_tell_max_memory(const struct story *story);
+void shortfall_tell_sockets(const struct story *story);
 void shortfall_tell_tmp(const struct story *story);
 void shortfall_tell_gres(const struct story *story);
 /* Whether neither the configuration nor any node knows a resource of that name. */

@@ -62,6 +62,7 @@ char *story_cpu_options(const struct story *story)
         story_add_option(&options, "cpus-per-task", request->cpus_per_task);
     story_add_option(&options, "mincpus", request->min_node_cpus);
     story_add_option(&options, "threads-per-core", request->threads_per_core);
+    story_add_option(&options, "ntasks-per-core", request->tasks_per_core);
     if (request->min_cpus)
         text_printf(&options, "%sNumCPUs=%u", options.length ? " " : "", request->min_cpus);
     if (demand->cpus_per_gpu)

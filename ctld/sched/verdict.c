@@ -75,7 +75,8 @@ static uint64_t amount_for(const struct fit *held, const struct node *node)
         return gres_count(node->equipment.stock.list, held->need->name, held->need->type);
     if (held->clause == CLAUSE_TMP)
         return node->sizing.size.tmp_mib;
-    return held->clause == CLAUSE_CPUS ? node->sizing.size.cpus : node->sizing.size.memory_mib;
+    return held->clause == CLAUSE_CPUS || held->clause == CLAUSE_SOCKETS ? node->sizing.size.cpus
+                                                                         : node->sizing.size.memory_mib;
 }
 
 /* Of the nodes that fall short, remembers the one that got furthest, and then the largest. */

@@ -110,7 +110,8 @@ int vet_wishes(const Wishes *wishes, const Wishes *before, bool is_admin, struct
     if (is_admin)
         return 0;
     if (!before && (wishes->nice < 0 || wishes->priority))
-        return error_set(err, ERR_NICE, "only root and SlurmUser may give a negative --nice");
+        return error_set(err, ERR_NICE, "only root and SlurmUser may give %s",
+                         wishes->priority ? "--priority" : "a negative --nice");
     if (before && wishes->nice < MIN(before->nice, 0))
         return error_set(err, ERR_NOT_OWNER, "only root and SlurmUser may give a negative Nice");
     return 0;

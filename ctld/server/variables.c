@@ -1,6 +1,7 @@
 /* variables.c - one row for each variable. */
 #include "ctld/server/variables.h"
 
+#include "common/base/gpu_binding.h"
 #include "common/base/hostlist.h"
 #include "common/base/program.h"
 #include "common/base/units.h"
@@ -92,6 +93,10 @@ static void add_allocation(struct strings *list, const struct job *job, struct a
         { "SLURM_JOB_NUM_NODES", number_if(true, allocation->share_count, arena) },
         { "SLURM_JOB_CPUS_PER_NODE", fold_counts(cpus, allocation->share_count, arena) },
         { "SLURM_NTASKS_PER_NODE", number_if(request->tasks_per_node, request->tasks_per_node, arena) },
+        { "SLURM_NTASKS_PER_SOCKET", number_if(request->tasks_per_socket, request->tasks_per_socket, arena) },
+        { "SLURM_NTASKS_PER_CORE", number_if(request->tasks_per_core, request->tasks_per_core, arena) },
+        { "SLURM_NTASKS_PER_GPU", number_if(request->tasks_per_gpu, request->tasks_per_gpu, arena) },
+        { "SLURM_THREADS_PER_CORE", number_if(request->threads_per_core, request->threads_per_core, arena) },
         { "SLURM_MEM_PER_NODE", number_if(terms.memory_kind == MEMORY_PER_NODE, terms.memory_mib, arena) },
         { "SLURM_MEM_PER_CPU", number_if(terms.memory_kind == MEMORY_PER_CPU, terms.memory_mib, arena) },
         { "SLURM_MEM_PER_GPU", number_if(terms.memory_kind == MEMORY_PER_GPU, terms.memory_mib, arena) },
@@ -243,20 +248,27 @@ static const struct stock *gpus_of_step(const struct share *share, const struct 
     return stock && stock->gpu_count ? stock : NULL;
 }
 
-/* `count` of them from `first` on, and round again at the end. NULL for no stock. */
-static const char *list_gpus(const struct node *node, const struct stock *stock, size_t first, size_t count,
-                             struct arena *arena)
+/* Those that the binding gives to a task; or for no binding, all. NULL for no stock. */
+static const char *list_bound_gpus(const struct node *node, const struct stock *stock,
+                                   const struct gpu_binding *binding, size_t task, struct arena *arena)
 {
     if (!stock || !stock->gpu_count)
         return NULL;
     AUTO_TEXT struct text text = { 0 };
-    uint32_t *numbers = arena_alloc(arena, count = MIN(count, stock->gpu_count), sizeof *numbers);
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = node_gpu_number(node, stock->gpus[(first + i) % stock->gpu_count].id);
+    AUTO_FREE uint32_t *numbers = xcalloc(stock->gpu_count, sizeof *numbers);
+    size_t count = 0;
+    for (size_t i = 0; i < stock->gpu_count; i++)
+        if (!binding || gpu_binding_gives(binding, task, i, stock->gpu_count))
+            numbers[count++] = node_gpu_number(node, stock->gpus[i].id);
     qsort(numbers, count, sizeof *numbers, compare_u32);
     for (size_t i = 0; i < count; i++)
         text_add_item(&text, ",", format_number(numbers[i]).text);
     return arena_strdup(arena, text.data);
+}
+
+static const char *list_gpus(const struct node *node, const struct stock *stock, struct arena *arena)
+{
+    return list_bound_gpus(node, stock, NULL, 0, arena);
 }
 
 /* In each variable by which the node's libraries choose their GPUs. */
@@ -277,10 +289,10 @@ static void add_gpus(struct strings *list, const struct share *share, const stru
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct stock *stock = gpus_of_step(share, step);
-    const char *gpus = list_gpus(share->node, stock, 0, SIZE_MAX, &arena);
+    const char *gpus = list_gpus(share->node, stock, &arena);
     const struct variable variables[] = {
         { "SLURM_GPUS_ON_NODE", number_if(stock, stock ? stock->gpu_count : 0, &arena) },
-        { "SLURM_JOB_GPUS", list_gpus(share->node, share->stock, 0, SIZE_MAX, &arena) },
+        { "SLURM_JOB_GPUS", list_gpus(share->node, share->stock, &arena) },
         { "SLURM_STEP_GPUS", step->id == STEP_BATCH ? NULL : gpus },
     };
     add_all(list, variables, COUNT_OF(variables));
@@ -302,13 +314,16 @@ void variables_of_node(struct strings *list, const struct share *share, const st
 void variables_of_tasks(Launch *launch, const struct share *share, const struct step *step, struct arena *arena)
 {
     const struct stock *stock = gpus_of_step(share, step);
-    launch->n_task_variables = stock && step->gpus_per_task ? launch->n_tasks : 0;
+    struct gpu_binding binding;
+    gpu_binding_parse(step->gpu_binding, &binding, &(struct error){ 0 });
+    if (binding.kind < GPU_BIND_NONE && step->gpus_per_task)
+        binding = (struct gpu_binding){ GPU_BIND_PER_TASK, step->gpus_per_task };
+    launch->n_task_variables = stock && binding.kind > GPU_BIND_NONE ? launch->n_tasks : 0;
     launch->task_variables = arena_alloc(arena, launch->n_task_variables, sizeof(Variables *));
     for (size_t task = 0; task < launch->n_task_variables; task++) {
         AUTO_STRINGS struct strings list = { 0 };
         Variables own = VARIABLES__INIT;
-        add_visible(&list, share->node,
-                    list_gpus(share->node, stock, task * step->gpus_per_task, step->gpus_per_task, arena));
+        add_visible(&list, share->node, list_bound_gpus(share->node, stock, &binding, task, arena));
         own.entries = list.items;
         own.n_entries = list.count;
         launch->task_variables[task] = message_copy(&own, arena);
@@ -325,7 +340,7 @@ void variables_of_program(struct strings *list, const struct cluster *cluster, c
     struct brief ran = format_duration(timing_elapsed_ms(cluster, job) / 1000);
     struct brief exit = briefly("%u:%u", job->exit_code, job->exit_signal);
     const Setup *setup = message_unpack(&setup__descriptor, job->setup, &arena);
-    const char *gpus = share ? list_gpus(share->node, share->stock, 0, SIZE_MAX, &arena) : NULL;
+    const char *gpus = share ? list_gpus(share->node, share->stock, &arena) : NULL;
     const Exit *worst = job->allocation ? &job->allocation->worst_step : &(Exit){ 0 };
     bool has_ended = job_has_ended(job) || job->state == JOB_STATE__COMPLETING;
     const struct variable variables[] = {

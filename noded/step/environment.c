@@ -86,6 +86,8 @@ void environment_set(const struct task_plan *plan, const char *user, const char 
         replace_with(plan->environment);
     }
     put_all(launch->variables, launch->n_variables);
+    if (plan->start)
+        put_all(plan->start->kept_variables, plan->start->n_kept_variables);
     if (plan->index < launch->n_task_variables)
         put_all(launch->task_variables[plan->index]->entries, launch->task_variables[plan->index]->n_entries);
 

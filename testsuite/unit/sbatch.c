@@ -1,7 +1,7 @@
 /* sbatch.c - does what sbatch does with its options, short of sending them. */
 #include "testsuite/unit/sbatch.h"
 
-#include "cli/request.h"
+#include "cli/submission.h"
 #include "testsuite/unit/world.h"
 
 #include <check.h>
@@ -18,11 +18,11 @@ static char *unquote(const char *word)
 }
 
 /* Its warnings would bury the output of the tests. */
-static Submit *build_quietly(const struct request_options *options)
+static Submit *build_quietly(struct request_options *options)
 {
     FILE *real = stderr;
     stderr = must(fopen("/dev/null", "we"));
-    Submit *message = request_build("sbatch", options, NULL, 0, &world.arena, &world.err);
+    Submit *message = submission_build("sbatch", options, (struct command_line){ 0 }, &world.arena, &world.err);
     fclose(stderr);
     stderr = real;
     return message;
@@ -56,7 +56,7 @@ Submit *sbatch_parse(const char *options)
         parse_component(colon ? arena_take(&world.arena, xstrndup(options, (size_t)(colon - options))) : options);
     Submit *rest = whole && colon ? sbatch_parse(colon + strlen(" : ")) : NULL;
     for (size_t i = 0; rest && i <= rest->n_components; i++)
-        request_add_component(whole, i ? rest->components[i - 1] : rest, &world.arena);
+        submission_add_component(whole, i ? rest->components[i - 1] : rest, &world.arena);
     return colon && !rest ? NULL : whole;
 }
 
