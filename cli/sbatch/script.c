@@ -47,7 +47,7 @@ static int scan_word(const char **cursor, struct text *word, struct error *err)
             quote = *c;
         else if (*c == '\\' && c[1] && quote != '\'')
             text_add_bytes(word, ++c, 1);
-        else
+        else if (*c != '\\' || c[1])
             text_add_bytes(word, c, 1);
     }
     *cursor = c;

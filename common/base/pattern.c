@@ -32,6 +32,8 @@ static bool add_fact(struct text *name, char letter, int width, const struct pat
         { '%', "%" }, { 's', facts->step }, { 'x', facts->job_name }, { 'u', facts->user }, { 'N', facts->node }
     };
 
+    if (!facts->node && (letter == 'n' || letter == 't'))
+        return false;
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         if (numbers[i].letter != letter)
             continue;

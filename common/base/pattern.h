@@ -13,7 +13,7 @@ struct pattern_facts {
     uint32_t array, index; /* the first is 0 for a job that is in no array */
     const char *step;      /* its number, or "batch" */
     const char *job_name, *user;
-    const char *node; /* NULL leaves %N as it is */
+    const char *node; /* NULL leaves %N, %n and %t as they are */
 };
 
 /* For a batch job with no --output. */
