@@ -353,7 +353,7 @@ uninstall-hook:
 
 dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/hook.md \
 	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md docs/why.md docs/policy.md \
-	docs/accounts.md docs/reservations.md \
+	docs/accounts.md docs/options.md docs/reservations.md \
 	docs/history.md docs/steps.md docs/cloud.md docs/containment.md docs/mpi.md docs/scripts.md \
 	etc/job_submit.lua etc/muster.conf.example
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e \
@@ -394,6 +394,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_lifecycle.c \
 	testsuite/unit/test_limits.c \
 	testsuite/unit/test_notations.c \
+	testsuite/unit/test_options.c \
 	testsuite/unit/test_placement.c \
 	testsuite/unit/test_policy.c \
 	testsuite/unit/test_proof.c \

@@ -5,7 +5,7 @@ bats_require_minimum_version 1.5.0
 setup() {
   local variable
   unset AUTH PORT
-  for variable in $(compgen -e | grep -E '^(SLURM|SLURMD|SBATCH|SQUEUE|SINFO|MUSTER|XDG)_'); do unset "$variable"; done
+  for variable in $(compgen -e | grep -E '^(SLURM|SLURMD|SBATCH|SRUN|SALLOC|SQUEUE|SINFO|MUSTER|XDG)_'); do unset "$variable"; done
   umask 022
   HERE=$(mktemp -d "${SCRATCH:?run these through testsuite/run}/XXXXXX")
   chmod 755 "$HERE"

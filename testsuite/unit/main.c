@@ -25,6 +25,7 @@ int main(void)
         { "dependencies", dependency_cases },
         { "gres", gres_cases },
         { "notations", notation_cases },
+        { "options", option_cases },
         { "limits", limit_cases },
         { "site", site_cases },
         { "rule-changes", rule_change_cases },
