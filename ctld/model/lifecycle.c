@@ -181,6 +181,16 @@ static void revive(struct cluster *cluster, struct job *job, const char *why)
     enter(cluster, job, JOB_STATE__PENDING);
 }
 
+enum { REQUEUE_PAUSE_MS = 10000 };
+
+/* Programs that poll for the requeue must get to see it, and a job that requeues itself must not spin. */
+static void pause_after_requeue(const struct cluster *cluster, struct job *job)
+{
+    Wishes wishes = *job->wishes;
+    SET(&wishes, begin_ms, cluster->now.wall_ms + REQUEUE_PAUSE_MS);
+    job_set_wishes(job, &wishes);
+}
+
 static void finish_if_quiet(struct cluster *cluster, struct job *job)
 {
     if (job->state != JOB_STATE__COMPLETING || job->allocation->steps || !scripts_finish(cluster, job))
@@ -188,6 +198,8 @@ static void finish_if_quiet(struct cluster *cluster, struct job *job)
     if (job->outcome == JOB_STATE__PENDING) {
         annals_note_attempt(cluster, job);
         attempts_close(job);
+        if (job->end_reason == END_REASON__REQUEUE_ASKED && !job->hold)
+            pause_after_requeue(cluster, job);
         requeue(cluster, job);
     }
     enter(cluster, job, job->outcome);

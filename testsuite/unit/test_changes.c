@@ -175,6 +175,9 @@ START_TEST(a_script_that_asks_to_be_requeued_is_requeued_however_it_ends)
     restart(0, NULL);
     finish(id);
     enlist("n1", 2, 1000);
+    pass_time(10 * SECOND - 1);
+    ck_assert_str_eq(state_of(id), "PENDING BeginTime");
+    pass_time(1);
     ck_assert(job(id)->state == JOB_STATE__RUNNING && job(id)->attempt == 1);
     ck_assert_str_eq(mails(), "Slurm Job_id=1 Name=test Requeued, Run time 00:00:00\n");
     ck_assert_int_eq(requeue(id), 0);
