@@ -21,6 +21,7 @@ libcommon_a_SOURCES = \
 	common/base/dates.c common/base/dates.h \
 	common/base/error.c common/base/error.h \
 	common/base/files.c common/base/files.h \
+	common/base/gpu_binding.c common/base/gpu_binding.h \
 	common/base/heap.c common/base/heap.h \
 	common/base/help.c common/base/help.h \
 	common/base/hostlist.c common/base/hostlist.h \
@@ -281,6 +282,9 @@ bin_muster_SOURCES = \
 	cli/client.c cli/client.h \
 	cli/commands.h \
 	cli/export.c cli/export.h \
+	cli/given.c cli/given.h \
+	cli/hosts.c cli/hosts.h \
+	cli/imply.c cli/imply.h \
 	cli/json.c cli/json.h \
 	cli/main.c \
 	cli/personal.c \
@@ -291,6 +295,8 @@ bin_muster_SOURCES = \
 	cli/sprio.c \
 	cli/squeue.c \
 	cli/sshare.c \
+	cli/submission.c cli/submission.h \
+	cli/unheeded.c cli/unheeded.h \
 	cli/wishes.c cli/wishes.h \
 	cli/words.c cli/words.h \
 	cli/listing/cells.c \
@@ -322,6 +328,7 @@ bin_muster_SOURCES = \
 	cli/salloc/salloc.c \
 	cli/salloc/session.c cli/salloc/session.h \
 	cli/sbatch/compose.c cli/sbatch/compose.h \
+	cli/sbatch/foreign.c cli/sbatch/foreign.h \
 	cli/sbatch/sbatch.c \
 	cli/sbatch/script.c cli/sbatch/script.h \
 	cli/scontrol/change.c \
@@ -370,7 +377,7 @@ uninstall-hook:
 dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/hook.md \
 	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md docs/why.md docs/policy.md \
 	docs/reliability.md docs/security.md \
-	docs/accounts.md docs/listings.md docs/reservations.md \
+	docs/accounts.md docs/listings.md docs/options.md docs/reservations.md \
 	docs/history.md docs/steps.md docs/cloud.md docs/containment.md docs/mpi.md docs/scripts.md \
 	etc/job_submit.lua etc/muster.conf.example
 dist_pkgdata_SCRIPTS = etc/local-cloud
@@ -383,7 +390,8 @@ check_PROGRAMS = testsuite/unit/unit testsuite/sim/week testsuite/probe/probe te
 endif
 
 testsuite_unit_unit_SOURCES = \
-	cli/request.c cli/wishes.c \
+	cli/given.c cli/hosts.c cli/imply.c cli/request.c cli/submission.c cli/unheeded.c cli/wishes.c \
+	cli/sbatch/foreign.c cli/sbatch/script.c \
 	cli/choice.c cli/listing/cells.c cli/listing/columns.c cli/listing/jobs.c \
 	cli/listing/format.c cli/listing/job_setup.c cli/listing/manner.c cli/listing/sort.c cli/listing/table.c \
 	cli/sacct/fields.c cli/sacct/query.c \
@@ -415,6 +423,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_listing.c \
 	testsuite/unit/test_limits.c \
 	testsuite/unit/test_notations.c \
+	testsuite/unit/test_options.c \
 	testsuite/unit/test_placement.c \
 	testsuite/unit/test_policy.c \
 	testsuite/unit/test_proof.c \
