@@ -56,8 +56,6 @@ static int expand_rest(struct text *name, const char *pattern, struct strings *n
     if (*pattern == ']')
         return error_set(err, ERR_INVALID, "a ] closes nothing");
     if (!*pattern) {
-        if (names->count >= HOSTLIST_MAX_NAMES)
-            return error_set(err, ERR_INVALID, "it holds more than %d names", HOSTLIST_MAX_NAMES);
         strings_add(names, name->data);
         return 0;
     }
@@ -88,8 +86,37 @@ static size_t item_length(const char *list)
     return length;
 }
 
+/* Of an unsound item, no fewer than are made before the fault is met. */
+static uint64_t count_item(const char *at, const char *end)
+{
+    struct error unsound;
+    uint64_t count = 1;
+    while ((at = memchr(at, '[', (size_t)(end - at)))) {
+        uint64_t in_brackets = 0;
+        struct range range = { 0 };
+        for (at++; at[-1] != ']' && scan_range(&at, &range, &unsound) == 0;)
+            in_brackets = saturating_add(in_brackets, range.last - range.first + 1);
+        count = saturating_multiply(count, in_brackets ? in_brackets : 1);
+    }
+    return count;
+}
+
+uint64_t hostlist_count(const char *expression)
+{
+    uint64_t count = 0;
+    for (const char *rest = expression; rest && *rest;) {
+        size_t length = item_length(rest);
+        count = saturating_add(count, length ? count_item(rest, rest + length) : 0);
+        rest += length ? length : 1;
+    }
+    return count;
+}
+
 int hostlist_expand(const char *expression, struct strings *names, struct error *err)
 {
+    if (saturating_add(names->count, hostlist_count(expression)) > HOSTLIST_MAX_NAMES)
+        return error_set(err, ERR_INVALID, "bad host list '%.200s': it holds more than %d names", expression,
+                         HOSTLIST_MAX_NAMES);
     for (const char *rest = expression; *rest;) {
         size_t length = item_length(rest);
         AUTO_FREE char *pattern = xstrndup(rest, length);
@@ -192,22 +219,4 @@ void hostlist_sort(struct strings *names)
 bool hostlist_contains(const struct strings *sorted, const char *name)
 {
     return sorted->count && bsearch(&name, sorted->items, sorted->count, sizeof *sorted->items, compare_items);
-}
-
-uint64_t hostlist_count(const char *expression)
-{
-    struct error unsound;
-    uint64_t count = 0, of_this_name = 1;
-    for (const char *at = expression; at && *at;) {
-        char next = *at++;
-        uint64_t in_brackets = 0;
-        for (struct range range = { 0 }; next == '[' && at[-1] != ']' && scan_range(&at, &range, &unsound) == 0;)
-            in_brackets = saturating_add(in_brackets, range.last - range.first + 1);
-        of_this_name = saturating_multiply(of_this_name, in_brackets ? in_brackets : 1);
-        if (next == ',' || !*at) {
-            count = saturating_add(count, of_this_name);
-            of_this_name = 1;
-        }
-    }
-    return count;
 }

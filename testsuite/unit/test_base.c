@@ -111,6 +111,7 @@ START_TEST(host_lists_expand_and_fold_again)
         { "n[9-10], login  a1", "n9 n10 login a1", "n[9-10],login,a1" },
         { "r[1-2]n[1,3]", "r1n1 r1n3 r2n1 r2n3", "r1n[1,3],r2n[1,3]" },
         { "n9,n010,n3", "n9 n010 n3", "n[9,010,3]" },
+        { ",a[1-2] b[1-3],,", "a1 a2 b1 b2 b3", "a[1-2],b[1-3]" },
         { "n[1-2]-ib", "n1-ib n2-ib", "n1-ib,n2-ib" },
     };
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
@@ -123,6 +124,7 @@ START_TEST(host_lists_expand_and_fold_again)
         ck_assert_str_eq(joined.data, lists[i][1]);
         ck_assert_str_eq(folded, lists[i][2]);
         ck_assert_str_eq(first, names.items[0]);
+        ck_assert_uint_eq(hostlist_count(lists[i][0]), names.count);
     }
 }
 END_TEST
@@ -139,6 +141,19 @@ START_TEST(bad_host_lists_name_their_fault)
         ck_assert_int_eq(hostlist_expand(lists[i][0], &names, &world.err), -1);
         assert_contains(world.err.text, lists[i][1]);
     }
+}
+END_TEST
+
+START_TEST(a_host_list_past_the_limit_is_refused_before_any_name_is_made)
+{
+    static const char *const lists[] = { "a,n[1-262144]", "a[1-999]b[1-999]", "a[1-999,x,y]b[1-999]" };
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        AUTO_STRINGS struct strings names = { 0 };
+        ck_assert_int_eq(hostlist_expand(lists[i], &names, &world.err), -1);
+        ck_assert_uint_eq(names.count, 0);
+    }
+    AUTO_STRINGS struct strings names = { 0 };
+    ck_assert_int_eq(hostlist_expand("n[1-262144]", &names, &world.err), 0);
 }
 END_TEST
 
@@ -228,6 +243,7 @@ void base_cases(TCase *cases)
     tcase_add_test(cases, amounts_print_as_slurm_prints_them);
     tcase_add_test(cases, host_lists_expand_and_fold_again);
     tcase_add_test(cases, bad_host_lists_name_their_fault);
+    tcase_add_test(cases, a_host_list_past_the_limit_is_refused_before_any_name_is_made);
     tcase_add_test(cases, file_patterns_are_filled_in);
     tcase_add_test(cases, feature_expressions_read_from_left_to_right);
     tcase_add_test(cases, control_characters_never_reach_a_listing);
