@@ -347,10 +347,11 @@ dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/config
 	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md docs/why.md docs/policy.md \
 	docs/accounts.md docs/reservations.md \
 	docs/history.md docs/steps.md docs/cloud.md docs/containment.md docs/mpi.md docs/scripts.md \
+	docs/security.md \
 	etc/job_submit.lua etc/muster.conf.example
 dist_pkgdata_SCRIPTS = etc/local-cloud
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e \
-	testsuite/vm
+	testsuite/fuzz testsuite/vm
 
 if HAVE_CHECK
 check_PROGRAMS = testsuite/unit/unit testsuite/sim/week testsuite/probe/probe testsuite/nvml/libnvidia-ml.so.1 \
@@ -423,7 +424,10 @@ testsuite_nvml_libnvidia_ml_so_1_LDFLAGS = -shared
 check-vm: all $(check_PROGRAMS)
 	@$(top_srcdir)/testsuite/vm/run .
 
-.PHONY: check-vm
+# For testsuite/fuzz/run, which compiles the rest in its own way.
+generated: $(BUILT_SOURCES)
+
+.PHONY: check-vm generated
 
 check-local:
 	@$(top_srcdir)/testsuite/run .
