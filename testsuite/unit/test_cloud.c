@@ -29,6 +29,16 @@ static const char *cause_of(uint32_t id)
     return explain(format_number(id).text)->cause;
 }
 
+/* "e[1-2] started; e2 given up; " */
+static const char *provisions_of(uint32_t id)
+{
+    const Explanation *answer = explain(format_number(id).text);
+    struct text all = { 0 };
+    for (Provision **each = answer->provisions; each < answer->provisions + answer->n_provisions; each++)
+        text_printf(&all, "%s %s; ", (*each)->nodes, (*each)->is_sequel ? "given up" : (*each)->result);
+    return arena_take(&world.arena, text_take(&all));
+}
+
 START_TEST(running_nodes_are_used_first_and_only_as_many_are_started_as_are_needed)
 {
     start(CLOUD TWO_ZONES "NodeName=own State=UNKNOWN Weight=9\n");
@@ -246,6 +256,113 @@ START_TEST(a_node_has_the_highest_suspend_time_of_its_partitions)
 }
 END_TEST
 
+START_TEST(a_call_that_was_killed_or_cut_off_by_a_restart_is_not_said_to_await_its_answer)
+{
+    start(CLOUD TWO_ZONES);
+    submit("N=2");
+    boot("e1");
+    pass_time(MINUTE);
+    ck_assert_str_eq(provisions_of(1), "e[1-2] asked; e2 given up; w[1-2] asked; ");
+    power_cut_off(world.cluster, "e[1-2]", "killed");
+    restart(0, NULL);
+    ck_assert_str_eq(provisions_of(1), "e[1-2] error; e2 given up; w[1-2] unknown; ");
+}
+END_TEST
+
+START_TEST(a_slow_success_does_not_lift_a_back_off_that_began_after_its_call)
+{
+    start(CLOUD "NodeName=e[1-2]\n");
+    submit("c=2");
+    submit("c=2");
+    pass_time(SECOND);
+    answer("e2", SOLD_OUT);
+    calls();
+    answer("e1", STARTED);
+    ck_assert_str_eq(calls(), "");
+    ck_assert_str_eq(cause_of(2), "capacity");
+}
+END_TEST
+
+START_TEST(a_node_that_boots_too_small_does_not_have_its_whole_pool_started)
+{
+    start(_i ? CLOUD TWO_ZONES "FastSchedule=0\n" : CLOUD TWO_ZONES);
+    submit("mem=3900");
+    calls();
+    enlist("e1", 2, 3000);
+    answer("e1", STARTED);
+    ck_assert_str_eq(calls(), "resume w1; ");
+    ck_assert_str_eq(provisions_of(1), "e1 started; e1 given up; w1 asked; ");
+    assert_contains(explain("1")->provisions[1]->words, "e1 came up smaller than its line");
+}
+END_TEST
+
+START_TEST(a_small_node_that_is_of_use_holds_back_no_other)
+{
+    start(CLOUD TWO_ZONES "FastSchedule=0\n");
+    submit("N=2 c=2");
+    calls();
+    enlist("e1", 2, 3000);
+    submit("c=2");
+    ck_assert_str_eq(calls(), "resume e3; ");
+}
+END_TEST
+
+START_TEST(after_a_restart_the_nodes_that_were_up_get_a_moment_to_return_before_others_are_started)
+{
+    start(CLOUD TWO_ZONES);
+    boot("e1");
+    boot("e2");
+    pass_time(MINUTE);
+    restart(HOUR, NULL);
+    submit("c=2");
+    submit("c=2");
+    assert_contains(why(1), "before the controller's restart");
+    boot("e1");
+    ck_assert_str_eq(state_of(1), "RUNNING None");
+    pass_time(5 * SECOND - 1);
+    ck_assert_str_eq(calls(), "");
+    pass_time(1);
+    ck_assert_str_eq(calls(), "resume e3; ");
+}
+END_TEST
+
+START_TEST(nodes_that_are_wanted_while_eight_calls_are_open_go_into_one)
+{
+    start(CLOUD "NodeName=e[1-20]\n");
+    for (int i = 0; i < 20; i++)
+        submit("c=2");
+    ck_assert_str_eq(strstr(calls(), "resume e8"), "resume e8; ");
+    answer("e3", STARTED);
+    ck_assert_str_eq(calls(), "resume e[9-20]; ");
+}
+END_TEST
+
+START_TEST(a_reconfigure_cannot_drop_a_machine_that_runs)
+{
+    start(CLOUD "NodeName=e[1-2]\n");
+    update_node("e2", NODE_ACTION__POWER_UP);
+    ck_assert_int_eq(reconfigure(CLOUD "NodeName=e1\n"), -1);
+    boot("e2");
+    ck_assert_int_eq(reconfigure(CLOUD "NodeName=e1\n"), -1);
+    assert_contains(world.err.text, "node e2 cannot be removed while its machine runs");
+    update_node("e2", NODE_ACTION__POWER_DOWN);
+    ck_assert_int_eq(reconfigure(CLOUD "NodeName=e1\n"), 0);
+}
+END_TEST
+
+START_TEST(a_stop_lifts_a_drain_only_with_idle_on_node_suspend)
+{
+    start(_i ? CLOUD "NodeName=e1\nSlurmctldParameters=idle_on_node_suspend\n" : CLOUD "NodeName=e1\n");
+    boot("e1");
+    update_node("e1", NODE_ACTION__DRAIN);
+    update_node("e1", NODE_ACTION__POWER_DOWN);
+    disconnect("e1");
+    submit("");
+    pass_time(30 * SECOND);
+    ck_assert_str_eq(calls(), _i ? "suspend e1; resume e1; " : "suspend e1; ");
+}
+END_TEST
+
 /* ---- A provider that answers at random */
 
 enum { NODE_COUNT = 6 };
@@ -348,6 +465,14 @@ void cloud_cases(TCase *cases)
     tcase_add_test(cases, no_more_than_resume_rate_are_asked_for_in_a_minute);
     tcase_add_test(cases, idle_nodes_are_stopped_after_suspend_time_but_for_so_many_of_a_list);
     tcase_add_test(cases, a_node_has_the_highest_suspend_time_of_its_partitions);
+    tcase_add_test(cases, a_call_that_was_killed_or_cut_off_by_a_restart_is_not_said_to_await_its_answer);
+    tcase_add_test(cases, a_slow_success_does_not_lift_a_back_off_that_began_after_its_call);
+    tcase_add_loop_test(cases, a_node_that_boots_too_small_does_not_have_its_whole_pool_started, 0, 2);
+    tcase_add_test(cases, a_small_node_that_is_of_use_holds_back_no_other);
+    tcase_add_test(cases, after_a_restart_the_nodes_that_were_up_get_a_moment_to_return_before_others_are_started);
+    tcase_add_test(cases, nodes_that_are_wanted_while_eight_calls_are_open_go_into_one);
+    tcase_add_test(cases, a_reconfigure_cannot_drop_a_machine_that_runs);
+    tcase_add_loop_test(cases, a_stop_lifts_a_drain_only_with_idle_on_node_suspend, 0, 2);
     tcase_add_loop_test(
         cases, whatever_the_provider_says_no_machine_starts_twice_and_in_the_end_all_jobs_run_and_all_nodes_stop, 0,
         SEEDS);
