@@ -23,7 +23,7 @@ DOUBLES := $(call objects,$(HERE)/fuzz.c $(HERE)/doubles/*.c)
 REPLACED := $(addprefix common/base/,arena.o clock.o daemon.o program.o signals.o users.o) \
 	$(addprefix ctld/server/,hooks.o listener.o workers.o)
 PRODUCT := common/wire/muster.pb-c.o $(filter-out $(REPLACED),$(call objects, \
-	common/base/*.c common/config/*.c common/wire/message.c common/wire/phrase.c common/wire/sockets.c \
+	common/base/*.c common/config/*.c common/wire/message.c common/wire/phrase.c common/wire/sockets.c common/wire/weigh.c \
 	ctld/check.c ctld/hook/codes.c ctld/model/*.c ctld/sched/*.c ctld/server/*.c ctld/store/*.c \
 	cli/choice.c cli/listing/*.c cli/wishes.c cli/words.c cli/srun/binding.c cli/srun/programs.c))
 

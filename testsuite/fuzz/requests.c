@@ -36,6 +36,7 @@ static const char *const configurations[] = {
          "PartitionName=gpu Nodes=g1 AdmitInfeasible=YES DefCpuPerGPU=2\nPartitionName=own Nodes=n1 AllowGroups=ann\n",
     SITE "SelectTypeParameters=CR_Socket\nSchedulerType=sched/builtin\nEnforcePartLimits=NO\nMinJobAge=2\n"
          "AccountingStorageEnforce=associations,limits,qos\nInfeasibleTimeout=60\n"
+         "PrivateData=jobs,accounts,users,usage,reservations\nMaxUserConnections=4\nMaxUserRequestRate=1\n"
          "PartitionName=main Nodes=n[1-2],g1 Default=YES MaxNodes=2 MaxMemPerCPU=1000\n",
 };
 

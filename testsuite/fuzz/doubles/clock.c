@@ -19,6 +19,11 @@ int64_t clock_steady_ms(void)
     return clock_ms;
 }
 
+int64_t clock_steady_us(void)
+{
+    return clock_ms * 1000;
+}
+
 struct timeval clock_timeval(int64_t delay_ms)
 {
     return delay_ms < 0 ? (struct timeval){ 0 } : (struct timeval){ delay_ms / 1000, delay_ms % 1000 * 1000 };

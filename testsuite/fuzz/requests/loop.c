@@ -102,6 +102,10 @@ struct workers *workers_create(struct event_base *base, unsigned threads)
     return workers;
 }
 
+void workers_grow(struct workers *workers, size_t most_threads)
+{
+}
+
 void workers_run(struct workers *workers, work_fn *work, work_fn *done, void *context)
 {
     struct task *task = xmemdup(&(struct task){ work, done, context }, sizeof *task);

@@ -5,6 +5,7 @@
 #include "common/wire/tls.h"
 #include "ctld/server/link.h"
 #include "ctld/server/listener.h"
+#include "ctld/server/patron.h"
 #include "testsuite/fuzz/doubles/doubles.h"
 #include "testsuite/fuzz/fuzz.h"
 #include "testsuite/fuzz/requests/fields.h"
@@ -48,11 +49,15 @@ void peer_send(struct peer *peer, struct server *server, const Request *request)
     AUTO_ARENA struct arena memory = { 0 };
     const struct link *last = peer->channels ? peer->channels->prev->link : NULL;
     if (!last || (last->call && !last->node)) {
-        link_create(server, (int)(peer - peers), NULL, (struct identity){ peer->uid, peer->uid });
+        struct patron *patron = patron_admit(server, peer->uid, &(struct error){ 0 });
+        if (!patron)
+            return;
+        link_create(server, (int)(peer - peers), NULL, (struct identity){ peer->uid, peer->uid }, patron);
         peer->channels->prev->handler->opened(peer->channels->prev->link);
     }
     const struct channel *channel = peer->channels->prev;
-    channel->handler->received(channel->link, message_copy(request, &memory), &memory);
+    if (channel->handler->afford(channel->link, protobuf_c_message_get_packed_size(&request->base), &(struct error){ 0 }) == 0)
+        channel->handler->received(channel->link, message_copy(request, &memory), &memory);
 }
 
 void peer_hang_up(struct peer *peer)
