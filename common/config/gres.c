@@ -79,7 +79,7 @@ int gres_parse(const char *text, const char *name, struct gres_list *list, struc
     return 0;
 }
 
-static void add_up_repeats(struct gres_list *list)
+static int add_up_repeats(struct gres_list *list, struct error *err)
 {
     size_t kept = 0;
     for (const struct gres *item = list->items; item && item < list->items + list->count; item++) {
@@ -87,12 +87,13 @@ static void add_up_repeats(struct gres_list *list)
         while (same < list->items + kept &&
                !(gres_is(same, item->name, NULL) && gres_same_type(same->type, item->type)))
             same++;
-        if (same < list->items + kept)
-            same->count = saturating_add(same->count, item->count);
-        else
+        if (same == list->items + kept)
             list->items[kept++] = *item;
+        else if ((same->count += item->count) > INT64_MAX)
+            return error_set(err, ERR_INVALID, "the counts of %s add up to too large a count", same->name);
     }
     list->count = kept;
+    return 0;
 }
 
 int gres_parse_node(const char *text, struct gres_list *list, struct arena *arena, struct error *err)
@@ -101,9 +102,8 @@ int gres_parse_node(const char *text, struct gres_list *list, struct arena *aren
     /* As pasted from `scontrol show node`, with the sockets: gpu:2(S:0,1). */
     for (char *open = plain, *close; open && (open = strstr(open, "(S:")) && (close = strchr(open, ')'));)
         memmove(open, close + 1, strlen(close + 1) + 1);
-    if (gres_parse(plain, NULL, list, arena, err) < 0)
+    if (gres_parse(plain, NULL, list, arena, err) < 0 || add_up_repeats(list, err) < 0)
         return -1;
-    add_up_repeats(list);
     if (list->count > GRES_MAX_NODE_ITEMS || gres_count(*list, GRES_GPU, NULL) > GRES_MAX_GPUS)
         return error_set(err, ERR_INVALID, "a node has at most %d kinds of resource, and %d GPUs", GRES_MAX_NODE_ITEMS,
                          GRES_MAX_GPUS);
@@ -120,8 +120,7 @@ int gres_parse_licenses(const char *text, struct gres_list *list, struct arena *
     for (size_t i = 0; i < list->count; i++)
         if (list->items[i].type)
             return error_set(err, ERR_INVALID, "'%.80s' is not a count", list->items[i].type);
-    add_up_repeats(list);
-    return 0;
+    return add_up_repeats(list, err);
 }
 
 struct brief gres_format_count(uint64_t count)
@@ -134,7 +133,9 @@ struct brief gres_format_count(uint64_t count)
 
 void gres_format(struct text *list, const struct gres *gres)
 {
-    text_add_item(list, ",", gres->name);
+    /* Such a name would be read back as the prefix that any item may have. */
+    bool needs_prefix = strcmp(gres->name, "gres") == 0 || starts_with(gres->name, "gres/");
+    text_printf(list, "%s%s%s", list->length ? "," : "", needs_prefix ? "gres:" : "", gres->name);
     if (gres->type)
         text_printf(list, ":%s", gres->type);
     text_printf(list, "%s:%s", gres->is_never_used_up ? ":no_consume" : "", gres_format_count(gres->count).text);

@@ -161,6 +161,8 @@ static const char *const gres_lists[][2] = {
     { "gpu:a:b", "(bad)" },
     { "gpu:a:1:2", "(bad)" },
     { "disk:99999P", "(bad)" },
+    { "disk:8191P,disk:1P", "(bad)" },
+    { "gres,gres/gres/a:2", "gres:gres:1,gres:gres/a:2" },
 };
 
 START_TEST(a_list_of_counted_things_is_read_or_refused)
