@@ -19,13 +19,14 @@ LDLIBS := $(shell pkg-config --libs $(PACKAGES)) -lm
 
 objects = $(patsubst $(TOP)/%.c,%.o,$(wildcard $(addprefix $(TOP)/,$(1))))
 
-DOUBLES := $(call objects,$(HERE)/fuzz.c $(HERE)/doubles/*.c)
+DOUBLES := $(call objects,$(HERE)/fuzz.c $(HERE)/fields.c $(HERE)/doubles/*.c)
 REPLACED := $(addprefix common/base/,arena.o clock.o daemon.o program.o signals.o users.o) \
 	$(addprefix ctld/server/,hooks.o listener.o workers.o)
 PRODUCT := common/wire/muster.pb-c.o $(filter-out $(REPLACED),$(call objects, \
 	common/base/*.c common/config/*.c common/wire/message.c common/wire/phrase.c common/wire/sockets.c common/wire/weigh.c \
 	ctld/check.c ctld/hook/codes.c ctld/model/*.c ctld/sched/*.c ctld/server/*.c ctld/store/*.c \
-	cli/choice.c cli/listing/*.c cli/wishes.c cli/words.c cli/srun/binding.c cli/srun/programs.c))
+	$(patsubst %,cli/%.c,choice export given hosts imply json request sinfo squeue submission unheeded wishes words \
+	listing/* sacct/* sbatch/* srun/binding srun/programs)))
 
 vpath %.c $(TOP) ..
 
@@ -47,6 +48,8 @@ product.a: $(PRODUCT)
 
 requests.fuzzer: $(call objects,$(HERE)/requests/*.c)
 requests.fuzzer: WRAPPED += open socket_peer_address sqlite3_open_v2
+formats.fuzzer sbatch.fuzzer: $(call objects,$(HERE)/commands/*.c)
+formats.fuzzer sbatch.fuzzer: WRAPPED += _Exit read_all sleep
 
 .PRECIOUS: %.o
 -include $(shell find . -name '*.d')

@@ -1,5 +1,5 @@
 /* fields.c - reaches into generated structs by their descriptors' offsets. */
-#include "testsuite/fuzz/requests/fields.h"
+#include "testsuite/fuzz/fields.h"
 
 #include "common/base/clock.h"
 

@@ -7,16 +7,20 @@
 #include <sanitizer/common_interface_defs.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     AUTO_FREE char *text = memcpy(xcalloc(size + 1, 1), data, size);
+    char **own_environment = environ;
+    environ = (char *[]){ "TZ=CET-1CEST,M3.5.0,M10.5.0/3", NULL }; /* it has summer time, and needs no tzdata */
     log_set_level(LEVEL_DEBUG);
     fake_clock_set(FUZZ_NOW_MS);
     fuzz_one(text, size);
     fake_files_clear();
+    environ = own_environment;
     return 0;
 }
 

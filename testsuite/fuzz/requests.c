@@ -13,8 +13,8 @@
 #include "ctld/model/job.h"
 #include "ctld/server/journal.h"
 #include "testsuite/fuzz/doubles/doubles.h"
+#include "testsuite/fuzz/fields.h"
 #include "testsuite/fuzz/fuzz.h"
-#include "testsuite/fuzz/requests/fields.h"
 #include "testsuite/fuzz/requests/outside.h"
 #include "testsuite/fuzz/requests/peers.h"
 

@@ -82,20 +82,28 @@ static void try_dependencies(const char *text, struct arena *arena, struct error
     }
 }
 
-static void try_gres(const char *text, struct arena *arena, struct error *err)
+static void check_gres(struct gres_list list, struct arena *arena, struct error *err)
 {
-    struct gres_list list, again;
-    gres_parse(text, GRES_GPU, &list, arena, err);
-    gres_parse_node(text, &list, arena, err);
-    gres_parse_licenses(text, &list, arena, err);
-    if (gres_parse(text, NULL, &list, arena, err) < 0)
-        return;
+    struct gres_list again;
     const char *printed = arena_take(arena, gres_format_list(list));
     REQUIRE(gres_parse(printed, NULL, &again, arena, err) == 0 && again.count == list.count, "%s", printed);
     for (size_t i = 0; i < list.count; i++)
         REQUIRE(gres_is(&again.items[i], list.items[i].name, list.items[i].type) &&
                     again.items[i].count == list.items[i].count,
                 "%s", printed);
+}
+
+static void try_gres(const char *text, struct arena *arena, struct error *err)
+{
+    struct gres_list list;
+    if (gres_parse(text, NULL, &list, arena, err) == 0)
+        check_gres(list, arena, err);
+    if (gres_parse(text, GRES_GPU, &list, arena, err) == 0)
+        check_gres(list, arena, err);
+    if (gres_parse_node(text, &list, arena, err) == 0)
+        check_gres(list, arena, err);
+    if (gres_parse_licenses(text, &list, arena, err) == 0)
+        check_gres(list, arena, err);
 }
 
 static void try_programs(const char *text, struct arena *arena, struct error *err)

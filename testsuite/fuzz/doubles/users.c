@@ -51,3 +51,13 @@ char *host_short_name(void)
 {
     return xstrdup("login");
 }
+
+gid_t user_group(uid_t uid, gid_t fallback)
+{
+    return uid;
+}
+
+int user_become(uid_t uid, gid_t gid, struct error *err)
+{
+    return 0;
+}

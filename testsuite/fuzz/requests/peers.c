@@ -7,8 +7,8 @@
 #include "ctld/server/listener.h"
 #include "ctld/server/patron.h"
 #include "testsuite/fuzz/doubles/doubles.h"
+#include "testsuite/fuzz/fields.h"
 #include "testsuite/fuzz/fuzz.h"
-#include "testsuite/fuzz/requests/fields.h"
 
 #include <utlist.h>
 
@@ -56,7 +56,8 @@ void peer_send(struct peer *peer, struct server *server, const Request *request)
         peer->channels->prev->handler->opened(peer->channels->prev->link);
     }
     const struct channel *channel = peer->channels->prev;
-    if (channel->handler->afford(channel->link, protobuf_c_message_get_packed_size(&request->base), &(struct error){ 0 }) == 0)
+    if (channel->handler->afford(channel->link, protobuf_c_message_get_packed_size(&request->base),
+                                 &(struct error){ 0 }) == 0)
         channel->handler->received(channel->link, message_copy(request, &memory), &memory);
 }
 
