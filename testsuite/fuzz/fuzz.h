@@ -1,4 +1,5 @@
-/* fuzz.h - what the targets share. Each defines fuzz_one(), and has a seeds/NAME and perhaps a words/NAME. */
+/* fuzz.h - what the targets share. Each defines fuzz_one(), and has a row in ./run, seeds/NAME and perhaps words/NAME.
+ */
 #pragma once
 
 #include "common/base/text.h"

@@ -7,6 +7,7 @@
 #include "cli/wishes.h"
 #include "cli/words.h"
 #include "common/base/dates.h"
+#include "common/base/gpu_binding.h"
 #include "common/base/indexes.h"
 #include "common/base/pattern.h"
 #include "common/base/rlimits.h"
@@ -127,6 +128,15 @@ static void try_options(const char *text, struct arena *arena, struct error *err
     rlimits_parse(text, &(unsigned){ 0 }, err);
 }
 
+static void try_gpu_binding(const char *text, struct arena *arena, struct error *err)
+{
+    struct gpu_binding binding;
+    if (gpu_binding_parse(text, &binding, err) < 0)
+        return;
+    for (size_t task = 0; task < 4; task++)
+        REQUIRE(gpu_binding_gives(&binding, task, 0, 2) || gpu_binding_gives(&binding, task, 1, 2), "task %zu", task);
+}
+
 static void try_patterns(const char *text, struct arena *arena, struct error *err)
 {
     const struct pattern_facts facts = { 7, 1, 2, 5, 3, "0", "name", "ann", "n1" };
@@ -150,8 +160,8 @@ static void try_words(const char *text, struct arena *arena, struct error *err)
 void fuzz_one(char *text, size_t size)
 {
     void (*const notations[])(const char *text, struct arena *arena, struct error *err) = {
-        try_amounts,  try_dates,   try_indexes,  try_dependencies, try_gres,
-        try_programs, try_options, try_patterns, try_words,
+        try_amounts,  try_dates,   try_indexes,     try_dependencies, try_gres,
+        try_programs, try_options, try_gpu_binding, try_patterns,     try_words,
     };
     AUTO_ARENA struct arena arena = { 0 };
     fake_file("input", text, size);

@@ -14,7 +14,8 @@ struct event {
     event_callback_fn fire;
     void *context;
     int64_t due_ms;
-    struct event *prev, *next; /* the first is NULL unless it is pending */
+    bool is_pending;
+    struct event *next;
 };
 
 static struct event *pending;
@@ -26,28 +27,29 @@ struct event *event_new(struct event_base *base, evutil_socket_t fd, short what,
 
 int event_del(struct event *event)
 {
-    if (event->prev)
-        DL_DELETE(pending, event);
-    event->prev = NULL;
+    if (event->is_pending)
+        LL_DELETE(pending, event);
+    event->is_pending = false;
     return 0;
 }
 
-int event_add(struct event *event, const struct timeval *delay)
+int event_add(struct event *event, const struct timeval *timeout)
 {
     event_del(event);
-    event->due_ms = clock_steady_ms() + delay->tv_sec * 1000 + delay->tv_usec / 1000;
-    DL_APPEND(pending, event);
+    event->due_ms = clock_steady_ms() + timeout->tv_sec * 1000 + timeout->tv_usec / 1000;
+    event->is_pending = true;
+    LL_APPEND(pending, event);
     return 0;
 }
 
-void event_active(struct event *event, int what, short calls)
+void event_active(struct event *event, int res, short ncalls)
 {
     timer_start(event, 0);
 }
 
-int event_pending(const struct event *event, short what, struct timeval *due)
+int event_pending(const struct event *event, short events, struct timeval *tv)
 {
-    return event->prev != NULL;
+    return event->is_pending;
 }
 
 void event_free(struct event *event)

@@ -44,20 +44,26 @@ void peers_forget_runs(void)
         peers[i].run_count = 0;
 }
 
+static const struct channel *channel_for_request(struct peer *peer, struct server *server)
+{
+    const struct channel *last = peer->channels ? peer->channels->prev : NULL;
+    if (last && (!last->link->call || last->link->node))
+        return last;
+    struct patron *patron = patron_admit(server, peer->uid, &(struct error){ 0 });
+    if (!patron)
+        return NULL;
+    link_create(server, (int)(peer - peers), NULL, (struct identity){ peer->uid, peer->uid }, patron);
+    last = link_find(server, server->last_link_id)->channel;
+    last->handler->opened(last->link);
+    return last;
+}
+
 void peer_send(struct peer *peer, struct server *server, const Request *request)
 {
     AUTO_ARENA struct arena memory = { 0 };
-    const struct link *last = peer->channels ? peer->channels->prev->link : NULL;
-    if (!last || (last->call && !last->node)) {
-        struct patron *patron = patron_admit(server, peer->uid, &(struct error){ 0 });
-        if (!patron)
-            return;
-        link_create(server, (int)(peer - peers), NULL, (struct identity){ peer->uid, peer->uid }, patron);
-        peer->channels->prev->handler->opened(peer->channels->prev->link);
-    }
-    const struct channel *channel = peer->channels->prev;
-    if (channel->handler->afford(channel->link, protobuf_c_message_get_packed_size(&request->base),
-                                 &(struct error){ 0 }) == 0)
+    const struct channel *channel = channel_for_request(peer, server);
+    size_t bytes = protobuf_c_message_get_packed_size(&request->base);
+    if (channel && channel->handler->afford(channel->link, bytes, &(struct error){ 0 }) == 0)
         channel->handler->received(channel->link, message_copy(request, &memory), &memory);
 }
 
