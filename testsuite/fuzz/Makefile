@@ -47,7 +47,7 @@ product.a: $(PRODUCT)
 	$(CC) $(LDFLAGS) $(filter %.o,$^) product.a $(LDLIBS) -o $@
 
 requests.fuzzer: $(call objects,$(HERE)/requests/*.c)
-requests.fuzzer: WRAPPED += open socket_peer_address sqlite3_open_v2
+requests.fuzzer: WRAPPED += socket_peer_address
 formats.fuzzer sbatch.fuzzer: $(call objects,$(HERE)/commands/*.c)
 formats.fuzzer sbatch.fuzzer: WRAPPED += _Exit read_all sleep
 

@@ -19,7 +19,7 @@
 #include "testsuite/fuzz/requests/peers.h"
 
 #define SITE                                                                                                           \
-    "AuthType=auth/local\nStateSaveLocation=state\nMaxArraySize=64\nMaxNodeCount=12\nGresTypes=gpu,disk\n"             \
+    "AuthType=auth/local\nInclude state.conf\nMaxArraySize=64\nMaxNodeCount=12\nGresTypes=gpu,disk\n"                  \
     "ResumeProgram=up\nSuspendProgram=down\nResumeFailProgram=failed\nSuspendTime=60\n"                                \
     "NodeName=n[1-2] Sockets=2 CoresPerSocket=2 ThreadsPerCore=2 RealMemory=8000 Features=a\n"                         \
     "NodeName=g1 CPUs=8 RealMemory=8000 Features=b Gres=gpu:t4:2,disk:4G\n"                                            \
@@ -120,7 +120,8 @@ void fuzz_one(char *text, size_t size)
 {
     /* Whatever state the script has left is then looked at, and stored and loaded. */
     AUTO_FREE char *script = xasprintf("%s\nroot list_jobs with_why=1 with_start=1 with_steps=1\nrestart", text);
-    fake_disk_create();
+    AUTO_FREE char *folder = scratch_create(), *state_line = xasprintf("StateSaveLocation=%s", folder);
+    fake_file("state.conf", state_line, strlen(state_line));
     fake_programs_exit_with(0);
     peers_forget_runs();
     choose_configuration(0);
@@ -128,5 +129,5 @@ void fuzz_one(char *text, size_t size)
     for (char *rest = script; rest;)
         server = act(server, strsep(&rest, "\n"));
     server_destroy(server);
-    fake_disk_destroy();
+    scratch_remove(folder);
 }

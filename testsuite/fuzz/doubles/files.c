@@ -33,6 +33,7 @@ static const struct file *find(const char *path)
 }
 
 int fake_read(const char *path, size_t limit, struct text *content, struct error *err) WRAPS(file_read);
+int real_access(const char *path, int mode) ORIGINAL(access);
 int fake_access(const char *path, int mode) WRAPS(access);
 
 int fake_read(const char *path, size_t limit, struct text *content, struct error *err)
@@ -46,5 +47,7 @@ int fake_read(const char *path, size_t limit, struct text *content, struct error
 
 int fake_access(const char *path, int mode)
 {
+    if (!starts_with(path, FAKE_FOLDER))
+        return real_access(path, mode);
     return find(path) ? 0 : -1;
 }
