@@ -10,7 +10,7 @@ AM_LDFLAGS = -Wl,--as-needed
 
 bin_PROGRAMS = bin/muster
 sbin_PROGRAMS = sbin/musterctld sbin/musterd
-noinst_LIBRARIES = libcommon.a libcore.a
+noinst_LIBRARIES = libcommon.a libcore.a libserver.a
 SLURM_COMMANDS = sbatch srun salloc squeue sinfo scancel scontrol sacct sacctmgr sshare sprio
 
 libcommon_a_SOURCES = \
@@ -172,13 +172,12 @@ libcore_a_SOURCES = \
 	ctld/store/keys.c ctld/store/keys.h \
 	ctld/store/store.c ctld/store/store.h
 
-sbin_musterctld_SOURCES = \
+libserver_a_SOURCES = \
 	ctld/check.c ctld/check.h \
 	ctld/hook/codes.c ctld/hook/codes.h \
 	ctld/hook/script.c ctld/hook/script.h \
 	ctld/hook/tables.c ctld/hook/tables.h \
 	ctld/hook/worker.c ctld/hook/worker.h \
-	ctld/main.c \
 	ctld/reference.c ctld/reference.h \
 	ctld/server/admin.c ctld/server/admin.h \
 	ctld/server/agents.c ctld/server/agents.h \
@@ -211,7 +210,9 @@ sbin_musterctld_SOURCES = \
 	ctld/server/variables.c ctld/server/variables.h \
 	ctld/server/watch.c ctld/server/watch.h \
 	ctld/server/workers.c ctld/server/workers.h
-sbin_musterctld_LDADD = libcore.a libcommon.a $(SQLITE_LIBS) $(LUA_LIBS) $(WIRE_LIBS) -lm
+
+sbin_musterctld_SOURCES = ctld/main.c
+sbin_musterctld_LDADD = libserver.a libcore.a libcommon.a $(SQLITE_LIBS) $(LUA_LIBS) $(WIRE_LIBS) -lm
 
 sbin_musterd_SOURCES = \
 	noded/agent.h \
@@ -349,11 +350,11 @@ dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/config
 	docs/history.md docs/steps.md docs/cloud.md docs/containment.md docs/mpi.md docs/scripts.md \
 	etc/job_submit.lua etc/muster.conf.example
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e \
-	testsuite/vm
+	testsuite/sim/mutate testsuite/vm
 
 if HAVE_CHECK
 check_PROGRAMS = testsuite/unit/unit testsuite/sim/week testsuite/probe/probe testsuite/nvml/libnvidia-ml.so.1 \
-	testsuite/unruly/unruly
+	testsuite/unruly/unruly testsuite/sim/faults
 endif
 
 testsuite_unit_unit_SOURCES = \
@@ -408,6 +409,34 @@ testsuite_sim_week_SOURCES = \
 	testsuite/sim/workload.c testsuite/sim/workload.h
 testsuite_sim_week_LDADD = libcore.a libcommon.a $(WIRE_LIBS) -lm
 
+# The simulation's own objects take the place of whole modules in the libraries, and the linker wraps single functions.
+SIM_WRAPPED = config_locate fork group_name log_at packet_send program_run program_run_each random_fill report \
+	report_lines socket_connect_unix socket_listen_unix socket_peer_address sqlite3_open_v2 user_find user_name
+testsuite_sim_faults_SOURCES = \
+	cli/client.c cli/request.c cli/wishes.c noded/cgroups.c noded/cpus.c noded/runs.c noded/uplink.c \
+	testsuite/sim/faults.c \
+	testsuite/sim/fake/chance.c testsuite/sim/fake/chance.h \
+	testsuite/sim/fake/describe.c testsuite/sim/fake/describe.h \
+	testsuite/sim/fake/disk.c testsuite/sim/fake/disk.h \
+	testsuite/sim/fake/loop.c testsuite/sim/fake/loop.h \
+	testsuite/sim/fake/network.c testsuite/sim/fake/network.h \
+	testsuite/sim/fake/system.c \
+	testsuite/sim/fake/threads.c testsuite/sim/fake/threads.h \
+	testsuite/sim/storm/calm.c testsuite/sim/storm/calm.h \
+	testsuite/sim/storm/commands.c testsuite/sim/storm/commands.h \
+	testsuite/sim/storm/controller.c testsuite/sim/storm/controller.h \
+	testsuite/sim/storm/inspect.c testsuite/sim/storm/inspect.h \
+	testsuite/sim/storm/ledger.c testsuite/sim/storm/ledger.h \
+	testsuite/sim/storm/lines.c testsuite/sim/storm/lines.h \
+	testsuite/sim/storm/machine.c testsuite/sim/storm/machine.h \
+	testsuite/sim/storm/people.c testsuite/sim/storm/people.h \
+	testsuite/sim/storm/programs.c \
+	testsuite/sim/storm/storm.c testsuite/sim/storm/storm.h \
+	testsuite/sim/storm/supervisor.c testsuite/sim/storm/supervisor.h \
+	testsuite/sim/storm/weather.c testsuite/sim/storm/weather.h
+testsuite_sim_faults_LDFLAGS = $(AM_LDFLAGS) $(SIM_WRAPPED:%=-Wl,--wrap=%)
+testsuite_sim_faults_LDADD = libserver.a libcore.a libcommon.a $(SQLITE_LIBS) $(LUA_LIBS) $(HWLOC_LIBS) $(WIRE_LIBS) -lm
+
 testsuite_probe_probe_SOURCES = testsuite/probe/probe.c
 testsuite_probe_probe_LDADD = libcommon.a $(WIRE_LIBS)
 
@@ -420,7 +449,12 @@ testsuite_nvml_libnvidia_ml_so_1_LDFLAGS = -shared
 check-vm: all $(check_PROGRAMS)
 	@$(top_srcdir)/testsuite/vm/run .
 
-.PHONY: check-vm
+SIM_SEEDS = 100000
+check-sim: $(BUILT_SOURCES)
+	@$(MAKE) $(AM_MAKEFLAGS) testsuite/sim/faults
+	@testsuite/sim/faults --count $(SIM_SEEDS)
+
+.PHONY: check-vm check-sim
 
 check-local:
 	@$(top_srcdir)/testsuite/run .

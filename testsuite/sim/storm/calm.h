@@ -1,0 +1,10 @@
+/*
+ * calm.h - the faults stop, and whatever a job may rightly wait for comes true: machines return, the clock catches up,
+ * and an administrator lifts holds, suspensions and drains. Then every job and command has to end.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+void calm_begin(void);
+bool calm_is_over(void);
