@@ -349,6 +349,7 @@ dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/config
 	docs/accounts.md docs/reservations.md \
 	docs/history.md docs/steps.md docs/cloud.md docs/containment.md docs/mpi.md docs/scripts.md \
 	etc/job_submit.lua etc/muster.conf.example
+dist_pkgdata_SCRIPTS = etc/local-cloud
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e \
 	testsuite/sim/mutate testsuite/vm
 
@@ -377,8 +378,10 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_base.c \
 	testsuite/unit/test_changes.c \
 	testsuite/unit/test_channel.c \
+	testsuite/unit/test_cloud.c \
 	testsuite/unit/test_config.c \
 	testsuite/unit/test_dependencies.c \
+	testsuite/unit/test_dynamic.c \
 	testsuite/unit/test_gres.c \
 	testsuite/unit/test_het.c \
 	testsuite/unit/test_het_proof.c \
