@@ -12,6 +12,7 @@ enum aspect { ASPECT_SIZE = 1, ASPECT_GRES = 2, ASPECT_TMP = 4 };
 struct supply {
     SupplyRecord record;   /* which owns its words */
     int64_t idle_since_ms; /* service time */
+    bool is_in_call;       /* ResumeProgram or SuspendProgram has been ordered for it, and has not ended */
     bool has_worked;       /* since it came up */
     /* NULL, or the shape that is to have it together with nodes that are not up. It is only ever compared. */
     const struct shape *held_for;

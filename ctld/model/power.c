@@ -145,6 +145,7 @@ void power_ask(struct cluster *cluster, const struct levy *levy)
     LL_PREPEND(cluster->supplying.open, summons);
     for (size_t i = 0; i < levy->count; i++) {
         levy->nodes[i]->supply.record.has_order = false;
+        levy->nodes[i]->supply.is_in_call = true;
         enter(cluster, levy->nodes[i], POWER__ASKED_FOR);
     }
     cluster_log(cluster, LEVEL_INFO, "node %.200s: asking ResumeProgram", summons->nodes);
@@ -245,6 +246,18 @@ void power_answer(struct cluster *cluster, const char *nodes, int status, const 
     summons_destroy(cluster, summons);
 }
 
+void power_end_call(struct cluster *cluster, const char *nodes)
+{
+    AUTO_STRINGS struct strings names = { 0 };
+    hostlist_expand(nodes, &names, &(struct error){ 0 });
+    for (size_t i = 0; i < names.count; i++) {
+        struct node *node = cluster_find_node(cluster, names.items[i]);
+        if (node)
+            node->supply.is_in_call = false;
+    }
+    cluster->supplying.is_stale = true;
+}
+
 void power_give_up(struct cluster *cluster, const struct levy *levy)
 {
     AUTO_FREE char *nodes = fold(levy->nodes, levy->count);
@@ -269,6 +282,7 @@ void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count
     cluster_log(cluster, LEVEL_INFO, "node %.200s: powering down", names);
     for (size_t i = 0; i < count; i++) {
         nodes[i]->supply.record.has_order = false;
+        nodes[i]->supply.is_in_call = cluster->config->suspend_program;
         enter(cluster, nodes[i], POWER__POWERING_DOWN);
     }
     order(cluster, EFFECT_POWER_DOWN, nodes, count);

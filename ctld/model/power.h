@@ -32,6 +32,8 @@ bool power_allows_jobs(const struct node *node);
 void power_ask(struct cluster *cluster, const struct levy *levy);
 /* It has ended with that status, for the nodes that it was given. `words` may be NULL. */
 void power_answer(struct cluster *cluster, const char *nodes, int status, const char *words);
+/* ResumeProgram or SuspendProgram has ended, in whatever way. Until then no other call is ordered for those nodes. */
+void power_end_call(struct cluster *cluster, const char *nodes);
 /* They have not come up within ResumeTimeout. */
 void power_give_up(struct cluster *cluster, const struct levy *levy);
 /* Has SuspendProgram called. The nodes are idle, and of any pools. */

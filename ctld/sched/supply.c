@@ -179,6 +179,10 @@ static void look_at(struct cluster *cluster, struct node *node, struct chores *c
         record->has_order = false;
         node_changed(cluster, node);
     }
+    /* Calls wait for the disk and run side by side. A later one must not overtake this one, or be stored as if this
+     * one had been made. */
+    if (node->supply.is_in_call)
+        return;
     bool is_ready = has_come(cluster, cluster->now.service_ms + record->retry_ms - cluster->now.wall_ms);
     if (record->power == POWER__POWERED_DOWN) {
         if (is_ready && (node->supply.is_wanted || record->has_order))

@@ -129,6 +129,8 @@ static void report_for_nodes(const struct errand *errand)
     struct server *server = errand->site->server;
     const char *words = errand->end.line ? errand->end.line : errand->err.code ? errand->err.text : NULL;
     server_touch(server);
+    if (errand->kind != EFFECT_RESUME_FAIL)
+        power_end_call(server->cluster, errand->nodes);
     if (errand->kind == EFFECT_RESUME && errand->err.code != ERR_TIME)
         power_answer(server->cluster, errand->nodes, errand->end.status, words);
     else if (errand->err.code)

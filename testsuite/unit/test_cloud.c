@@ -332,8 +332,29 @@ START_TEST(whatever_the_provider_says_no_machine_starts_twice_and_in_the_end_all
 }
 END_TEST
 
+START_TEST(no_call_is_ordered_for_a_node_until_its_last_has_ended)
+{
+    world.holds_calls = true;
+    start(CLOUD "NodeName=e1\n");
+    submit("");
+    pass_time(HOUR);
+    ck_assert_str_eq(calls(), "resume e1; ");
+    power_end_call(world.cluster, "e1");
+    settle();
+    pass_time(HOUR);
+    ck_assert_str_eq(calls(), "fail e1; suspend e1; ");
+    restart(0, NULL);
+    ck_assert_str_eq(calls(), "suspend e1; ");
+    power_end_call(world.cluster, "e1");
+    settle();
+    pass_time(30 * SECOND);
+    ck_assert_str_eq(calls(), "resume e1; ");
+}
+END_TEST
+
 void cloud_cases(TCase *cases)
 {
+    tcase_add_test(cases, no_call_is_ordered_for_a_node_until_its_last_has_ended);
     tcase_add_test(cases, running_nodes_are_used_first_and_only_as_many_are_started_as_are_needed);
     tcase_add_test(cases, one_call_is_for_one_size);
     tcase_add_test(cases, a_zone_backs_off_from_15_seconds_doubling_to_5_minutes_across_restarts);

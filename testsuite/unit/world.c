@@ -6,6 +6,7 @@
 #include "ctld/model/depend.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
+#include "ctld/model/power.h"
 #include "ctld/model/reconcile.h"
 #include "ctld/sched/admit.h"
 #include "ctld/sched/amend.h"
@@ -91,9 +92,18 @@ static void note_order(const struct effect *effect)
 void settle(void)
 {
     sched_settle(world.cluster, world.now);
-    for (size_t i = 0; i < world.cluster->changes.effect_count; i++)
-        note_order(&world.cluster->changes.effects[i]);
+    bool has_called = false;
+    for (size_t i = 0; i < world.cluster->changes.effect_count; i++) {
+        const struct effect *effect = &world.cluster->changes.effects[i];
+        note_order(effect);
+        if ((effect->kind == EFFECT_RESUME || effect->kind == EFFECT_POWER_DOWN) && !world.holds_calls) {
+            power_end_call(world.cluster, effect->text);
+            has_called = true;
+        }
+    }
     cluster_clear_effects(world.cluster);
+    if (has_called)
+        settle();
 }
 
 void commit(void)

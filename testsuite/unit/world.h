@@ -24,6 +24,7 @@ struct world {
     struct text orders;   /* "launch 1.0 on n1; stop 1.0 on n2; " since the last call of orders() */
     struct text mails;    /* their subjects, a line each, since the last call of mails() */
     struct text calls;    /* "resume c[1-2]; suspend c3; " since the last call of calls() */
+    bool holds_calls;     /* or else each ends at once, though it is answered only when a test says so */
     struct arena arena;
 };
 
