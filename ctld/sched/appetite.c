@@ -5,6 +5,8 @@
 #include "ctld/model/het.h"
 #include "ctld/model/power.h"
 #include "ctld/model/quota.h"
+#include "ctld/sched/band.h"
+#include "ctld/sched/joint.h"
 #include "ctld/sched/line.h"
 #include "ctld/sched/verdict.h"
 
@@ -35,6 +37,7 @@ struct sketch {
     struct node *last;             /* of the shape's last job, if that has only one */
     struct standing refusal;       /* by a limit or a licence, of the last draft */
     const struct shape **held_for; /* beside the nodes */
+    struct claims taken;           /* the nodes that a component of the job at hand may not have */
     uint32_t parties;
     bool has_met_quota;
 };
@@ -74,15 +77,20 @@ static bool is_open(const struct cluster *cluster, const struct shape *shape, si
     return way->partition->config->state == PARTITION_UP || way->partition->config->state == PARTITION_DRAIN;
 }
 
+static struct window window_of(const struct sketch *sketch, int64_t until_ms, enum offer_kind kind)
+{
+    bool is_idle = kind == OFFER_IDLE || kind == OFFER_UNDER_QUOTA;
+    return (struct window){
+        sketch->cluster->now.wall_ms, until_ms,       .is_now = !is_idle, .is_idle = is_idle, .round = UINT64_MAX,
+        .nodes = &sketch->last,       .node_count = 1
+    };
+}
+
 static struct draft draft_way(struct sketch *sketch, const struct demand *way, enum offer_kind kind)
 {
     const struct cluster *cluster = sketch->cluster;
     struct draft draft = { 0 };
-    bool is_idle = kind == OFFER_IDLE || kind == OFFER_UNDER_QUOTA;
-    struct window window = { cluster->now.wall_ms, timeline_end(way, cluster->now.wall_ms),
-                             .is_now = !is_idle,   .is_idle = is_idle,
-                             .round = UINT64_MAX,  .nodes = &sketch->last,
-                             .node_count = 1 };
+    struct window window = window_of(sketch, timeline_end(way, cluster->now.wall_ms), kind);
     if (sketch->last && kind == OFFER_READY && !way->wants_most_nodes &&
         (draft.shares = place(cluster, way, NULL, &window, &draft.count)))
         return draft;
@@ -93,7 +101,7 @@ static struct draft draft_way(struct sketch *sketch, const struct demand *way, e
             if (rank_of(cluster, way->partition->nodes[i], kind) == rank)
                 sketch->offered[window.node_count++] = way->partition->nodes[i];
     sketch->appetite.effort += way->partition->node_count;
-    draft.shares = place(cluster, way, NULL, &window, &draft.count);
+    draft.shares = place(cluster, way, &sketch->taken, &window, &draft.count);
     return draft;
 }
 
@@ -107,37 +115,92 @@ static void lift_down_to(struct sketch *sketch, size_t kept)
     }
 }
 
+/* Takes the draft. */
+static bool lay(struct sketch *sketch, struct draft draft, enum offer_kind kind)
+{
+    const struct demand *way = draft.shares->way;
+    sketch->refusal = line_ask(&sketch->line, way, quota_of_shares(draft.shares, draft.count));
+    if (kind != OFFER_UNDER_QUOTA && sketch->refusal.wait != WAIT_BUSY) {
+        shares_destroy(draft.shares, draft.count);
+        return false;
+    }
+    for (struct share *share = draft.shares; share < draft.shares + draft.count; share++)
+        load_add(&share->node->load, share, way->terms, false);
+    ARRAY_PUSH(sketch->laid, sketch->laid_count, draft);
+    return true;
+}
+
 static bool lay_shape(struct sketch *sketch, const struct shape *shape, enum offer_kind kind)
 {
     for (size_t i = 0; i < shape->way_count; i++) {
         const struct demand *way = &shape->ways[i];
         struct draft draft = is_open(sketch->cluster, shape, i) ? draft_way(sketch, way, kind) : (struct draft){ 0 };
-        if (!draft.shares)
-            continue;
-        sketch->refusal = line_ask(&sketch->line, way, quota_of_shares(draft.shares, draft.count));
-        if (kind != OFFER_UNDER_QUOTA && sketch->refusal.wait != WAIT_BUSY) {
-            shares_destroy(draft.shares, draft.count);
-            continue;
-        }
-        for (struct share *share = draft.shares; share < draft.shares + draft.count; share++)
-            load_add(&share->node->load, share, way->terms, false);
-        ARRAY_PUSH(sketch->laid, sketch->laid_count, draft);
-        return true;
+        if (draft.shares && lay(sketch, draft, kind))
+            return true;
     }
     return false;
 }
 
-/* All of its components, or none. */
+static void clear_taken(const struct sketch *sketch)
+{
+    memset(sketch->taken.nodes, 0, sketch->cluster->config->node_count * sizeof *sketch->taken.nodes);
+}
+
+/* Each component has its nodes to itself. */
+static bool lay_in_turn(struct sketch *sketch, const struct party *party, enum offer_kind kind)
+{
+    size_t done = 0;
+    for (; done < party->count && lay_shape(sketch, party->shapes[done], kind); done++)
+        for (size_t i = 0; i < sketch->laid[sketch->laid_count - 1].count; i++)
+            sketch->taken.nodes[sketch->laid[sketch->laid_count - 1].shares[i].node->index] = true;
+    clear_taken(sketch);
+    return done == party->count;
+}
+
+static bool is_open_to_joint(const struct joint *joint, size_t component, size_t way)
+{
+    return is_open(joint->cluster, joint->party->shapes[component], way);
+}
+
+static bool lay_packed(struct sketch *sketch, const struct party *party, enum offer_kind kind)
+{
+    const struct cluster *cluster = sketch->cluster;
+    const struct window window = window_of(sketch, NEVER_MS, kind);
+    struct joint joint = { cluster, party, is_open_to_joint, NULL, OUTLOOK_KNOWN, &window, &sketch->taken };
+    for (size_t i = 0; i < cluster->config->node_count; i++)
+        sketch->taken.nodes[i] = !rank_of(cluster, cluster->nodes[i], kind);
+    sketch->appetite.effort += cluster->config->node_count * party->count;
+    bool is_laid = joint_search(&joint) == CLAUSE_NONE;
+    clear_taken(sketch);
+    for (size_t i = 0, length; i < joint.count; i += length) {
+        length = band_part(joint.shares + i, joint.count - i);
+        is_laid &=
+            lay(sketch, (struct draft){ xmemdup(joint.shares + i, length * sizeof *joint.shares), length }, kind);
+    }
+    free(joint.shares);
+    return is_laid;
+}
+
+/* All of its components, or none. As in band.c, they are packed together only if each has room alone. */
 static bool lay_job(struct sketch *sketch, const struct job *job, enum offer_kind kind)
 {
+    if (!job->het_id)
+        return lay_shape(sketch, job->shape, kind);
     size_t before = sketch->laid_count;
-    for (uint32_t i = 0; i < het_size(job); i++) {
-        if (!lay_shape(sketch, het_component(sketch->cluster, job, i)->shape, kind)) {
-            lift_down_to(sketch, before);
-            return false;
-        }
+    struct party party;
+    het_party(sketch->cluster, job->shape, &party);
+    if (lay_in_turn(sketch, &party, kind))
+        return true;
+    bool has_room = true;
+    for (size_t i = 0; i < party.count && has_room; i++) {
+        lift_down_to(sketch, before);
+        has_room = lay_shape(sketch, party.shapes[i], kind);
     }
-    return true;
+    lift_down_to(sketch, before);
+    if (has_room && lay_packed(sketch, &party, kind))
+        return true;
+    lift_down_to(sketch, before);
+    return false;
 }
 
 /* Walks the nodes of the drafts from one on. */
@@ -351,10 +414,13 @@ struct appetite appetite_measure(struct cluster *cluster, struct job *imagined)
     AUTO_FREE struct shape **shapes = NULL;
     size_t count = 0, node_count = cluster->config->node_count;
     /* Its rounds are apart from those of the passes, by which limits know what has been promised. */
-    struct sketch sketch = { cluster, line_begin(cluster, UINT64_MAX / 2 + ++cluster->supplying.round, &arena),
+    struct sketch sketch = { cluster,
+                             line_begin(cluster, UINT64_MAX / 2 + ++cluster->supplying.round, &arena),
                              .appetite.effort = node_count,
                              .held_for = arena_alloc(&arena, node_count, sizeof(struct shape *)),
-                             .offered = arena_alloc(&arena, node_count, sizeof(struct node *)) };
+                             .offered = arena_alloc(&arena, node_count, sizeof(struct node *)),
+                             .taken = { arena_alloc(&arena, node_count, sizeof(uint32_t)),
+                                        arena_alloc(&arena, cluster->class_count, sizeof(uint32_t)) } };
     for (size_t i = 0; i < node_count; i++) {
         struct supply *supply = &cluster->nodes[i]->supply;
         supply->is_wanted = supply->is_kept = false;

@@ -37,7 +37,7 @@ struct attempt {
 
 static struct fit fit_on(const struct joint *joint, const struct demand *way, const struct node *node)
 {
-    bool is_away = !node->in_service && (joint->window || joint->outlook == OUTLOOK_IN_SERVICE);
+    bool is_away = !node->in_service && (joint->window ? !joint->window->nodes : joint->outlook == OUTLOOK_IN_SERVICE);
     if (is_away || (joint->claims && claims_on(joint->claims, node)))
         return (struct fit){ 0 };
     if (!joint->window)

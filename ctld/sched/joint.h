@@ -16,7 +16,7 @@ struct joint {
     const void *context;
 
     enum outlook outlook;        /* for a verdict, which is on whole nodes */
-    const struct window *window; /* for placement; or NULL */
+    const struct window *window; /* for placement; or NULL. If it has `nodes`, all that are not claimed count */
     const struct claims *claims; /* or NULL */
 
     /* What it has found; after a failure, of the first ways that it has tried. */

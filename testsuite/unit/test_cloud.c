@@ -352,8 +352,30 @@ START_TEST(no_call_is_ordered_for_a_node_until_its_last_has_ended)
 }
 END_TEST
 
+static const struct {
+    const char *request;
+    int nodes;
+} parties[] = {
+    { "-n1 : -n1", 2 },
+    { "-N2 : -n1", 3 },
+    { "-n1 : -Crare", 2 },
+    { "-N2 -we[1-2] : -we1", 2 },
+};
+
+START_TEST(each_component_of_a_heterogeneous_job_gets_nodes_of_its_own)
+{
+    start(CLOUD "NodeName=e1 Features=rare\nNodeName=e[2-4]\n");
+    sbatch(parties[_i].request);
+    ck_assert_str_eq(calls(), arena_take(&world.arena, xasprintf("resume e[1-%d]; ", parties[_i].nodes)));
+    for (int i = 1; i <= parties[_i].nodes; i++)
+        boot(briefly("e%d", i).text);
+    ck_assert_str_eq(state_of(1), "RUNNING None");
+}
+END_TEST
+
 void cloud_cases(TCase *cases)
 {
+    add_table_test(cases, each_component_of_a_heterogeneous_job_gets_nodes_of_its_own, parties);
     tcase_add_test(cases, no_call_is_ordered_for_a_node_until_its_last_has_ended);
     tcase_add_test(cases, running_nodes_are_used_first_and_only_as_many_are_started_as_are_needed);
     tcase_add_test(cases, one_call_is_for_one_size);
