@@ -58,11 +58,22 @@ static struct bound bound_by_cpus(const struct demand *demand, const struct node
     return (struct bound){ clause, divided(cpus, task_cpus(demand, node)), divided(cpus, demand->cpus_per_gpu) };
 }
 
+/* An exclusive job gets the memory of all CPUs, of which a suspended job may still hold some. */
+static bool lacks_memory_for_all_cpus(const struct demand *demand, struct capacity capacity)
+{
+    struct size whole = capacity.node->sizing.size;
+    uint64_t most_mib =
+        MIN(whole.memory_mib, demand->max_memory.per_node_mib ? demand->max_memory.per_node_mib : UNBOUNDED);
+    return MIN(saturating_multiply(whole.cpus, demand->terms.memory_mib), most_mib) > capacity.size.memory_mib;
+}
+
 static struct bound bound_by_memory(const struct demand *demand, struct capacity capacity)
 {
     uint64_t units = divided(capacity.size.memory_mib, demand->terms.memory_mib);
     switch (demand->terms.memory_kind) {
     case MEMORY_PER_CPU:
+        if (demand->terms.is_exclusive && capacity.memory_in_use && lacks_memory_for_all_cpus(demand, capacity))
+            return (struct bound){ CLAUSE_MEMORY, 0, 0 };
         /* Each CPU of a core that is given brings its memory. What is left of a node may be less than a whole one. */
         if (units < capacity.size.cpus)
             units -= units % unit_cpus(demand, capacity.node);

@@ -194,8 +194,22 @@ START_TEST(steps_side_by_side_go_to_the_least_busy_node)
 }
 END_TEST
 
+START_TEST(an_exclusive_job_waits_for_the_memory_that_a_suspended_one_keeps)
+{
+    start("DefMemPerCPU=500\nNodeName=n1 CPUs=4 RealMemory=4000\nPartitionName=p Nodes=ALL Default=YES\n");
+    enlist("n1", 4, 4000);
+    submit("mem=2001");
+    ck_assert_str_eq(control(JOB_ACTION__SUSPEND, "1", "root"), "");
+    submit("exclusive");
+    ck_assert_str_eq(state_of(2), "PENDING Resources");
+    ck_assert_int_eq(update(2, "cpu-mem=499"), 0);
+    ck_assert_str_eq(state_of(2), "RUNNING None");
+}
+END_TEST
+
 void placement_cases(TCase *cases)
 {
+    tcase_add_test(cases, an_exclusive_job_waits_for_the_memory_that_a_suspended_one_keeps);
     add_table_test(cases, a_job_gets_the_lightest_and_fewest_nodes_that_will_do, placements);
     tcase_add_test(cases, a_job_is_not_split_while_one_node_has_room);
     tcase_add_test(cases, memory_is_used_up_unless_the_configuration_says_otherwise);
