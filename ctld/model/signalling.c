@@ -47,7 +47,8 @@ int job_signal(struct cluster *cluster, struct job *job, const struct step *only
 void job_order_suspension(struct cluster *cluster, const struct share *share, const struct step *step)
 {
     const struct allocation *allocation = share->job->allocation;
-    if (step_run(step, share)->is_live && (allocation->suspend_ms || allocation->suspended_for_ms))
+    if (step_run(step, share)->is_live && !step_is_script(step) &&
+        (allocation->suspend_ms || allocation->suspended_for_ms))
         cluster_emit(cluster, (struct effect){ .kind = EFFECT_SUSPEND,
                                                .node = share->node,
                                                .run = step_name(cluster, share->job, step),

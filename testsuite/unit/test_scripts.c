@@ -266,8 +266,21 @@ START_TEST(whatever_happens_around_the_scripts_every_job_ends_and_gives_its_node
 }
 END_TEST
 
+START_TEST(a_prolog_is_not_suspended_with_its_job)
+{
+    start_with("Prolog=/p\n");
+    submit("");
+    orders();
+    ck_assert_str_eq(control(JOB_ACTION__SUSPEND, "1", "root"), "");
+    ck_assert_str_eq(orders(), "");
+    end_well(1, STEP_PROLOG, "n1");
+    ck_assert_str_eq(orders(), "launch 1.0; suspend 1.0 on n1; ");
+}
+END_TEST
+
 void script_cases(TCase *cases)
 {
+    tcase_add_test(cases, a_prolog_is_not_suspended_with_its_job);
     tcase_add_test(cases, a_prolog_that_never_arrived_is_ordered_again_and_the_script_follows_the_last);
     tcase_add_test(cases, a_node_that_fails_in_the_epilog_does_not_make_the_job_run_again);
     tcase_add_test(cases, a_job_whose_end_is_never_reported_ends_at_a_deadline_that_a_restart_keeps);
