@@ -162,8 +162,10 @@ static bool belongs_in_queue(const struct cluster *cluster, const struct job *jo
 static void sync_queue(struct cluster *cluster, struct job *job)
 {
     bool is_pending = job->state == JOB_STATE__PENDING;
-    if (is_pending && job->hold && cluster->config->priority_type == PRIORITY_MULTIFACTOR) /* no age is saved up */
-        job->eligible_ms = 0;
+    if (is_pending && job->hold && job->eligible_ms && cluster->config->priority_type == PRIORITY_MULTIFACTOR) {
+        job->eligible_ms = 0; /* no age is saved up */
+        mark_changed(cluster, job);
+    }
     if (is_eligible(cluster, job) && !job->eligible_ms) {
         job->eligible_ms = cluster->now.wall_ms;
         mark_changed(cluster, job);

@@ -393,6 +393,7 @@ static void lose_run(struct cluster *cluster, struct job *job, const RunEnded *e
         return;
     /* Only an agent's own report has a time. A run that was written off with its node is not the job's doing. */
     het_leader(cluster, job)->losses += end->outcome == RUN_OUTCOME__LOST && end->at_ms;
+    job_changed(cluster, het_leader(cluster, job));
     decide(cluster, job, JOB_LOST_RUN, end->trouble);
     date_end(cluster, job, lost_ms);
 }

@@ -1,5 +1,6 @@
 /* test_het.c - the components of a heterogeneous job are judged, started and ended together. */
 #include "ctld/model/het.h"
+#include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "testsuite/unit/sbatch.h"
 #include "testsuite/unit/site.h"
@@ -338,8 +339,27 @@ START_TEST(the_most_components_on_many_nodes_are_no_hard_problem)
 }
 END_TEST
 
+START_TEST(a_loss_in_a_later_component_is_stored_with_the_first)
+{
+    start_three("");
+    Submit *request = sbatch_parse("-n1 : -n1");
+    request->has_script = request->components[0]->has_script = false;
+    submit_message(request);
+    struct allocation *second = job(2)->allocation;
+    struct step *step =
+        job_add_step(world.cluster, job(2), 0, xmemdup(&(struct run){ .tasks = 1 }, sizeof(struct run)));
+    job_stop(world.cluster, job(1), JOB_SUCCEEDED, NULL);
+    commit();
+    job_end_run(world.cluster, second->shares, step,
+                &(RunEnded){ .outcome = RUN_OUTCOME__LOST, .exit = &(Exit)EXIT__INIT, .at_ms = world.now.wall_ms });
+    restart(0, NULL);
+    ck_assert_uint_eq(job(1)->losses, 1);
+}
+END_TEST
+
 void het_cases(TCase *cases)
 {
+    tcase_add_test(cases, a_loss_in_a_later_component_is_stored_with_the_first);
     add_table_test(cases, a_job_starts_whole_or_is_refused_with_the_numbers, requests);
     tcase_add_test(cases, components_on_one_node_get_different_gpus);
     tcase_add_test(cases, no_component_starts_until_all_can_and_each_says_which_is_stuck);

@@ -288,8 +288,22 @@ START_TEST(a_user_cannot_keep_the_priority_of_a_qos_or_save_up_age)
 }
 END_TEST
 
+START_TEST(a_held_job_that_loses_its_age_to_a_reconfigure_does_not_regain_it)
+{
+    const char *lines = "NodeName=n1 CPUs=1 RealMemory=100\nPartitionName=p Nodes=ALL Default=YES\n";
+    start(lines);
+    submit("");
+    control(JOB_ACTION__HOLD, "1", "");
+    commit();
+    reconfigure(arena_take(&world.arena, xasprintf("%sPriorityType=priority/multifactor", lines)));
+    restart(0, lines);
+    ck_assert_int_eq(job(1)->eligible_ms, 0);
+}
+END_TEST
+
 void policy_cases(TCase *cases)
 {
+    tcase_add_test(cases, a_held_job_that_loses_its_age_to_a_reconfigure_does_not_regain_it);
     add_table_test(cases, a_request_that_breaks_a_limit_by_itself_is_refused, breaches);
     add_table_test(cases, a_job_waits_for_its_quota_also_after_a_restart_and_holds_up_no_other, quotas);
     tcase_add_test(cases, each_element_counts_as_a_submitted_job_until_it_ends);
