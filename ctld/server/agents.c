@@ -231,5 +231,6 @@ void agents_dismiss_strangers(struct server *server)
         HASH_DELETE(by_node, server->agents, link);
         event_drop(&link->next_check);
         xstrset(&link->node, NULL);
+        link->is_dismissed = true;
     }
 }

@@ -19,6 +19,8 @@ static void on_opened(void *link)
 static void on_request(void *self, void *request, struct arena *memory)
 {
     struct link *link = self;
+    if (link->is_dismissed) /* a refusal could overtake that news, and the agent would take it as final */
+        return;
     server_touch(link->server);
     if (link->node)
         agents_heard(link);

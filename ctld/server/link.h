@@ -20,6 +20,7 @@ struct link {
     size_t run_count;
 
     char *node;               /* the node that it speaks for, once enlisted */
+    bool is_dismissed;        /* its node has been deleted, which its agent may not have heard yet */
     int64_t heard_ms;         /* service time */
     uint64_t rival;           /* a link that wants the same node, and waits to see if this one is alive */
     struct event *next_check; /* of its health, or NULL */
