@@ -18,12 +18,14 @@ struct use {
     struct size size;
     uint64_t gpus; /* a bit for each */
     const struct job *newcomer;
+    bool has_resumed;
 };
 
 /* What has been seen of the present controller. */
 static struct seen {
     uint32_t life;
-    uint32_t attempts[MAX_IDS];  /* one more than the last that had nodes */
+    uint32_t attempts[MAX_IDS]; /* one more than the last that had nodes */
+    bool is_suspended[MAX_IDS];
     bool is_retired[MAX_ORDERS]; /* it is only on the disk */
 } seen;
 
@@ -42,6 +44,7 @@ static void add_shares(const struct job *job, bool is_new, struct use *uses)
             continue;
         use->size.cpus += allocation->suspend_ms ? 0 : share->size.cpus;
         use->size.memory_mib += share->size.memory_mib;
+        use->has_resumed |= seen.is_suspended[job->id] && !allocation->suspend_ms;
         use->newcomer = is_new ? job : use->newcomer;
         for (size_t i = 0; share->stock && i < share->stock->gpu_count; i++) {
             uint64_t bit = UINT64_C(1) << share->stock->gpus[i].id;
@@ -59,7 +62,7 @@ static void check_node(const struct node *node, const struct use *use)
     if (use->size.cpus != node->load.used.cpus || use->size.memory_mib != node->load.used.memory_mib)
         violated("overallocation: %s counts %" PRIu64 " CPUs as used, and its jobs have %" PRIu64, node->name,
                  node->load.used.cpus, use->size.cpus);
-    if (use->newcomer && (use->size.cpus > size.cpus || use->size.memory_mib > size.memory_mib))
+    if (use->newcomer && ((use->size.cpus > size.cpus && !use->has_resumed) || use->size.memory_mib > size.memory_mib))
         violated("overallocation: with job %u, %s has given out %" PRIu64 " CPUs and %" PRIu64 " MiB",
                  use->newcomer->id, node->name, use->size.cpus, use->size.memory_mib);
 }
@@ -75,6 +78,7 @@ static void check_allocations(const struct cluster *cluster, bool is_first_look)
         bool is_new = seen.attempts[job->id] != job->attempt + 1 && !is_first_look;
         seen.attempts[job->id] = job->attempt + 1;
         add_shares(job, is_new, uses);
+        seen.is_suspended[job->id] = job->allocation->suspend_ms;
         if (job->shape->request->licenses && job->state == JOB_STATE__RUNNING) {
             licensed++;
             has_new_licensee |= is_new;

@@ -18,6 +18,7 @@ static size_t deed_count;
 void ledger_begin(void)
 {
     ledger.order_count = deed_count = 0;
+    ledger.has_suspensions = false;
     memset(gids_by_id, 0, sizeof gids_by_id);
     free(TAKE(deeds));
 }
@@ -81,13 +82,12 @@ static void check_earlier_attempts(const Launch *launch)
             violated("attempts overlap: %s is still running, though no node was lost", each->folder);
 }
 
-/* A job that is resumed takes back its CPUs whoever has them, so those that were ever suspended do not count. */
+/* A job that is resumed takes back its CPUs whoever has them, so this is only for runs in which none was suspended. */
 static void check_room(const struct supervisor *newcomer)
 {
     uint32_t jobs[MACHINE_CPUS + 1], count = 0, cpus = 0;
-    for (const struct supervisor *each = supervisors; each; each = each->next)
-        if (each->machine == newcomer->machine && each->was_suspended)
-            return;
+    if (ledger.has_suspensions)
+        return;
     for (const struct supervisor *each = supervisors; each && cpus <= MACHINE_CPUS; each = each->next) {
         bool counts = each == newcomer || (each->machine == newcomer->machine && each->is_alive && !each->is_stopping);
         for (uint32_t i = 0; i < count; i++)

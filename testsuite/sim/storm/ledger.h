@@ -18,6 +18,7 @@ struct order {
 extern struct ledger {
     struct order orders[MAX_ORDERS];
     size_t order_count;
+    bool has_suspensions; /* someone has asked for one */
 } ledger;
 
 void ledger_begin(void);

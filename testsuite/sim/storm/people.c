@@ -165,6 +165,7 @@ void people_control(void)
     SET_UNLESS_0(request, signal, action == JOB_ACTION__SIGNAL ? SIGUSR1 : 0);
     request->update = action == JOB_ACTION__UPDATE ? some_update() : NULL;
     order->may_run_again |= action == JOB_ACTION__REQUEUE || action == JOB_ACTION__REQUEUE_HOLD;
+    ledger.has_suspensions |= action == JOB_ACTION__SUSPEND;
     bool cancels_all = action == JOB_ACTION__CANCEL && !filter->n_indexes && !filter->has_step;
     commands_ask(one_in(2) ? order->uid : 0, REQUEST__BODY_CONTROL_JOBS, request, cancels_all ? order : NULL);
 }

@@ -82,7 +82,6 @@ static void set_suspended(struct supervisor *supervisor, bool is_suspended)
 {
     if (supervisor->is_stopping || is_suspended == (supervisor->left_ms >= 0))
         return;
-    supervisor->was_suspended = true;
     if (is_suspended)
         event_del(supervisor->timer);
     else

@@ -9,7 +9,7 @@ struct supervisor {
     char *folder;
     Launch *launch;
     int fd; /* by which an agent knows it */
-    bool is_alive, has_started, is_stopping, was_suspended;
+    bool is_alive, has_started, is_stopping;
     int64_t left_ms; /* of its work, while it is suspended; or -1 */
     RunEnded status; /* in the spool once `has_status` */
     bool has_status;
