@@ -434,6 +434,7 @@ testsuite_sim_faults_SOURCES = \
 	testsuite/sim/storm/machine.c testsuite/sim/storm/machine.h \
 	testsuite/sim/storm/people.c testsuite/sim/storm/people.h \
 	testsuite/sim/storm/programs.c \
+	testsuite/sim/storm/steward.c testsuite/sim/storm/steward.h \
 	testsuite/sim/storm/storm.c testsuite/sim/storm/storm.h \
 	testsuite/sim/storm/supervisor.c testsuite/sim/storm/supervisor.h \
 	testsuite/sim/storm/weather.c testsuite/sim/storm/weather.h

@@ -1,14 +1,13 @@
 /* disk.c - a connection of its own keeps the database alive from one controller to the next. */
 #include "testsuite/sim/fake/disk.h"
 
+#include "ctld/store/database.h"
 #include "testsuite/sim/fake/chance.h"
 #include "testsuite/sim/fake/loop.h"
 
-#include <sqlite3.h>
-
 struct disk disk;
 static sqlite3 *keeper;
-static sqlite3_stmt *get_job, *get_last;
+static sqlite3_stmt *get_job, *get_node;
 
 /* Anything but 0 makes SQLite roll back. */
 static int on_commit(void *unused)
@@ -42,34 +41,39 @@ void disk_begin(void)
 void disk_end(void)
 {
     sqlite3_finalize(TAKE(get_job));
-    sqlite3_finalize(TAKE(get_last));
+    sqlite3_finalize(TAKE(get_node));
     sqlite3_close(TAKE(keeper));
 }
 
-static bool find_row(sqlite3_stmt **statement, const char *sql, uint32_t id)
+static sqlite3_stmt *prepare(sqlite3_stmt **statement, const char *sql)
 {
     if (!*statement && sqlite3_prepare_v2(keeper, sql, -1, statement, NULL) != SQLITE_OK)
         violated("setup: %s", sqlite3_errmsg(keeper));
-    sqlite3_bind_int64(*statement, 1, id);
-    return sqlite3_step(*statement) == SQLITE_ROW;
+    return *statement;
+}
+
+static void *read_record(sqlite3_stmt *statement, const ProtobufCMessageDescriptor *type, struct arena *arena)
+{
+    void *record =
+        sqlite3_step(statement) == SQLITE_ROW ? message_unpack(type, column_bytes(statement, 0), arena) : NULL;
+    sqlite3_reset(statement);
+    return record;
+}
+
+JobRecord *disk_read_job_from(uint32_t id, struct arena *arena)
+{
+    sqlite3_bind_int64(prepare(&get_job, "SELECT record FROM jobs WHERE id >= ? ORDER BY id LIMIT 1"), 1, id);
+    return read_record(get_job, &job_record__descriptor, arena);
+}
+
+NodeRecord *disk_read_node(const char *name, struct arena *arena)
+{
+    sqlite3_bind_text(prepare(&get_node, "SELECT record FROM nodes WHERE name = ?"), 1, name, -1, SQLITE_STATIC);
+    return read_record(get_node, &node_record__descriptor, arena);
 }
 
 JobRecord *disk_read_job(uint32_t id, struct arena *arena)
 {
-    JobRecord *record = NULL;
-    if (find_row(&get_job, "SELECT record FROM jobs WHERE id = ?", id)) {
-        uint8_t *data = (uint8_t *)sqlite3_column_blob(get_job, 0);
-        ProtobufCBinaryData bytes = { (size_t)sqlite3_column_bytes(get_job, 0), data };
-        record = message_unpack(&job_record__descriptor, bytes, arena);
-    }
-    sqlite3_reset(get_job);
-    return record;
-}
-
-uint32_t disk_last_job(void)
-{
-    bool is_found = find_row(&get_last, "SELECT max(id) FROM jobs WHERE id > ?", 0);
-    uint32_t id = is_found ? (uint32_t)sqlite3_column_int64(get_last, 0) : 0;
-    sqlite3_reset(get_last);
-    return id;
+    JobRecord *record = disk_read_job_from(id, arena);
+    return record && record->id == id ? record : NULL;
 }

@@ -12,6 +12,8 @@ extern struct disk {
 /* An empty one. */
 void disk_begin(void);
 void disk_end(void);
-/* These read what has been committed, without the store's help. NULL if there is no such job. */
+/* These read what has been committed, without the store's help. NULL if there is none. */
 JobRecord *disk_read_job(uint32_t id, struct arena *arena);
-uint32_t disk_last_job(void);
+NodeRecord *disk_read_node(const char *name, struct arena *arena);
+/* The first with that id or a higher one. */
+JobRecord *disk_read_job_from(uint32_t id, struct arena *arena);

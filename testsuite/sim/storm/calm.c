@@ -1,6 +1,7 @@
 /* calm.c - the administrator only lifts what is plain to see, and nudges the scheduler in no other way. */
 #include "testsuite/sim/storm/calm.h"
 
+#include "ctld/model/depend.h"
 #include "ctld/model/node.h"
 #include "ctld/model/record.h"
 #include "ctld/sched/reason.h"
@@ -11,6 +12,7 @@
 #include "testsuite/sim/storm/commands.h"
 #include "testsuite/sim/storm/inspect.h"
 #include "testsuite/sim/storm/people.h"
+#include "testsuite/sim/storm/steward.h"
 
 #include <sys/param.h>
 
@@ -25,7 +27,7 @@ static void mend_nodes(const struct cluster *cluster)
         const struct node *node = cluster->nodes[i];
         struct machine *machine = machine_find(node->name);
         if (node->is_drained || (node->down && (node->is_linked || node->down == DOWN_CAUSE__DECREE)))
-            people_update_node(NODE_ACTION__RESUME, node->name);
+            steward_update_node(NODE_ACTION__RESUME, node->name);
         if (node_drains_itself(cluster, node) && machine->is_shrunk && machine->kind != MACHINE_CLOUD) {
             machine->is_shrunk = false;
             machine_restart_agent(machine, 0);
@@ -33,11 +35,20 @@ static void mend_nodes(const struct cluster *cluster)
     }
 }
 
+static void mend_partitions(const struct cluster *cluster)
+{
+    for (size_t i = 0; i < cluster->config->partition_count; i++)
+        if (cluster->partitions[i].config->state == PARTITION_DOWN)
+            steward_open_partition(cluster->partitions[i].config->name);
+}
+
 static void mend_jobs(const struct cluster *cluster)
 {
     for (const struct job *job = cluster->jobs; job; job = job->hh.next) {
         if (job->state == JOB_STATE__PENDING && job->hold)
             people_control_job(JOB_ACTION__RELEASE, job->id);
+        if (job->state == JOB_STATE__PENDING && job->wishes->outlives_dependency && depend_is_dead(job))
+            people_control_job(JOB_ACTION__CANCEL, job->id);
         if (job_is_suspended(job))
             people_control_job(JOB_ACTION__CONTINUE, job->id);
     }
@@ -74,6 +85,7 @@ static void on_round(void *unused)
     if (storm.server && storm.controller.stalled_until_ms <= now_ms) {
         inspect_stored();
         mend_nodes(storm.server->cluster);
+        mend_partitions(storm.server->cluster);
         mend_jobs(storm.server->cluster);
     }
     is_over = !unfinished;

@@ -105,7 +105,7 @@ static void on_step(void *self, Reply *reply, const struct error *err)
 
 static CreateStep *describe_step(const struct command *command, Resources *resources, bool leads)
 {
-    CreateStep *ask = message_new(&create_step__descriptor, &storm.arena);
+    CreateStep *ask = NEW(create_step);
     ask->job = command->within.job;
     ask->resources = resources;
     ask->origin = arena_strdup(&storm.arena, command->base->name);
@@ -130,7 +130,7 @@ static void ask_for_leading_step(struct command *command)
 void commands_start_step(struct host *host, uid_t uid, const RunName *within)
 {
     struct command *command = spawn("srun", host, uid, uid);
-    Resources *resources = message_new(&resources__descriptor, &storm.arena);
+    Resources *resources = NEW(resources);
     SET_UNLESS_0(resources, tasks, roll(3));
     command->within = *within;
     command->ask = describe_step(command, resources, false);
@@ -178,6 +178,7 @@ static void on_submitted(void *self, Reply *reply, const struct error *err)
     Watch watch = WATCH__INIT;
     if (reply)
         ledger_note_answer(command->order, watch.job = command->within.job = reply->job);
+    command->order->is_refused = !reply && err->code != ERR_UNREACHABLE;
     if (reply && !command->submit->has_script) {
         command->within.attempt = reply->jobs[0]->attempt;
         await(command, JOB_STATE__PENDING, on_allocation);

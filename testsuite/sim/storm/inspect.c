@@ -105,6 +105,8 @@ static void check_identity(uint32_t id, uint32_t gid, uint32_t family, uint32_t 
     const struct order *order = ledger_order_of(gid);
     uint32_t *known = &families[order - ledger.orders], other = order->id ? order->id : *known;
     ledger_check_id(id, order);
+    if (order->is_refused)
+        violated("refused job made: job %u is there, and its submission has failed", id);
     if (other && other != family)
         violated("one job for each token: one submission has made jobs %u and %u", other, family);
     *known = family;
@@ -157,11 +159,26 @@ static ProtobufCBinaryData pack_essence(JobRecord *record)
     return message_pack(record);
 }
 
+static void check_stored_node(const struct node *node)
+{
+    AUTO_ARENA struct arena arena = { 0 };
+    const NodeRecord *stored = disk_read_node(node->name, &arena);
+    const SupplyRecord *supply = &node->supply.record;
+    if (!stored || stored->down != node->down || stored->drained != node->is_drained ||
+        stored->left_ms != node->left_ms || stored->n_overrides != node->overrides.count ||
+        !same_string(stored->reason, node->reason) || !same_string(stored->line, node->line->dynamic_line) ||
+        !same_string(stored->report ? stored->report->boot_id : NULL, node->report ? node->report->boot_id : NULL) ||
+        (stored->supply && (stored->supply->power != supply->power || stored->supply->has_order != supply->has_order)))
+        violated("change not stored: node %s is not as the disk has it", node->name);
+}
+
 void inspect_stored(void)
 {
     const struct server *server = storm.server;
     if (record_any_changed(server->cluster) || !threads_are_idle(server->disk) || journal_failure(server->journal))
         return;
+    for (size_t i = 0; i < server->cluster->config->node_count; i++)
+        check_stored_node(server->cluster->nodes[i]);
     for (const struct job *job = server->cluster->jobs; job; job = job->hh.next) {
         AUTO_ARENA struct arena arena = { 0 };
         JobRecord *stored = disk_read_job(job->id, &arena), *live = record_of_job(job, &arena);
@@ -182,11 +199,9 @@ void inspect_stored(void)
 void inspect_end(void)
 {
     uint32_t families[MAX_ORDERS] = { 0 }, elements[MAX_ORDERS] = { 0 };
-    for (uint32_t id = 1, last = disk_last_job(); id <= last; id++) {
-        AUTO_ARENA struct arena arena = { 0 };
-        const JobRecord *job = disk_read_job(id, &arena);
-        if (!job)
-            continue;
+    const JobRecord *job;
+    for (uint32_t id = 1; (job = disk_read_job_from(id, &storm.arena)); id++) {
+        id = job->id;
         check_identity(id, job->gid, job->array ? job->array : job->het ? job->het->id : id, families);
         if (!has_ended(job->state))
             violated("acknowledged job missing: job %u has left memory, and has not ended", id);

@@ -4,7 +4,7 @@
 void inspect_begin(void);
 /* After each of its events. */
 void inspect_step(void);
-/* If it has nothing left to commit, a restart would forget nothing of any job. */
+/* If it has nothing left to commit, a restart would forget nothing of any job or node. */
 void inspect_stored(void);
 /* Once all has ended. */
 void inspect_end(void);

@@ -11,6 +11,7 @@ struct order {
     uint32_t id;   /* as acknowledged, or 0 */
     uint32_t size; /* its elements or components, or 1 */
     bool is_array;
+    bool is_refused;
     bool is_cancelled;  /* and the controller has said so */
     bool may_run_again; /* someone has asked for a requeue */
 };

@@ -10,7 +10,7 @@ static const char fixed[] = "AuthType=auth/local\nStateSaveLocation=" FOLDER "\n
                             "PartitionName=main Nodes=ALL Default=YES\n";
 
 static const char cloud[] = "ResumeProgram=/resume\nSuspendProgram=/suspend\nResumeFailProgram=/resume-fail\n"
-                            "SuspendTime=4\nResumeTimeout=10\nSuspendTimeout=3\nResumeBackoff=2\nResumeBackoffMax=8\n"
+                            "ResumeTimeout=10\nResumeBackoff=2\nResumeBackoffMax=8\n"
                             "NodeName=c[1-2] State=CLOUD CPUs=4 RealMemory=4000 Zone=east Features=cloud\n"
                             "NodeName=c3 State=CLOUD CPUs=4 RealMemory=4000 Zone=west Weight=2 Features=cloud\n";
 
@@ -33,6 +33,9 @@ static const struct {
     { { "MinJobAge=2", "MinJobAge=2", "MinJobAge=10", "MinJobAge=0" } },
     { { "Licenses=lic:2", "Licenses=lic:2", "Licenses=lic:2", "Licenses=lic:1" } },
     { { "", "", "SchedulerType=sched/builtin", "PriorityType=priority/multifactor\nPriorityWeightJobSize=100" } },
+    { { "SuspendTime=4", "SuspendTime=4", "SuspendTime=1", "SuspendTime=8\nResumeRate=2" } },
+    { { "SuspendTimeout=3", "SuspendTimeout=3", "SuspendTimeout=3", "SuspendTimeout=1" } },
+    { { "", "", "", "EnforcePartLimits=NO" } },
     { { "", "", "", "Prolog=/prolog" } },
     { { "", "", "", "Epilog=/epilog" } },
     { { "", "", "", "PrologSlurmctld=/prolog" } },
@@ -56,7 +59,7 @@ static void write_file(void)
 
 void lines_begin(void)
 {
-    lines.has_cloud = one_in(3);
+    lines = (struct lines){ .has_cloud = one_in(3) };
     lines.has_dynamic = one_in(3);
     for (size_t i = 0; i < COUNT_OF(choices); i++)
         chosen[i] = ONE_OF(choices[i].lines);

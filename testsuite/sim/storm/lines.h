@@ -5,6 +5,7 @@
 
 extern struct lines {
     bool has_cloud, has_dynamic;
+    bool has_reservation; /* one has been asked for */
 } lines;
 
 /* These two write the file. The second changes one thing in it. */

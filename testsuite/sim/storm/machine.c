@@ -16,23 +16,18 @@ enum { BOOT_MS = 3000 };
 
 struct machine machines[MACHINE_COUNT];
 
-static char *keep(char *text)
-{
-    return arena_take(&storm.arena, text);
-}
-
 static Report *describe(const struct machine *machine)
 {
-    Report *report = message_new(&report__descriptor, &storm.arena);
-    Hardware *hardware = report->hardware = message_new(&hardware__descriptor, &storm.arena);
+    Report *report = NEW(report);
+    Hardware *hardware = report->hardware = NEW(hardware);
     uint32_t divisor = machine->is_shrunk ? 2 : 1;
     hardware->cpus = hardware->cores_per_socket = MACHINE_CPUS / divisor;
     hardware->sockets = hardware->threads_per_core = 1;
     hardware->memory_mib = MACHINE_MEMORY_MIB / divisor;
-    hardware->gres = machine->has_gpus ? keep(xasprintf("gpu:%u", MACHINE_GPUS / divisor)) : NULL;
+    hardware->gres = machine->has_gpus ? FORMAT("gpu:%u", MACHINE_GPUS / divisor) : NULL;
     SET(hardware, knows_gres, true);
-    report->boot_id = keep(xasprintf("boot%u", machine->boots));
-    report->spool_id = keep(xasprintf("spool%u", machine->spools));
+    report->boot_id = FORMAT("boot%u", machine->boots);
+    report->spool_id = FORMAT("spool%u", machine->spools);
     report->started_ms = clock_wall_ms();
     report->version = "0";
     return report;

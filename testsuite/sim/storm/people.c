@@ -4,14 +4,12 @@
 #include "cli/request.h"
 #include "testsuite/sim/storm/commands.h"
 #include "testsuite/sim/storm/lines.h"
+#include "testsuite/sim/storm/steward.h"
 
 #include <signal.h>
 #include <sys/param.h>
 
-enum { FIRST_USER = 1000, USERS = 2, RECENT_ORDERS = 6, MAX_ELEMENTS = 5 };
-
-#define NEW(descriptor) message_new(&descriptor##__descriptor, &storm.arena)
-#define FORMAT(...) ((char *)arena_take(&storm.arena, xasprintf(__VA_ARGS__)))
+enum { RECENT_ORDERS = 6, MAX_ELEMENTS = 5 };
 
 /* One of the latest that has an id, or NULL. */
 static struct order *some_order(void)
@@ -38,8 +36,20 @@ static char *some_dependency(void)
 static Submit *some_component(void)
 {
     static const struct cli_syntax syntax = { .program = "sbatch", .tables = { { request_option_rows } } };
-    static const char *const sizes[] = { "",    "",          "-c2",         "-c4",        "-N2",          "-N3",
-                                         "-n5", "-N1-3 -n3", "--exclusive", "--mem=3000", "--gres=gpu:1", "--gpus=2" };
+    static const char *const sizes[] = { "",
+                                         "",
+                                         "-c2",
+                                         "-c4",
+                                         "-N2",
+                                         "-N3",
+                                         "-n5",
+                                         "-N1-3 -n3",
+                                         "--exclusive",
+                                         "--mem=3000",
+                                         "--gres=gpu:1",
+                                         "--gpus=2",
+                                         "-n2 --gpus-per-task=1",
+                                         "--mem=0" };
     static const char *const extras[] = { "",
                                           "",
                                           "",
@@ -56,7 +66,11 @@ static Submit *some_component(void)
                                           "-wn2",
                                           "-xn1",
                                           "--begin=now+5",
-                                          "--nice=9" };
+                                          "--nice=9",
+                                          "--prefer=fast",
+                                          "-t2 --time-min=1",
+                                          "-t1 --deadline=now+70",
+                                          "-t1 --signal=B:USR1@58" };
     struct request_options options = REQUEST_OPTIONS_INIT;
     AUTO_STRINGS struct strings words = { 0 };
     struct error err;
@@ -66,6 +80,8 @@ static Submit *some_component(void)
         strings_add(&words, "-Ccloud");
     else if (lines.has_dynamic && one_in(4))
         strings_add(&words, one_in(2) ? "-Cspot" : "-wd1");
+    else if (lines.has_reservation && one_in(3))
+        strings_add(&words, "--reservation=" RESERVATION);
     else
         strings_split(&words, ONE_OF(extras), " ");
     Submit *submit = options_parse(&syntax, (int)words.count, words.items, &options, &err) < 0
@@ -93,6 +109,10 @@ void people_submit(void)
         SET_UNLESS_0(submit, hold, one_in(12));
     }
     submit->dependency = one_in(4) ? some_dependency() : NULL;
+    if (submit->dependency && submit->has_script && one_in(4)) {
+        submit->wishes = submit->wishes ? submit->wishes : NEW(wishes);
+        SET(submit->wishes, outlives_dependency, true);
+    }
     if (submit->has_script && one_in(5)) {
         order->is_array = true;
         order->size += roll(MAX_ELEMENTS);
@@ -196,35 +216,4 @@ void people_look(void)
     };
     size_t row = roll(COUNT_OF(requests));
     commands_ask(FIRST_USER, requests[row].kind, requests[row].body, NULL);
-}
-
-void people_update_node(NodeAction action, const char *name)
-{
-    UpdateNodes *request = NEW(update_nodes);
-    request->names = arena_strdup(&storm.arena, name);
-    request->action = action;
-    request->reason = action == NODE_ACTION__DRAIN || action == NODE_ACTION__DOWN ? "for a test" : NULL;
-    storm.has_harmed |= action == NODE_ACTION__DOWN || action == NODE_ACTION__POWER_DOWN_FORCE;
-    commands_ask(0, REQUEST__BODY_UPDATE_NODES, request, NULL);
-}
-
-void people_administer(void)
-{
-    static const NodeAction states[] = { NODE_ACTION__DRAIN, NODE_ACTION__DOWN, NODE_ACTION__RESUME,
-                                         NODE_ACTION__RESUME };
-    static const NodeAction powers[] = { NODE_ACTION__POWER_UP, NODE_ACTION__POWER_DOWN, NODE_ACTION__POWER_DOWN_ASAP,
-                                         NODE_ACTION__POWER_DOWN_FORCE };
-    const struct machine *machine = &ONE_OF(machines);
-    ListNodes *deletion = NEW(list_nodes);
-    CreateNodes *creation = NEW(create_nodes);
-    deletion->names = creation->names = (char *)machine->name;
-    creation->line = "CPUs=4 RealMemory=4000 Features=spot";
-    if (machine->kind == MACHINE_CLOUD && !one_in(4))
-        people_update_node(ONE_OF(powers), machine->name);
-    else if (machine->kind != MACHINE_DYNAMIC || !lines.has_dynamic || one_in(3))
-        people_update_node(ONE_OF(states), machine->name);
-    else if (one_in(2))
-        commands_ask(0, REQUEST__BODY_DELETE_NODES, deletion, NULL);
-    else
-        commands_ask(0, REQUEST__BODY_CREATE_NODES, creation, NULL);
 }

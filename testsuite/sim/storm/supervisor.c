@@ -13,7 +13,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { SRUN_ARRIVAL_MS = 60000, SCRIPT_MS = 1000, WORK_MS = 6000, LONG_WORK_MS = 70000 };
+enum { SRUN_ARRIVAL_MS = 60000, SCRIPT_MS = 1000 };
 enum { FIRST_FD = 1 << 30 }; /* the agent closes these, so no file must have one */
 
 struct supervisor *supervisors;
@@ -50,7 +50,7 @@ static void on_end(evutil_socket_t fd, short what, void *self)
 
 static void start_tasks(struct supervisor *supervisor)
 {
-    int64_t work_ms = is_site_script(supervisor) ? some_ms(SCRIPT_MS) : one_in(100) ? LONG_WORK_MS : roll(WORK_MS);
+    int64_t work_ms = is_site_script(supervisor) ? some_ms(SCRIPT_MS) : roll(storm.work_ms);
     supervisor->has_started = true;
     supervisor->exit.code = !is_site_script(supervisor) && one_in(5) ? 1 + roll(3) : 0;
     if (is_site_script(supervisor) && storm.programs_fail && one_in(10)) {
@@ -59,7 +59,11 @@ static void start_tasks(struct supervisor *supervisor)
         supervisor->status.outcome = RUN_OUTCOME__UNSTARTED;
         supervisor->status.trouble = "the script has failed";
     }
-    work_ms >>= work_ms == LONG_WORK_MS ? 0 : roll(4);
+    if (!is_site_script(supervisor) && one_in(50)) {
+        supervisor->status.excess = NEW(excess);
+        supervisor->status.excess->is_jobs = one_in(2);
+    }
+    work_ms >>= roll(4);
     if (supervisor->left_ms < 0)
         timer_start(supervisor->timer, work_ms);
     else
@@ -73,6 +77,8 @@ static void stop(struct supervisor *supervisor, RunOutcome outcome, int signal)
     if (!supervisor->is_stopping)
         supervisor->status.outcome = outcome;
     supervisor->is_stopping = true;
+    supervisor->status.excess = NULL;
+    supervisor->status.stuck = storm.programs_fail && one_in(20) ? "a process" : NULL;
     supervisor->exit.code = 0;
     supervisor->exit.signal = (uint32_t)signal;
     timer_start(supervisor->timer, signal == SIGKILL ? 0 : some_ms(supervisor->launch->kill_wait_ms));
@@ -86,7 +92,7 @@ static void set_suspended(struct supervisor *supervisor, bool is_suspended)
         event_del(supervisor->timer);
     else
         timer_start(supervisor->timer, supervisor->has_started ? supervisor->left_ms : SRUN_ARRIVAL_MS);
-    supervisor->left_ms = is_suspended ? some_ms(WORK_MS) : -1;
+    supervisor->left_ms = is_suspended ? some_ms(storm.work_ms) : -1;
 }
 
 static void obey(struct supervisor *supervisor, const Order *order)

@@ -9,6 +9,7 @@
 #include "testsuite/sim/storm/controller.h"
 #include "testsuite/sim/storm/lines.h"
 #include "testsuite/sim/storm/people.h"
+#include "testsuite/sim/storm/steward.h"
 
 #include <sys/param.h>
 
@@ -140,9 +141,14 @@ static void kill_supervisor(struct machine *unused)
     supervisors_kill_one();
 }
 
-static void administer(struct machine *unused)
+static void change_node(struct machine *unused)
 {
-    people_administer();
+    steward_change_node();
+}
+
+static void change_policy(struct machine *unused)
+{
+    steward_change_policy();
 }
 
 static const struct fault {
@@ -163,7 +169,8 @@ static const struct fault {
     { "agent killed", restart_agent, 3 },
     { "agent stalled", stall_agent, 1 },
     { "node cut off", cut_off, 2 },
-    { "node changed by an administrator", administer, 4 },
+    { "node changed by an administrator", change_node, 4 },
+    { "partition, limit or reservation changed", change_policy, 3 },
     { "agent doomed to die before a fork", doom_agent, 1, true },
     { "node rebooted", reboot, 2, true },
     { "node resized", resize, 1, true },
@@ -208,6 +215,7 @@ void weather_begin(void)
     storm.has_harmed = !is_gentle;
     storm.programs_fail = !is_gentle && one_in(2);
     network_slowness = !is_gentle && one_in(2) ? 10 : 0;
+    storm.work_ms = one_in(6) ? PAST_PATIENCE_MS : 2 * BRIEF_MS;
     threads_slowness_ms = one_in(2) ? 4 : 100;
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         weights[i] = one_in(2) && !(is_gentle && faults[i].harms) ? faults[i].weight : 0;
