@@ -140,8 +140,9 @@ static void tell_jobs(struct cluster *cluster, const uint32_t *ids, size_t count
 void power_ask(struct cluster *cluster, const struct levy *levy)
 {
     struct summons *summons = xcalloc(1, sizeof *summons);
-    *summons = (struct summons){ fold(levy->nodes, levy->count),
-                                 xmemdup(levy->jobs, levy->job_count * sizeof *levy->jobs), levy->job_count };
+    summons->nodes = fold(levy->nodes, levy->count);
+    for (size_t i = 0; i < levy->job_count; i++) /* power_answer() pushes more */
+        ARRAY_PUSH(summons->jobs, summons->job_count, levy->jobs[i]);
     LL_PREPEND(cluster->supplying.open, summons);
     for (size_t i = 0; i < levy->count; i++) {
         levy->nodes[i]->supply.record.has_order = false;
