@@ -289,14 +289,19 @@ void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count
     order(cluster, EFFECT_POWER_DOWN, nodes, count);
 }
 
+/* A link proves nothing, as a machine that is switched off need not close it. */
+void power_note_word(struct cluster *cluster, struct node *node)
+{
+    const struct supply *supply = &node->supply;
+    if (supply->record.power != POWER__POWERING_DOWN || supply->is_in_call ||
+        cluster->now.service_ms < deadline_after(supply->record.since_ms, power_times(cluster, node).suspend_timeout_s))
+        return;
+    cluster_log(cluster, LEVEL_WARNING, "node %s is still up after SuspendTimeout, and takes jobs again", node->name);
+    enter(cluster, node, POWER__POWERED_UP);
+}
+
 void power_finish_stop(struct cluster *cluster, struct node *node)
 {
-    if (node->is_linked) {
-        cluster_log(cluster, LEVEL_WARNING, "node %s is still up after SuspendTimeout, and takes jobs again",
-                    node->name);
-        enter(cluster, node, POWER__POWERED_UP);
-        return;
-    }
     /* It counts at its full size again, and would be started for the same job at once. */
     AUTO_FREE char *shortfall =
         node->sizing.is_undersized || node->equipment.shortfall ? node_reason(cluster, node) : NULL;

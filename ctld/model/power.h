@@ -38,7 +38,9 @@ void power_end_call(struct cluster *cluster, const char *nodes);
 void power_give_up(struct cluster *cluster, const struct levy *levy);
 /* Has SuspendProgram called. The nodes are idle, and of any pools. */
 void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count);
-/* SuspendTimeout has passed. */
+/* Its agent has said something. After SuspendTimeout, that shows that the machine has not been stopped. */
+void power_note_word(struct cluster *cluster, struct node *node);
+/* SuspendTimeout has passed, and its agent has gone. */
 void power_finish_stop(struct cluster *cluster, struct node *node);
 /* After a restart, SuspendProgram is called again for each node that is being stopped. ResumeProgram never is. */
 void power_resume(struct cluster *cluster);

@@ -188,7 +188,7 @@ static void look_at(struct cluster *cluster, struct node *node, struct chores *c
         if (is_ready && (node->supply.is_wanted || record->has_order))
             ARRAY_PUSH(chores->to_ask.items, chores->to_ask.count, node);
     } else if (record->power == POWER__POWERING_DOWN) {
-        if (has_come(cluster, deadline_after(record->since_ms, times.suspend_timeout_s)))
+        if (has_come(cluster, deadline_after(record->since_ms, times.suspend_timeout_s)) && !node->is_linked)
             power_finish_stop(cluster, node);
     } else if (power_is_coming(node) ? record->has_order : is_to_stop(cluster, node, chores->spared)) {
         ARRAY_PUSH(chores->to_stop.items, chores->to_stop.count, node);

@@ -3,6 +3,7 @@
 
 #include "common/base/loop.h"
 #include "ctld/model/node.h"
+#include "ctld/model/power.h"
 #include "ctld/model/reconcile.h"
 #include "ctld/model/roster.h"
 #include "ctld/server/health.h"
@@ -170,8 +171,12 @@ void agents_enlist(struct call *call)
 
 void agents_heard(struct link *link)
 {
+    struct cluster *cluster = link->server->cluster;
+    struct node *node = cluster->supplying.node_count ? cluster_find_node(cluster, link->node) : NULL;
     struct call *rival = take_rival(link);
-    link->heard_ms = link->server->cluster->now.service_ms;
+    link->heard_ms = cluster->now.service_ms;
+    if (node)
+        power_note_word(cluster, node);
     if (rival)
         refuse_rival(link, rival);
 }

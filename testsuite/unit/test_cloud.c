@@ -373,8 +373,43 @@ START_TEST(each_component_of_a_heterogeneous_job_gets_nodes_of_its_own)
 }
 END_TEST
 
+START_TEST(a_stopped_node_takes_jobs_again_only_if_its_agent_speaks_after_suspend_timeout)
+{
+    const bool speaks = _i;
+    start(CLOUD "NodeName=e1\n");
+    boot("e1");
+    update_node("e1", NODE_ACTION__POWER_DOWN);
+    submit("");
+    pass_time(30 * SECOND - 1);
+    power_note_word(world.cluster, node("e1"));
+    pass_time(1);
+    ck_assert_uint_eq(job(1)->state, JOB_STATE__PENDING);
+    if (speaks)
+        power_note_word(world.cluster, node("e1"));
+    else
+        disconnect("e1");
+    settle();
+    ck_assert_str_eq(state_of(1), speaks ? "RUNNING None" : "PENDING PowerUpNode");
+}
+END_TEST
+
+START_TEST(an_element_that_has_started_before_the_answer_hears_of_it_too)
+{
+    start(CLOUD "NodeName=e1 CPUs=8\n");
+    submit("hold a=1-2");
+    submit("hold");
+    submit("hold");
+    control(JOB_ACTION__RELEASE, "1 2 3", "");
+    enlist("e1", 8, 4000);
+    answer("e1", STARTED);
+    ck_assert_str_eq(explain("1_1")->provisions[0]->result, "started");
+}
+END_TEST
+
 void cloud_cases(TCase *cases)
 {
+    tcase_add_test(cases, an_element_that_has_started_before_the_answer_hears_of_it_too);
+    tcase_add_loop_test(cases, a_stopped_node_takes_jobs_again_only_if_its_agent_speaks_after_suspend_timeout, 0, 2);
     add_table_test(cases, each_component_of_a_heterogeneous_job_gets_nodes_of_its_own, parties);
     tcase_add_test(cases, no_call_is_ordered_for_a_node_until_its_last_has_ended);
     tcase_add_test(cases, running_nodes_are_used_first_and_only_as_many_are_started_as_are_needed);
