@@ -109,24 +109,34 @@ void call_send_part(struct call *call)
     call->reply = (Reply)REPLY__INIT;
 }
 
+/* Returns whether the request has a token, under which the answer is now kept in memory. */
+static bool keep_answer(const struct call *call, ProtobufCBinaryData sent, struct receipt *receipt)
+{
+    *receipt = (struct receipt){ .expires_ms = call->server->cluster->now.service_ms + RECEIPT_LIFE_MS, .reply = sent };
+    if (!receipt_key_of(call, &receipt->key))
+        return false;
+    receipts_add(call->server->receipts, receipt);
+    return true;
+}
+
 void call_succeed(struct call *call)
 {
-    struct server *server = call->server;
     AUTO_BYTES ProtobufCBinaryData sent = send_reply(call);
-    struct receipt receipt = { .expires_ms = server->cluster->now.service_ms + RECEIPT_LIFE_MS, .reply = sent };
-    if (receipt_key_of(call, &receipt.key)) {
-        receipts_add(server->receipts, &receipt);
-        journal_add_receipt(server->journal, &receipt);
-    }
+    struct receipt receipt;
+    if (keep_answer(call, sent, &receipt))
+        journal_add_receipt(call->server->journal, &receipt);
     call_end(call);
 }
 
+/* An earlier copy of the request may still come, on a link that its sender has given up, and must not succeed. No link
+ * outlives this process, so that needs no disk. */
 void call_fail(struct call *call, struct error *err)
 {
     Failure failure = failure_of_error(err);
     call->reply = (Reply)REPLY__INIT;
     call->reply.failure = &failure;
     AUTO_BYTES ProtobufCBinaryData sent = send_reply(call);
+    keep_answer(call, sent, &(struct receipt){ 0 });
     call_end(call);
 }
 
