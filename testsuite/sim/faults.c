@@ -7,6 +7,7 @@
 #include "testsuite/sim/storm/storm.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -115,6 +116,7 @@ int main(int argc, char **argv)
         perror("faults");
         return EXIT_FAILURE;
     }
+    mallopt(M_TRIM_THRESHOLD, 64 << 20); /* each run would give its heap back, and ask for it again */
     clearenv();
     setenv("TZ", "UTC0", true);
     sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);

@@ -2,6 +2,7 @@
 #include "testsuite/sim/fake/disk.h"
 
 #include "ctld/store/database.h"
+#include "ctld/store/store.h"
 #include "testsuite/sim/fake/chance.h"
 #include "testsuite/sim/fake/loop.h"
 
@@ -12,6 +13,8 @@ static sqlite3_stmt *get_job, *get_node;
 /* Anything but 0 makes SQLite roll back. */
 static int on_commit(void *unused)
 {
+    if (!running)
+        return 0;
     if (running->is_dead || disk.refuses_until_ms > now_ms)
         return 1;
     tally("commits");
@@ -31,11 +34,30 @@ int fake_sqlite3_open_v2(const char *path, sqlite3 **handle, int flags, const ch
     return rc;
 }
 
-void disk_begin(void)
+static void copy_database(sqlite3 *to, sqlite3 *from)
 {
+    sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, "main");
+    if (!backup || sqlite3_backup_step(backup, -1) != SQLITE_DONE || sqlite3_backup_finish(backup) != SQLITE_OK)
+        violated("setup: %s", sqlite3_errmsg(to));
+}
+
+/* The schema is made once, as that would be a tenth of each run. */
+void disk_begin(const char *folder)
+{
+    static sqlite3 *blank;
+    struct error err;
     disk = (struct disk){ 0 };
     if (real_sqlite3_open_v2("/state", &keeper, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, "memdb") != SQLITE_OK)
         violated("setup: %s", sqlite3_errmsg(keeper));
+    if (blank) {
+        copy_database(keeper, blank);
+        return;
+    }
+    struct store *store = store_open(folder, &err);
+    if (!store || sqlite3_open(":memory:", &blank) != SQLITE_OK)
+        violated("setup: %s", store ? sqlite3_errmsg(blank) : err.text);
+    store_close(store);
+    copy_database(blank, keeper);
 }
 
 void disk_end(void)

@@ -10,7 +10,7 @@ extern struct disk {
 } disk;
 
 /* An empty one. */
-void disk_begin(void);
+void disk_begin(const char *folder);
 void disk_end(void);
 /* These read what has been committed, without the store's help. NULL if there is none. */
 JobRecord *disk_read_job(uint32_t id, struct arena *arena);

@@ -77,7 +77,8 @@ static void discard(struct channel *channel, struct parcel *parcel)
 static void sever(struct channel *channel, bool is_abrupt, int64_t notice_ms)
 {
     for (struct parcel *last; channel->inbox && (last = channel->inbox->prev)->kind == PARCEL_MESSAGE;) {
-        if (is_abrupt ? one_in(2) : last->sent_ms < now_ms)
+        bool is_stuck = channel->far_host->is_off && channel->far_host->cut_until_ms > now_ms;
+        if (!is_stuck && (is_abrupt ? one_in(2) : last->sent_ms < now_ms))
             break;
         tally("messages lost");
         discard(channel, last);

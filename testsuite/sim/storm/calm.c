@@ -42,12 +42,23 @@ static void mend_partitions(const struct cluster *cluster)
             steward_open_partition(cluster->partitions[i].config->name);
 }
 
+static bool is_endless(const struct job *job)
+{
+    for (const struct supervisor *each = supervisors; each; each = each->next)
+        if (each->is_alive && each->is_endless && each->launch->run->job == job->id &&
+            each->launch->run->attempt == job->attempt)
+            return true;
+    return false;
+}
+
 static void mend_jobs(const struct cluster *cluster)
 {
     for (const struct job *job = cluster->jobs; job; job = job->hh.next) {
         if (job->state == JOB_STATE__PENDING && job->hold)
             people_control_job(JOB_ACTION__RELEASE, job->id);
         if (job->state == JOB_STATE__PENDING && job->wishes->outlives_dependency && depend_is_dead(job))
+            people_control_job(JOB_ACTION__CANCEL, job->id);
+        if (job->state == JOB_STATE__RUNNING && is_endless(job))
             people_control_job(JOB_ACTION__CANCEL, job->id);
         if (job_is_suspended(job))
             people_control_job(JOB_ACTION__CONTINUE, job->id);

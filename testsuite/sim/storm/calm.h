@@ -1,7 +1,7 @@
 /*
- * calm.h - the faults stop, and whatever a job may rightly wait for comes true: machines return, the clock catches up,
- * and an administrator lifts holds, suspensions and drains, opens partitions, and cancels what has asked to outlive
- * its dependency. Then every job and command has to end.
+ * calm.h - the faults stop, and whatever a job may rightly wait for comes true. Machines return and the clock catches
+ * up. An administrator lifts holds, suspensions and drains, opens partitions, and cancels the scripts that never end
+ * and the jobs that have asked to outlive their dependency. Then every job and command has to end.
  */
 #pragma once
 

@@ -32,7 +32,7 @@ static const struct {
     { { "ReturnToService=0", "ReturnToService=1", "ReturnToService=1", "ReturnToService=2" } },
     { { "MinJobAge=2", "MinJobAge=2", "MinJobAge=10", "MinJobAge=0" } },
     { { "Licenses=lic:2", "Licenses=lic:2", "Licenses=lic:2", "Licenses=lic:1" } },
-    { { "", "", "SchedulerType=sched/builtin", "PriorityType=priority/multifactor\nPriorityWeightJobSize=100" } },
+    { { "", "", "SchedulerType=sched/builtin", "PriorityType=priority/multifactor\nPriorityWeightFairshare=100" } },
     { { "SuspendTime=4", "SuspendTime=4", "SuspendTime=1", "SuspendTime=8\nResumeRate=2" } },
     { { "SuspendTimeout=3", "SuspendTimeout=3", "SuspendTimeout=3", "SuspendTimeout=1" } },
     { { "", "", "", "EnforcePartLimits=NO" } },
@@ -52,7 +52,8 @@ static void write_file(void)
     for (size_t i = 0; i < COUNT_OF(chosen); i++)
         text_add_item(&text, "\n", chosen[i]);
     trace("configuration: %s", text.data);
-    text_printf(&text, "\n%s%s", lines.has_cloud ? cloud : "", fixed);
+    text_printf(&text, "\n%s%s%s", lines.has_cloud ? cloud : "",
+                lines.has_accounts ? "AccountingStorageEnforce=limits\n" : "", fixed);
     if (file_replace(CONFIG_PATH, text.data, text.length, 0600, &err) < 0)
         violated("setup: %s", err.text);
 }
@@ -61,6 +62,7 @@ void lines_begin(void)
 {
     lines = (struct lines){ .has_cloud = one_in(3) };
     lines.has_dynamic = one_in(3);
+    lines.has_accounts = one_in(4);
     for (size_t i = 0; i < COUNT_OF(choices); i++)
         chosen[i] = ONE_OF(choices[i].lines);
     write_file();

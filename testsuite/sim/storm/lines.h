@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 extern struct lines {
-    bool has_cloud, has_dynamic;
+    bool has_cloud, has_dynamic, has_accounts;
     bool has_reservation; /* one has been asked for */
 } lines;
 

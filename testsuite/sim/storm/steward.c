@@ -88,6 +88,22 @@ static void change_partition(void)
     update_partition(one_in(3) ? "main" : "short", setting[0], setting[1]);
 }
 
+void steward_enrol(void)
+{
+    ChangeRules *request = NEW(change_rules);
+    request->action = RULE_ACTION__ADD_RULE;
+    request->settings = NEW(rule_settings);
+    request->targets = arena_alloc(&storm.arena, request->n_targets = USERS, sizeof(RuleRecord *));
+    for (uint32_t i = 0; i < USERS; i++) {
+        request->targets[i] = NEW(rule_record);
+        AssociationRecord *user = request->targets[i]->association = NEW(association_record);
+        user->account = "root";
+        user->user = FORMAT("user%u", FIRST_USER + i);
+        SET(user, uid, FIRST_USER + i);
+    }
+    commands_ask(0, REQUEST__BODY_CHANGE_RULES, request, NULL);
+}
+
 static void change_limit(void)
 {
     static const struct {
@@ -140,6 +156,6 @@ static void reserve(void)
 
 void steward_change_policy(void)
 {
-    static void (*const changes[])(void) = { change_partition, change_limit, reserve };
-    ONE_OF(changes)();
+    static void (*const changes[])(void) = { change_partition, reserve };
+    (lines.has_accounts && one_in(2) ? change_limit : ONE_OF(changes))();
 }

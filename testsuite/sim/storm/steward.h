@@ -9,5 +9,7 @@
 void steward_change_node(void);
 void steward_change_policy(void);
 
+/* Puts the users into an account. */
+void steward_enrol(void);
 void steward_update_node(NodeAction action, const char *name);
 void steward_open_partition(const char *name);

@@ -21,7 +21,7 @@ static void begin(uint64_t seed)
     storm = (struct storm){ .head.address = "head", .login.address = "login", .fate = { "", &storm.head } };
     chance_begin(seed);
     loop_begin();
-    disk_begin();
+    disk_begin(FOLDER);
     ledger_begin();
     inspect_begin();
     lines_begin();

@@ -13,7 +13,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { SRUN_ARRIVAL_MS = 60000, SCRIPT_MS = 1000 };
+enum { SRUN_ARRIVAL_MS = 60000, SCRIPT_MS = 1000, ENDLESS_MS = 1000000000 };
 enum { FIRST_FD = 1 << 30 }; /* the agent closes these, so no file must have one */
 
 struct supervisor *supervisors;
@@ -64,6 +64,8 @@ static void start_tasks(struct supervisor *supervisor)
         supervisor->status.excess->is_jobs = one_in(2);
     }
     work_ms >>= roll(4);
+    supervisor->is_endless = supervisor->launch->run->step == STEP_BATCH && !storm.is_calm && one_in(8);
+    work_ms = supervisor->is_endless ? ENDLESS_MS : work_ms;
     if (supervisor->left_ms < 0)
         timer_start(supervisor->timer, work_ms);
     else
@@ -92,7 +94,7 @@ static void set_suspended(struct supervisor *supervisor, bool is_suspended)
         event_del(supervisor->timer);
     else
         timer_start(supervisor->timer, supervisor->has_started ? supervisor->left_ms : SRUN_ARRIVAL_MS);
-    supervisor->left_ms = is_suspended ? some_ms(storm.work_ms) : -1;
+    supervisor->left_ms = !is_suspended ? -1 : supervisor->is_endless ? ENDLESS_MS : some_ms(storm.work_ms);
 }
 
 static void obey(struct supervisor *supervisor, const Order *order)

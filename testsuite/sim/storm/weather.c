@@ -219,6 +219,8 @@ void weather_begin(void)
     threads_slowness_ms = one_in(2) ? 4 : 100;
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         weights[i] = one_in(2) && !(is_gentle && faults[i].harms) ? faults[i].weight : 0;
+    if (lines.has_accounts)
+        steward_enrol();
     turns_left = TURNS / 2 + roll(TURNS);
     loop_call(&storm.fate, some_ms(PAUSE_MS), on_turn, NULL);
 }
