@@ -47,6 +47,10 @@ static int read_daemon_parameter(const struct word *word, struct error *err)
 {
     if (is(word, "node_reg_mem_percent"))
         return parse_u32(word->value ? word->value : "", 1, 100, &word->config->min_memory_percent, err);
+    if (is(word, "idle_on_node_suspend") && strcmp(word->key, "SlurmctldParameters") == 0) {
+        word->config->idles_on_suspend = true;
+        return 0;
+    }
     if (!is(word, "config_overrides") || strcmp(word->key, "SlurmdParameters") != 0)
         return pass_over(word, err);
     word->config->size_rule = SIZE_AS_CONFIGURED;
@@ -162,6 +166,31 @@ static int read_health_state(const struct word *word, struct error *err)
     return warn(word, "it names no state of a node");
 }
 
+/* Sites also write them without the s. */
+static int read_secret(const struct word *word, struct error *err)
+{
+    static const struct choice secrets[] = {
+        { "accounts", SECRET_ACCOUNTS },
+        { "all", UINT32_MAX },
+        { "cloud" },
+        { "events" },
+        { "jobs", SECRET_JOBS },
+        { "nodes", SECRET_NODES },
+        { "none" },
+        { "partitions", SECRET_PARTITIONS },
+        { "reservations", SECRET_RESERVATIONS },
+        { "usage", SECRET_USERS },
+        { "users", SECRET_USERS },
+    };
+    for (const struct choice *each = secrets; each < secrets + COUNT_OF(secrets); each++) {
+        if (is(word, each->word) || is(word, briefly("%.*s", (int)strlen(each->word) - 1, each->word).text)) {
+            word->config->secrets |= each->value;
+            return 0;
+        }
+    }
+    return warn(word, "it names nothing that can be hidden");
+}
+
 static int read_controller_host(const struct word *word, struct error *err)
 {
     struct config *config = word->config;
@@ -208,6 +237,7 @@ static const struct structure {
     { "JobAcctGatherParams", read_gather_parameter },
     { "JobSubmitPlugins", read_submit_plugin },
     { "Licenses", .read_whole = read_licenses },
+    { "PrivateData", read_secret },
     { "ProctrackType", read_tracking, .is_for_all = true },
     { "PropagateResourceLimits", check_limit },
     { "PropagateResourceLimitsExcept", check_limit },

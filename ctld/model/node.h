@@ -14,6 +14,8 @@ struct supply {
     int64_t idle_since_ms; /* service time */
     bool is_in_call;       /* ResumeProgram or SuspendProgram has been ordered for it, and has not ended */
     bool has_worked;       /* since it came up */
+    bool leads_call;       /* it was the first node of its last call */
+    uint32_t awaited_by;   /* 0, or the first job that wanted it in the last round, when it was not up */
     /* NULL, or the shape that is to have it together with nodes that are not up. It is only ever compared. */
     const struct shape *held_for;
     /* Only during a round of sched/supply.c. */

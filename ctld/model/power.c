@@ -11,12 +11,15 @@
 #include <utlist.h>
 
 enum { STATUS_NO_CAPACITY = 75, STATUS_QUOTA = 77 };
+enum { ROLL_CALL_MS = 5000 }; /* an agent dials about every 3 s at worst */
 
 /* A call of ResumeProgram that has not ended. */
 struct summons {
     char *nodes;
     uint32_t *jobs;
     size_t job_count;
+    char *zone;
+    int64_t asked_ms;
     struct summons *next;
 };
 
@@ -124,12 +127,11 @@ static void order(struct cluster *cluster, enum effect_kind kind, struct node *c
     cluster_emit(cluster, (struct effect){ .kind = kind, .node = nodes[0], .text = fold(nodes, count) });
 }
 
-static void tell_jobs(struct cluster *cluster, const uint32_t *ids, size_t count, const struct node *node,
-                      Provision news)
+static void tell_jobs(struct cluster *cluster, const uint32_t *ids, size_t count, const char *zone, Provision news)
 {
     news.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&provision__descriptor);
     news.at_ms = cluster->now.wall_ms;
-    news.zone = (char *)node->config->zone;
+    news.zone = (char *)zone;
     for (size_t i = 0; i < count; i++) {
         struct job *job = job_find(cluster, ids[i]);
         if (job && attempts_note_provision(job, &news))
@@ -140,18 +142,20 @@ static void tell_jobs(struct cluster *cluster, const uint32_t *ids, size_t count
 void power_ask(struct cluster *cluster, const struct levy *levy)
 {
     struct summons *summons = xcalloc(1, sizeof *summons);
-    summons->nodes = fold(levy->nodes, levy->count);
+    *summons = (struct summons){ fold(levy->nodes, levy->count), .zone = xstrdup(levy->nodes[0]->config->zone),
+                                 .asked_ms = cluster->now.wall_ms };
     for (size_t i = 0; i < levy->job_count; i++) /* power_answer() pushes more */
         ARRAY_PUSH(summons->jobs, summons->job_count, levy->jobs[i]);
     LL_PREPEND(cluster->supplying.open, summons);
     for (size_t i = 0; i < levy->count; i++) {
         levy->nodes[i]->supply.record.has_order = false;
         levy->nodes[i]->supply.is_in_call = true;
+        levy->nodes[i]->supply.leads_call = i == 0;
         enter(cluster, levy->nodes[i], POWER__ASKED_FOR);
     }
     cluster_log(cluster, LEVEL_INFO, "node %.200s: asking ResumeProgram", summons->nodes);
     order(cluster, EFFECT_RESUME, levy->nodes, levy->count);
-    tell_jobs(cluster, levy->jobs, levy->job_count, levy->nodes[0],
+    tell_jobs(cluster, levy->jobs, levy->job_count, summons->zone,
               (Provision){ .nodes = summons->nodes, .result = ATTEMPTS_ASKED });
 }
 
@@ -202,6 +206,7 @@ static void summons_destroy(struct cluster *cluster, struct summons *summons)
     LL_DELETE(cluster->supplying.open, summons);
     free(summons->nodes);
     free(summons->jobs);
+    free(summons->zone);
     free(summons);
 }
 
@@ -211,6 +216,18 @@ static struct summons *find_summons(const struct cluster *cluster, const char *n
     while (summons && strcmp(summons->nodes, nodes) != 0)
         summons = summons->next;
     return summons;
+}
+
+bool power_is_calling(const struct cluster *cluster, const char *nodes)
+{
+    return find_summons(cluster, nodes);
+}
+
+static void conclude(struct cluster *cluster, struct summons *summons, const char *result, const char *words)
+{
+    tell_jobs(cluster, summons->jobs, summons->job_count, summons->zone,
+              (Provision){ .nodes = summons->nodes, .result = (char *)result, .words = (char *)words });
+    summons_destroy(cluster, summons);
 }
 
 void power_answer(struct cluster *cluster, const char *nodes, int status, const char *words)
@@ -239,12 +256,17 @@ void power_answer(struct cluster *cluster, const char *nodes, int status, const 
     const char *result = kind ? power_rebuff_word(kind) : "started";
     cluster_log(cluster, kind ? LEVEL_WARNING : LEVEL_INFO, "node %.200s: ResumeProgram answers %s%s%s", nodes, result,
                 words ? ": " : "", words ? words : "");
-    if (member) {
+    /* A success says nothing against a failure that has come since it was asked for. */
+    if (member && (kind || member->supply.record.refused_ms < summons->asked_ms))
         tell_pool(cluster, member, kind, words, names.count);
-        tell_jobs(cluster, summons->jobs, summons->job_count, member,
-                  (Provision){ .nodes = summons->nodes, .result = (char *)result, .words = (char *)words });
-    }
-    summons_destroy(cluster, summons);
+    conclude(cluster, summons, result, words);
+}
+
+void power_cut_off(struct cluster *cluster, const char *nodes, const char *words)
+{
+    struct summons *summons = find_summons(cluster, nodes);
+    if (summons)
+        conclude(cluster, summons, power_rebuff_word(REBUFF__BROKEN), words);
 }
 
 void power_end_call(struct cluster *cluster, const char *nodes)
@@ -259,20 +281,36 @@ void power_end_call(struct cluster *cluster, const char *nodes)
     cluster->supplying.is_stale = true;
 }
 
-void power_give_up(struct cluster *cluster, const struct levy *levy)
+/* For machines that were asked for, and have come to nothing. */
+static void write_off(struct cluster *cluster, const struct levy *levy, char *words)
 {
     AUTO_FREE char *nodes = fold(levy->nodes, levy->count);
-    AUTO_FREE char *words =
-        xasprintf("no agent registered within ResumeTimeout=%u", power_times(cluster, levy->nodes[0]).resume_timeout_s);
-    struct summons *summons = find_summons(cluster, nodes);
-    if (summons)
-        summons_destroy(cluster, summons);
     cluster_log(cluster, LEVEL_WARNING, "node %.200s: %s", nodes, words);
     tell_pool(cluster, levy->nodes[0], REBUFF__BROKEN, words, 0);
-    tell_jobs(cluster, levy->jobs, levy->job_count, levy->nodes[0],
-              (Provision){ .nodes = nodes, .result = "error", .words = words });
+    tell_jobs(
+        cluster, levy->jobs, levy->job_count, levy->nodes[0]->config->zone,
+        (Provision){ .nodes = nodes, .result = "error", .words = words, .has_is_sequel = true, .is_sequel = true });
+}
+
+void power_give_up(struct cluster *cluster, const struct levy *levy)
+{
+    AUTO_FREE char *words =
+        xasprintf("no agent registered within ResumeTimeout=%u", power_times(cluster, levy->nodes[0]).resume_timeout_s);
+    write_off(cluster, levy, words);
     order(cluster, EFFECT_RESUME_FAIL, levy->nodes, levy->count);
     power_stop(cluster, levy->nodes, levy->count);
+}
+
+bool power_falls_short(const struct node *node)
+{
+    return node->sizing.is_undersized || node->equipment.shortfall;
+}
+
+void power_reject(struct cluster *cluster, const struct levy *levy)
+{
+    AUTO_FREE char *reason = node_reason(cluster, levy->nodes[0]);
+    AUTO_FREE char *words = xasprintf("%s came up smaller than its line: %s", levy->nodes[0]->name, reason);
+    write_off(cluster, levy, words);
 }
 
 void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count)
@@ -285,6 +323,8 @@ void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count
         nodes[i]->supply.record.has_order = false;
         nodes[i]->supply.is_in_call = cluster->config->suspend_program;
         enter(cluster, nodes[i], POWER__POWERING_DOWN);
+        if (cluster->config->idles_on_suspend && (nodes[i]->is_drained || nodes[i]->down) && !nodes[i]->is_out_by_line)
+            node_apply_action(cluster, nodes[i], NODE_ACTION__RESUME, NULL, cluster->config->controller_uid);
     }
     order(cluster, EFFECT_POWER_DOWN, nodes, count);
 }
@@ -303,8 +343,7 @@ void power_note_word(struct cluster *cluster, struct node *node)
 void power_finish_stop(struct cluster *cluster, struct node *node)
 {
     /* It counts at its full size again, and would be started for the same job at once. */
-    AUTO_FREE char *shortfall =
-        node->sizing.is_undersized || node->equipment.shortfall ? node_reason(cluster, node) : NULL;
+    AUTO_FREE char *shortfall = power_falls_short(node) ? node_reason(cluster, node) : NULL;
     if (shortfall) {
         rebuff(cluster, &node->supply.record, REBUFF__BROKEN, shortfall);
         node->supply.record.batch = 0;
@@ -317,10 +356,23 @@ void power_resume(struct cluster *cluster)
 {
     AUTO_FREE struct node **stopping = NULL;
     size_t count = 0;
+    cluster->supplying.restarted_ms = cluster->now.service_ms;
     for (size_t i = 0; i < cluster->config->node_count; i++)
         if (cluster->nodes[i]->supply.record.power == POWER__POWERING_DOWN)
             ARRAY_PUSH(stopping, count, cluster->nodes[i]);
     power_stop(cluster, stopping, count);
+}
+
+int64_t power_roll_call_ends_ms(const struct cluster *cluster)
+{
+    int64_t restarted_ms = cluster->supplying.restarted_ms, ends_ms = restarted_ms + ROLL_CALL_MS;
+    for (size_t i = 0; cluster->now.service_ms < ends_ms && i < cluster->config->node_count; i++) {
+        const struct node *node = cluster->nodes[i];
+        if (node->report && !node->is_linked && !node->down && !node->is_drained && !node->left_ms &&
+            power_allows_jobs(node) && node->silent_since_ms == restarted_ms)
+            return ends_ms;
+    }
+    return 0;
 }
 
 void power_forget_all(struct cluster *cluster)

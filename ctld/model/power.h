@@ -32,10 +32,18 @@ bool power_allows_jobs(const struct node *node);
 void power_ask(struct cluster *cluster, const struct levy *levy);
 /* It has ended with that status, for the nodes that it was given. `words` may be NULL. */
 void power_answer(struct cluster *cluster, const char *nodes, int status, const char *words);
+/* It has been killed at ResumeTimeout. It may have started machines, so its nodes are left to power_give_up(). */
+void power_cut_off(struct cluster *cluster, const char *nodes, const char *words);
+/* Whether a call for just those nodes has yet to end. */
+bool power_is_calling(const struct cluster *cluster, const char *nodes);
 /* ResumeProgram or SuspendProgram has ended, in whatever way. Until then no other call is ordered for those nodes. */
 void power_end_call(struct cluster *cluster, const char *nodes);
 /* They have not come up within ResumeTimeout. */
 void power_give_up(struct cluster *cluster, const struct levy *levy);
+/* Whether it has reported less than its line promises. */
+bool power_falls_short(const struct node *node);
+/* They have come up too small to be of use. So would the rest of their pool, which backs off. */
+void power_reject(struct cluster *cluster, const struct levy *levy);
 /* Has SuspendProgram called. The nodes are idle, and of any pools. */
 void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count);
 /* Its agent has said something. After SuspendTimeout, that shows that the machine has not been stopped. */
@@ -44,6 +52,8 @@ void power_note_word(struct cluster *cluster, struct node *node);
 void power_finish_stop(struct cluster *cluster, struct node *node);
 /* After a restart, SuspendProgram is called again for each node that is being stopped. ResumeProgram never is. */
 void power_resume(struct cluster *cluster);
+/* In service time, or 0. Until then nothing is started, as agents that a restart has cut off are still coming back. */
+int64_t power_roll_call_ends_ms(const struct cluster *cluster);
 
 /* For node.c and cluster.c. */
 void power_sync(struct cluster *cluster, struct node *node);

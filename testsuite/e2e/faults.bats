@@ -54,6 +54,13 @@ load cluster
   crash controller
   start_controller
   is "$(probe submit aaaaaaaaaaaaaaaa) $(probe submit bbbbbbbbbbbbbbbb)" '1 2'
+
+  # A first try may arrive after the second has been refused.
+  scontrol update PartitionName=main State=INACTIVE
+  run -1 probe submit cccccccccccccccc
+  scontrol update PartitionName=main State=UP
+  run -1 probe submit cccccccccccccccc
+  is "$(probe submit dddddddddddddddd)" 3
 }
 
 @test "an order that is lost with an agent is given again" {

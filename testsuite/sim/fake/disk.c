@@ -1,10 +1,13 @@
 /* disk.c - a connection of its own keeps the database alive from one controller to the next. */
 #include "testsuite/sim/fake/disk.h"
 
+#include "common/base/files.h"
 #include "ctld/store/database.h"
 #include "ctld/store/store.h"
 #include "testsuite/sim/fake/chance.h"
 #include "testsuite/sim/fake/loop.h"
+
+#include <unistd.h>
 
 struct disk disk;
 static sqlite3 *keeper;
@@ -29,6 +32,8 @@ static int on_commit(void *unused)
 WRAPPED(sqlite3_open_v2);
 int fake_sqlite3_open_v2(const char *path, sqlite3 **handle, int flags, const char *vfs)
 {
+    if (!running && truncate(path, 1) < 0) /* the store refuses a file that is empty */
+        violated("setup: cannot write %s", path);
     int rc = real_sqlite3_open_v2("/state", handle, flags, "memdb");
     sqlite3_commit_hook(*handle, on_commit, NULL);
     return rc;
@@ -53,6 +58,8 @@ void disk_begin(const char *folder)
         copy_database(keeper, blank);
         return;
     }
+    AUTO_FREE char *path = path_join(folder, DATABASE_FILE);
+    unlink(path);
     struct store *store = store_open(folder, &err);
     if (!store || sqlite3_open(":memory:", &blank) != SQLITE_OK)
         violated("setup: %s", store ? sqlite3_errmsg(blank) : err.text);

@@ -179,6 +179,11 @@ int64_t clock_steady_ms(void)
     return now_ms;
 }
 
+int64_t clock_steady_us(void)
+{
+    return now_ms * 1000;
+}
+
 struct timeval clock_timeval(int64_t delay_ms)
 {
     return (struct timeval){ MAX(delay_ms, 0) / SECOND_MS, MAX(delay_ms, 0) % SECOND_MS * 1000 };

@@ -6,6 +6,7 @@
 #include "common/wire/sockets.h"
 #include "ctld/server/link.h"
 #include "ctld/server/listener.h"
+#include "ctld/server/patron.h"
 #include "testsuite/sim/fake/chance.h"
 #include "testsuite/sim/fake/describe.h"
 
@@ -157,6 +158,20 @@ static struct channel *open_end(struct event_base *base, struct host *far_host, 
     return channel;
 }
 
+static void break_connection(struct channel *channel, int64_t notice_ms)
+{
+    trace("the connection between %s and %s breaks", channel->base->name, channel->peer->base->name);
+    sever(channel->peer, true, some_ms(notice_ms));
+    sever(channel, true, some_ms(notice_ms));
+}
+
+void network_break_all(void)
+{
+    for (struct channel *each = channels; each; each = each->next)
+        if (each->peer)
+            break_connection(each, KNOCK_AGAIN_MS);
+}
+
 void network_break_one(void)
 {
     struct channel *chosen = NULL;
@@ -167,11 +182,8 @@ void network_break_one(void)
         if (weight && roll(count += weight) < weight)
             chosen = each;
     }
-    if (!chosen)
-        return;
-    trace("the connection between %s and %s breaks", chosen->base->name, chosen->peer->base->name);
-    sever(chosen->peer, true, some_ms(LONGEST_DELAY_MS));
-    sever(chosen, true, some_ms(LONGEST_DELAY_MS));
+    if (chosen)
+        break_connection(chosen, LONGEST_DELAY_MS);
 }
 
 /* ---- channel.h */
@@ -244,8 +256,11 @@ static void on_knock(evutil_socket_t fd, short what, void *self)
         error_set(&err, ERR_UNREACHABLE, is_unanswered ? "it does not answer" : "the connection was refused");
         dial->handler->closed(dial->context, &err);
     } else {
+        struct patron *patron = patron_admit(listening->server, own->uid, &err);
+        if (!patron)
+            violated("progress: %s is turned away: %s", own->name, err.text);
         calling = dial->channel = open_end(own, far->host, dial->handler, dial->context);
-        link_create(listening->server, -1, NULL, (struct identity){ own->uid, own->gid });
+        link_create(listening->server, -1, NULL, (struct identity){ own->uid, own->gid }, patron);
         calling = NULL;
     }
 }

@@ -13,3 +13,4 @@ extern uint32_t network_slowness;
 
 /* Breaks one connection, if there is any. */
 void network_break_one(void);
+void network_break_all(void);

@@ -73,6 +73,11 @@ void workers_run(struct workers *workers, work_fn *work, work_fn *done, void *co
     DL_APPEND(workers->tasks, task);
 }
 
+void workers_grow(struct workers *workers, size_t most_threads)
+{
+    workers->is_serial &= most_threads == 1;
+}
+
 void workers_drain(struct workers *workers)
 {
     while (workers->tasks)

@@ -62,6 +62,25 @@ static void break_connection(struct machine *unused)
     network_break_one();
 }
 
+static void on_last_blow(void *unused)
+{
+    controller_kill(weather_outage_ms());
+}
+
+static void on_second_blow(void *unused)
+{
+    network_break_all();
+    loop_call(&storm.fate, roll(BRIEF_MS / 2), on_last_blow, NULL);
+}
+
+/* So that requests come again while their first answers wait for a commit that never happens. */
+static void strike_thrice(struct machine *unused)
+{
+    disk.refuses_until_ms = now_ms + BRIEF_MS;
+    people_submit();
+    loop_call(&storm.fate, some_ms(BRIEF_MS / 2), on_second_blow, NULL);
+}
+
 static void kill_command(struct machine *unused)
 {
     commands_kill_one();
@@ -163,6 +182,7 @@ static const struct fault {
     { "controller stalled", stall_controller, 1 },
     { "disk refusing", fill_disk, 2 },
     { "connection broken", break_connection, 6 },
+    { "disk refusing, all connections broken, and controller killed", strike_thrice, 1 },
     { "command killed", kill_command, 1 },
     { "configuration edited", reconfigure, 3 },
     { "wall clock stepped", step_clock, 2 },
