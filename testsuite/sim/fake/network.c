@@ -19,7 +19,6 @@ struct parcel {
     enum { PARCEL_OPENING, PARCEL_MESSAGE, PARCEL_END } kind;
     int64_t sent_ms, due_ms;
     ProtobufCBinaryData bytes;
-    struct parcel *prev, *next;
 };
 
 struct channel {
@@ -28,7 +27,8 @@ struct channel {
     struct channel *peer; /* NULL once nothing more gets through */
     const struct channel_handler *handler;
     void *context;
-    struct parcel *inbox;
+    struct parcel *inbox; /* the oldest first */
+    size_t parcel_count;
     struct event *arrival, *silence, *drain;
     int64_t silent_ms;
     bool has_closed;
@@ -59,30 +59,23 @@ static int64_t latency_ms(void)
 
 static void post(struct channel *to, struct parcel parcel, int64_t delay_ms)
 {
-    struct parcel *copy = xmemdup(&parcel, sizeof parcel);
-    copy->sent_ms = now_ms;
-    copy->due_ms = now_ms + delay_ms;
-    if (!to->inbox && !to->has_closed)
+    parcel.sent_ms = now_ms;
+    parcel.due_ms = now_ms + delay_ms;
+    if (!to->parcel_count && !to->has_closed)
         timer_start(to->arrival, delay_ms);
-    DL_APPEND(to->inbox, copy);
-}
-
-static void discard(struct channel *channel, struct parcel *parcel)
-{
-    DL_DELETE(channel->inbox, parcel);
-    bytes_clear(&parcel->bytes);
-    free(parcel);
+    ARRAY_PUSH(to->inbox, to->parcel_count, parcel);
 }
 
 /* Nothing more gets to this end, and what was sent last may not have left its sender. */
 static void sever(struct channel *channel, bool is_abrupt, int64_t notice_ms)
 {
-    for (struct parcel *last; channel->inbox && (last = channel->inbox->prev)->kind == PARCEL_MESSAGE;) {
-        bool is_stuck = channel->far_host->is_off && channel->far_host->cut_until_ms > now_ms;
-        if (!is_stuck && (is_abrupt ? one_in(2) : last->sent_ms < now_ms))
+    bool is_stuck = channel->far_host->is_off && channel->far_host->cut_until_ms > now_ms;
+    for (; channel->parcel_count; channel->parcel_count--) {
+        struct parcel *last = &channel->inbox[channel->parcel_count - 1];
+        if (last->kind != PARCEL_MESSAGE || (!is_stuck && (is_abrupt ? one_in(2) : last->sent_ms < now_ms)))
             break;
         tally("messages lost");
-        discard(channel, last);
+        bytes_clear(&last->bytes);
     }
     channel->peer = NULL;
     post(channel, (struct parcel){ PARCEL_END }, notice_ms);
@@ -115,8 +108,9 @@ static void on_arrival(evutil_socket_t fd, short what, void *self)
     AUTO_ARENA struct arena memory = { 0 };
     void *message =
         parcel.kind == PARCEL_MESSAGE ? message_unpack(channel->handler->receives, parcel.bytes, &memory) : NULL;
-    discard(channel, channel->inbox);
-    if (channel->inbox)
+    bytes_clear(&parcel.bytes);
+    memmove(channel->inbox, channel->inbox + 1, --channel->parcel_count * sizeof parcel);
+    if (channel->parcel_count)
         timer_start(channel->arrival, channel->inbox->due_ms - now_ms);
     channel_set_timeouts(channel, channel->silent_ms, 0);
     if (parcel.kind == PARCEL_OPENING) {
@@ -135,7 +129,7 @@ static void on_arrival(evutil_socket_t fd, short what, void *self)
 static void on_silence(evutil_socket_t fd, short what, void *self)
 {
     struct channel *channel = self;
-    if (!channel->inbox || first_due_ms(channel) > now_ms)
+    if (!channel->parcel_count || first_due_ms(channel) > now_ms)
         close_channel(channel, "the other end has fallen silent");
 }
 
@@ -178,7 +172,7 @@ void network_break_one(void)
     uint32_t count = 0;
     /* One with something under way is the more telling. */
     for (struct channel *each = channels; each; each = each->next) {
-        uint32_t weight = !each->peer ? 0 : each->inbox ? 10 : 1;
+        uint32_t weight = !each->peer ? 0 : each->parcel_count ? 10 : 1;
         if (weight && roll(count += weight) < weight)
             chosen = each;
     }
@@ -203,8 +197,9 @@ void channel_destroy(struct channel *channel)
     if (channel->peer)
         sever(channel->peer, channel->base->is_dead,
               channel->base->host->is_off ? some_ms(KEEPALIVE_MS) : latency_ms());
-    while (channel->inbox)
-        discard(channel, channel->inbox);
+    for (size_t i = 0; i < channel->parcel_count; i++)
+        bytes_clear(&channel->inbox[i].bytes);
+    free(channel->inbox);
     event_free(channel->arrival);
     event_free(channel->silence);
     event_free(channel->drain);

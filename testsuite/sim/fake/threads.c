@@ -25,9 +25,8 @@ struct workers {
 int64_t threads_slowness_ms;
 static int64_t lingering_ms;
 
-static void advance(struct task *task)
+static void advance(struct workers *workers, struct task *task)
 {
-    struct workers *workers = task->workers;
     struct task own = *task;
     if (task->work) {
         task->work = NULL;
@@ -44,9 +43,10 @@ static void advance(struct task *task)
     own.done(own.context);
 }
 
-static void on_due(evutil_socket_t fd, short what, void *task)
+static void on_due(evutil_socket_t fd, short what, void *self)
 {
-    advance(task);
+    struct task *task = self;
+    advance(task->workers, task);
 }
 
 void threads_linger(int64_t delay_ms)
@@ -81,7 +81,7 @@ void workers_grow(struct workers *workers, size_t most_threads)
 void workers_drain(struct workers *workers)
 {
     while (workers->tasks)
-        advance(workers->tasks);
+        advance(workers, workers->tasks);
 }
 
 void workers_wait(struct workers *workers, int most_ms)
