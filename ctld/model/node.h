@@ -12,6 +12,7 @@ enum aspect { ASPECT_SIZE = 1, ASPECT_GRES = 2, ASPECT_TMP = 4 };
 struct supply {
     SupplyRecord record;   /* which owns its words */
     int64_t idle_since_ms; /* service time */
+    bool is_in_call;       /* ResumeProgram or SuspendProgram has been ordered for it, and has not ended */
     bool has_worked;       /* since it came up */
     bool leads_call;       /* it was the first node of its last call */
     uint32_t awaited_by;   /* 0, or the first job that wanted it in the last round, when it was not up */

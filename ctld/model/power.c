@@ -142,12 +142,14 @@ static void tell_jobs(struct cluster *cluster, const uint32_t *ids, size_t count
 void power_ask(struct cluster *cluster, const struct levy *levy)
 {
     struct summons *summons = xcalloc(1, sizeof *summons);
-    *summons =
-        (struct summons){ fold(levy->nodes, levy->count), xmemdup(levy->jobs, levy->job_count * sizeof *levy->jobs),
-                          levy->job_count, xstrdup(levy->nodes[0]->config->zone), cluster->now.wall_ms };
+    *summons = (struct summons){ fold(levy->nodes, levy->count), .zone = xstrdup(levy->nodes[0]->config->zone),
+                                 .asked_ms = cluster->now.wall_ms };
+    for (size_t i = 0; i < levy->job_count; i++) /* power_answer() pushes more */
+        ARRAY_PUSH(summons->jobs, summons->job_count, levy->jobs[i]);
     LL_PREPEND(cluster->supplying.open, summons);
     for (size_t i = 0; i < levy->count; i++) {
         levy->nodes[i]->supply.record.has_order = false;
+        levy->nodes[i]->supply.is_in_call = true;
         levy->nodes[i]->supply.leads_call = i == 0;
         enter(cluster, levy->nodes[i], POWER__ASKED_FOR);
     }
@@ -267,6 +269,18 @@ void power_cut_off(struct cluster *cluster, const char *nodes, const char *words
         conclude(cluster, summons, power_rebuff_word(REBUFF__BROKEN), words);
 }
 
+void power_end_call(struct cluster *cluster, const char *nodes)
+{
+    AUTO_STRINGS struct strings names = { 0 };
+    hostlist_expand(nodes, &names, &(struct error){ 0 });
+    for (size_t i = 0; i < names.count; i++) {
+        struct node *node = cluster_find_node(cluster, names.items[i]);
+        if (node)
+            node->supply.is_in_call = false;
+    }
+    cluster->supplying.is_stale = true;
+}
+
 /* For machines that were asked for, and have come to nothing. */
 static void write_off(struct cluster *cluster, const struct levy *levy, char *words)
 {
@@ -307,6 +321,7 @@ void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count
     cluster_log(cluster, LEVEL_INFO, "node %.200s: powering down", names);
     for (size_t i = 0; i < count; i++) {
         nodes[i]->supply.record.has_order = false;
+        nodes[i]->supply.is_in_call = cluster->config->suspend_program;
         enter(cluster, nodes[i], POWER__POWERING_DOWN);
         if (cluster->config->idles_on_suspend && (nodes[i]->is_drained || nodes[i]->down) && !nodes[i]->is_out_by_line)
             node_apply_action(cluster, nodes[i], NODE_ACTION__RESUME, NULL, cluster->config->controller_uid);
@@ -314,14 +329,19 @@ void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count
     order(cluster, EFFECT_POWER_DOWN, nodes, count);
 }
 
+/* A link proves nothing, as a machine that is switched off need not close it. */
+void power_note_word(struct cluster *cluster, struct node *node)
+{
+    const struct supply *supply = &node->supply;
+    if (supply->record.power != POWER__POWERING_DOWN || supply->is_in_call ||
+        cluster->now.service_ms < deadline_after(supply->record.since_ms, power_times(cluster, node).suspend_timeout_s))
+        return;
+    cluster_log(cluster, LEVEL_WARNING, "node %s is still up after SuspendTimeout, and takes jobs again", node->name);
+    enter(cluster, node, POWER__POWERED_UP);
+}
+
 void power_finish_stop(struct cluster *cluster, struct node *node)
 {
-    if (node->is_linked) {
-        cluster_log(cluster, LEVEL_WARNING, "node %s is still up after SuspendTimeout, and takes jobs again",
-                    node->name);
-        enter(cluster, node, POWER__POWERED_UP);
-        return;
-    }
     /* It counts at its full size again, and would be started for the same job at once. */
     AUTO_FREE char *shortfall = power_falls_short(node) ? node_reason(cluster, node) : NULL;
     if (shortfall) {

@@ -36,6 +36,8 @@ void power_answer(struct cluster *cluster, const char *nodes, int status, const 
 void power_cut_off(struct cluster *cluster, const char *nodes, const char *words);
 /* Whether a call for just those nodes has yet to end. */
 bool power_is_calling(const struct cluster *cluster, const char *nodes);
+/* ResumeProgram or SuspendProgram has ended, in whatever way. Until then no other call is ordered for those nodes. */
+void power_end_call(struct cluster *cluster, const char *nodes);
 /* They have not come up within ResumeTimeout. */
 void power_give_up(struct cluster *cluster, const struct levy *levy);
 /* Whether it has reported less than its line promises. */
@@ -44,7 +46,9 @@ bool power_falls_short(const struct node *node);
 void power_reject(struct cluster *cluster, const struct levy *levy);
 /* Has SuspendProgram called. The nodes are idle, and of any pools. */
 void power_stop(struct cluster *cluster, struct node *const *nodes, size_t count);
-/* SuspendTimeout has passed. */
+/* Its agent has said something. After SuspendTimeout, that shows that the machine has not been stopped. */
+void power_note_word(struct cluster *cluster, struct node *node);
+/* SuspendTimeout has passed, and its agent has gone. */
 void power_finish_stop(struct cluster *cluster, struct node *node);
 /* After a restart, SuspendProgram is called again for each node that is being stopped. ResumeProgram never is. */
 void power_resume(struct cluster *cluster);

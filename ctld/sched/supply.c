@@ -220,12 +220,16 @@ static void look_at(struct cluster *cluster, struct node *node, struct chores *c
     }
     if (is_in_vain(cluster, node))
         ARRAY_PUSH(chores->to_reject.items, chores->to_reject.count, node);
+    /* Calls wait for the disk and run side by side. A later one must not overtake this one, or be stored as if this
+     * one had been made. */
+    if (node->supply.is_in_call)
+        return;
     bool is_ready = has_come(cluster, cluster->now.service_ms + record->retry_ms - cluster->now.wall_ms);
     if (record->power == POWER__POWERED_DOWN) {
         if (is_ready && (node->supply.is_wanted || record->has_order))
             ARRAY_PUSH(chores->to_ask.items, chores->to_ask.count, node);
     } else if (record->power == POWER__POWERING_DOWN) {
-        if (has_come(cluster, deadline_after(record->since_ms, times.suspend_timeout_s)))
+        if (has_come(cluster, deadline_after(record->since_ms, times.suspend_timeout_s)) && !node->is_linked)
             power_finish_stop(cluster, node);
     } else if (power_is_coming(node) ? record->has_order : is_to_stop(cluster, node, chores->spared)) {
         ARRAY_PUSH(chores->to_stop.items, chores->to_stop.count, node);

@@ -42,6 +42,8 @@ static void on_request(void *self, void *request, struct arena *memory)
 {
     struct link *link = self;
     event_del(link->deadline);
+    if (link->is_dismissed) /* a refusal could overtake that news, and the agent would take it as final */
+        return;
     server_touch(link->server);
     if (link->node)
         agents_heard(link);

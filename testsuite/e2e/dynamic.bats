@@ -76,6 +76,18 @@ reclaim() {
   wait_until node_answers d1
 }
 
+@test "an agent lives on when the deletion of its node has to wait for the disk" {
+  open_cluster SlurmdTimeout=2
+  enlist d1
+  prlimit --pid "${PIDS[controller]}" --fsize=1:
+  start deletion scontrol delete NodeName=d1
+  wait_until log_has d1 'the controller'
+  prlimit --pid "${PIDS[controller]}" --fsize=unlimited:
+  finish deletion
+  run ! log_has d1 'refused this agent'
+  kill -0 "${PIDS[d1]}"
+}
+
 @test "a node that has left is remembered across a restart, and a job pinned to it is told when it left" {
   open_cluster SlurmdTimeout=2 InfeasibleTimeout=3
   enlist d1
