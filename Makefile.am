@@ -364,9 +364,11 @@ dist_pkgdata_SCRIPTS = etc/local-cloud
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e \
 	testsuite/vm
 
+BENCH_TOOLS = testsuite/bench/load/load testsuite/bench/slow_sync.so
+
 if HAVE_CHECK
 check_PROGRAMS = testsuite/unit/unit testsuite/sim/week testsuite/probe/probe testsuite/nvml/libnvidia-ml.so.1 \
-	testsuite/unruly/unruly
+	testsuite/unruly/unruly $(BENCH_TOOLS)
 endif
 
 testsuite_unit_unit_SOURCES = \
@@ -426,6 +428,20 @@ testsuite_sim_week_LDADD = libcore.a libcommon.a $(WIRE_LIBS) -lm
 testsuite_probe_probe_SOURCES = testsuite/probe/probe.c
 testsuite_probe_probe_LDADD = libcommon.a $(WIRE_LIBS)
 
+testsuite_bench_load_load_SOURCES = \
+	testsuite/bench/load/bench.c testsuite/bench/load/bench.h \
+	testsuite/bench/load/controller.c testsuite/bench/load/controller.h \
+	testsuite/bench/load/fleet.c testsuite/bench/load/fleet.h \
+	testsuite/bench/load/jobs.c testsuite/bench/load/jobs.h \
+	testsuite/bench/load/ledger.c testsuite/bench/load/ledger.h \
+	testsuite/bench/load/probes.c testsuite/bench/load/probes.h \
+	testsuite/bench/load/main.c
+testsuite_bench_load_load_LDADD = libcommon.a $(WIRE_LIBS)
+
+testsuite_bench_slow_sync_so_SOURCES = testsuite/bench/slow_sync.c
+testsuite_bench_slow_sync_so_CFLAGS = $(AM_CFLAGS) -fPIC
+testsuite_bench_slow_sync_so_LDFLAGS = -shared
+
 testsuite_unruly_unruly_SOURCES = testsuite/unruly/unruly.c
 
 testsuite_nvml_libnvidia_ml_so_1_SOURCES = testsuite/nvml/nvml.c
@@ -435,7 +451,10 @@ testsuite_nvml_libnvidia_ml_so_1_LDFLAGS = -shared
 check-vm: all $(check_PROGRAMS)
 	@$(top_srcdir)/testsuite/vm/run .
 
-.PHONY: check-vm
+bench: all $(BENCH_TOOLS)
+	@$(top_srcdir)/testsuite/bench/scale .
+
+.PHONY: bench check-vm
 
 check-local:
 	@$(top_srcdir)/testsuite/run .
