@@ -27,6 +27,7 @@ libcommon_a_SOURCES = \
 	common/base/indexes.c common/base/indexes.h \
 	common/base/lines.c common/base/lines.h \
 	common/base/log.c common/base/log.h \
+	common/base/minima.c common/base/minima.h \
 	common/base/loop.h \
 	common/base/nearest.c common/base/nearest.h \
 	common/base/options.c common/base/options.h \
@@ -34,9 +35,11 @@ libcommon_a_SOURCES = \
 	common/base/program.c common/base/program.h \
 	common/base/rlimits.c common/base/rlimits.h \
 	common/base/signals.c common/base/signals.h \
+	common/base/table.c common/base/table.h \
 	common/base/text.c common/base/text.h \
 	common/base/units.c common/base/units.h \
 	common/base/users.c common/base/users.h \
+	common/base/variant.c common/base/variant.h \
 	common/config/config.c common/config/config.h \
 	common/config/devices.c common/config/devices.h \
 	common/config/gres.c common/config/gres.h \
@@ -110,6 +113,7 @@ libcore_a_SOURCES = \
 	ctld/model/stock.c ctld/model/stock.h \
 	ctld/model/terms.c ctld/model/terms.h \
 	ctld/model/timing.c ctld/model/timing.h \
+	ctld/model/vacancies.c ctld/model/vacancies.h \
 	ctld/sched/absence.c ctld/sched/absence.h \
 	ctld/sched/admit.c ctld/sched/admit.h \
 	ctld/sched/ahead.c ctld/sched/ahead.h \

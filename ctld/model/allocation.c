@@ -4,6 +4,7 @@
 #include "common/base/units.h"
 #include "ctld/model/job.h"
 #include "ctld/model/node.h"
+#include "ctld/model/vacancies.h"
 
 #include <utlist.h>
 
@@ -52,6 +53,7 @@ void allocation_set_suspended(struct cluster *cluster, struct allocation *alloca
         if (share->node) {
             load_remove(&share->node->load, share, allocation->terms, allocation->suspend_ms);
             load_add(&share->node->load, share, allocation->terms, suspend_ms);
+            vacancies_note(cluster, share->node);
         }
     }
     allocation->suspend_ms = suspend_ms;
@@ -60,11 +62,20 @@ void allocation_set_suspended(struct cluster *cluster, struct allocation *alloca
     cluster->needs_pass = true;
 }
 
+void allocation_note_end(struct cluster *cluster, struct allocation *allocation, int64_t latest_end_ms)
+{
+    for (size_t i = 0; allocation->noted_end_ms != latest_end_ms && i < allocation->share_count; i++)
+        if (allocation->shares[i].node)
+            vacancies_note(cluster, allocation->shares[i].node);
+    allocation->noted_end_ms = latest_end_ms;
+}
+
 static void release(struct cluster *cluster, const struct allocation *allocation, struct share *share)
 {
     if (!share->node)
         return;
     load_remove(&share->node->load, share, allocation->terms, allocation->suspend_ms);
+    vacancies_note(cluster, share->node);
     share->node->supply.idle_since_ms = cluster->now.service_ms;
     share->node->supply.has_worked = true;
     share->node = NULL;

@@ -26,6 +26,7 @@ struct allocation {
     int64_t suspended_for_ms; /* in stretches that are over; not 0 if there was one */
     unsigned warnings_given;  /* see timing.h */
     int64_t warn_again_ms;    /* a signal could not be sent, and is tried again then */
+    int64_t noted_end_ms;     /* as the vacancies last heard of it */
     struct step *steps;       /* those with a live run */
     uint32_t next_step;
     Usage usage;       /* of all runs that have ended */
@@ -44,6 +45,8 @@ struct allocation *allocation_create(struct job *job, struct share *shares, size
                                      struct terms terms);
 /* From that moment, or no longer if it is 0, its CPUs are free for others. It keeps its memory and its GPUs. */
 void allocation_set_suspended(struct cluster *cluster, struct allocation *allocation, int64_t suspend_ms);
+/* The time by which its job is over at the latest may have changed. job_sync() calls it. */
+void allocation_note_end(struct cluster *cluster, struct allocation *allocation, int64_t latest_end_ms);
 /* Gives back what it still holds. Accepts NULL. */
 void allocation_destroy(struct cluster *cluster, struct allocation *allocation);
 /* Gives the share back, unless that has been done. */

@@ -218,10 +218,11 @@ static bool same_wishes(const Wishes *a, const Wishes *b)
 /* A member that others depend on must go on standing for just its element. */
 static bool are_twins(const struct job *a, const struct job *b)
 {
+    AUTO_ARENA struct arena arena = { 0 };
     return a != b && a->shape == b->shape && a->hold == b->hold && a->attempt == b->attempt &&
            a->may_requeue == b->may_requeue && !a->dependent_count && !b->dependent_count && depend_are_alike(a, b) &&
-           strcmp(a->name, b->name) == 0 && same_string(a->why, b->why) && same_bytes(a->setup, b->setup) &&
-           same_wishes(a->wishes, b->wishes);
+           strcmp(a->name, b->name) == 0 && same_string(a->why, b->why) &&
+           same_bytes(job_setup(a, &arena), job_setup(b, &arena)) && same_wishes(a->wishes, b->wishes);
 }
 
 bool array_rejoin_twin(struct cluster *cluster, struct job *part)

@@ -29,58 +29,114 @@ void census_recount_licenses(struct cluster *cluster)
 {
     free(cluster->licenses_used);
     cluster->licenses_used = xcalloc(cluster->config->license_list.count, sizeof *cluster->licenses_used);
-    for (const struct job *job = cluster->jobs; job; job = job->hh.next)
+    for (const struct job *job = cluster->jobs; job && cluster->config->license_list.count; job = job->hh.next)
         if (job->phase == PHASE_ACTIVE)
             count_licenses(cluster, job, 1);
 }
 
-static char *key_of(uint32_t uid, const char *name)
+struct key_of_name {
+    uint32_t uid, hash;
+    const char *name;
+};
+
+static struct key_of_name key_of(uint32_t uid, const char *name)
 {
-    return xasprintf("%u %s", uid, name);
+    return (struct key_of_name){ uid, table_hash(name, strlen(name), uid), name };
+}
+
+static bool job_has_key(const void *item, const void *wanted)
+{
+    const struct job *job = item;
+    const struct key_of_name *key = wanted;
+    return job->uid == key->uid && strcmp(job->name, key->name) == 0;
+}
+
+static bool namesakes_have_key(const void *item, const void *wanted)
+{
+    const struct namesakes *namesakes = item;
+    const struct key_of_name *key = wanted;
+    return namesakes->uid == key->uid && strcmp(namesakes->name, key->name) == 0;
+}
+
+struct job *census_loner(const struct cluster *cluster, uint32_t uid, const char *name)
+{
+    struct key_of_name key = key_of(uid, name);
+    return table_find(&cluster->loners, key.hash, job_has_key, &key);
 }
 
 struct namesakes *census_namesakes(const struct cluster *cluster, uint32_t uid, const char *name)
 {
-    AUTO_FREE char *key = key_of(uid, name);
-    struct namesakes *namesakes;
-    HASH_FIND(hh, cluster->namesakes, key, strlen(key), namesakes);
+    struct key_of_name key = key_of(uid, name);
+    return table_find(&cluster->namesakes, key.hash, namesakes_have_key, &key);
+}
+
+bool census_knows_name(const struct cluster *cluster, uint32_t uid, const char *name)
+{
+    return census_namesakes(cluster, uid, name) || census_loner(cluster, uid, name);
+}
+
+static bool is_live(enum phase phase)
+{
+    return phase == PHASE_WAITING || phase == PHASE_ACTIVE;
+}
+
+static void move(struct namesakes *namesakes, struct job *job, enum phase from, enum phase to)
+{
+    job->namesakes = is_live(to) ? namesakes : NULL;
+    namesakes->active_count -= from == PHASE_ACTIVE;
+    namesakes->active_count += to == PHASE_ACTIVE;
+    if (to == PHASE_WAITING)
+        heap_set(&namesakes->waiting, &job->place_among_namesakes, job_seniority(job));
+    else
+        heap_remove(&namesakes->waiting, &job->place_among_namesakes);
+}
+
+/* The namesakes that a new job is to join, or NULL if it has become a loner. */
+static struct namesakes *enter_name(struct cluster *cluster, struct job *job)
+{
+    struct key_of_name key = key_of(job->uid, job->name);
+    struct namesakes *namesakes = table_find(&cluster->namesakes, key.hash, namesakes_have_key, &key);
+    if (namesakes)
+        return namesakes;
+    struct job *loner = table_find(&cluster->loners, key.hash, job_has_key, &key);
+    if (!loner) {
+        table_add(&cluster->loners, key.hash, job);
+        return NULL;
+    }
+    size_t bytes = strlen(job->name) + 1;
+    namesakes = xcalloc(1, sizeof *namesakes + bytes);
+    namesakes->uid = job->uid;
+    memcpy(namesakes->name, job->name, bytes);
+    table_add(&cluster->namesakes, key.hash, namesakes);
+    table_remove(&cluster->loners, key.hash, loner);
+    move(namesakes, loner, PHASE_UNCOUNTED, loner->phase);
     return namesakes;
 }
 
-static struct namesakes *find_or_create(struct cluster *cluster, const struct job *job)
+static void count_loner(struct cluster *cluster, struct job *job, enum phase phase)
 {
-    struct namesakes *namesakes = census_namesakes(cluster, job->uid, job->name);
-    if (namesakes)
-        return namesakes;
-    AUTO_FREE char *key = key_of(job->uid, job->name);
-    size_t length = strlen(key);
-    namesakes = xcalloc(1, sizeof *namesakes + length + 1);
-    memcpy(namesakes->key, key, length + 1);
-    HASH_ADD_KEYPTR(hh, cluster->namesakes, namesakes->key, length, namesakes);
-    return namesakes;
+    if (is_live(job->phase) && !is_live(phase))
+        table_remove(&cluster->loners, key_of(job->uid, job->name).hash, job);
+    if (phase == PHASE_WAITING && (job->dependency_count || job->het_id || job->member))
+        ARRAY_PUSH(cluster->singletons, cluster->singleton_count, job->id);
 }
 
 static void count_namesakes(struct cluster *cluster, struct job *job, enum phase phase)
 {
-    bool stays = phase == PHASE_WAITING || phase == PHASE_ACTIVE;
-    struct namesakes *namesakes = job->namesakes || !stays ? job->namesakes : find_or_create(cluster, job);
-    if (!namesakes)
+    bool stays = is_live(phase);
+    struct namesakes *namesakes = stays && !is_live(job->phase) ? enter_name(cluster, job) : job->namesakes;
+    if (!namesakes) {
+        count_loner(cluster, job, phase);
         return;
-    job->namesakes = stays ? namesakes : NULL;
-    namesakes->active_count -= job->phase == PHASE_ACTIVE;
-    namesakes->active_count += phase == PHASE_ACTIVE;
-    if (phase == PHASE_WAITING)
-        heap_set(&namesakes->waiting, &job->place_among_namesakes, job_seniority(job));
-    else
-        heap_remove(&namesakes->waiting, &job->place_among_namesakes);
-
+    }
+    move(namesakes, job, job->phase, phase);
     struct heap_item *first = heap_first(&namesakes->waiting);
     const struct job *next = first ? CONTAINER_OF(first, struct job, place_among_namesakes) : NULL;
     if (next && (next->dependency_count || next->het_id || (next->member && (!stays || job->phase == PHASE_ACTIVE))))
         ARRAY_PUSH(cluster->singletons, cluster->singleton_count, next->id);
     if (next || namesakes->active_count)
         return;
-    HASH_DEL(cluster->namesakes, namesakes);
+    table_remove(&cluster->namesakes, key_of(namesakes->uid, namesakes->name).hash, namesakes);
     heap_clear(&namesakes->waiting);
     free(namesakes);
 }
@@ -99,6 +155,8 @@ void census_count(struct cluster *cluster, struct job *job, enum phase phase)
 bool census_is_next(const struct job *job)
 {
     const struct namesakes *namesakes = job->namesakes;
+    if (!namesakes)
+        return true;
     const struct array *array = job->member ? job->member->array : NULL;
     uint32_t others = namesakes->active_count;
     if (heap_first(&namesakes->waiting)->key != job_seniority(job) || others > (array ? array->active_count : 0))

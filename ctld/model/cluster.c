@@ -15,6 +15,7 @@
 #include "ctld/model/roster.h"
 #include "ctld/model/rules.h"
 #include "ctld/model/shape.h"
+#include "ctld/model/vacancies.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -65,6 +66,7 @@ static void follow(struct cluster *cluster, const struct config *file)
     size_t old_count = cluster->config->partition_count;
     for (struct shape *shape = cluster->queued_shapes; shape; shape = shape->next)
         plan_drop_from(cluster, shape, 0);
+    vacancies_reset(cluster);
     cluster->nodes = carry_nodes_over(cluster, config);
     cluster->config = config;
     cluster->needs_refresh = false;
@@ -127,6 +129,7 @@ struct cluster *cluster_create(const struct config *config, struct moment now, u
         .config = &nothing, .now = now, .epoch = epoch, .planning.wake_ms = NEVER_MS, .tally = JOB_COUNTS__INIT
     };
     cluster->meters = xcalloc(1, sizeof(struct meter *));
+    cluster->vacancies = vacancies_create();
     rules_create_first(cluster);
     follow(cluster, config);
     return cluster;
@@ -156,6 +159,7 @@ void cluster_destroy(struct cluster *cluster)
     free(cluster->changes.arrays);
     free(cluster->changes.owners);
     annals_discard(cluster);
+    vacancies_destroy(cluster->vacancies);
     free(cluster->news);
     free(cluster->singletons);
     free(cluster->licenses_used);

@@ -9,6 +9,7 @@
 
 #include "common/base/heap.h"
 #include "common/base/log.h"
+#include "common/base/table.h"
 #include "common/config/config.h"
 #include "common/wire/message.h"
 #include "ctld/model/override.h"
@@ -105,7 +106,7 @@ struct cluster {
     struct job *jobs;                  /* by id, and in that order */
     struct array *arrays;              /* by id */
     uint64_t promised_ids;             /* that the arrays' elements may yet take */
-    struct namesakes *namesakes;       /* by user and name */
+    struct table namesakes, loners;    /* by user and name; see census.h */
     struct membership *memberships;    /* by owner */
     struct rule *rules;                /* by key: each QOS, association and reservation */
     struct rule *default_associations; /* by uid */
@@ -113,7 +114,8 @@ struct cluster {
     size_t reservation_count;
     bool has_accounts; /* they are enforced, or the site has defined some */
     uint32_t top_qos_priority;
-    struct meter **meters; /* a table by key; see quota.h */
+    struct meter **meters;       /* a table by key; see quota.h */
+    struct vacancies *vacancies; /* see vacancies.h */
     struct planning {
         size_t count; /* of plans */
         uint64_t round;

@@ -37,6 +37,9 @@ static void reach_namesakes(struct walk *walk, const struct job *job, const char
     uint32_t seniority = job_seniority(job);
     if (job->uid == walk->start->uid && strcmp(name, walk->name) == 0 && job_seniority(walk->start) < seniority)
         reach(walk, walk->start);
+    const struct job *loner = census_loner(walk->cluster, job->uid, name);
+    if (loner && loner != walk->start && loner->phase == PHASE_WAITING && job_seniority(loner) < seniority)
+        reach(walk, loner);
     if (!namesakes || (namesakes == walk->last_namesakes && seniority <= walk->last_seniority))
         return;
     walk->last_namesakes = namesakes;

@@ -357,7 +357,7 @@ void depend_imagine(const struct cluster *cluster, struct job *job, const struct
             each->job = element ? element->id : 0;
         struct fate fate = fate_so_far(cluster, each, past, arena);
         if (each->condition == CONDITION__SINGLETON)
-            each->is_met = !census_namesakes(cluster, job->uid, job->name);
+            each->is_met = !census_knows_name(cluster, job->uid, job->name);
         else if (weigh(each, &fate) && each->is_dead)
             job->why = arena_take(arena, describe_death(each, fate.cause));
         each->is_met |= each->due_ms && each->due_ms <= cluster->now.wall_ms;

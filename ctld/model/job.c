@@ -79,6 +79,21 @@ void job_set_wishes(struct job *job, const Wishes *wishes)
     job->wishes = copy ? copy : &no_wishes;
 }
 
+/* Jobs of one shape mostly come from one loop, and differ in an argument or a file's name if at all. */
+void job_set_setup(struct job *job, ProtobufCBinaryData setup)
+{
+    struct variant *old = job->setup;
+    job->setup = variant_create(setup.data, setup.len, &job->shape->usual_setup);
+    variant_release(old);
+}
+
+ProtobufCBinaryData job_setup(const struct job *job, struct arena *arena)
+{
+    ProtobufCBinaryData setup;
+    setup.data = variant_read(job->setup, &setup.len, arena);
+    return setup;
+}
+
 struct job *job_copy(struct cluster *cluster, const struct job *job)
 {
     struct job *copy = job_create(cluster, cluster->next_job_id++, shape_retain(job->shape));
@@ -96,7 +111,7 @@ struct job *job_copy(struct cluster *cluster, const struct job *job)
     copy->needs_one_dependency = job->needs_one_dependency;
     copy->name = xstrdup(job->name);
     copy->why = xstrdup(job->why);
-    copy->setup = bytes_copy(job->setup);
+    copy->setup = variant_copy(job->setup);
     if (job->attempts.len)
         copy->attempts = bytes_copy(job->attempts);
     copy->submit_ms = job->submit_ms;
@@ -120,7 +135,7 @@ void job_destroy(struct cluster *cluster, struct job *job)
     heap_remove(&cluster->alarms, &job->alarm);
     allocation_destroy(cluster, job->allocation);
     HASH_DEL(cluster->jobs, job);
-    bytes_clear(&job->setup);
+    variant_release(job->setup);
     bytes_clear(&job->attempts);
     free(job->dependencies);
     free(job->dependents);
@@ -227,6 +242,8 @@ void job_sync(struct cluster *cluster, struct job *job)
     if (job->shape->verdict != VERDICT_UNJUDGED)
         sync_verdict(cluster, job);
     sync_timers(cluster, job);
+    if (job->phase == PHASE_ACTIVE && job->allocation)
+        allocation_note_end(cluster, job->allocation, timing_latest_end(job));
     if (job->member)
         array_sync(cluster, job->member->array);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/units.h"
+#include "common/base/variant.h"
 #include "ctld/model/step.h"
 
 #include <uthash.h>
@@ -17,6 +18,7 @@ enum {
 /* The part of its life in which the counts of census.h have a job. */
 enum phase { PHASE_UNCOUNTED, PHASE_WAITING, PHASE_ACTIVE, PHASE_OVER };
 
+/* There may be millions, so it is kept small. */
 struct job {
     uint32_t id, uid, gid;
     uint32_t het_id;       /* see het.h; 0 for most */
@@ -27,10 +29,8 @@ struct job {
     uint32_t supply_round; /* the last in which cloud nodes were on their way for it */
     JobState state;
     JobState outcome; /* while COMPLETING, the next state: PENDING means a requeue */
-    EndReason end_reason;
-    Hold hold;
-    Keeper keeper; /* unless it is a batch job */
     uint32_t exit_code, exit_signal;
+    uint8_t end_reason, hold, keeper; /* an EndReason, a Hold and, unless it is a batch job, a Keeper */
     bool is_batch, may_requeue;
     bool has_fitted;           /* its verdict has been `fits` at some time */
     bool needs_one_dependency; /* and not all of them */
@@ -41,10 +41,10 @@ struct job {
     char *why;                   /* how it ended or why it never can start, where its state does not say enough */
     const Wishes *wishes;        /* never NULL */
     struct member *member;       /* NULL unless it is part of an array */
-    struct namesakes *namesakes; /* NULL once it has ended */
+    struct namesakes *namesakes; /* NULL once it has ended, and as long as it has had none */
     struct shape *shape;
     struct charge *charge;         /* see quota.h; NULL for most */
-    ProtobufCBinaryData setup;     /* a packed Setup */
+    struct variant *setup;         /* see job_setup() */
     ProtobufCBinaryData attempts;  /* see attempts.h */
     struct allocation *allocation; /* of the current or the last attempt; NULL while pending */
 
@@ -74,6 +74,9 @@ struct job *job_copy(struct cluster *cluster, const struct job *job);
 void job_set_shape(struct cluster *cluster, struct job *job, struct shape *shape);
 void job_set_name(struct cluster *cluster, struct job *job, const char *name);
 void job_set_wishes(struct job *job, const Wishes *wishes);
+/* A packed Setup. The first copies it, and what the second returns lasts as long as both the job and the arena. */
+void job_set_setup(struct job *job, ProtobufCBinaryData setup);
+ProtobufCBinaryData job_setup(const struct job *job, struct arena *arena);
 
 /* Brings its queue, timers and clocks in line with its state and its shape's verdict. */
 void job_sync(struct cluster *cluster, struct job *job);

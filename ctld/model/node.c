@@ -8,6 +8,7 @@
 #include "ctld/model/power.h"
 #include "ctld/model/reconcile.h"
 #include "ctld/model/roster.h"
+#include "ctld/model/vacancies.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -188,6 +189,7 @@ void node_sync(struct cluster *cluster, struct node *node)
 {
     const Hardware *reported = node->report && !node->size_is_stale ? node->report->hardware : NULL;
     cluster->node_changes++;
+    vacancies_note(cluster, node);
     node->sizing = size_judge(cluster->config, node->config, reported);
     equipment_judge(&node->equipment, cluster->config, node->config->gres_list, reported);
     power_sync(cluster, node);

@@ -4,6 +4,7 @@
 #include "common/base/hostlist.h"
 #include "common/config/partitions.h"
 #include "ctld/model/node.h"
+#include "ctld/model/vacancies.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -122,6 +123,7 @@ static int compare_for_placement(const void *left, const void *right)
 
 void partition_sort_all(struct cluster *cluster)
 {
+    vacancies_reset(cluster);
     for (size_t i = 0; i < cluster->config->partition_count; i++)
         qsort(cluster->partitions[i].nodes, cluster->partitions[i].node_count, sizeof(struct node *),
               compare_for_placement);

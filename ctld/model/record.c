@@ -286,7 +286,7 @@ JobRecord *record_of_job(const struct job *job, struct arena *arena)
     record->uid = job->uid;
     record->gid = job->gid;
     record->resources = job->shape->packed;
-    record->setup = job->setup;
+    record->setup = job_setup(job, arena);
     record->batch = job->is_batch;
     SET_UNLESS_0(record, keeper, job->keeper);
     record->het = het_describe(job, arena);
@@ -386,7 +386,7 @@ static void restore_fields(const struct cluster *cluster, struct job *job, const
     job->name = xstrdup(record->name);
     job->uid = record->uid;
     job->gid = record->gid;
-    job->setup = bytes_copy(record->setup);
+    job_set_setup(job, record->setup);
     if (record->attempts.len)
         job->attempts = bytes_copy(record->attempts);
     job->is_batch = record->batch;
@@ -423,14 +423,14 @@ int record_restore_job(struct cluster *cluster, ProtobufCBinaryData bytes, struc
     AUTO_ARENA struct arena arena = { 0 };
     AUTO_STRINGS struct strings nodes = { 0 };
     const JobRecord *record = message_unpack(&job_record__descriptor, bytes, &arena);
-    const Resources *request = record ? message_unpack(&resources__descriptor, record->resources, &arena) : NULL;
     AUTO_INDEXES struct indexes indexes = { 0 };
     struct array *array = record ? array_find(cluster, record->array) : NULL;
-    if (!request || !job_is_sound(record, &nodes) || !restore_indexes(record->indexes, record->n_indexes, &indexes) ||
-        (record->array && (!array || !indexes.count)))
+    struct shape *shape = NULL;
+    if (!record || !job_is_sound(record, &nodes) || !restore_indexes(record->indexes, record->n_indexes, &indexes) ||
+        (record->array && (!array || !indexes.count)) || !(shape = shape_acquire_packed(cluster, record->resources)))
         return error_set(err, ERR_STORAGE, "a job's record is damaged");
 
-    struct job *job = job_create(cluster, record->id, shape_acquire(cluster, request, "", NO_USER));
+    struct job *job = job_create(cluster, record->id, shape);
     restore_fields(cluster, job, record);
     if (array)
         array_join(array, job, &indexes);

@@ -3,19 +3,26 @@
 
 #include "ctld/model/job.h"
 #include "ctld/model/plan.h"
+#include "ctld/model/rules.h"
 
 #include <utlist.h>
 
-static struct shape *acquire(struct cluster *cluster, const Resources *request, const char *bars, uint32_t uid,
-                             uint32_t component)
+static struct text key_of(ProtobufCBinaryData packed, const char *bars, uint32_t uid, uint32_t component)
 {
-    AUTO_BYTES ProtobufCBinaryData packed = message_pack(request);
-    AUTO_TEXT struct text key = { 0 };
+    struct text key = { 0 };
     text_add_bytes(&key, packed.data, packed.len);
     text_add_bytes(&key, "", 1); /* no field has that tag */
     text_add_bytes(&key, bars, strlen(bars) + 1);
     text_add_bytes(&key, &uid, sizeof uid);
     text_add_bytes(&key, &component, sizeof component);
+    return key;
+}
+
+static struct shape *acquire(struct cluster *cluster, const Resources *request, const char *bars, uint32_t uid,
+                             uint32_t component)
+{
+    AUTO_BYTES ProtobufCBinaryData packed = message_pack(request);
+    AUTO_TEXT struct text key = key_of(packed, bars, uid, component);
     struct shape *shape;
     HASH_FIND(hh, cluster->shapes, key.data, key.length, shape);
     if (!shape) {
@@ -34,6 +41,18 @@ static struct shape *acquire(struct cluster *cluster, const Resources *request, 
 struct shape *shape_acquire(struct cluster *cluster, const Resources *request, const char *bars, uint32_t uid)
 {
     return acquire(cluster, request, bars, uid, 0);
+}
+
+struct shape *shape_acquire_packed(struct cluster *cluster, ProtobufCBinaryData packed)
+{
+    AUTO_TEXT struct text key = key_of(packed, "", NO_USER, 0);
+    struct shape *shape;
+    HASH_FIND(hh, cluster->shapes, key.data, key.length, shape);
+    if (shape)
+        return shape_retain(shape);
+    AUTO_ARENA struct arena arena = { 0 };
+    const Resources *request = message_unpack(&resources__descriptor, packed, &arena);
+    return request ? shape_acquire(cluster, request, "", NO_USER) : NULL;
 }
 
 struct shape *shape_acquire_own(struct cluster *cluster, const struct shape *like, uint32_t component)
@@ -67,6 +86,7 @@ void shape_release(struct cluster *cluster, struct shape *shape)
     HASH_DEL(cluster->shapes, shape);
     forget_ways(cluster, shape);
     heap_clear(&shape->queue);
+    variant_release(shape->usual_setup);
     arena_clear(&shape->memory);
     free(shape);
 }

@@ -70,6 +70,7 @@ struct shape {
     size_t way_count;
     struct arena memory, way_memory;
     size_t references;
+    struct variant *usual_setup; /* the model for those of its jobs, or NULL */
 
     struct job *pending;       /* all of its pending jobs */
     struct heap queue;         /* those that could start now, by priority */
@@ -92,8 +93,10 @@ struct shape {
     UT_hash_handle hh;
 };
 
-/* Finds or makes the shape of a checked request. Each of these three needs a release. */
+/* Finds or makes the shape of a checked request. Each of these four needs a release. */
 struct shape *shape_acquire(struct cluster *cluster, const Resources *request, const char *bars, uint32_t uid);
+/* The same for a stored one, with no bars and no user. NULL if it is damaged. */
+struct shape *shape_acquire_packed(struct cluster *cluster, ProtobufCBinaryData packed);
 /* One like it for that component alone. */
 struct shape *shape_acquire_own(struct cluster *cluster, const struct shape *like, uint32_t component);
 struct shape *shape_retain(const struct shape *shape);

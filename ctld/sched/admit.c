@@ -135,7 +135,8 @@ static struct job *create(struct cluster *cluster, const Submit *submit, const s
     struct job *job = job_create(cluster, cluster->next_job_id++, shape);
     fill_in(cluster, submit, petition, job);
     job->name = xstrdup(submit->name);
-    job->setup = message_pack(submit->setup);
+    AUTO_BYTES ProtobufCBinaryData setup = message_pack(submit->setup);
+    job_set_setup(job, setup);
     job_set_wishes(job, submit->wishes);
     if (!job->is_batch)
         job->orphan_since_ms = cluster->now.service_ms;

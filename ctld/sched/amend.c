@@ -94,7 +94,7 @@ static void plan_request(const struct job *job, const Resources *changes, struct
 
 static void plan_setup(const struct job *job, const JobUpdate *update, struct plan *plan)
 {
-    Setup *setup = plan->setup = must(message_unpack(&setup__descriptor, job->setup, &plan->memory));
+    Setup *setup = plan->setup = must(message_unpack(&setup__descriptor, job_setup(job, &plan->memory), &plan->memory));
     const struct {
         char *wanted, **field;
     } strings[] = {
@@ -232,8 +232,8 @@ static void carry_out(struct cluster *cluster, struct job *job, const JobUpdate 
     if (update->name)
         job_set_name(cluster, job, update->name);
     job_set_wishes(job, plan->wishes);
-    bytes_clear(&job->setup);
-    job->setup = message_pack(plan->setup);
+    AUTO_BYTES ProtobufCBinaryData setup = message_pack(plan->setup);
+    job_set_setup(job, setup);
     if (job->state == JOB_STATE__PENDING && job->wishes->begin_ms > cluster->now.wall_ms)
         job->eligible_ms = 0;
     if (job->state == JOB_STATE__PENDING && plan->shape)

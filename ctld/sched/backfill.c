@@ -7,6 +7,7 @@
 #include "ctld/model/node.h"
 #include "ctld/model/rules.h"
 #include "ctld/model/timing.h"
+#include "ctld/model/vacancies.h"
 #include "ctld/sched/band.h"
 #include "ctld/sched/prospect.h"
 
@@ -16,7 +17,8 @@
 enum { REPLANNING_EFFORT = 200000, ESTIMATING_EFFORT = 2000000, TRY_EFFORT = 20 };
 /* What a turn takes of the depth. A job that cannot be planned, or is tied to some nodes or some time, holds up few. */
 enum { FULL_DEPTH = 10, SLIGHT_DEPTH = 1 };
-enum { FEW_MOMENTS = 32 };    /* so many are tried one by one, and no gap between plans is missed */
+enum { FEW_MOMENTS = 32 }; /* so many are tried one by one, and no gap between plans is missed */
+enum { FIRST_STAGE_NODES = 64, STAGE_GROWTH = 8, SHORTEST_SPAN_MS = 1000, LONGEST_SPAN_MS = 1 << 30 };
 enum { LATENESS_MS = 60000 }; /* beside KillWait: for so long a plan waits for a job that should have gone */
 
 struct backfill backfill_begin(struct cluster *cluster, enum purpose purpose, struct arena *arena)
@@ -94,6 +96,8 @@ struct search {
     struct backfill *backfill;
     struct shape *shape;
     bool is_open[DEMAND_MAX_WAYS]; /* by way, of the first component */
+    const struct demand **ways;    /* all that are open, of any component */
+    size_t way_count;
     bool *class_fits;
     struct window window; /* with no times */
     int64_t after_ms, before_ms;
@@ -106,6 +110,7 @@ struct search {
 #define AUTO_SEARCH __attribute__((cleanup(search_clear)))
 static void search_clear(struct search *search)
 {
+    free(search->ways);
     free(search->class_fits);
     free(search->moments);
     line_forget(&search->best);
@@ -125,6 +130,8 @@ static void find_ways(struct search *search)
             const bool *fits = search->is_open[way] ? prospect_of(cluster, shape, way)->class_fits : NULL;
             for (size_t i = 0; fits && i < cluster->class_count; i++)
                 search->class_fits[i] |= fits[i];
+            if (fits)
+                ARRAY_PUSH(search->ways, search->way_count, &shape->ways[way]);
         }
     }
 }
@@ -149,24 +156,43 @@ static int compare_moments(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+/* Calls `visit`, unless it is NULL, for each node that may have room before that time. It stops at `most`. */
+static size_t visit_nodes(struct search *search, int64_t before_ms, size_t most,
+                          void (*visit)(struct search *search, const struct node *node))
+{
+    const struct cluster *cluster = search->backfill->cluster;
+    size_t count = 0;
+    for (size_t i = 0; i < search->way_count; i++) {
+        const struct demand *way = search->ways[i];
+        for (size_t at = 0; count < most && (at = vacancies_next(cluster, way, at, before_ms - 1)) != SIZE_MAX; at++) {
+            const struct node *node = way->partition->nodes[at];
+            count += search->class_fits[node->class->index];
+            if (visit && search->class_fits[node->class->index])
+                visit(search, node);
+        }
+    }
+    return count;
+}
+
+static void add_moments_of(struct search *search, const struct node *node)
+{
+    for (const struct share *share = node->load.shares; share; share = share->next)
+        add_moment(search, timing_latest_end(share->job));
+    for (const struct booking *booking = node->bookings; booking; booking = booking->next)
+        add_moment(search, booking->end_ms);
+}
+
 static void gather_moments(struct search *search)
 {
     const struct cluster *cluster = search->backfill->cluster;
+    search->moment_count = 0;
     add_moment(search, search->after_ms);
     for (size_t i = 0; i < cluster->reservation_count; i++) {
         add_moment(search, cluster->reservations[i]->record->reservation->end_ms);
         if (search->shape->component) /* any of the others may be for that reservation */
             add_moment(search, cluster->reservations[i]->record->reservation->start_ms);
     }
-    for (size_t i = 0; i < cluster->class_count; i++) {
-        for (const struct node *node = cluster->classes[i]->members; node && search->class_fits[i]; node = node->next) {
-            for (const struct share *share = node->load.shares; share; share = share->next)
-                add_moment(search, timing_latest_end(share->job));
-            for (const struct booking *booking = node->bookings; booking; booking = booking->next)
-                add_moment(search, booking->end_ms);
-        }
-    }
-    spend(search, cluster->config->node_count);
+    spend(search, visit_nodes(search, search->before_ms, SIZE_MAX, add_moments_of));
 }
 
 static void sort_moments(struct search *search)
@@ -227,7 +253,7 @@ static void narrow_down(struct search *search, size_t low, size_t good)
     }
 }
 
-static void find_start(struct search *search)
+static void try_moments(struct search *search)
 {
     gather_moments(search);
     sort_moments(search);
@@ -238,6 +264,28 @@ static void find_start(struct search *search)
             return;
         }
         low = next + 1;
+    }
+}
+
+/* A time before which about so many nodes may have room, or `end_ms`. */
+static int64_t find_horizon(struct search *search, size_t nodes, int64_t end_ms)
+{
+    for (int64_t span_ms = SHORTEST_SPAN_MS; span_ms < MIN(end_ms - search->after_ms, LONGEST_SPAN_MS); span_ms *= 2)
+        if (visit_nodes(search, search->after_ms + span_ms, nodes, NULL) == nodes)
+            return search->after_ms + span_ms;
+    return end_ms;
+}
+
+/* In a large cluster most starts are found among the few nodes that are free first, so it looks ahead in stages. */
+static void find_start(struct search *search)
+{
+    const int64_t end_ms = search->before_ms;
+    size_t nodes = FIRST_STAGE_NODES + 2 * (size_t)search->shape->ways->min_nodes;
+    for (; !search->best.shares && search->after_ms < end_ms; nodes *= STAGE_GROWTH) {
+        bool is_last = nodes >= search->backfill->cluster->config->node_count;
+        search->before_ms = is_last ? end_ms : find_horizon(search, nodes, end_ms);
+        try_moments(search);
+        search->after_ms = search->before_ms;
     }
 }
 

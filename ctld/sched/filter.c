@@ -55,7 +55,7 @@ static bool wants_word(char *const *words, size_t count, const char *word)
 static bool wants_wckey(const JobFilter *filter, const struct job *job)
 {
     AUTO_ARENA struct arena arena = { 0 };
-    const Setup *setup = filter->n_wckeys ? message_unpack(&setup__descriptor, job->setup, &arena) : NULL;
+    const Setup *setup = filter->n_wckeys ? message_unpack(&setup__descriptor, job_setup(job, &arena), &arena) : NULL;
     return wants_word(filter->wckeys, filter->n_wckeys, setup ? setup->wckey : NULL);
 }
 

@@ -13,7 +13,8 @@
 static struct claims no_claims(const struct cluster *cluster, struct arena *arena)
 {
     return (struct claims){ arena_alloc(arena, cluster->config->node_count, sizeof(uint32_t)),
-                            arena_alloc(arena, cluster->class_count, sizeof(uint32_t)) };
+                            arena_alloc(arena, cluster->class_count, sizeof(uint32_t)),
+                            arena_alloc(arena, cluster->class_count, sizeof(bool)) };
 }
 
 struct line line_begin(const struct cluster *cluster, uint64_t round, struct arena *arena)
@@ -29,6 +30,12 @@ struct line line_begin(const struct cluster *cluster, uint64_t round, struct are
 
 /* ---- Nodes. Each of these returns a job that had claimed any of them already, or 0. Job 0 only looks. */
 
+static void set_claim(const struct claims *claims, const struct node *node, uint32_t job)
+{
+    claims->nodes[node->index] = job;
+    claims->has_claimed_nodes[node->class->index] |= job != 0;
+}
+
 static uint32_t claim_nodes(const struct cluster *cluster, const struct demand *way, const bool *fits,
                             struct node *const *nodes, size_t count, uint32_t job, const struct claims *claims)
 {
@@ -40,7 +47,8 @@ static uint32_t claim_nodes(const struct cluster *cluster, const struct demand *
             continue;
         uint32_t claimant = claims_on(claims, nodes[i]);
         ahead = ahead ? ahead : claimant;
-        claims->nodes[nodes[i]->index] = claimant ? claims->nodes[nodes[i]->index] : job;
+        if (!claimant)
+            set_claim(claims, nodes[i], job);
     }
     return ahead;
 }
@@ -52,7 +60,8 @@ static uint32_t claim_classes(const struct cluster *cluster, const bool *fits, u
     for (size_t i = 0; i < cluster->class_count; i++) {
         if (!fits[i])
             continue;
-        for (const struct node *node = cluster->classes[i]->members; node && !ahead; node = node->next)
+        bool is_claimed = claims->classes[i] || claims->has_claimed_nodes[i];
+        for (const struct node *node = cluster->classes[i]->members; node && is_claimed && !ahead; node = node->next)
             ahead = claims_on(claims, node);
         claims->classes[i] = claims->classes[i] ? claims->classes[i] : job;
     }
@@ -338,9 +347,13 @@ void line_hold_nodes(struct line *line, const struct job *job)
         return;
     if (!line->held.nodes)
         line->held = no_claims(cluster, line->gaps.arena);
-    for (size_t i = 0; i < cluster->config->node_count; i++)
-        if (cluster->nodes[i]->supply.held_for == job->shape)
-            line->held.nodes[i] = line->closed.nodes[i] = line->claimed.nodes[i] = job->id;
+    for (size_t i = 0; i < cluster->config->node_count; i++) {
+        if (cluster->nodes[i]->supply.held_for != job->shape)
+            continue;
+        set_claim(&line->held, cluster->nodes[i], job->id);
+        set_claim(&line->closed, cluster->nodes[i], job->id);
+        set_claim(&line->claimed, cluster->nodes[i], job->id);
+    }
 }
 
 void line_claim_all(struct line *line, const struct job *job)

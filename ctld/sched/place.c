@@ -4,6 +4,7 @@
 #include "common/base/units.h"
 #include "ctld/model/class.h"
 #include "ctld/model/node.h"
+#include "ctld/model/vacancies.h"
 #include "ctld/sched/verdict.h"
 
 #include <sys/param.h>
@@ -20,6 +21,7 @@ struct search {
     unsigned groups;           /* that any offer counts for */
     struct node *const *nodes; /* the partition's, or the window's */
     size_t node_count, next_node;
+    uint32_t last_weight; /* of the node before that */
     size_t count_when_tried;
     uint8_t *class_fits; /* by class: 0 until it is known, and then 1 more than whether an idle node would do */
 };
@@ -81,6 +83,16 @@ static bool class_fits(struct search *search, const struct node *node)
     return *known - 1;
 }
 
+/* Moves on to the next node that may have room. Returns whether there is one. */
+static bool find_next(struct search *search)
+{
+    const struct window *window = search->window;
+    if (!window->nodes && !window->is_idle)
+        search->next_node = vacancies_next(search->cluster, search->demand, search->next_node,
+                                           window->is_now ? VACANT_NOW : window->from_ms);
+    return search->next_node < search->node_count;
+}
+
 /* Walks the partition only until enough nodes have turned up that each take their even part of what is missing. */
 static void gather(struct search *search, bool takes_all)
 {
@@ -91,12 +103,11 @@ static void gather(struct search *search, bool takes_all)
     bool any_will_do = !demand->features.group_count && !takes_all;
     if (search->required.nodes == search->most_nodes)
         return;
-    for (size_t ample = 0; search->next_node < search->node_count && (ample < missing_nodes || !any_will_do);
-         search->next_node++) {
-        size_t i = search->next_node;
-        struct node *node = search->nodes[i];
-        if (i && node->config->weight != search->nodes[i - 1]->config->weight && is_satisfied(search))
+    for (size_t ample = 0; (ample < missing_nodes || !any_will_do) && find_next(search); search->next_node++) {
+        struct node *node = search->nodes[search->next_node];
+        if (node->config->weight != search->last_weight && is_satisfied(search))
             return;
+        search->last_weight = node->config->weight;
         if (!class_fits(search, node) || demand_requires(demand, node) || demand_excludes(demand, node))
             continue;
         struct fit held = ask(search, node, false);
@@ -186,6 +197,7 @@ static struct share *place_anywhere(const struct cluster *cluster, const struct 
     };
     search.nodes = window->nodes ? window->nodes : demand->partition->nodes;
     search.node_count = window->nodes ? window->node_count : demand->partition->node_count;
+    search.last_weight = search.node_count ? search.nodes[0]->config->weight : 0;
     search.most_nodes = demand_most_nodes(demand);
     search.wanted_nodes = demand->wants_most_nodes ? search.most_nodes : demand->min_nodes;
     struct share *shares = run_search(&search, count);

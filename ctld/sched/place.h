@@ -7,6 +7,7 @@
 /* The first job to claim each node and each class, or 0. Indexed as the cluster's own. */
 struct claims {
     uint32_t *nodes, *classes;
+    bool *has_claimed_nodes; /* by class; only line.c keeps it */
 };
 
 uint32_t claims_on(const struct claims *claims, const struct node *node);

@@ -66,7 +66,12 @@ static int64_t next_of_reservations(const struct cluster *cluster)
     return next_ms;
 }
 
-void sched_settle(struct cluster *cluster, struct moment now)
+bool sched_has_starts_to_try(const struct cluster *cluster)
+{
+    return (cluster->needs_pass && !cluster->is_paused) || supply_due_ms(cluster) <= cluster->now.service_ms;
+}
+
+void sched_settle_to(struct cluster *cluster, struct moment now, enum depth depth)
 {
     struct heap_item *timer;
     int64_t before_ms = cluster->now.wall_ms;
@@ -77,22 +82,31 @@ void sched_settle(struct cluster *cluster, struct moment now)
         node_expire(cluster, CONTAINER_OF(timer, struct node, timer));
     if (cluster->needs_refresh)
         cluster_refresh(cluster);
-    if (cluster->needs_review)
+    if (cluster->needs_review &&
+        (depth > DEPTH_TIMERS || cluster->is_reconfigured || due(&cluster->job_timers, now.service_ms)))
         review_run(cluster);
     while (!cluster->is_paused && (timer = due(&cluster->alarms, now.wall_ms)))
         alarm_ring(cluster, CONTAINER_OF(timer, struct job, alarm));
     while ((timer = due(&cluster->job_timers, now.service_ms)))
         expire_job(cluster, CONTAINER_OF(timer, struct job, timer));
     depend_propagate(cluster);
-    priority_refresh(cluster);
+    if (depth > DEPTH_TIMERS)
+        priority_refresh(cluster);
+    if (depth < DEPTH_STARTS)
+        return;
     /* A start can release jobs too, through `after`. */
-    while ((cluster->needs_pass && !cluster->is_paused) || supply_due_ms(cluster) <= now.service_ms) {
+    while (sched_has_starts_to_try(cluster)) {
         cluster->supplying.is_stale |= cluster->needs_pass;
         (cluster->needs_pass ? pass_run : supply_run)(cluster);
         if (cluster->needs_review) /* a node that is off counts as configured */
             review_run(cluster);
         depend_propagate(cluster);
     }
+}
+
+void sched_settle(struct cluster *cluster, struct moment now)
+{
+    sched_settle_to(cluster, now, DEPTH_STARTS);
 }
 
 void sched_pause(struct cluster *cluster)

@@ -41,6 +41,7 @@ void answers_job(struct call *call)
     struct error err;
     if (!history_is_at_hand(call, &asked->job, 1, answers_job) || !element_is_at_hand(call))
         return;
+    server_touch_fully(call->server);
     if (past_check_kept(&call->past, asked->job, ERR_NO_JOB, &err) == 0 &&
         privacy_check_job(call, asked->job, &err) == 0)
         call->reply.explanation = why_job(call->server->cluster, asked, &call->past, &call->memory, &err);
@@ -69,6 +70,7 @@ void answers_request(struct call *call)
     struct petition petition;
     if (!submit_is_prepared(call, answers_request, &petition))
         return;
+    server_touch_fully(call->server);
     call->state = petition.advice =
         arena_memdup(&call->memory, &(struct advice){ &call->memory }, sizeof(struct advice));
     call->reply.explanation = why_request(call->server->cluster, submit, &petition, &call->memory);
@@ -80,6 +82,7 @@ void answers_waiting(struct call *call)
     bool is_only_mine = call->request->list_waiting->only_mine;
     const uint32_t *uid = is_only_mine || privacy_hides(call, SECRET_JOBS) ? &call->uid : NULL;
     size_t left;
+    server_touch_fully(call->server);
     WaitingRow **rows = backlog_list(call->server->cluster, uid, &left, &call->memory);
     for (;; rows += ROWS_IN_A_PART, left -= ROWS_IN_A_PART) {
         call->reply.waiting = rows;

@@ -78,12 +78,13 @@ bool call_repeat_answer(struct call *call)
 {
     struct server *server = call->server;
     struct receipt_key key;
-    const struct receipt *receipt =
-        receipt_key_of(call, &key) ? receipts_find(server->receipts, &key, server->cluster->now.service_ms) : NULL;
-    if (!receipt)
+    if (!receipt_key_of(call, &key))
+        return false;
+    ProtobufCBinaryData reply = receipts_find(server->receipts, &key, server->cluster->now.service_ms);
+    if (!reply.data)
         return false;
     /* Through the journal like any answer: the first one may not have been committed yet. */
-    journal_send(server->journal, call->link->id, bytes_copy(receipt->reply));
+    journal_send(server->journal, call->link->id, bytes_copy(reply));
     call_end(call);
     return true;
 }

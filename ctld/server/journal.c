@@ -153,7 +153,7 @@ static void on_written(void *self)
     }
     if (batch->commit_us)
         statistics_note_commit(journal->server->statistics, batch->transaction.record_count, batch->commit_us);
-    server_touch(journal->server);
+    server_touch_lightly(journal->server);
     if (journal->failure) {
         log_warning("the state is being saved again");
         sched_resume(cluster, batch->opened_ms);

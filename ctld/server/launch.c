@@ -106,7 +106,7 @@ void launch_step(struct server *server, struct effect *effect)
     if (config->task_epilog)
         launch.task_epilog = describe_script("TaskEpilog", config->task_epilog, config->epilog_timeout_s, &arena);
     if (step->id == STEP_BATCH)
-        SET(&launch, setup, job->setup);
+        SET(&launch, setup, job_setup(job, &arena));
     else
         SET(&launch, key, ((ProtobufCBinaryData){ sizeof step->key, step->key }));
 

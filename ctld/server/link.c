@@ -42,7 +42,9 @@ static void on_request(void *self, void *request, struct arena *memory)
 {
     struct link *link = self;
     event_del(link->deadline);
-    server_touch(link->server);
+    Request__BodyCase kind = ((const Request *)request)->body_case;
+    bool is_report = kind == REQUEST__BODY_ENLIST || kind == REQUEST__BODY_RUN_ENDED || kind == REQUEST__BODY_HEARTBEAT;
+    (is_report ? server_touch_lightly : server_touch)(link->server);
     if (link->node)
         agents_heard(link);
     if (link->call || (!link->node && channel_unsent_bytes(link->channel) > MAX_UNREAD_BYTES))

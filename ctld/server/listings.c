@@ -76,8 +76,10 @@ void listings_jobs(struct call *call)
                !array_find(call->server->cluster, filter->ids[0])) {
         call_refuse(call, ERR_NO_JOB, "there is no job %s", filter_label(cursor->selection.targets).text);
     } else {
-        if (call->request->list_jobs->with_start)
+        if (call->request->list_jobs->with_start) {
+            server_touch_fully(call->server);
             cursor->forecasts = forecast_all(call->server->cluster, &cursor->forecast_count, &call->memory);
+        }
         call->on_drained = send_jobs;
         send_jobs(call);
     }

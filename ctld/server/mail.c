@@ -30,7 +30,7 @@ struct mail *mail_compose(const struct cluster *cluster, const struct effect *ef
 {
     AUTO_ARENA struct arena arena = { 0 };
     const struct job *job = job_find(cluster, effect->run.job);
-    const Setup *setup = job ? message_unpack(&setup__descriptor, job->setup, &arena) : NULL;
+    const Setup *setup = job ? message_unpack(&setup__descriptor, job_setup(job, &arena), &arena) : NULL;
     if (!setup || (setup->mail_user && !notice_is_address(setup->mail_user)))
         return NULL;
     struct mail *mail = xcalloc(1, sizeof *mail);

@@ -12,5 +12,5 @@ struct receipts *receipts_create(void);
 void receipts_destroy(struct receipts *receipts);
 /* `self` is the receipts, so that the store can call this. It copies. Receipts come in order of expiry. */
 void receipts_add(void *self, const struct receipt *receipt);
-/* NULL if there is none. It also drops those that have expired. */
-const struct receipt *receipts_find(struct receipts *receipts, const struct receipt_key *key, int64_t service_ms);
+/* The reply, borrowed. Its data is NULL if there is none. It also drops those that have expired. */
+ProtobufCBinaryData receipts_find(struct receipts *receipts, const struct receipt_key *key, int64_t service_ms);

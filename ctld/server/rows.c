@@ -109,7 +109,7 @@ JobRow *rows_job(const struct cluster *cluster, const struct job *job, unsigned 
     if (extras & ROW_WITH_STEPS && job->allocation)
         fill_steps(row, cluster, job, arena);
     if (extras & ROW_WITH_SETUP)
-        SET(row, setup, job->setup);
+        SET(row, setup, job_setup(job, arena));
     if (extras & ROW_WITH_WHY)
         row->why = arena_take(arena, reason_sentences(cluster, job));
     return row;

@@ -229,7 +229,7 @@ static void ask_about(struct screening *screening, const struct job *job)
     JobRow *row = rows_job(cluster, job, 0, arena);
     row->array = job->member ? rows_array_part(job, &job->member->indexes, arena) : NULL;
     task->job = message_copy(row, arena);
-    task->setup = message_unpack(&setup__descriptor, job->setup, arena);
+    task->setup = message_unpack(&setup__descriptor, job_setup(job, arena), arena);
     task->update = as_update(screening->call->request->control_jobs, arena);
     screening->rulings.items[screening->rulings.count] = (struct ruling){ job->id, job_seniority(job), job->edit };
     hooks_ask(screening->call->server->hooks, task, &screening->call->link, on_update_ruling, screening);

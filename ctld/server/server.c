@@ -23,6 +23,7 @@
 #include "ctld/server/workers.h"
 
 #include <sys/param.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -31,32 +32,77 @@ enum {
     LONGEST_SLEEP_MS = 10000, /* the wall clock may jump past a time limit */
 };
 
-static void settle(struct server *server)
+/* Passes get a third of the loop's time, and rest only after a burst that a small cluster never comes to. */
+enum { PASS_SHARE = 3, PASS_BURST_US = 5000, LONGEST_REST_US = 100000 };
+
+static int64_t thread_cpu_us(void)
 {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * INT64_C(1000000) + used.tv_nsec / 1000;
+}
+
+static int64_t pass_rest_us(const struct server *server)
+{
+    return MAX(server->passes_paid_us - (int64_t)PASS_SHARE * PASS_BURST_US - clock_steady_us(), 0);
+}
+
+static enum depth affordable_depth(const struct server *server)
+{
+    return pass_rest_us(server) ? DEPTH_VERDICTS : DEPTH_STARTS;
+}
+
+static void settle(struct server *server, enum depth depth)
+{
+    struct cluster *cluster = server->cluster;
     int64_t start_us = clock_steady_us();
-    uint64_t round = server->cluster->planning.round;
-    sched_settle(server->cluster, (struct moment){ clock_wall_ms(), start_us / 1000 + server->service_offset_ms });
-    if (server->cluster->planning.round != round)
-        statistics_note_scheduling(server->statistics, clock_steady_us() - start_us);
+    sched_settle_to(cluster, (struct moment){ clock_wall_ms(), start_us / 1000 + server->service_offset_ms },
+                    MIN(depth, DEPTH_VERDICTS));
+    if (depth == DEPTH_STARTS && sched_has_starts_to_try(cluster)) {
+        int64_t cpu_us = thread_cpu_us(); /* a busy host is no reason to start jobs later still */
+        sched_settle(cluster, cluster->now);
+        cpu_us = thread_cpu_us() - cpu_us;
+        int64_t end_us = clock_steady_us();
+        server->passes_paid_us =
+            MIN(MAX(server->passes_paid_us, start_us) + PASS_SHARE * cpu_us, end_us + LONGEST_REST_US);
+        statistics_note_scheduling(server->statistics, end_us - start_us);
+    }
     orders_issue(server);
+}
+
+static void touch(struct server *server, enum depth depth)
+{
+    settle(server, depth);
+    event_active(server->turn, EV_TIMEOUT, 0);
 }
 
 void server_touch(struct server *server)
 {
-    settle(server);
-    event_active(server->turn, EV_TIMEOUT, 0);
+    touch(server, affordable_depth(server));
+}
+
+void server_touch_fully(struct server *server)
+{
+    touch(server, DEPTH_STARTS);
+}
+
+void server_touch_lightly(struct server *server)
+{
+    touch(server, DEPTH_TIMERS);
 }
 
 static void on_turn(evutil_socket_t fd, short what, void *self)
 {
     struct server *server = self;
     const struct cluster *cluster = server->cluster;
-    settle(server);
+    settle(server, affordable_depth(server));
     bool is_counting = cluster->node_timers.count || cluster->job_timers.count || supply_due_ms(cluster) != NEVER_MS;
     if (is_counting && journal_clock_lag_ms(server->journal) >= CLOCK_SAVE_MS)
         journal_save_clock(server->journal);
     journal_flush(server->journal);
     int64_t idle_ms = sched_idle_ms(cluster);
+    if (sched_has_starts_to_try(cluster)) /* what is due then waits with them */
+        idle_ms = howmany(pass_rest_us(server), 1000);
     timer_start(server->alarm, MIN(idle_ms, is_counting ? CLOCK_SAVE_MS : LONGEST_SLEEP_MS));
 }
 
@@ -122,7 +168,7 @@ void server_destroy(struct server *server)
     listener_destroy(server->listener);
     if (server->journal) {
         workers_drain(server->disk);
-        settle(server);
+        settle(server, DEPTH_STARTS);
         journal_save_clock(server->journal);
         journal_flush(server->journal);
     }

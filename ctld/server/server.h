@@ -30,6 +30,7 @@ struct server {
     uint64_t last_link_id;
 
     int64_t service_offset_ms; /* service time less the steady clock */
+    int64_t passes_paid_us;    /* on the steady clock: when the time that passes have taken is made up for */
     struct event *turn, *alarm;
 };
 
@@ -40,3 +41,7 @@ void server_destroy(struct server *server);
 
 /* Before reading or changing the cluster: sets its time and settles it. A commit follows in this turn of the loop. */
 void server_touch(struct server *server);
+/* That leaves the pass for later while passes take too much of the time. This is for an answer that depends on it. */
+void server_touch_fully(struct server *server);
+/* For an agent's report, or a commit's end. Verdicts and starts follow once for all of those in this turn. */
+void server_touch_lightly(struct server *server);

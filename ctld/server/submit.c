@@ -80,7 +80,7 @@ void submit_job(struct call *call)
         return;
     }
     sessions_attach(call->link, job);
-    server_touch(call->server); /* so that srun hears whether it has to wait */
+    server_touch_fully(call->server); /* so that srun hears whether it has to wait */
     sessions_answer(call, job);
 }
 

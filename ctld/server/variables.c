@@ -324,7 +324,7 @@ void variables_of_program(struct strings *list, const struct cluster *cluster, c
     struct brief queued = format_duration((job->start_ms - job->submit_ms) / 1000);
     struct brief ran = format_duration(timing_elapsed_ms(cluster, job) / 1000);
     struct brief exit = briefly("%u:%u", job->exit_code, job->exit_signal);
-    const Setup *setup = message_unpack(&setup__descriptor, job->setup, &arena);
+    const Setup *setup = message_unpack(&setup__descriptor, job_setup(job, &arena), &arena);
     const char *gpus = share ? list_gpus(share->node, share->stock, 0, SIZE_MAX, &arena) : NULL;
     const Exit *worst = job->allocation ? &job->allocation->worst_step : &(Exit){ 0 };
     bool has_ended = job_has_ended(job) || job->state == JOB_STATE__COMPLETING;

@@ -170,8 +170,8 @@ START_TEST(large_records_make_short_pages)
     start_up();
     for (unsigned i = 0; i < 5; i++) {
         struct job *large = job(submit(""));
-        bytes_clear(&large->setup);
-        large->setup = message_pack(&setup);
+        AUTO_BYTES ProtobufCBinaryData packed = message_pack(&setup);
+        job_set_setup(large, packed);
     }
     ck_assert_str_eq(sacct("-X", "jobid"), "1 2 3 4 5 ");
     ck_assert_uint_eq(pages, 2);
