@@ -52,6 +52,7 @@ enum statement {
     GET_ARRAYS,
     GET_ARRAY,
     GET_ELEMENT,
+    GET_BLOB,
     GET_PAYLOAD,
     GET_RECEIPTS,
     GET_OLDEST,
@@ -75,8 +76,8 @@ static const char *const statements[STATEMENT_COUNT] = {
     [PUT_STEP] = "REPLACE INTO steps VALUES (?1, ?3, ?4, ?2)",
     [PUT_PURGED] = ("INSERT INTO purged VALUES (1, ?1, ?1)"
                     "  ON CONFLICT (id) DO UPDATE SET first_job = min(first_job, ?1), last_job = max(last_job, ?1)"),
-    [PUT_BLOB] = "INSERT INTO blobs (hash, data) VALUES (?, ?) ON CONFLICT (hash) DO NOTHING",
-    [PUT_PAYLOAD] = "INSERT OR IGNORE INTO payloads SELECT ?, ?, id FROM blobs WHERE hash = ?",
+    [PUT_BLOB] = "INSERT INTO blobs (hash, data) VALUES (?, ?)",
+    [PUT_PAYLOAD] = "INSERT OR IGNORE INTO payloads VALUES (?, ?, ?)",
     [PUT_RECEIPT] = "REPLACE INTO receipts VALUES (?, ?, ?, ?)",
     [DROP_NODE] = "DELETE FROM nodes WHERE name = ?",
     [DROP_PARTITION] = "DELETE FROM partitions WHERE name = ?",
@@ -106,6 +107,7 @@ static const char *const statements[STATEMENT_COUNT] = {
     [GET_ARRAYS] = "SELECT record FROM arrays WHERE in_memory",
     [GET_ARRAY] = "SELECT record FROM arrays WHERE id = ?",
     [GET_ELEMENT] = "SELECT record FROM elements JOIN jobs ON id = job WHERE array = ? AND elements.element = ?",
+    [GET_BLOB] = "SELECT id FROM blobs WHERE hash = ?",
     [GET_PAYLOAD] = "SELECT data FROM payloads JOIN blobs ON id = blob WHERE job = ? AND part = ?",
     [GET_RECEIPTS] = "SELECT reply, token, uid, expires_ms FROM receipts ORDER BY expires_ms",
     [GET_OLDEST] = "SELECT id, family, element FROM jobs WHERE NOT in_memory AND end_ms < ? ORDER BY end_ms LIMIT 1",
@@ -293,14 +295,34 @@ int store_load_receipts(struct store *store, void (*take)(void *context, const s
     return query(store, GET_RECEIPTS, NULL, take_receipt, &(struct receipt_reader){ take, context }, err);
 }
 
-static int put_part(struct store *store, uint32_t job, enum payload_part part, ProtobufCBinaryData data,
-                    struct error *err)
+/* The last of its part in a transaction. Jobs that come together mostly have the same, and it is then not hashed again. */
+struct blob {
+    ProtobufCBinaryData data;
+    int64_t id; /* or 0 */
+};
+
+static int put_blob(struct store *store, struct blob *blob, struct error *err)
 {
     uint8_t digest[SHA256_DIGEST_LENGTH];
-    ProtobufCBinaryData hash = { sizeof digest, must(SHA256(data.data, data.len, digest)) };
-    if (run(store, PUT_BLOB, VALUES({ .bytes = &hash }, { .bytes = &data }), err) < 0)
+    ProtobufCBinaryData hash = { sizeof digest, must(SHA256(blob->data.data, blob->data.len, digest)) };
+    if (query(store, GET_BLOB, VALUES({ .bytes = &hash }), column_take_number, &blob->id, err) < 0)
         return -1;
-    return run(store, PUT_PAYLOAD, VALUES({ .number = job }, { .number = part }, { .bytes = &hash }), err);
+    if (blob->id)
+        return 0;
+    int rc = run(store, PUT_BLOB, VALUES({ .bytes = &hash }, { .bytes = &blob->data }), err);
+    blob->id = sqlite3_last_insert_rowid(store->database.handle);
+    return rc;
+}
+
+static int put_part(struct store *store, uint32_t job, enum payload_part part, ProtobufCBinaryData data,
+                    struct blob *last, struct error *err)
+{
+    if (!last->id || last->data.len != data.len || (data.len && memcmp(last->data.data, data.data, data.len) != 0)) {
+        *last = (struct blob){ data };
+        if (put_blob(store, last, err) < 0)
+            return -1;
+    }
+    return run(store, PUT_PAYLOAD, VALUES({ .number = job }, { .number = part }, { .number = last->id }), err);
 }
 
 static int put_record(struct store *store, const struct record *record, struct error *err)
@@ -344,10 +366,11 @@ static int put_receipt(struct store *store, struct receipt *receipt, struct erro
 
 static int put_all(struct store *store, const struct transaction *transaction, struct error *err)
 {
+    struct blob script = { 0 }, environment = { 0 };
     for (size_t i = 0; i < transaction->payload_count; i++) {
         const struct payload *payload = &transaction->payloads[i];
-        if (put_part(store, payload->job, PART_SCRIPT, payload->script, err) < 0 ||
-            put_part(store, payload->job, PART_ENVIRONMENT, payload->environment, err) < 0)
+        if (put_part(store, payload->job, PART_SCRIPT, payload->script, &script, err) < 0 ||
+            put_part(store, payload->job, PART_ENVIRONMENT, payload->environment, &environment, err) < 0)
             return -1;
     }
     for (size_t i = 0; i < transaction->record_count; i++)
