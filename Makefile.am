@@ -397,6 +397,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_channel.c \
 	testsuite/unit/test_cloud.c \
 	testsuite/unit/test_config.c \
+	testsuite/unit/test_containers.c ctld/server/receipts.c \
 	testsuite/unit/test_dependencies.c \
 	testsuite/unit/test_dynamic.c \
 	testsuite/unit/test_gres.c \
@@ -417,6 +418,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_sizes.c \
 	testsuite/unit/test_steps.c \
 	testsuite/unit/test_store.c \
+	testsuite/unit/test_vacancies.c \
 	testsuite/unit/test_verdicts.c \
 	testsuite/unit/test_ways.c \
 	testsuite/unit/test_why.c

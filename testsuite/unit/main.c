@@ -17,6 +17,8 @@ int main(void)
         { "placement", placement_cases },
         { "reconcile", reconcile_cases },
         { "review", review_cases },
+        { "containers", container_cases },
+        { "vacancies", vacancy_cases },
         { "sizes", size_cases },
         { "store", store_cases },
         { "verdicts", verdict_cases },
