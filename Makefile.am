@@ -21,6 +21,7 @@ libcommon_a_SOURCES = \
 	common/base/dates.c common/base/dates.h \
 	common/base/error.c common/base/error.h \
 	common/base/files.c common/base/files.h \
+	common/base/hashset.c common/base/hashset.h \
 	common/base/heap.c common/base/heap.h \
 	common/base/help.c common/base/help.h \
 	common/base/hostlist.c common/base/hostlist.h \
@@ -35,7 +36,6 @@ libcommon_a_SOURCES = \
 	common/base/program.c common/base/program.h \
 	common/base/rlimits.c common/base/rlimits.h \
 	common/base/signals.c common/base/signals.h \
-	common/base/table.c common/base/table.h \
 	common/base/text.c common/base/text.h \
 	common/base/units.c common/base/units.h \
 	common/base/users.c common/base/users.h \

@@ -41,7 +41,7 @@ struct key_of_name {
 
 static struct key_of_name key_of(uint32_t uid, const char *name)
 {
-    return (struct key_of_name){ uid, table_hash(name, strlen(name), uid), name };
+    return (struct key_of_name){ uid, hashset_hash(name, strlen(name), uid), name };
 }
 
 static bool job_has_key(const void *item, const void *wanted)
@@ -61,13 +61,13 @@ static bool namesakes_have_key(const void *item, const void *wanted)
 struct job *census_loner(const struct cluster *cluster, uint32_t uid, const char *name)
 {
     struct key_of_name key = key_of(uid, name);
-    return table_find(&cluster->loners, key.hash, job_has_key, &key);
+    return hashset_find(&cluster->loners, key.hash, job_has_key, &key);
 }
 
 struct namesakes *census_namesakes(const struct cluster *cluster, uint32_t uid, const char *name)
 {
     struct key_of_name key = key_of(uid, name);
-    return table_find(&cluster->namesakes, key.hash, namesakes_have_key, &key);
+    return hashset_find(&cluster->namesakes, key.hash, namesakes_have_key, &key);
 }
 
 bool census_knows_name(const struct cluster *cluster, uint32_t uid, const char *name)
@@ -95,20 +95,20 @@ static void move(struct namesakes *namesakes, struct job *job, enum phase from, 
 static struct namesakes *enter_name(struct cluster *cluster, struct job *job)
 {
     struct key_of_name key = key_of(job->uid, job->name);
-    struct namesakes *namesakes = table_find(&cluster->namesakes, key.hash, namesakes_have_key, &key);
+    struct namesakes *namesakes = hashset_find(&cluster->namesakes, key.hash, namesakes_have_key, &key);
     if (namesakes)
         return namesakes;
-    struct job *loner = table_find(&cluster->loners, key.hash, job_has_key, &key);
+    struct job *loner = hashset_find(&cluster->loners, key.hash, job_has_key, &key);
     if (!loner) {
-        table_add(&cluster->loners, key.hash, job);
+        hashset_add(&cluster->loners, key.hash, job);
         return NULL;
     }
     size_t bytes = strlen(job->name) + 1;
     namesakes = xcalloc(1, sizeof *namesakes + bytes);
     namesakes->uid = job->uid;
     memcpy(namesakes->name, job->name, bytes);
-    table_add(&cluster->namesakes, key.hash, namesakes);
-    table_remove(&cluster->loners, key.hash, loner);
+    hashset_add(&cluster->namesakes, key.hash, namesakes);
+    hashset_remove(&cluster->loners, key.hash, loner);
     move(namesakes, loner, PHASE_UNCOUNTED, loner->phase);
     return namesakes;
 }
@@ -116,7 +116,7 @@ static struct namesakes *enter_name(struct cluster *cluster, struct job *job)
 static void count_loner(struct cluster *cluster, struct job *job, enum phase phase)
 {
     if (is_live(job->phase) && !is_live(phase))
-        table_remove(&cluster->loners, key_of(job->uid, job->name).hash, job);
+        hashset_remove(&cluster->loners, key_of(job->uid, job->name).hash, job);
     if (phase == PHASE_WAITING && (job->dependency_count || job->het_id || job->member))
         ARRAY_PUSH(cluster->singletons, cluster->singleton_count, job->id);
 }
@@ -136,7 +136,7 @@ static void count_namesakes(struct cluster *cluster, struct job *job, enum phase
         ARRAY_PUSH(cluster->singletons, cluster->singleton_count, next->id);
     if (next || namesakes->active_count)
         return;
-    table_remove(&cluster->namesakes, key_of(namesakes->uid, namesakes->name).hash, namesakes);
+    hashset_remove(&cluster->namesakes, key_of(namesakes->uid, namesakes->name).hash, namesakes);
     heap_clear(&namesakes->waiting);
     free(namesakes);
 }

@@ -7,9 +7,9 @@
  */
 #pragma once
 
+#include "common/base/hashset.h"
 #include "common/base/heap.h"
 #include "common/base/log.h"
-#include "common/base/table.h"
 #include "common/config/config.h"
 #include "common/wire/message.h"
 #include "ctld/model/override.h"
@@ -106,7 +106,7 @@ struct cluster {
     struct job *jobs;                  /* by id, and in that order */
     struct array *arrays;              /* by id */
     uint64_t promised_ids;             /* that the arrays' elements may yet take */
-    struct table namesakes, loners;    /* by user and name; see census.h */
+    struct hashset namesakes, loners;  /* by user and name; see census.h */
     struct membership *memberships;    /* by owner */
     struct rule *rules;                /* by key: each QOS, association and reservation */
     struct rule *default_associations; /* by uid */

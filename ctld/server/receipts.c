@@ -1,7 +1,7 @@
 /* receipts.c - there is one for each recent job, so they are packed tightly, and dropped a minute's worth at a time. */
 #include "ctld/server/receipts.h"
 
-#include "common/base/table.h"
+#include "common/base/hashset.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +17,7 @@ struct entry {
 
 struct bundle {
     int64_t first_expires_ms;
-    struct table entries;
+    struct hashset entries;
     struct arena memory;
     struct bundle *older;
 };
@@ -40,7 +40,7 @@ static void expire(struct receipts *receipts, int64_t service_ms)
             continue;
         }
         *link = bundle->older;
-        table_clear(&bundle->entries);
+        hashset_clear(&bundle->entries);
         arena_clear(&bundle->memory);
         free(bundle);
     }
@@ -54,7 +54,7 @@ void receipts_destroy(struct receipts *receipts)
 
 static uint32_t hash_of(const struct receipt_key *key)
 {
-    return table_hash(key->token, sizeof key->token, key->uid);
+    return hashset_hash(key->token, sizeof key->token, key->uid);
 }
 
 void receipts_add(void *self, const struct receipt *receipt)
@@ -68,7 +68,7 @@ void receipts_add(void *self, const struct receipt *receipt)
     entry->expires_after_ms = (int32_t)(receipt->expires_ms - bundle->first_expires_ms);
     if ((entry->length = (uint32_t)receipt->reply.len))
         memcpy(entry->reply, receipt->reply.data, receipt->reply.len);
-    table_add(&bundle->entries, hash_of(&receipt->key), entry);
+    hashset_add(&bundle->entries, hash_of(&receipt->key), entry);
 }
 
 static bool has_key(const void *entry, const void *key)
@@ -81,7 +81,7 @@ ProtobufCBinaryData receipts_find(struct receipts *receipts, const struct receip
     uint32_t hash = hash_of(key);
     expire(receipts, service_ms);
     for (const struct bundle *bundle = receipts->newest; bundle; bundle = bundle->older) {
-        struct entry *entry = table_find(&bundle->entries, hash, has_key, key);
+        struct entry *entry = hashset_find(&bundle->entries, hash, has_key, key);
         if (entry && bundle->first_expires_ms + entry->expires_after_ms > service_ms)
             return (ProtobufCBinaryData){ entry->length, entry->reply };
     }

@@ -21,6 +21,7 @@ enum statement {
     PUT_MEMBERSHIP,
     PUT_RULE,
     PUT_JOB,
+    PUT_JOB_RECORD,
     PUT_ARRAY,
     PUT_ELEMENT,
     PUT_ATTEMPT,
@@ -70,6 +71,8 @@ static const char *const statements[STATEMENT_COUNT] = {
     [PUT_RULE] = "REPLACE INTO rules VALUES (?, ?)",
     [PUT_JOB] = ("INSERT INTO jobs VALUES (?1, 1, ?2, ?3, ?4, ?5, ?6, ?7)"
                  "  ON CONFLICT (id) DO UPDATE SET record = ?2, element = ?4, last_element = ?5, end_ms = ?7"),
+    [PUT_JOB_RECORD] =
+        "UPDATE jobs SET record = ?2 WHERE id = ?1 AND element = ?4 AND last_element = ?5 AND end_ms = ?7",
     [PUT_ARRAY] = "REPLACE INTO arrays VALUES (?, 1, ?)",
     [PUT_ELEMENT] = "INSERT OR IGNORE INTO elements VALUES (?, ?, ?)",
     [PUT_ATTEMPT] = "REPLACE INTO attempts VALUES (?1, ?3, ?2)",
@@ -295,7 +298,8 @@ int store_load_receipts(struct store *store, void (*take)(void *context, const s
     return query(store, GET_RECEIPTS, NULL, take_receipt, &(struct receipt_reader){ take, context }, err);
 }
 
-/* The last of its part in a transaction. Jobs that come together mostly have the same, and it is then not hashed again. */
+/* The last of its part in a transaction. Jobs that come together mostly have the same, and it is then not hashed again.
+ */
 struct blob {
     ProtobufCBinaryData data;
     int64_t id; /* or 0 */
@@ -325,6 +329,14 @@ static int put_part(struct store *store, uint32_t job, enum payload_part part, P
     return run(store, PUT_PAYLOAD, VALUES({ .number = job }, { .number = part }, { .number = last->id }), err);
 }
 
+/* SQLite rewrites an index for each column that is set, changed or not, and most changes leave the keys as they are. */
+static int put_job(struct store *store, const struct value *values, struct error *err)
+{
+    if (run(store, PUT_JOB_RECORD, values, err) < 0)
+        return -1;
+    return sqlite3_changes(store->database.handle) ? 0 : run(store, PUT_JOB, values, err);
+}
+
 static int put_record(struct store *store, const struct record *record, struct error *err)
 {
     static const struct {
@@ -345,9 +357,10 @@ static int put_record(struct store *store, const struct record *record, struct e
         { .number = record->attempt },
         { .number = keys_of_step(record->step) },
     };
-    if (record->kind == RECORD_JOB && record->bytes.data)
+    enum statement which = record->bytes.data ? kinds[record->kind].put : kinds[record->kind].drop;
+    if (which == PUT_JOB)
         keys_of_job(record->id, record->bytes, values + 2);
-    if (run(store, record->bytes.data ? kinds[record->kind].put : kinds[record->kind].drop, values, err) < 0)
+    if ((which == PUT_JOB ? put_job(store, values, err) : run(store, which, values, err)) < 0)
         return -1;
     if (record->array)
         return run(store, PUT_ELEMENT, VALUES({ .number = record->array }, { .number = record->element }, values[0]),

@@ -1,6 +1,6 @@
 /* test_containers.c - tables, minima and variants, each against the plain way of doing the same. */
+#include "common/base/hashset.h"
 #include "common/base/minima.h"
-#include "common/base/table.h"
 #include "common/base/variant.h"
 #include "ctld/server/receipts.h"
 #include "testsuite/unit/suites.h"
@@ -14,20 +14,20 @@ static bool is_same(const void *item, const void *key)
 START_TEST(a_table_has_what_was_added_and_not_removed)
 {
     bool is_in[300] = { 0 };
-    struct table table = { 0 };
+    struct hashset table = { 0 };
     uint64_t seed = 1;
     for (int round = 0; round < 20000; round++) {
         uint32_t i = draw(&seed, COUNT_OF(is_in));
         /* Many collide, and some at the very end, from where they wrap around. */
-        uint32_t hash = i % 10 ? table_hash(&(uint32_t){ i / 3 }, sizeof i, 0) : UINT32_MAX;
-        if (table_find(&table, hash, is_same, &is_in[i]) != (is_in[i] ? &is_in[i] : NULL))
+        uint32_t hash = i % 10 ? hashset_hash(&(uint32_t){ i / 3 }, sizeof i, 0) : UINT32_MAX;
+        if (hashset_find(&table, hash, is_same, &is_in[i]) != (is_in[i] ? &is_in[i] : NULL))
             ck_abort_msg("item %u is wrong in round %d", i, round);
         if ((is_in[i] = !is_in[i]))
-            table_add(&table, hash, &is_in[i]);
+            hashset_add(&table, hash, &is_in[i]);
         else
-            table_remove(&table, hash, &is_in[i]);
+            hashset_remove(&table, hash, &is_in[i]);
     }
-    table_clear(&table);
+    hashset_clear(&table);
 }
 END_TEST
 
@@ -59,8 +59,20 @@ START_TEST(a_variant_reads_as_it_was_made_and_outlives_its_model)
 {
     const char *wide = arena_take(&world.arena, xasprintf("%200000d", 1));
     const char *const texts[] = {
-        "job.sh 1 out", "job.sh 1 out", "job.sh 22 out", "job.sh 1", "job.sh 1 out out", "", "", "aaaa", "aaaaaa",
-        "aaa",          wide,           wide,            wide + 1,   wide + 100000,
+        "job.sh 1 out",
+        "job.sh 1 out",
+        "job.sh 22 out",
+        "job.sh 1",
+        "job.sh 1 out out",
+        "",
+        "",
+        "aaaa",
+        "aaaaaa",
+        "aaa",
+        wide,
+        wide,
+        wide + 1,
+        wide + 100000,
     };
     struct variant *model = NULL, *copies[COUNT_OF(texts)];
     for (size_t i = 0; i < COUNT_OF(texts); i++) {

@@ -188,22 +188,20 @@ static void on_retry_due(evutil_socket_t fd, short what, void *self)
     agent->dial = dial_controller(agent->bench->base, agent->bench->config, &handler, agent);
 }
 
-void fleet_add(struct bench *bench)
+void fleet_add(struct bench *bench, uint32_t number)
 {
-    for (uint32_t i = 1; i <= bench->settings.count; i++) {
-        struct agent *agent = xcalloc(1, sizeof *agent);
-        *agent = (struct agent){
-            .bench = bench,
-            .name = xasprintf("%s%u", bench->settings.prefix, i),
-            .cpus = bench->settings.cpus,
-            .started_ms = clock_wall_ms(),
-            .retry_ms = FIRST_RETRY_MS,
-            .retry = timer_new(bench->base, on_retry_due, agent),
-            .heartbeat = timer_new(bench->base, on_heartbeat_due, agent),
-        };
-        timer_start(agent->retry, 0);
-        ARRAY_PUSH(bench->fleet->agents, bench->fleet->count, agent);
-    }
+    struct agent *agent = xcalloc(1, sizeof *agent);
+    *agent = (struct agent){
+        .bench = bench,
+        .name = xasprintf("%s%u", bench->settings.prefix, number),
+        .cpus = bench->settings.cpus,
+        .started_ms = clock_wall_ms(),
+        .retry_ms = FIRST_RETRY_MS,
+        .retry = timer_new(bench->base, on_retry_due, agent),
+        .heartbeat = timer_new(bench->base, on_heartbeat_due, agent),
+    };
+    timer_start(agent->retry, 0);
+    ARRAY_PUSH(bench->fleet->agents, bench->fleet->count, agent);
 }
 
 void fleet_clear(struct fleet *fleet)

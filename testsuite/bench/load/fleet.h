@@ -10,6 +10,6 @@ struct fleet {
     bool is_frozen; /* no job ends */
 };
 
-/* As many as the settings say, named by their prefix and a number from 1. All dial at once. */
-void fleet_add(struct bench *bench);
+/* It is named by the settings' prefix and that number, and dials in the next round of the loop. */
+void fleet_add(struct bench *bench, uint32_t number);
 void fleet_clear(struct fleet *fleet);

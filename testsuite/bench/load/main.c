@@ -20,7 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SETTLING_MS = 60000 };
+enum { SETTLING_MS = 60000, BATCH_AGENTS = 250 };
 
 static void print(const struct bench *bench, const char *suffix, double value, const char *unit)
 {
@@ -35,10 +35,20 @@ static void await_agents(struct bench *bench)
         bench_spin(bench, deadline_ms, "the agents");
 }
 
-static void add_agents(struct bench *bench)
+static void add_agents_at_once(struct bench *bench)
 {
-    fleet_add(bench);
+    for (uint32_t number = 1; number <= bench->settings.count; number++)
+        fleet_add(bench, number);
     await_agents(bench);
+}
+
+static void add_agents_in_batches(struct bench *bench)
+{
+    for (uint32_t number = 1; number <= bench->settings.count; number++) {
+        fleet_add(bench, number);
+        if (number % BATCH_AGENTS == 0 || number == bench->settings.count)
+            await_agents(bench);
+    }
 }
 
 static void crash(struct bench *bench)
@@ -119,8 +129,8 @@ static const struct step {
 } steps[] = {
     { "start", controller_start, TIME },
     { "crash", crash },
-    { "join", add_agents, TIME },
-    { "register", add_agents, TIME | LATENCY },
+    { "join", add_agents_in_batches, TIME },
+    { "register", add_agents_at_once, TIME | LATENCY },
     { "restart", restart, TIME },
     { "return", await_agents, TIME | LATENCY },
     { "submit", jobs_submit, RATE },
