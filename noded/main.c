@@ -16,11 +16,13 @@
 #include "noded/hardware.h"
 #include "noded/health.h"
 #include "noded/runs.h"
+#include "noded/shortage.h"
 #include "noded/spool.h"
 #include "noded/step/tree.h"
 #include "noded/survey.h"
 #include "noded/uplink.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -148,7 +150,9 @@ static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, stru
         log_info("musterd %s starts with %s", PACKAGE_VERSION, line);
         if (agent->config->wants_cgroups)
             cgroups_open(&agent->cgroups);
-        runs_recover(agent);
+        agent->shortage = shortage_create(agent);
+    }
+    if (agent->door && runs_recover(agent, &agent->fatal) == 0) {
         join_after_check(agent);
         daemon_ready(daemon);
         event_base_dispatch(agent->base);
@@ -159,6 +163,7 @@ static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, stru
     door_destroy(agent->door);
     health_release(agent);
     runs_release(agent);
+    shortage_destroy(agent->shortage);
     cgroups_close(&agent->cgroups);
     if (agent->machine)
         hwloc_topology_destroy(agent->machine);
@@ -229,10 +234,19 @@ static int run(const struct arguments *arguments, struct error *err)
     return rc;
 }
 
+/* Each job costs two forks, whose price grows with the libraries that are mapped and the pages that a child writes to.
+ */
+static void keep_forks_cheap(void)
+{
+    setenv("HWLOC_PLUGINS_PATH", "", 0); /* they find devices, and some stay loaded */
+    mallopt(M_MXFAST, 0);                /* or each child would gather the small free blocks from all over the heap */
+}
+
 int main(int argc, char **argv)
 {
     struct arguments arguments = { 0 };
     struct error err;
+    keep_forks_cheap();
     if (options_parse(&syntax, argc, argv, &arguments, &err) >= 0 && run(&arguments, &err) == 0)
         return EXIT_SUCCESS;
     report_lines("musterd", "error", err.text);

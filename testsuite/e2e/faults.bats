@@ -66,6 +66,59 @@ load cluster
   is "$(cat ran) $(job_field 1 Restarts)" 'once 0'
 }
 
+@test "a run that an agent had recorded and not begun is no node failure" {
+  cluster_up
+  sbatch -w n1 --wrap "$UNTIL_GO"
+  wait_until started 1
+  kill -STOP "${PIDS[n1]}"
+  sbatch -w n1 --no-requeue --wrap true
+  crash n1
+  # What the agent leaves if it dies just before the fork.
+  runs=("$HERE"/spool/n1/runs/*) && folder=${runs[0]%-*}-2.${runs[0]##*-1.}
+  mkdir "$folder" "$HERE/spool/n1/runs/draft"
+  { printf '\377\377\377\377'; head -c 2044 /dev/zero; } >"$folder/status"
+  start_node n1
+  wait_job 2 COMPLETED
+  wait_until test ! -e "$folder"
+}
+
+@test "a step that is granted while its agent is dead starts under the next agent" {
+  cluster_up
+  kill -STOP "${PIDS[n1]}"
+  start step srun -w n1 echo ran
+  has_step() { [[ -n $(squeue -hs) ]]; }
+  wait_until has_step
+  crash n1
+  start_node n1
+  finish step
+  log_has step ran
+}
+
+@test "an agent stops when it is told to, even with its folders and the controller gone" {
+  cluster_up
+  sbatch -w n1 --wrap "$UNTIL_GO"
+  wait_until started 1
+  crash controller
+  rm -r "$HERE/spool" "$HERE/munge.sock"
+  wait_until log_has n1 'keeps trying'
+  stop n1
+}
+
+@test "a daemon whose log nobody reads goes on working" {
+  configure 'NodeName=n1' 'PartitionName=main Nodes=n1 Default=YES'
+  start_controller
+  mkfifo stuck
+  exec 7<>stuck
+  run ! dd if=/dev/zero of=stuck bs=4096 oflag=nonblock
+  start n1 sh -c 'exec musterd -D -N n1 2>&7'
+  wait_until node_answers n1 || { crash n1; false; }
+  is "$(srun echo ran)" ran
+  run ! dd if=stuck of=/dev/null bs=4096 iflag=nonblock
+  stop n1
+  read -r line <&7
+  has "$line" 'lines of the log could not be written'
+}
+
 @test "while the disk refuses, nothing is acknowledged or started, and reads say so" {
   cluster_up
   prlimit --pid "${PIDS[controller]}" --fsize=1:
