@@ -179,8 +179,24 @@ static size_t drop_repeats(struct pick *picks, size_t count)
     return kept;
 }
 
+static void walk(struct sieve *sieve, const struct cluster *cluster, struct stretch *stretch)
+{
+    const struct job *job = stretch->from ? NULL : cluster->jobs;
+    for (uint32_t id = stretch->from; id && !job && id < stretch->end; id++) /* it may have left memory since */
+        job = job_find(cluster, id);
+    for (size_t count = 0; job && job->id < stretch->end && count < stretch->most; job = job->hh.next, count++)
+        consider(sieve, job, NULL);
+    stretch->from = job && job->id < stretch->end ? job->id : stretch->end;
+}
+
 int filter_select(const struct cluster *cluster, const JobFilter *filter, struct selection *selection,
                   struct arena *arena, struct error *err)
+{
+    return filter_select_stretch(cluster, filter, &(struct stretch){ 0, UINT32_MAX, SIZE_MAX }, selection, arena, err);
+}
+
+int filter_select_stretch(const struct cluster *cluster, const JobFilter *filter, struct stretch *stretch,
+                          struct selection *selection, struct arena *arena, struct error *err)
 {
     struct sieve sieve = { .filter = filter };
     *selection = (struct selection){ 0 };
@@ -196,8 +212,10 @@ int filter_select(const struct cluster *cluster, const JobFilter *filter, struct
 
     for (size_t i = 0; i < selection->target_count; i++)
         consider_target(&sieve, cluster, &selection->targets[i]);
-    for (const struct job *job = filter->n_ids ? NULL : cluster->jobs; job; job = job->hh.next)
-        consider(&sieve, job, NULL);
+    if (filter->n_ids)
+        stretch->from = stretch->end;
+    else
+        walk(&sieve, cluster, stretch);
     selection->count = filter->n_ids ? drop_repeats(sieve.picks, sieve.count) : sieve.count;
     selection->picks = arena_memdup(arena, sieve.picks, selection->count * sizeof *sieve.picks);
     free(sieve.picks);

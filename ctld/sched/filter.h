@@ -32,3 +32,13 @@ bool filter_wants_state(const JobFilter *filter, const struct job *job);
 struct indexes filter_elements(struct pick pick, const struct job *job);
 /* As it was named. */
 struct brief filter_label(const struct target *target);
+
+/* What is left of a walk over the jobs by id. `from` starts as 0, and is `end` when it is over. */
+struct stretch {
+    uint32_t from, end;
+    size_t most; /* jobs to look at in one call */
+};
+
+/* As filter_select(), for the next jobs of the stretch. Those that the filter names by id come all at once. */
+int filter_select_stretch(const struct cluster *cluster, const JobFilter *filter, struct stretch *stretch,
+                          struct selection *selection, struct arena *arena, struct error *err);

@@ -65,7 +65,7 @@ static void on_drained(void *self)
 static void on_closed(void *self, const struct error *why)
 {
     struct link *link = self;
-    server_touch(link->server);
+    server_touch_lightly(link->server);
     if (why->code == ERR_PROTOCOL || why->code == ERR_TOO_FAST)
         log_warning("dropped uid %u at %s: %s", link->identity.uid, link_origin(link), why->text);
     link_close(link, why->text);

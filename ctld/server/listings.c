@@ -9,11 +9,13 @@
 #include "ctld/server/rows.h"
 #include "ctld/server/rule_rows.h"
 
-enum { CHUNK_ROWS = 2000, CHUNK_BYTES = 1 << 20 };
+enum { CHUNK_ROWS = 500, CHUNK_BYTES = 1 << 20, STRETCH_JOBS = 30000 };
 enum { CHUNK_EXPLANATIONS = 100 }; /* they take longer to find than to send */
 
 struct cursor {
-    struct selection selection;
+    struct stretch stretch;
+    struct selection selection; /* from the last of that */
+    struct arena memory;        /* of the selection */
     size_t next;
     const struct forecast *forecasts;
     size_t forecast_count;
@@ -28,6 +30,20 @@ static void add_forecast(const struct cursor *cursor, JobRow *row)
         return;
     SET(row, expected_start_ms, found->start_ms);
     row->expected_nodes = found->nodes;
+}
+
+static int select_more(struct call *call, struct error *err)
+{
+    struct cursor *cursor = call->state;
+    arena_clear(&cursor->memory);
+    cursor->next = 0;
+    return filter_select_stretch(call->server->cluster, call->request->list_jobs->filter, &cursor->stretch,
+                                 &cursor->selection, &cursor->memory, err);
+}
+
+static void drop_selection(struct call *call)
+{
+    arena_clear(&((struct cursor *)call->state)->memory);
 }
 
 static void send_jobs(struct call *call)
@@ -57,10 +73,14 @@ static void send_jobs(struct call *call)
         bytes += job_row__get_packed_size(row) + (request->with_why ? CHUNK_BYTES / CHUNK_EXPLANATIONS : 0);
     }
     call->reply.jobs = rows;
-    if (cursor->next < cursor->selection.count)
-        call_send_part(call);
-    else
+    struct error err;
+    bool is_used_up = cursor->next == cursor->selection.count;
+    if (is_used_up && cursor->stretch.from == cursor->stretch.end)
         call_succeed(call);
+    else if (is_used_up && select_more(call, &err) < 0)
+        call_fail(call, &err);
+    else
+        call_send_part(call);
 }
 
 void listings_jobs(struct call *call)
@@ -68,9 +88,10 @@ void listings_jobs(struct call *call)
     JobFilter *filter = call->request->list_jobs->filter;
     struct cursor *cursor = call->state = arena_alloc(&call->memory, 1, sizeof *cursor);
     struct error err;
+    cursor->stretch = (struct stretch){ 0, call->server->cluster->next_job_id, STRETCH_JOBS };
+    call->on_end = drop_selection;
     privacy_narrow(call, &filter->uids, &filter->n_uids);
-    if ((filter->n_ids == 1 && privacy_check_job(call, filter->ids[0], &err) < 0) ||
-        filter_select(call->server->cluster, filter, &cursor->selection, &call->memory, &err) < 0) {
+    if ((filter->n_ids == 1 && privacy_check_job(call, filter->ids[0], &err) < 0) || select_more(call, &err) < 0) {
         call_fail(call, &err);
     } else if (filter->n_ids == 1 && !cursor->selection.targets->is_found &&
                !array_find(call->server->cluster, filter->ids[0])) {

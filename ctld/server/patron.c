@@ -7,13 +7,14 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-enum { BURST_S = 10, MAX_BORROWED_BYTES = 256 << 20 };
+enum { TURN_US = 1000, BURST_S = 10, MAX_BORROWED_BYTES = 256 << 20 };
 
 struct patron {
     struct server *server;
     uint32_t uid;
     size_t connections, borrowed_bytes;
     int64_t paid_until_us; /* on the steady clock: when its requests so far would be over at the allowed rate */
+    int64_t turn_spent_us; /* in this round of the loop */
     struct call *waiting;
     struct event *next_turn;
     UT_hash_handle hh;
@@ -25,17 +26,24 @@ static bool is_exempt(const struct patron *patron)
     return patron->uid == 0 || patron->uid == config->controller_uid || patron->uid == config->agent_uid;
 }
 
+static void serve(struct patron *patron, struct call *call, void (*work)(struct call *call))
+{
+    int64_t start_us = clock_steady_us();
+    timer_start(patron->next_turn, 0);
+    work(call);
+    patron->turn_spent_us += clock_steady_us() - start_us;
+}
+
 static void on_turn(evutil_socket_t fd, short what, void *self)
 {
     struct patron *patron = self;
-    struct call *call = patron->waiting;
-    if (!call)
-        return;
-    void (*work)(struct call * call) = call->turn;
-    patron_drop_turn(call);
-    timer_start(patron->next_turn, 0);
-    server_touch(patron->server);
-    work(call);
+    for (patron->turn_spent_us = 0; patron->waiting && patron->turn_spent_us < TURN_US;) {
+        server_touch(patron->server);
+        struct call *call = patron->waiting;
+        void (*work)(struct call * call) = call->turn;
+        patron_drop_turn(call);
+        serve(patron, call, work);
+    }
 }
 
 void patron_take_turn(struct call *call, void (*work)(struct call *call))
@@ -43,12 +51,11 @@ void patron_take_turn(struct call *call, void (*work)(struct call *call))
     struct patron *patron = call->patron;
     if (call->turn)
         return;
-    if (evtimer_pending(patron->next_turn, NULL)) {
+    if (patron->waiting || patron->turn_spent_us >= TURN_US) {
         call->turn = work;
         DL_APPEND(patron->waiting, call);
     } else {
-        timer_start(patron->next_turn, 0);
-        work(call);
+        serve(patron, call, work);
     }
 }
 

@@ -18,7 +18,8 @@ void patron_return(struct patron *patron, size_t bytes);
 /* Counts one more request toward MaxUserRequestRate, or fails. */
 int patron_spend(struct patron *patron, struct error *err);
 
-/* Runs `work` now or later: a user has one turn in each round of the event loop, however many calls are waiting. */
+/* Runs `work` now or later: a user gets about a millisecond of each round of the loop, however many calls are waiting.
+ */
 void patron_take_turn(struct call *call, void (*work)(struct call *call));
 /* For a call that ends. */
 void patron_drop_turn(struct call *call);

@@ -43,5 +43,6 @@ void server_destroy(struct server *server);
 void server_touch(struct server *server);
 /* That leaves the pass for later while passes take too much of the time. This is for an answer that depends on it. */
 void server_touch_fully(struct server *server);
-/* For an agent's report, or a commit's end. Verdicts and starts follow once for all of those in this turn. */
+/* For an agent's report, or the end of a commit or a link. Verdicts and starts follow once for all of those in this
+ * turn. */
 void server_touch_lightly(struct server *server);
