@@ -22,12 +22,14 @@ libcommon_a_SOURCES = \
 	common/base/error.c common/base/error.h \
 	common/base/files.c common/base/files.h \
 	common/base/gpu_binding.c common/base/gpu_binding.h \
+	common/base/hashset.c common/base/hashset.h \
 	common/base/heap.c common/base/heap.h \
 	common/base/help.c common/base/help.h \
 	common/base/hostlist.c common/base/hostlist.h \
 	common/base/indexes.c common/base/indexes.h \
 	common/base/lines.c common/base/lines.h \
 	common/base/log.c common/base/log.h \
+	common/base/minima.c common/base/minima.h \
 	common/base/loop.h \
 	common/base/nearest.c common/base/nearest.h \
 	common/base/options.c common/base/options.h \
@@ -38,6 +40,7 @@ libcommon_a_SOURCES = \
 	common/base/text.c common/base/text.h \
 	common/base/units.c common/base/units.h \
 	common/base/users.c common/base/users.h \
+	common/base/variant.c common/base/variant.h \
 	common/config/config.c common/config/config.h \
 	common/config/devices.c common/config/devices.h \
 	common/config/gres.c common/config/gres.h \
@@ -112,6 +115,7 @@ libcore_a_SOURCES = \
 	ctld/model/stock.c ctld/model/stock.h \
 	ctld/model/terms.c ctld/model/terms.h \
 	ctld/model/timing.c ctld/model/timing.h \
+	ctld/model/vacancies.c ctld/model/vacancies.h \
 	ctld/sched/absence.c ctld/sched/absence.h \
 	ctld/sched/admit.c ctld/sched/admit.h \
 	ctld/sched/ahead.c ctld/sched/ahead.h \
@@ -385,9 +389,11 @@ dist_pkgdata_SCRIPTS = etc/local-cloud
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e \
 	testsuite/fuzz testsuite/sim/mutate testsuite/vm
 
+BENCH_TOOLS = testsuite/bench/load/load testsuite/bench/slow_sync.so
+
 if HAVE_CHECK
 check_PROGRAMS = testsuite/unit/unit testsuite/sim/week testsuite/probe/probe testsuite/nvml/libnvidia-ml.so.1 \
-	testsuite/unruly/unruly testsuite/sim/faults
+	testsuite/unruly/unruly testsuite/sim/faults $(BENCH_TOOLS)
 endif
 
 testsuite_unit_unit_SOURCES = \
@@ -414,6 +420,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_channel.c \
 	testsuite/unit/test_cloud.c \
 	testsuite/unit/test_config.c \
+	testsuite/unit/test_containers.c ctld/server/receipts.c \
 	testsuite/unit/test_dependencies.c \
 	testsuite/unit/test_dynamic.c \
 	testsuite/unit/test_gres.c \
@@ -436,6 +443,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_sizes.c \
 	testsuite/unit/test_steps.c \
 	testsuite/unit/test_store.c \
+	testsuite/unit/test_vacancies.c \
 	testsuite/unit/test_verdicts.c \
 	testsuite/unit/test_ways.c \
 	testsuite/unit/test_why.c
@@ -480,6 +488,20 @@ testsuite_sim_faults_LDADD = libserver.a libcore.a libcommon.a $(SQLITE_LIBS) $(
 testsuite_probe_probe_SOURCES = testsuite/probe/probe.c
 testsuite_probe_probe_LDADD = libcommon.a $(WIRE_LIBS)
 
+testsuite_bench_load_load_SOURCES = \
+	testsuite/bench/load/bench.c testsuite/bench/load/bench.h \
+	testsuite/bench/load/controller.c testsuite/bench/load/controller.h \
+	testsuite/bench/load/fleet.c testsuite/bench/load/fleet.h \
+	testsuite/bench/load/jobs.c testsuite/bench/load/jobs.h \
+	testsuite/bench/load/ledger.c testsuite/bench/load/ledger.h \
+	testsuite/bench/load/probes.c testsuite/bench/load/probes.h \
+	testsuite/bench/load/main.c
+testsuite_bench_load_load_LDADD = libcommon.a $(WIRE_LIBS)
+
+testsuite_bench_slow_sync_so_SOURCES = testsuite/bench/slow_sync.c
+testsuite_bench_slow_sync_so_CFLAGS = $(AM_CFLAGS) -fPIC
+testsuite_bench_slow_sync_so_LDFLAGS = -shared
+
 testsuite_unruly_unruly_SOURCES = testsuite/unruly/unruly.c
 
 testsuite_nvml_libnvidia_ml_so_1_SOURCES = testsuite/nvml/nvml.c
@@ -497,7 +519,11 @@ check-sim: $(BUILT_SOURCES)
 	@$(MAKE) $(AM_MAKEFLAGS) testsuite/sim/faults
 	@testsuite/sim/faults --count $(SIM_SEEDS)
 
-.PHONY: check-vm check-sim generated
+bench: all $(BENCH_TOOLS)
+	@$(top_srcdir)/testsuite/bench/commands --own .
+	@$(top_srcdir)/testsuite/bench/scale .
+
+.PHONY: bench check-sim check-vm generated
 
 check-local:
 	@$(top_srcdir)/testsuite/run .

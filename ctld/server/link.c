@@ -44,7 +44,9 @@ static void on_request(void *self, void *request, struct arena *memory)
     event_del(link->deadline);
     if (link->is_dismissed) /* a refusal could overtake that news, and the agent would take it as final */
         return;
-    server_touch(link->server);
+    Request__BodyCase kind = ((const Request *)request)->body_case;
+    bool is_report = kind == REQUEST__BODY_ENLIST || kind == REQUEST__BODY_RUN_ENDED || kind == REQUEST__BODY_HEARTBEAT;
+    (is_report ? server_touch_lightly : server_touch)(link->server);
     if (link->node)
         agents_heard(link);
     if (link->call || (!link->node && channel_unsent_bytes(link->channel) > MAX_UNREAD_BYTES))
@@ -65,7 +67,7 @@ static void on_drained(void *self)
 static void on_closed(void *self, const struct error *why)
 {
     struct link *link = self;
-    server_touch(link->server);
+    server_touch_lightly(link->server);
     if (why->code == ERR_PROTOCOL || why->code == ERR_TOO_FAST)
         log_warning("dropped uid %u at %s: %s", link->identity.uid, link_origin(link), why->text);
     link_close(link, why->text);
