@@ -381,7 +381,7 @@ uninstall-hook:
 
 dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/configuration.md docs/hook.md \
 	docs/jobs.md docs/keys.md docs/performance.md docs/verdicts.md docs/why.md docs/policy.md \
-	docs/reliability.md docs/security.md \
+	docs/reliability.md docs/security.md docs/slurm-compatibility.md \
 	docs/accounts.md docs/listings.md docs/options.md docs/reservations.md \
 	docs/history.md docs/steps.md docs/cloud.md docs/containment.md docs/mpi.md docs/scripts.md \
 	etc/job_submit.lua etc/muster.conf.example
@@ -460,7 +460,8 @@ testsuite_sim_week_LDADD = libcore.a libcommon.a $(WIRE_LIBS) -lm
 SIM_WRAPPED = config_locate fork group_name log_at packet_send program_run program_run_each random_fill report \
 	report_lines socket_connect_unix socket_listen_unix socket_peer_address sqlite3_open_v2 user_find user_name
 testsuite_sim_faults_SOURCES = \
-	cli/client.c cli/request.c cli/wishes.c noded/cgroups.c noded/cpus.c noded/runs.c noded/uplink.c \
+	cli/client.c cli/given.c cli/hosts.c cli/imply.c cli/request.c cli/submission.c cli/unheeded.c cli/wishes.c \
+	noded/cgroups.c noded/cpus.c noded/runs.c noded/uplink.c \
 	testsuite/sim/faults.c \
 	testsuite/sim/fake/chance.c testsuite/sim/fake/chance.h \
 	testsuite/sim/fake/describe.c testsuite/sim/fake/describe.h \

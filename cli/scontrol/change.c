@@ -210,7 +210,9 @@ static int control(struct invocation *invocation, JobAction action)
             text_add_item(&ids, ",", strncasecmp(word, "job", 3) == 0 && equals ? equals + 1 : word);
     }
     choice.ids = ids.length ? ids.data : NULL;
+    const char *own_job = getenv("SLURM_JOB_ID");
     request.action = action;
+    request.has_from_job = own_job && parse_u32(own_job, 1, UINT32_MAX, &request.from_job, &err) == 0;
     if (choice.ids || choice.names)
         return scontrol_control(invocation, &choice, &request);
     error_set(&err, ERR_USAGE, "expected the ids of jobs");

@@ -186,14 +186,13 @@ static void revive(struct cluster *cluster, struct job *job, const char *why)
     enter(cluster, job, JOB_STATE__PENDING);
 }
 
-enum { REQUEUE_PAUSE_MS = 10000 };
-
-/* Programs that poll for the requeue must get to see it, and a job that requeues itself must not spin. */
-static void pause_after_requeue(const struct cluster *cluster, struct job *job)
+void job_pause_after_requeue(struct cluster *cluster, struct job *job)
 {
+    enum { PAUSE_MS = 5000 };
     Wishes wishes = *job->wishes;
-    SET(&wishes, begin_ms, cluster->now.wall_ms + REQUEUE_PAUSE_MS);
+    SET(&wishes, begin_ms, cluster->now.wall_ms + PAUSE_MS);
     job_set_wishes(job, &wishes);
+    job_changed(cluster, job);
 }
 
 static void finish_if_quiet(struct cluster *cluster, struct job *job)
@@ -203,8 +202,8 @@ static void finish_if_quiet(struct cluster *cluster, struct job *job)
     if (job->outcome == JOB_STATE__PENDING) {
         annals_note_attempt(cluster, job);
         attempts_close(job);
-        if (job->end_reason == END_REASON__REQUEUE_ASKED && !job->hold)
-            pause_after_requeue(cluster, job);
+        if (job->end_reason == END_REASON__REQUEUE_ASKED && job->wishes->begin_ms > job->end_ms)
+            job_pause_after_requeue(cluster, job); /* anew, as stopping may have used it up */
         requeue(cluster, job);
     }
     enter(cluster, job, job->outcome);

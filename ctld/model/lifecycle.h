@@ -39,6 +39,8 @@ void job_start(struct cluster *cluster, struct job *job, const struct demand *wa
 bool job_stop(struct cluster *cluster, struct job *job, enum job_event event, const char *why);
 /* A job that has ended waits again. */
 void job_revive(struct cluster *cluster, struct job *job, const char *why);
+/* For a job that has just requeued itself: it must not spin, and programs that poll are to see it pending. */
+void job_pause_after_requeue(struct cluster *cluster, struct job *job);
 /* The srun or salloc that owns the job is no longer connected. */
 void job_lose_keeper(struct cluster *cluster, struct job *job);
 /* Its salloc has done with it: the job ends as the command has, or with no `exit` it stays and has no keeper. */

@@ -110,8 +110,13 @@ static int set_hold(struct control *control, struct job *job, struct error *err)
 
 static int requeue(struct control *control, struct job *job, struct error *err)
 {
-    return amend_requeue(control->cluster, job, control->request->action == JOB_ACTION__REQUEUE_HOLD,
-                         &control->petition, err);
+    const ControlJobs *request = control->request;
+    bool holds = request->action == JOB_ACTION__REQUEUE_HOLD;
+    if (amend_requeue(control->cluster, job, holds, &control->petition, err) < 0)
+        return -1;
+    if (job->id == request->from_job && job->state == JOB_STATE__COMPLETING && !holds)
+        job_pause_after_requeue(control->cluster, job);
+    return 0;
 }
 
 static int suspend(struct control *control, struct job *job, struct error *err)

@@ -167,6 +167,26 @@ START_TEST(only_root_gives_a_running_job_more_time_even_past_the_partitions_limi
 }
 END_TEST
 
+START_TEST(a_job_that_requeues_itself_pauses_from_when_it_has_stopped)
+{
+    start_up();
+    uint32_t id = submit("");
+    ck_assert_int_eq(requeue(id), 0);
+    job_pause_after_requeue(world.cluster, job(id));
+    pass_time(20 * SECOND);
+    restart(0, NULL);
+    finish(id);
+    enlist("n1", 2, 1000);
+    pass_time(5 * SECOND - 1);
+    ck_assert_str_eq(state_of(id), "PENDING BeginTime");
+    pass_time(1);
+    ck_assert_str_eq(state_of(id), "RUNNING None");
+    ck_assert_int_eq(requeue(id), 0);
+    finish(id);
+    ck_assert(job(id)->state == JOB_STATE__RUNNING && job(id)->attempt == 2);
+}
+END_TEST
+
 START_TEST(a_script_that_asks_to_be_requeued_is_requeued_however_it_ends)
 {
     start_up();
@@ -175,9 +195,6 @@ START_TEST(a_script_that_asks_to_be_requeued_is_requeued_however_it_ends)
     restart(0, NULL);
     finish(id);
     enlist("n1", 2, 1000);
-    pass_time(10 * SECOND - 1);
-    ck_assert_str_eq(state_of(id), "PENDING BeginTime");
-    pass_time(1);
     ck_assert(job(id)->state == JOB_STATE__RUNNING && job(id)->attempt == 1);
     ck_assert_str_eq(mails(), "Slurm Job_id=1 Name=test Requeued, Run time 00:00:00\n");
     ck_assert_int_eq(requeue(id), 0);
@@ -235,6 +252,7 @@ void change_cases(TCase *cases)
     tcase_add_test(cases, an_update_is_judged_as_a_submission_is_and_a_refusal_changes_nothing);
     tcase_add_test(cases, an_update_rescues_a_job_that_has_become_impossible);
     tcase_add_test(cases, only_root_gives_a_running_job_more_time_even_past_the_partitions_limit);
+    tcase_add_test(cases, a_job_that_requeues_itself_pauses_from_when_it_has_stopped);
     tcase_add_test(cases, a_script_that_asks_to_be_requeued_is_requeued_however_it_ends);
     tcase_add_test(cases, a_suspended_job_gives_up_its_cpus_keeps_its_memory_and_uses_no_time);
     tcase_add_test(cases, a_job_that_ends_while_suspended_leaves_its_node_as_it_found_it);

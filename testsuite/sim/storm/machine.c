@@ -1,9 +1,10 @@
-/* machine.c - does what noded/main.c does, and stands in for the agent's hardware, door and health check. */
+/* machine.c - does what noded/main.c does, and stands in for the agent's hardware, door and checks. */
 #include "testsuite/sim/storm/machine.h"
 
 #include "noded/door.h"
 #include "noded/health.h"
 #include "noded/runs.h"
+#include "noded/shortage.h"
 #include "noded/survey.h"
 #include "noded/uplink.h"
 #include "testsuite/sim/storm/commands.h"
@@ -45,13 +46,14 @@ static void on_revival_due(evutil_socket_t fd, short what, void *self)
     running->is_dead = false;
     running->stalled_until_ms = 0;
     trace("starts");
-    machine->agent = (struct agent){ running,
-                                     &config,
-                                     machine->name,
-                                     machine->name,
-                                     machine->kind == MACHINE_DYNAMIC ? "Features=spot" : NULL,
-                                     describe(machine) };
-    runs_recover(&machine->agent);
+    machine->agent = (struct agent){ .base = running,
+                                     .config = &config,
+                                     .name = machine->name,
+                                     .spool = machine->name,
+                                     .line = machine->kind == MACHINE_DYNAMIC ? "Features=spot" : NULL,
+                                     .report = describe(machine) };
+    if (runs_recover(&machine->agent, &machine->agent.fatal) < 0)
+        violated("setup: %s", machine->agent.fatal.text);
     machine->agent.uplink = uplink_create(&machine->agent);
 }
 
@@ -152,6 +154,21 @@ bool survey_update(struct survey *survey, const struct devices *devices, const c
 
 void health_check(struct agent *agent, const SiteScript *script, void (*then)(struct agent *agent))
 {
+}
+
+/* A full spool lasts for one run here, so a shortage is over as soon as it has begun. */
+void shortage_begin(struct shortage *shortage, size_t script_bytes)
+{
+}
+
+bool shortage_goes_on(const struct shortage *shortage)
+{
+    return false;
+}
+
+int shortage_check_descriptors(struct error *err)
+{
+    return 0;
 }
 
 void door_expect(struct door *door, const RunName *name)

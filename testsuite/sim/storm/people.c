@@ -1,7 +1,7 @@
 /* people.c - submissions go through the commands' own parser. */
 #include "testsuite/sim/storm/people.h"
 
-#include "cli/request.h"
+#include "cli/submission.h"
 #include "testsuite/sim/storm/commands.h"
 #include "testsuite/sim/storm/lines.h"
 #include "testsuite/sim/storm/steward.h"
@@ -86,7 +86,7 @@ static Submit *some_component(void)
         strings_split(&words, ONE_OF(extras), " ");
     Submit *submit = options_parse(&syntax, (int)words.count, words.items, &options, &err) < 0
                          ? NULL
-                         : request_build("job", &options, NULL, 0, &storm.arena, &err);
+                         : submission_build("job", &options, (struct command_line){ 0 }, &storm.arena, &err);
     if (!submit)
         violated("setup: %s", err.text);
     *submit->setup = (Setup)SETUP__INIT; /* which has things of this machine's */
@@ -119,7 +119,7 @@ void people_submit(void)
         submit->array = FORMAT("1-%u%s", order->size, one_in(3) ? "%2" : "");
     }
     for (; !order->is_array && one_in(6); order->size++)
-        request_add_component(submit, some_component(), &storm.arena);
+        submission_add_component(submit, some_component(), &storm.arena);
     commands_submit(order, submit);
 }
 

@@ -198,23 +198,23 @@ char *spool_path(const char *folder, enum spool_file file)
     return xstrdup(folder);
 }
 
-RunName *spool_list(const char *spool, size_t *count)
+int spool_list(const char *spool, RunName **names, size_t *count, struct error *err)
 {
-    RunName *names = NULL;
-    *count = 0;
     for (const struct supervisor *each = supervisors; each; each = each->next)
         if (strcmp(each->machine->name, spool) == 0)
-            ARRAY_PUSH(names, *count, *each->launch->run);
-    return names;
+            ARRAY_PUSH(*names, *count, *each->launch->run);
+    return 0;
 }
 
-int spool_record(const char *folder, const Launch *launch, struct error *err)
+int spool_record(const char *spool, size_t *spare_count, const char *folder, const Launch *launch, struct error *err)
 {
     struct machine *machine = CONTAINER_OF(running, struct machine, process);
     if (machine->is_spool_full) {
         machine->is_spool_full = false;
         storm.has_harmed = true;
-        return error_set(err, ERR_SYSTEM, "the spool is full");
+        error_set(err, ERR_SYSTEM, "the spool is full");
+        err->is_shortage = true;
+        return -1;
     }
     Launch kept = *launch;
     kept.n_variables = kept.n_task_variables = 0;
@@ -230,17 +230,20 @@ int spool_record(const char *folder, const Launch *launch, struct error *err)
     return 0;
 }
 
-void spool_forget(const char *folder)
+void spool_forget(const char *spool, size_t *spare_count, const char *folder)
 {
     struct supervisor *supervisor = find(folder);
     if (supervisor)
         destroy(supervisor);
 }
 
-RunEnded *spool_read_status(const char *folder, struct arena *arena)
+RunEnded *spool_read_status(const char *folder, struct arena *arena, struct error *err)
 {
     const struct supervisor *supervisor = find(folder);
-    return supervisor && supervisor->has_status ? message_copy(&supervisor->status, arena) : NULL;
+    if (supervisor && supervisor->has_status)
+        return message_copy(&supervisor->status, arena);
+    error_set(err, ERR_SYSTEM, "no status was left");
+    return NULL;
 }
 
 /* ---- Processes and their sockets */
