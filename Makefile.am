@@ -10,7 +10,7 @@ AM_LDFLAGS = -Wl,--as-needed
 
 bin_PROGRAMS = bin/muster
 sbin_PROGRAMS = sbin/musterctld sbin/musterd
-noinst_LIBRARIES = libcommon.a libcore.a libserver.a
+noinst_LIBRARIES = libcommands.a libcommon.a libcore.a libserver.a
 SLURM_COMMANDS = sbatch srun salloc squeue sinfo scancel scontrol sacct sacctmgr sshare sprio sdiag
 
 libcommon_a_SOURCES = \
@@ -281,7 +281,7 @@ sbin_muster_pmix_SOURCES = \
 sbin_muster_pmix_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
 sbin_muster_pmix_LDADD = libcommon.a $(PMIX_LIBS) $(WIRE_LIBS)
 
-bin_muster_SOURCES = \
+libcommands_a_SOURCES = \
 	cli/allocate.c cli/allocate.h \
 	cli/choice.c cli/choice.h \
 	cli/client.c cli/client.h \
@@ -291,7 +291,6 @@ bin_muster_SOURCES = \
 	cli/hosts.c cli/hosts.h \
 	cli/imply.c cli/imply.h \
 	cli/json.c cli/json.h \
-	cli/main.c \
 	cli/personal.c \
 	cli/request.c cli/request.h \
 	cli/scancel.c \
@@ -357,7 +356,9 @@ bin_muster_SOURCES = \
 	cli/why/demand.c \
 	cli/why/page.c cli/why/page.h \
 	cli/why/why.c
-bin_muster_LDADD = libcommon.a $(WIRE_LIBS) $(JANSSON_LIBS)
+
+bin_muster_SOURCES = cli/main.c
+bin_muster_LDADD = libcommands.a libcommon.a $(WIRE_LIBS) $(JANSSON_LIBS)
 
 HOOK_LUA = ctld/hook/dialects.lua ctld/hook/fields.lua ctld/hook/interface.lua
 BUILT_SOURCES = $(nodist_libcommon_a_SOURCES) $(HOOK_LUA:.lua=.inc)
@@ -397,11 +398,6 @@ check_PROGRAMS = testsuite/unit/unit testsuite/sim/week testsuite/probe/probe te
 endif
 
 testsuite_unit_unit_SOURCES = \
-	cli/given.c cli/hosts.c cli/imply.c cli/request.c cli/submission.c cli/unheeded.c cli/wishes.c \
-	cli/sbatch/foreign.c cli/sbatch/script.c \
-	cli/choice.c cli/listing/cells.c cli/listing/columns.c cli/listing/jobs.c \
-	cli/listing/format.c cli/listing/job_setup.c cli/listing/manner.c cli/listing/sort.c cli/listing/table.c \
-	cli/sacct/fields.c cli/sacct/query.c \
 	testsuite/unit/main.c testsuite/unit/suites.h \
 	testsuite/unit/invent.c testsuite/unit/invent.h \
 	testsuite/unit/oracle.c testsuite/unit/oracle.h \
@@ -447,7 +443,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_verdicts.c \
 	testsuite/unit/test_ways.c \
 	testsuite/unit/test_why.c
-testsuite_unit_unit_LDADD = libcore.a libcommon.a $(CHECK_LIBS) $(SQLITE_LIBS) $(WIRE_LIBS) -lm
+testsuite_unit_unit_LDADD = libcommands.a libcore.a libcommon.a $(CHECK_LIBS) $(SQLITE_LIBS) $(WIRE_LIBS) -lm
 
 testsuite_sim_week_SOURCES = \
 	testsuite/sim/audit.c testsuite/sim/audit.h \
@@ -460,7 +456,6 @@ testsuite_sim_week_LDADD = libcore.a libcommon.a $(WIRE_LIBS) -lm
 SIM_WRAPPED = config_locate fork group_name log_at packet_send program_run program_run_each random_fill report \
 	report_lines socket_connect_unix socket_listen_unix socket_peer_address sqlite3_open_v2 user_find user_name
 testsuite_sim_faults_SOURCES = \
-	cli/client.c cli/given.c cli/hosts.c cli/imply.c cli/request.c cli/submission.c cli/unheeded.c cli/wishes.c \
 	noded/cgroups.c noded/cpus.c noded/runs.c noded/uplink.c \
 	testsuite/sim/faults.c \
 	testsuite/sim/fake/chance.c testsuite/sim/fake/chance.h \
@@ -484,7 +479,8 @@ testsuite_sim_faults_SOURCES = \
 	testsuite/sim/storm/supervisor.c testsuite/sim/storm/supervisor.h \
 	testsuite/sim/storm/weather.c testsuite/sim/storm/weather.h
 testsuite_sim_faults_LDFLAGS = $(AM_LDFLAGS) $(SIM_WRAPPED:%=-Wl,--wrap=%)
-testsuite_sim_faults_LDADD = libserver.a libcore.a libcommon.a $(SQLITE_LIBS) $(LUA_LIBS) $(HWLOC_LIBS) $(WIRE_LIBS) -lm
+testsuite_sim_faults_LDADD = libcommands.a libserver.a libcore.a libcommon.a \
+	$(SQLITE_LIBS) $(LUA_LIBS) $(HWLOC_LIBS) $(WIRE_LIBS) -lm
 
 testsuite_probe_probe_SOURCES = testsuite/probe/probe.c
 testsuite_probe_probe_LDADD = libcommon.a $(WIRE_LIBS)

@@ -237,6 +237,11 @@ void spool_forget(const char *spool, size_t *spare_count, const char *folder)
         destroy(supervisor);
 }
 
+bool spool_is_unclaimed(const char *folder)
+{
+    return !find(folder)->has_claimed;
+}
+
 RunEnded *spool_read_status(const char *folder, struct arena *arena, struct error *err)
 {
     const struct supervisor *supervisor = find(folder);
@@ -276,7 +281,7 @@ pid_t fake_fork(void)
         return supervisor->fd;
     }
     ledger_note_start(supervisor);
-    supervisor->is_alive = true;
+    supervisor->has_claimed = supervisor->is_alive = true;
     if (launch->has_key && !commands_have_step(launch->run))
         timer_start(supervisor->timer, SRUN_ARRIVAL_MS);
     else

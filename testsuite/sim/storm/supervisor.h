@@ -9,7 +9,7 @@ struct supervisor {
     char *folder;
     Launch *launch;
     int fd; /* by which an agent knows it */
-    bool is_alive, has_started, is_stopping;
+    bool has_claimed, is_alive, has_started, is_stopping;
     bool is_endless; /* so that an order to stop it that is lost, or never given, is missed */
     int64_t left_ms; /* of its work, while it is suspended; or -1 */
     RunEnded status; /* in the spool once `has_status` */
