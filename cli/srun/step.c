@@ -53,7 +53,7 @@ struct step {
     int stopped_by;      /* the signal that made it do so, or 0 */
     size_t reached;      /* peers that have been talked to */
     const char *job_why; /* how the job ended, if the controller has said */
-    bool has_failed, is_awaiting;
+    bool has_failed, has_lost_node, is_awaiting;
 };
 
 static struct brief label(const struct step *step)
@@ -392,8 +392,8 @@ static void on_word_of_end(void *self, Reply *reply, const struct error *err)
         return;
     JobState fate = job->has_outcome ? job->outcome : job->state;
     step->job_why = fate == JOB_STATE__PENDING ? "it is requeued" : job->why;
-    finish_all(step,
-               fate == JOB_STATE__NODE_FAIL || (fate == JOB_STATE__PENDING && !job->has_outcome) ? TALKING : DIALLING);
+    step->has_lost_node = fate == JOB_STATE__NODE_FAIL || (fate == JOB_STATE__PENDING && !job->has_outcome);
+    finish_all(step, step->has_lost_node ? TALKING : DIALLING);
 }
 
 static void await_end(struct step *step)
@@ -450,6 +450,8 @@ static int conclude(struct step *step)
         cancel_job(plan);
     if (step->mpi_status)
         return (int)step->mpi_status;
+    if (step->has_lost_node && !is_whole) /* whether or not the ends of the other nodes' tasks have come first */
+        return EXIT_FAILURE;
     if (step->exits.worst_status)
         return (int)step->exits.worst_status;
     if (step->stopped_by && !is_whole)

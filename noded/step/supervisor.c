@@ -322,6 +322,7 @@ static void announce(struct supervisor *supervisor, StopCause cause)
         [STOP_CAUSE__NODE_FAILURE] = " DUE TO NODE FAILURE",
         [STOP_CAUSE__JOB_REQUEUED] = " DUE TO JOB REQUEUE",
         [STOP_CAUSE__MEMORY_LIMIT] = " DUE TO MEMORY LIMIT",
+        [STOP_CAUSE__STALE] = " BECAUSE THE CONTROLLER HAS GIVEN IT UP",
     };
     const char *because = (size_t)cause < COUNT_OF(causes) && causes[cause] ? causes[cause] : "";
     AUTO_FREE char *what =
@@ -343,9 +344,9 @@ static void deliver(struct supervisor *supervisor, int signal, bool whole_tree)
 
 static void stop_for(struct supervisor *supervisor, StopCause cause)
 {
-    /* A later attempt may be writing to the same file. */
+    /* A later attempt may be writing to a stale script's file. An srun may not have heard from the controller yet. */
     bool is_stale = cause == STOP_CAUSE__STALE;
-    if (supervisor->running && !supervisor->is_stopping && !is_stale)
+    if (supervisor->running && !supervisor->is_stopping && (!is_stale || supervisor->relay))
         announce(supervisor, cause);
     if (supervisor->relay)
         relay_note_stop(supervisor->relay);

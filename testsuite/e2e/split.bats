@@ -62,7 +62,7 @@ two_sides_up() {
   for name in far-srun far-salloc; do
     wait_until is_gone "${PIDS[$name]}"
     if finish $name; then false; fi
-    log_has $name 'node n1 stopped responding'
+    log_has $name 'node n1 stopped responding' || log_has $name 'THE CONTROLLER HAS GIVEN IT UP'
   done
   wait_until node_is n1 IDLE
   touch go

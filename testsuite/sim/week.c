@@ -1,15 +1,15 @@
-/* week.c - replays one week under several policies, and checks the schedule. It prints TAP. Arguments name scenarios.
- */
+/* week.c - replays one week under several policies, and checks the schedule. It prints TAP. Arguments name scenarios,
+ * and WEEK_SEED draws another week. */
 #include "testsuite/sim/replay.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define WEIGHED                                                                                                        \
     "PriorityType=priority/multifactor PriorityWeightAge=1000 PriorityMaxAge=1-0 PriorityDecayHalfLife=2-0 "           \
     "PriorityWeightFairshare=1000 "
 #define BACKFILL "SchedulerType=sched/backfill SchedulerParameters=bf_interval=900 "
-enum { SEED = 1 };
 
 static const struct scenario {
     const char *name, *lines;
@@ -63,23 +63,26 @@ static void report(const struct outcome *outcome)
            outcome->audit.displaced, outcome->audit.delayed);
 }
 
-/* The accounts ask for the same, and each for more than its share. */
+/* The accounts ask for the same, and each for more than its share. One of the widest jobs is worth a few points. */
 static bool shares_have_converged(const struct outcome *outcome)
 {
     double all_shares = 0, worst = 0;
+    bool is_in_order = true;
     for (int i = 0; i < ACCOUNTS; i++)
         all_shares += account_shares[i];
     for (int i = 0; i < ACCOUNTS; i++) {
         double due = account_shares[i] / all_shares, got = outcome->cpu_ms[i] / total_of(outcome);
         printf("# account %d is due %.1f%%, and has had %.1f%%\n", i, 100 * due, 100 * got);
-        worst = fmax(worst, fabs(got / due - 1));
+        worst = fmax(worst, fabs(got - due));
+        is_in_order &= !i || outcome->cpu_ms[i] > outcome->cpu_ms[i - 1];
     }
-    return worst < 0.1;
+    return is_in_order && worst < 0.04;
 }
 
 static void play(const struct scenario *scenario, struct tally *tally)
 {
-    AUTO_FREE struct work *work = workload_invent(SEED, scenario->load);
+    const char *seed = getenv("WEEK_SEED");
+    AUTO_FREE struct work *work = workload_invent(seed ? strtoull(seed, NULL, 10) : 1, scenario->load);
     AUTO_FREE struct outcome *outcome = replay(scenario->lines, work, scenario->most_jobs);
     tally->scenario = scenario->name;
     report(outcome);
@@ -91,7 +94,7 @@ static void play(const struct scenario *scenario, struct tally *tally)
     if (scenario->plans)
         check(tally, !outcome->audit.delayed && outcome->audit.kept > JOBS / 100, "backfill delays no planned start");
     if (scenario->most_jobs)
-        check(tally, shares_have_converged(outcome), "each account gets its share, to within a tenth");
+        check(tally, shares_have_converged(outcome), "each account gets its share, to within four points");
 }
 
 int main(int argc, char **argv)
