@@ -139,17 +139,21 @@ static int follow_tasks_per_gpu(const char *program, struct request_options *opt
     return 0;
 }
 
-static void list_told(struct request_options *options, struct arena *arena)
+static void list_told(const char *program, struct request_options *options, struct arena *arena)
 {
     AUTO_FREE char *hosts = options->hosts.count ? hostlist_fold(options->hosts.names, options->hosts.count) : NULL;
     struct brief plane = format_number(options->plane);
     const char *layout = options->export.distribution;
+    const char *mode = options->open_mode && strcmp(program, "sbatch") == 0 ? options->open_mode : NULL;
     const char *const variables[][2] = {
         { "SLURM_DISTRIBUTION", layout },
         { "SLURM_DIST_PLANESIZE", layout && starts_with(layout, "plane") ? plane.text : NULL },
         { "SLURM_ARBITRARY_NODELIST", hosts },
         { "SLURM_HINT", options->hint },
         { "SLURM_OVERCOMMIT", options->overcommits ? "1" : NULL },
+        { "SLURM_OPEN_MODE", !mode                            ? NULL
+                             : strncasecmp(mode, "a", 1) == 0 ? "a"
+                                                              : "t" },
         { "SLURM_GPU_BIND", options->gpu_binding },
         { "SLURM_GPUS_PER_SOCKET", options->gpus_per_socket },
     };
@@ -173,6 +177,6 @@ int imply_options(const char *program, struct request_options *options, struct a
                options->nodes.min, asked->tasks);
         options->nodes.min = options->nodes.max = asked->tasks;
     }
-    list_told(options, arena);
+    list_told(program, options, arena);
     return 0;
 }

@@ -15,6 +15,14 @@ gpu_cluster() {
   start_node n2 'CPUs=4 RealMemory=4096'
 }
 
+@test "submitit's srun appends to its logs, as its sbatch was told to" {
+  cluster_up
+  echo old | tee kept >replaced
+  sbatch -W --open-mode=append --wrap 'srun -o kept echo new'
+  sbatch -W --wrap 'srun -o replaced echo new'
+  lines_are "$(cat kept replaced)" old new new
+}
+
 @test "Nextflow pipes in an array, with spaces in its directives" {
   cluster_up
   run -0 sbatch < <(
