@@ -520,7 +520,9 @@ bench: all $(BENCH_TOOLS)
 	@$(top_srcdir)/testsuite/bench/commands --own .
 	@$(top_srcdir)/testsuite/bench/scale .
 
-.PHONY: bench check-sim check-vm generated
+.PHONY: bench check-sim check-vm generated test-programs
+
+test-programs: $(check_PROGRAMS)
 
 check-local:
 	@$(top_srcdir)/testsuite/run .
