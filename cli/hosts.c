@@ -30,7 +30,7 @@ static int add_item(char *item, struct strings *names, struct error *err)
 /* Items end at blanks, and at commas outside brackets. A # begins a comment. */
 static int add_items(const char *text, struct strings *names, struct error *err)
 {
-    while (*(text += strspn(text, ", \t\r\n"))) {
+    while (text && *(text += strspn(text, ", \t\r\n"))) {
         size_t length = 0;
         for (bool is_within = false; text[length] && !strchr(is_within ? "\n" : ",# \t\r\n", text[length]); length++)
             is_within = text[length] == '[' || (is_within && text[length] != ']');
@@ -98,7 +98,8 @@ static int compare_names(const void *a, const void *b)
 static uint32_t most_repeats(struct strings *names)
 {
     uint32_t most = 0, repeats = 0;
-    qsort(names->items, names->count, sizeof *names->items, compare_names);
+    if (names->count)
+        qsort(names->items, names->count, sizeof *names->items, compare_names);
     for (size_t i = 0; i < names->count; i++) {
         repeats = i && strcmp(names->items[i], names->items[i - 1]) == 0 ? repeats + 1 : 1;
         most = MAX(most, repeats);

@@ -56,9 +56,11 @@ void health_check(struct agent *agent, const SiteScript *script, void (*then)(st
     pid_t child = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
     if (child == 0)
         check(agent, script, ends[1]);
-    AUTO_CLOSE int near = ends[0], far = ends[1];
+    AUTO_CLOSE int near = ends[0];
+    int cause = errno;
+    close_variable(&ends[1]);
     if (child < 0) {
-        log_warning("%s cannot be run: %s", script->key, strerror(errno));
+        log_warning("%s cannot be run: %s", script->key, strerror(cause));
         if (then)
             then(agent);
         return;

@@ -101,7 +101,9 @@ static int include(struct reader *reader, const char *from, const char *rest, st
         return -1;
     if (!*name || *skip_blanks(rest))
         return error_set(err, ERR_CONFIG, "Include takes one file; a name with spaces needs quotes");
-    if (reader->depth == MAX_INCLUDE_DEPTH || ++reader->files > MAX_FILES)
+    if (reader->depth == MAX_INCLUDE_DEPTH) /* surely a loop, which each further Include would go round again */
+        reader->files = MAX_FILES;
+    if (++reader->files > MAX_FILES)
         return error_set(err, ERR_CONFIG, "Include goes more than %d deep, or past %d files", MAX_INCLUDE_DEPTH,
                          MAX_FILES);
     AUTO_TEXT struct text filled = { 0 };

@@ -530,7 +530,7 @@ void job_lose_keeper(struct cluster *cluster, struct job *job)
 {
     if (job_has_ended(job) || !job_has_keeper(job))
         return;
-    const struct step *first = job->allocation ? step_find(job->allocation, 0) : NULL;
+    const struct step *first = job->state == JOB_STATE__PENDING ? NULL : step_find(job->allocation, 0);
     if (first && first->leads) {
         job_lose_srun(cluster, job, first);
         job_set_attended(cluster, job, false);

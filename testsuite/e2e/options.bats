@@ -3,8 +3,8 @@
 load cluster
 
 script() { printf '%s\n' '#!/bin/sh' "$@" >job.sh; }
-WHERE=(sh -c 'echo "$SLURM_PROCID $SLURMD_NODENAME"')
-places() { srun "$@" "${WHERE[@]}" | sort | cut -d' ' -f2 | paste -sd' '; }
+TELL_PLACE=(sh -c 'echo "$SLURM_PROCID $SLURMD_NODENAME"')
+places() { srun "$@" "${TELL_PLACE[@]}" | sort | cut -d' ' -f2 | paste -sd' '; }
 
 @test "each command has --help in groups, and --usage" {
   for command in sbatch srun salloc; do
@@ -66,7 +66,7 @@ places() { srun "$@" "${WHERE[@]}" | sort | cut -d' ' -f2 | paste -sd' '; }
   is "$(SLURM_HOSTFILE=hosts places)" 'n2 n1 n2 n2'
   is "$(places -m arbitrary -w n2,n1,n1 -n2)" 'n2 n1'
   is "$(places -F hosts)" 'n1 n2'
-  is "$(salloc -Q -m arbitrary -w ./hosts srun "${WHERE[@]}" | sort | paste -sd' ')" '0 n2 1 n1 2 n2 3 n2'
+  is "$(salloc -Q -m arbitrary -w ./hosts srun "${TELL_PLACE[@]}" | sort | paste -sd' ')" '0 n2 1 n1 2 n2 3 n2'
   run -0 srun --test-only -N2 touch ran
   has "$output" 'using 2 processors on nodes n[1-2] in partition main'
   [ ! -e ran ]

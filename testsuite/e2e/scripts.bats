@@ -53,6 +53,7 @@ lines_in() { [[ $(wc -l <"$1") -ge $2 ]]; }
   scontrol update nodename=n1 state=resume
   run -0 --separate-stderr srun printenv SLURMD_NODENAME
   is "$output" n2
+  # shellcheck disable=SC2154 # from run
   has "$stderr" 'job 2 is placed again: node n1: Prolog error'
 
   start pinned salloc -w n1 true

@@ -1,6 +1,7 @@
 /* test_config.c - reading slurm.conf. */
 #include "common/base/units.h"
 #include "common/config/keys.h"
+#include "common/config/lines.h"
 #include "testsuite/unit/suites.h"
 #include "testsuite/unit/world.h"
 
@@ -249,6 +250,22 @@ START_TEST(what_a_site_may_rely_on_is_never_dropped_in_silence)
 }
 END_TEST
 
+static void count_line(void *count, const struct line *line)
+{
+    ++*(int *)count;
+}
+
+START_TEST(a_loop_of_includes_is_followed_only_once)
+{
+    AUTO_REMARKS struct remarks remarks = { 0 };
+    int count = 0;
+    const char *path = write_file("slurm.conf", "KillWait=1\nInclude slurm.conf\nInclude slurm.conf\n");
+    lines_read(path, &(struct line_handler){ .take = count_line, .context = &count }, &world.arena, &remarks);
+    ck_assert_int_eq(count, 1 + 8);
+    ck_assert_uint_gt(remarks.errors.count, 0);
+}
+END_TEST
+
 START_TEST(an_include_may_be_named_after_the_cluster)
 {
     write_file("east.conf", "NodeName=r[1-2]n[1-3]\n");
@@ -267,5 +284,6 @@ void config_cases(TCase *cases)
     tcase_add_test(cases, all_errors_are_found_at_once_and_none_breeds_another);
     add_table_test(cases, sockets_cores_and_threads_come_in_any_combination, shapes);
     add_table_test(cases, what_a_site_may_rely_on_is_never_dropped_in_silence, cautions);
+    tcase_add_test(cases, a_loop_of_includes_is_followed_only_once);
     tcase_add_test(cases, an_include_may_be_named_after_the_cluster);
 }

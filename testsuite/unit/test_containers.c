@@ -94,13 +94,13 @@ START_TEST(a_receipt_is_found_by_its_user_and_token_until_it_expires)
 {
     struct receipts *receipts = receipts_create();
     for (uint8_t i = 0; i < 20; i++)
-        receipts_add(receipts, &(struct receipt){ { USER, { i } }, i * 25 * SECOND, { i % 2, &i } });
+        receipts_add(receipts, &(struct receipt){ { USER, { i } }, 25 * SECOND * i, { i % 2, &i } });
     ck_assert_ptr_null(receipts_find(receipts, &(struct receipt_key){ USER + 1, { 1 } }, 0).data);
     for (uint8_t i = 0; i < 20; i++) {
         const struct receipt_key key = { USER, { i } };
-        ProtobufCBinaryData reply = receipts_find(receipts, &key, i * 25 * SECOND - 1);
+        ProtobufCBinaryData reply = receipts_find(receipts, &key, 25 * SECOND * i - 1);
         ck_assert(reply.data && reply.len == i % 2 && (!reply.len || *reply.data == i));
-        ck_assert_ptr_null(receipts_find(receipts, &key, i * 25 * SECOND).data);
+        ck_assert_ptr_null(receipts_find(receipts, &key, 25 * SECOND * i).data);
     }
     receipts_destroy(receipts);
 }

@@ -197,8 +197,8 @@ START_TEST(a_steps_order_and_binding_outlast_a_restart)
     ck_assert(!grant_step(world.cluster, job(1), &request, (struct waiting_steps){ 0 }, key, &world.err));
     restart(SECOND, NULL);
     const struct step *step = step_find(job(1)->allocation, 0);
-    const uint32_t expected[] = { 1, 0, 2 };
-    ck_assert_mem_eq(step_ranks(job(1)->allocation, step, &world.arena), expected, sizeof expected);
+    const uint32_t *ranks = step_ranks(job(1)->allocation, step, &world.arena);
+    ck_assert(ranks[0] == 1 && ranks[1] == 0 && ranks[2] == 2);
     ck_assert_str_eq(step->gpu_binding, "single:2");
 }
 END_TEST
