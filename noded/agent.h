@@ -22,6 +22,7 @@ struct agent {
     struct health *health;
     struct shortage *shortage;
     struct run *runs;
+    struct hand *crew;
     struct uplink *uplink;
     struct door *door;
     struct error fatal; /* why the loop was stopped, if not by a signal */

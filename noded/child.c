@@ -20,6 +20,6 @@ int child_leave_agent(int kept)
     standard_streams_silence();
     setsid();
     signal(SIGCHLD, SIG_DFL);
-    prctl(PR_SET_NAME, "muster-step");
+    prctl(PR_SET_NAME, CHILD_NAME);
     return lowest;
 }

@@ -11,6 +11,7 @@
 #include "common/config/inventory.h"
 #include "common/config/locate.h"
 #include "common/wire/tls.h"
+#include "noded/crew.h"
 #include "noded/discover.h"
 #include "noded/door.h"
 #include "noded/hardware.h"
@@ -163,6 +164,7 @@ static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, stru
     door_destroy(agent->door);
     health_release(agent);
     runs_release(agent);
+    crew_dismiss(agent);
     shortage_destroy(agent->shortage);
     cgroups_close(&agent->cgroups);
     if (agent->machine)

@@ -5,10 +5,10 @@
 #include "common/base/log.h"
 #include "common/base/loop.h"
 #include "common/wire/sockets.h"
+#include "noded/crew.h"
 #include "noded/door.h"
 #include "noded/shortage.h"
 #include "noded/spool.h"
-#include "noded/step/supervisor.h"
 #include "noded/step/tree.h"
 #include "noded/uplink.h"
 
@@ -201,21 +201,21 @@ static int confine(struct run *run, const Bounds *bounds, struct error *err)
 /* The run is on record before the fork, so no crash can leave a job running that the spool does not know. */
 static int start_supervisor(struct run *run, const Launch *launch, struct error *err)
 {
-    const struct agent *agent = run->agent;
+    struct agent *agent = run->agent;
     AUTO_FREE char *path = spool_path(run->folder, SPOOL_CONTROL);
     if (shortage_check_descriptors(err) < 0 ||
-        spool_record(agent->spool, &run->agent->spare_count, run->folder, launch, err) < 0 ||
+        spool_record(agent->spool, &agent->spare_count, run->folder, launch, err) < 0 ||
         confine(run, launch->bounds, err) < 0)
         return -1;
     AUTO_CLOSE int listener = socket_listen_unix(path, SOCK_SEQPACKET, 0600, err);
     if (listener < 0 || connect_supervisor(run, err) < 0)
         return -1;
-    pid_t child = run->supervisor = fork();
-    if (child == 0)
-        supervisor_run(&(struct site){ agent->name, agent->config->path, run->folder, agent->job_files, agent->machine,
-                                       run->cpus.run, run->cgroup, run->cgroup && agent->cgroups.has_memory },
-                       launch, listener);
-    return child < 0 ? error_errno(err, ERR_SYSTEM, "cannot fork") : 0;
+    const struct site site = { agent->name,    agent->config->path,
+                               run->folder,    agent->job_files,
+                               agent->machine, run->cpus.run,
+                               run->cgroup,    run->cgroup && agent->cgroups.has_memory };
+    run->supervisor = crew_assign(agent, &site, launch, listener, err);
+    return run->supervisor < 0 ? -1 : 0;
 }
 
 void runs_launch(struct agent *agent, const Launch *launch)

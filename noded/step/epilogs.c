@@ -28,6 +28,16 @@ struct epilogs *epilogs_create(const struct task_plan *plan)
     return epilogs;
 }
 
+void epilogs_destroy(struct epilogs *epilogs)
+{
+    if (!epilogs)
+        return;
+    arena_clear(&epilogs->memory);
+    free(epilogs->owed);
+    free(epilogs->pids);
+    free(epilogs);
+}
+
 void epilogs_owe(struct epilogs *epilogs, size_t index, pid_t task)
 {
     if (epilogs)

@@ -5,8 +5,9 @@
 
 struct epilogs;
 
-/* NULL if the run has none. It copies what it needs, and lasts as long as the supervisor. */
+/* NULL if the run has none. It copies what it needs. */
 struct epilogs *epilogs_create(const struct task_plan *plan);
+void epilogs_destroy(struct epilogs *epilogs);
 /* The task with that index has ended. */
 void epilogs_owe(struct epilogs *epilogs, size_t index, pid_t task);
 /* Starts all that are owed, and returns whether there were any. */

@@ -7,6 +7,7 @@
 #include "common/base/loop.h"
 #include "noded/step/tree.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 enum { FIRST_SAMPLE_MS = 500, LONGEST_SAMPLE_MS = 30000 };
@@ -48,6 +49,13 @@ struct meter *meter_create(struct event_base *base, const Launch *launch, const 
     };
     timer_start(meter->timer, meter->period_ms);
     return meter;
+}
+
+void meter_destroy(struct meter *meter)
+{
+    event_free(meter->timer);
+    free(meter->peaks_kib);
+    free(meter);
 }
 
 static uint64_t microseconds(struct timeval time)

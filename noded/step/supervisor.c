@@ -8,7 +8,6 @@
 #include "common/base/units.h"
 #include "common/wire/sockets.h"
 #include "noded/cgroups.h"
-#include "noded/child.h"
 #include "noded/spool.h"
 #include "noded/step/epilogs.h"
 #include "noded/step/meter.h"
@@ -41,6 +40,8 @@ struct supervisor {
     const struct site *site;
     const Launch *launch;
     struct event_base *base;
+    struct signals *signals;
+    struct acceptor *acceptor;
     struct event *orders, *kill, *deadline, *freeze, *hang_up, *limit;
     struct relay *relay;   /* NULL for a batch script */
     struct meter *meter;   /* NULL until tasks start */
@@ -93,7 +94,7 @@ static void tell_user(struct supervisor *supervisor, char *notice)
         write_all(supervisor->job_errors, line, strlen(line));
 }
 
-static _Noreturn void finish(struct supervisor *supervisor)
+static void write_status(struct supervisor *supervisor)
 {
     struct error err;
     read_feedback(supervisor);
@@ -101,6 +102,11 @@ static _Noreturn void finish(struct supervisor *supervisor)
         supervisor->status.usage = meter_read(supervisor->meter);
     if (spool_write_status(supervisor->claim, &supervisor->status, &err) < 0)
         log_error("job %u: %s", supervisor->launch->run->job, err.text);
+}
+
+static _Noreturn void finish(struct supervisor *supervisor)
+{
+    write_status(supervisor);
     _exit(EXIT_SUCCESS);
 }
 
@@ -140,8 +146,10 @@ static void become_empty(struct supervisor *supervisor)
 {
     supervisor->is_empty = true;
     event_del(supervisor->kill);
-    warden_retire(supervisor->warden);
-    if (!supervisor->relay || !relay_finish(supervisor->relay))
+    warden_destroy(TAKE(supervisor->warden));
+    if (!supervisor->relay && !supervisor->is_stopping && !supervisor->status.stuck)
+        event_base_loopbreak(supervisor->base);
+    else if (!supervisor->relay || !relay_finish(supervisor->relay))
         finish(supervisor);
     if (supervisor->is_stopping)
         timer_start(supervisor->deadline, SRUN_FAREWELL_MS);
@@ -471,10 +479,29 @@ static void on_srun_gone(void *self)
     stop(supervisor, RUN_OUTCOME__ABANDONED, SIGTERM);
 }
 
-_Noreturn void supervisor_run(const struct site *site, const Launch *launch, int listener)
+/* The agent takes the closing of its socket for the end, so that comes last. */
+static void let_go(struct supervisor *supervisor)
+{
+    struct event *timers[] = { supervisor->kill, supervisor->deadline, supervisor->freeze, supervisor->hang_up,
+                               supervisor->limit };
+    for (size_t i = 0; i < COUNT_OF(timers); i++)
+        event_free(timers[i]);
+    meter_destroy(supervisor->meter);
+    epilogs_destroy(supervisor->epilogs);
+    signals_destroy(supervisor->signals);
+    free(supervisor->tasks);
+    free(supervisor->status.trouble);
+    close_variable(&supervisor->feedback);
+    close_variable(&supervisor->job_errors);
+    close_variable(&supervisor->claim);
+    acceptor_destroy(supervisor->acceptor);
+    drop_agent(supervisor);
+    event_base_free(supervisor->base);
+}
+
+void supervisor_run(const struct site *site, const Launch *launch, int listener)
 {
     static const struct relay_handler handler = { on_srun_start, on_srun_signal, on_srun_abandon, on_srun_gone };
-    listener = child_leave_agent(listener);
     struct error err;
     int claim = spool_claim(site->folder, &err);
     if (claim < 0) {
@@ -506,10 +533,10 @@ _Noreturn void supervisor_run(const struct site *site, const Launch *launch, int
     supervisor.hang_up = timer_new(supervisor.base, on_hang_up_due, &supervisor);
     supervisor.limit = timer_new(supervisor.base, on_limit, &supervisor);
     run_clock(&supervisor, true);
-    signals_watch(supervisor.base, (const int[]){ SIGCHLD, SIGTERM, 0 }, on_signal, &supervisor);
-    acceptor_create(supervisor.base, listener, on_agent, &supervisor);
+    supervisor.signals = signals_watch(supervisor.base, (const int[]){ SIGCHLD, SIGTERM, 0 }, on_signal, &supervisor);
+    supervisor.acceptor = acceptor_create(supervisor.base, listener, on_agent, &supervisor);
 
-    struct arena arena = { 0 };
+    AUTO_ARENA struct arena arena = { 0 };
     const Setup *setup = launch->has_setup ? message_unpack(&setup__descriptor, launch->setup, &arena) : NULL;
     if (launch->key.len == WIRE_KEY_BYTES) {
         supervisor.relay = relay_create(supervisor.base, launch, &handler, &supervisor);
@@ -521,5 +548,6 @@ _Noreturn void supervisor_run(const struct site *site, const Launch *launch, int
         stop(&supervisor, RUN_OUTCOME__LOST, SIGKILL);
     }
     event_base_dispatch(supervisor.base);
-    abort();
+    write_status(&supervisor);
+    let_go(&supervisor);
 }

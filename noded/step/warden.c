@@ -103,10 +103,12 @@ struct warden *warden_create(struct event_base *base, const struct site *site, c
     return warden;
 }
 
-void warden_retire(struct warden *warden)
+void warden_destroy(struct warden *warden)
 {
     if (!warden)
         return;
-    event_del(warden->timer);
+    event_free(warden->timer);
     unlink(warden->path);
+    free(warden->path);
+    free(warden);
 }

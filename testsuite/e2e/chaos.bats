@@ -69,10 +69,15 @@ start_daemon() {
 kill_daemon() { [[ -n ${PIDS[$1]:-} ]] && { crash "$1" || exit; }; }
 kill_command() { pick 'sbatch|srun|salloc|scancel' && [[ $VICTIM != "${PIDS[counter]}" ]] && kill -KILL "$VICTIM" 2>/dev/null; }
 
-# It has its run's status file open, which tells the job.
+# It has its run's status file open, which tells the job. It is stopped first, as it might go on to another.
 kill_supervisor() {
-  pick muster-step && [[ $(readlink "/proc/$VICTIM"/fd/*) =~ /runs/[0-9a-f]+-([0-9]+)\. ]] && ((BASH_REMATCH[1] != 1)) &&
+  pick muster-step && kill -STOP "$VICTIM" 2>/dev/null || return
+  while grep -qs '^State:.[RSD]' "/proc/$VICTIM/status"; do :; done
+  if [[ $(readlink "/proc/$VICTIM"/fd/*) =~ /runs/[0-9a-f]+-([0-9]+)\. ]] && ((BASH_REMATCH[1] != 1)); then
     echo "${BASH_REMATCH[1]}" >>hit && kill -KILL "$VICTIM" 2>/dev/null
+  else
+    kill -CONT "$VICTIM" 2>/dev/null && false
+  fi
 }
 
 # A dead daemon mostly comes back at once, and else stays dead through some other deaths.

@@ -195,3 +195,19 @@ END
   wait_job 1 COMPLETED
   got 'script script task'
 }
+
+@test "a supervisor that goes on to another script keeps nothing of the last, and does not stay" {
+  cluster_up
+  local tell='echo "$PPID $SLURM_JOB_ID ${ONLY-none}" >>told'
+  is_reused() {
+    : >told
+    ONLY=first sbatch -W -w n1 --wrap "$tell; exit 3" && return 1
+    sbatch -W -w n1 --wrap "$tell" && (($(cut -d' ' -f1 told | uniq | wc -l) == 1))
+  }
+  wait_until is_reused
+  local first second
+  { read -ra first; read -ra second; } <told
+  is "${first[2]} ${second[2]} $((second[1] - first[1]))" 'first none 1'
+  is "$(job_field "${first[1]}" ExitCode) $(job_field "${second[1]}" ExitCode)" '3:0 0:0'
+  wait_until is_gone "${first[0]}"
+}

@@ -2,8 +2,8 @@
 #include "testsuite/sim/storm/supervisor.h"
 
 #include "common/wire/sockets.h"
+#include "noded/crew.h"
 #include "noded/spool.h"
-#include "noded/step/supervisor.h"
 #include "noded/step/tree.h"
 #include "testsuite/sim/storm/commands.h"
 #include "testsuite/sim/storm/ledger.h"
@@ -268,13 +268,10 @@ int fake_socket_connect_unix(const char *path, int type, struct error *err)
                : error_set(err, ERR_UNREACHABLE, "nobody listens");
 }
 
-WRAPPED(fork);
-pid_t fake_fork(void)
+pid_t crew_assign(struct agent *agent, const struct site *site, const Launch *launch, int listener, struct error *err)
 {
-    if (!recorded)
-        return real_fork(); /* for the next seeds */
     struct supervisor *supervisor = TAKE(recorded);
-    const Launch *launch = supervisor->launch;
+    launch = supervisor->launch; /* the copy, which lasts */
     if (supervisor->machine->dies_at_fork) {
         supervisor->machine->dies_at_fork = false;
         storm.has_harmed = running->is_dead = true;
@@ -307,9 +304,4 @@ int fake_packet_send(int fd, const void *data, size_t length, int passed)
 
 void tree_kill_remains(const char *folder, pid_t session)
 {
-}
-
-void supervisor_run(const struct site *site, const Launch *launch, int listener)
-{
-    abort();
 }
