@@ -123,7 +123,7 @@ static void catch_up(const struct cluster *cluster, struct vacancies *vacancies)
 
 static size_t row_for(const struct demand *way)
 {
-    uint64_t least = MAX((uint64_t)way->cpus_per_task * way->min_node_tasks, way->min_node_cpus);
+    uint64_t least = MAX(demand_cpus(way, way->min_node_tasks, 0, 1), way->cpus_per_task);
     size_t row = 0;
     while (row + 1 < COUNT_OF(counts) && counts[row + 1] <= least)
         row++;

@@ -66,6 +66,18 @@ START_TEST(no_node_that_has_room_is_passed_over)
 }
 END_TEST
 
+START_TEST(tasks_that_share_their_cpus_need_room_for_only_one)
+{
+    start("DefMemPerCPU=10\nNodeName=n1 CPUs=4 RealMemory=900\nPartitionName=main Nodes=ALL Default=YES\n");
+    enlist("n1", 4, 900);
+    ck_assert_str_eq(state_of(submit("overcommits N=1 n=8")), "RUNNING None");
+    ck_assert_str_eq(state_of(submit("overcommits tasks_per_node=8 c=3")), "RUNNING None");
+    ck_assert_str_eq(state_of(submit("overcommits N=1 n=8")), "PENDING Resources");
+    finish(1);
+    ck_assert_str_eq(state_of(3), "RUNNING None");
+}
+END_TEST
+
 START_TEST(a_plan_looks_further_when_the_first_nodes_to_be_free_are_taken)
 {
     enum { NODES = 200, FIRST = 150 };
@@ -84,5 +96,6 @@ END_TEST
 void vacancy_cases(TCase *cases)
 {
     tcase_add_test(cases, no_node_that_has_room_is_passed_over);
+    tcase_add_test(cases, tasks_that_share_their_cpus_need_room_for_only_one);
     tcase_add_test(cases, a_plan_looks_further_when_the_first_nodes_to_be_free_are_taken);
 }
