@@ -71,6 +71,15 @@ bool sched_has_starts_to_try(const struct cluster *cluster)
     return (cluster->needs_pass && !cluster->is_paused) || supply_due_ms(cluster) <= cluster->now.service_ms;
 }
 
+/* A command that is woken is shown its job, at whatever depth. */
+static bool wakes_commands(const struct cluster *cluster)
+{
+    for (size_t i = 0; i < cluster->changes.effect_count; i++)
+        if (cluster->changes.effects[i].kind == EFFECT_WAKE)
+            return true;
+    return false;
+}
+
 void sched_settle_to(struct cluster *cluster, struct moment now, enum depth depth)
 {
     struct heap_item *timer;
@@ -90,6 +99,10 @@ void sched_settle_to(struct cluster *cluster, struct moment now, enum depth dept
     while ((timer = due(&cluster->job_timers, now.service_ms)))
         expire_job(cluster, CONTAINER_OF(timer, struct job, timer));
     depend_propagate(cluster);
+    while (cluster->needs_review && (depth > DEPTH_TIMERS || wakes_commands(cluster))) { /* jobs were sent back */
+        review_run(cluster);
+        depend_propagate(cluster);
+    }
     if (depth > DEPTH_TIMERS)
         priority_refresh(cluster);
     if (depth < DEPTH_STARTS)

@@ -3,6 +3,8 @@
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/reconcile.h"
+#include "ctld/model/shape.h"
+#include "ctld/sched/sched.h"
 #include "testsuite/unit/sbatch.h"
 #include "testsuite/unit/suites.h"
 #include "testsuite/unit/world.h"
@@ -58,6 +60,25 @@ START_TEST(a_prolog_that_never_arrived_is_ordered_again_and_the_script_follows_t
     end_well(1, STEP_PROLOG, "n2");
     ck_assert_str_eq(orders(), "launch 1.0; ");
     ck_assert_str_eq(state_of(1), "RUNNING None");
+}
+END_TEST
+
+/* Its srun is woken at once, and is told why it waits. */
+START_TEST(a_job_that_a_prolog_sends_back_has_a_verdict_however_lightly_that_is_settled)
+{
+    start(NODES "Prolog=/p\n");
+    enlist("n1", 2, 4000);
+    submit("srun");
+    enlist("n2", 2, 4000);
+    ck_assert_int_eq(job(1)->shape->verdict, VERDICT_UNJUDGED);
+    RunName name = batch_run(1);
+    Exit exit = EXIT__INIT;
+    name.step = STEP_PROLOG;
+    reconcile_run_ended(world.cluster, node("n1"),
+                        &(RunEnded){ .run = &name, .outcome = RUN_OUTCOME__LOST, .exit = &exit });
+    sched_settle_to(world.cluster, world.now, DEPTH_TIMERS);
+    ck_assert_int_eq(job(1)->state, JOB_STATE__PENDING);
+    ck_assert_int_eq(job(1)->shape->verdict, VERDICT_FITS);
 }
 END_TEST
 
@@ -282,6 +303,7 @@ void script_cases(TCase *cases)
 {
     tcase_add_test(cases, a_prolog_is_not_suspended_with_its_job);
     tcase_add_test(cases, a_prolog_that_never_arrived_is_ordered_again_and_the_script_follows_the_last);
+    tcase_add_test(cases, a_job_that_a_prolog_sends_back_has_a_verdict_however_lightly_that_is_settled);
     tcase_add_test(cases, a_node_that_fails_in_the_epilog_does_not_make_the_job_run_again);
     tcase_add_test(cases, a_job_whose_end_is_never_reported_ends_at_a_deadline_that_a_restart_keeps);
     tcase_add_test(cases, a_prolog_that_never_reports_fails_and_the_job_moves);
