@@ -26,6 +26,11 @@ int64_t clock_steady_us(void)
     return read_us(CLOCK_MONOTONIC);
 }
 
+int64_t clock_thread_us(void)
+{
+    return read_us(CLOCK_THREAD_CPUTIME_ID);
+}
+
 struct timeval clock_timeval(int64_t delay_ms)
 {
     if (delay_ms < 0)

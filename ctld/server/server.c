@@ -23,7 +23,6 @@
 #include "ctld/server/workers.h"
 
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -34,13 +33,6 @@ enum {
 
 /* Passes get a third of the loop's time, and rest only after a burst that a small cluster never comes to. */
 enum { PASS_SHARE = 3, PASS_BURST_US = 5000, LONGEST_REST_US = 100000 };
-
-static int64_t thread_cpu_us(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * INT64_C(1000000) + used.tv_nsec / 1000;
-}
 
 static int64_t pass_rest_us(const struct server *server)
 {
@@ -59,9 +51,9 @@ static void settle(struct server *server, enum depth depth)
     sched_settle_to(cluster, (struct moment){ clock_wall_ms(), start_us / 1000 + server->service_offset_ms },
                     MIN(depth, DEPTH_VERDICTS));
     if (depth == DEPTH_STARTS && sched_has_starts_to_try(cluster)) {
-        int64_t cpu_us = thread_cpu_us(); /* a busy host is no reason to start jobs later still */
+        int64_t cpu_us = clock_thread_us(); /* a busy host is no reason to start jobs later still */
         sched_settle(cluster, cluster->now);
-        cpu_us = thread_cpu_us() - cpu_us;
+        cpu_us = clock_thread_us() - cpu_us;
         int64_t end_us = clock_steady_us();
         server->passes_paid_us =
             MIN(MAX(server->passes_paid_us, start_us) + PASS_SHARE * cpu_us, end_us + LONGEST_REST_US);

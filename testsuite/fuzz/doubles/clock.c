@@ -24,6 +24,11 @@ int64_t clock_steady_us(void)
     return clock_ms * 1000;
 }
 
+int64_t clock_thread_us(void)
+{
+    return 0;
+}
+
 struct timeval clock_timeval(int64_t delay_ms)
 {
     return delay_ms < 0 ? (struct timeval){ 0 } : (struct timeval){ delay_ms / 1000, delay_ms % 1000 * 1000 };

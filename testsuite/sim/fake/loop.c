@@ -10,6 +10,8 @@
 
 #define FIRST_WALL_MS INT64_C(1800000000000)
 
+enum { COSTLIEST_PASS_US = 40000 };
+
 struct event {
     struct event_base *base;
     int fd;
@@ -182,6 +184,13 @@ int64_t clock_steady_ms(void)
 int64_t clock_steady_us(void)
 {
     return now_ms * 1000;
+}
+
+/* Some passes seem as costly as a large cluster's, so that the next ones are put off. */
+int64_t clock_thread_us(void)
+{
+    static int64_t used_us;
+    return used_us += one_in(4) ? roll(COSTLIEST_PASS_US) : 0;
 }
 
 struct timeval clock_timeval(int64_t delay_ms)
