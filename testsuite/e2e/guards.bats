@@ -108,7 +108,7 @@ start_capped_controller() {
   sbatch -H -a 1-6000 --wrap true
   scontrol update job "1_[1-6000:2]" nice=1
   for i in {1..50}; do
-    start "loop$i" "${AS_NOBODY[@]}" sh -c 'for i in $(seq 10000); do [ ! -e go ] && squeue -r >/dev/null && echo >>rounds || break; done'
+    start "loop$i" "${AS_NOBODY[@]}" sh -c 'for i in $(seq 10000); do [ ! -e go ] || break; squeue -r >/dev/null || exit; echo >>rounds; done'
   done
   wait_until eval '(($(wc -l <rounds) >= 50))'
   for _ in {1..5}; do MUSTER_RETRY_SECONDS=10 as_stranger sbatch -H --wrap true; done
@@ -142,6 +142,19 @@ frame() { cat >body; local n; n=$(stat -c %s body); printf '%b' "$(printf '\\x%0
   sbatch -H --wrap true
 }
 
+@test "a user's unfinished requests take only so much memory, and others' are still taken" {
+  need_root
+  AUTH=local configure
+  AUTH=local start_controller
+  # Each announces 30 MiB and sends none, so that one of any nine is past 256 MiB.
+  printf '\x01\xe0\0\0' >header
+  for i in {1..9}; do start "large$i" "${AS_NOBODY[@]}" sh -c 'exec probe bytes <header'; done
+  wait_until log_has controller 'would take more than 256 MiB at once'
+  as_stranger scontrol ping
+  stop controller
+  for i in {1..9}; do finishes_with "large$i" 0; done
+}
+
 @test "silent and slow connections are dropped, and a crowd of them keeps no one out" {
   AUTH=local configure
   AUTH=local start_controller
@@ -165,7 +178,7 @@ frame() { cat >body; local n; n=$(stat -c %s body); printf '%b' "$(printf '\\x%0
   text="'; DROP TABLE jobs; --\"\$(touch $PWD/owned)\`touch $PWD/owned\`"$'\nLD_PRELOAD=evil'
   BASH_ENV=/evil as_nobody sbatch --wait -J "$text" --comment="$text" --wckey="$text" --mail-type=END --wrap true
   wait_until grep -q 'DROP TABLE' mail
-  for context in prolog_slurmd prolog_slurmctld; do run ! grep -qzE '^(LD_PRELOAD|BASH_ENV)=' $context; done
+  for context in prolog_slurmd prolog_slurmctld; do run -1 grep -qzE '^(LD_PRELOAD|BASH_ENV)=' $context; done
   grep -qzF "SLURM_JOB_NAME=${text%%$'\n'*}" prolog_slurmctld
   is "$(sacct -anXP --name="$text" -o jobid)" 1
   run ! grep -q '^LD_PRELOAD' "$HERE/log/controller"

@@ -8,7 +8,7 @@ load cluster
   wait_until started 1
   # More than one piece.
   for _ in 1 2 3; do { echo '#!/bin/sh'; head -c 700000 /dev/urandom | base64 | sed 's/^/#/'; } | sbatch -b now+1hour; done
-  start load bash -c 'for _ in {1..2000}; do [ ! -e enough ] && sbatch --parsable -H --wrap true >>ids || break; done'
+  start load bash -c 'for _ in {1..2000}; do [ ! -e enough ] || break; sbatch --parsable -H --wrap true >>ids || exit; done'
   wait_until test -s ids
   acknowledged=$(cat ids)
   scontrol backup copy.db

@@ -1,6 +1,8 @@
 /* test_lifecycle.c - time limits, holds, dependencies and leaving memory. */
+#include "common/base/units.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
+#include "ctld/sched/filter.h"
 #include "ctld/sched/sched.h"
 #include "testsuite/unit/suites.h"
 #include "testsuite/unit/world.h"
@@ -136,6 +138,36 @@ START_TEST(no_job_loses_its_time_while_the_disk_refuses)
 }
 END_TEST
 
+static const char *next_of(struct stretch *stretch)
+{
+    struct selection selection;
+    struct text ids = { 0 };
+    const JobFilter all = JOB_FILTER__INIT;
+    ck_assert_int_eq(filter_select_stretch(world.cluster, &all, stretch, &selection, &world.arena, &world.err), 0);
+    for (size_t i = 0; i < selection.count; i++)
+        text_add_item(&ids, " ", format_number(selection.picks[i].job).text);
+    return arena_take(&world.arena, text_take(&ids));
+}
+
+START_TEST(a_walk_in_stretches_meets_each_job_that_stays_once)
+{
+    start("MinJobAge=1\nNodeName=n1 CPUs=4 RealMemory=900\nPartitionName=main Nodes=ALL Default=YES\n");
+    for (int i = 0; i < 8; i++)
+        submit("hold");
+    restart(0, NULL);
+    struct stretch stretch = { 0, world.cluster->next_job_id, 2 };
+    ck_assert_str_eq(next_of(&stretch), "1 2");
+    control(JOB_ACTION__CANCEL, "2 3 4", "root");
+    pass_time(SECOND);
+    submit("hold");
+    ck_assert_str_eq(next_of(&stretch), "5 6");
+    cancel(7);
+    pass_time(SECOND);
+    ck_assert_str_eq(next_of(&stretch), "8");
+    ck_assert_uint_eq(stretch.from, stretch.end);
+}
+END_TEST
+
 void lifecycle_cases(TCase *cases)
 {
     tcase_add_test(cases, a_job_is_stopped_at_its_time_limit_and_holds_its_node_until_it_has_ended);
@@ -144,6 +176,7 @@ void lifecycle_cases(TCase *cases)
     tcase_add_test(cases, each_kind_of_dependency_waits_for_its_own_outcome);
     tcase_add_test(cases, a_dead_dependency_cancels_a_long_chain_and_names_the_first_failure);
     tcase_add_test(cases, an_ended_job_leaves_memory_for_the_history_and_its_id_is_not_used_again);
+    tcase_add_test(cases, a_walk_in_stretches_meets_each_job_that_stays_once);
     tcase_add_test(cases, an_srun_that_does_not_return_after_a_restart_loses_its_place);
     tcase_add_test(cases, no_job_loses_its_time_while_the_disk_refuses);
 }
