@@ -139,15 +139,19 @@ static int follow_tasks_per_gpu(const char *program, struct request_options *opt
     return 0;
 }
 
-static void list_told(struct request_options *options, struct arena *arena)
+static void list_told(const char *program, struct request_options *options, struct arena *arena)
 {
     AUTO_FREE char *hosts = options->hosts.count ? hostlist_fold(options->hosts.names, options->hosts.count) : NULL;
     struct brief plane = format_number(options->plane);
     const char *layout = options->export.distribution;
+    const char *mode = strcmp(program, "sbatch") == 0 ? options->open_mode : NULL; /* for the script's steps */
     const char *const variables[][2] = {
         { "SLURM_DISTRIBUTION", layout },
         { "SLURM_DIST_PLANESIZE", layout && starts_with(layout, "plane") ? plane.text : NULL },
         { "SLURM_ARBITRARY_NODELIST", hosts },
+        { "SLURM_OPEN_MODE", !mode                 ? NULL
+                             : strchr("aA", *mode) ? "a"
+                                                   : "t" },
         { "SLURM_HINT", options->hint },
         { "SLURM_OVERCOMMIT", options->overcommits ? "1" : NULL },
         { "SLURM_GPU_BIND", options->gpu_binding },
@@ -173,6 +177,6 @@ int imply_options(const char *program, struct request_options *options, struct a
                options->nodes.min, asked->tasks);
         options->nodes.min = options->nodes.max = asked->tasks;
     }
-    list_told(options, arena);
+    list_told(program, options, arena);
     return 0;
 }

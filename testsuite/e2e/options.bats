@@ -58,6 +58,8 @@ places() { srun "$@" "${WHERE[@]}" | sort | cut -d' ' -f2 | paste -sd' '; }
   SLURM_UMASK=077 sbatch -W -o told -O -n9 -m plane=3 --hint=nomultithread --wrap \
     'umask; printenv SLURM_OVERCOMMIT SLURM_DIST_PLANESIZE SLURM_HINT SLURM_THREADS_PER_CORE; srun echo task | wc -l'
   lines_are "$(cat told)" 0077 1 3 nomultithread 1 9
+  sbatch -W --open-mode=append --wrap 'srun -o steps echo first; srun -o steps echo second'
+  lines_are "$(cat steps)" first second
 }
 
 @test "srun places tasks by a list, from a node on, or beyond the CPUs" {
