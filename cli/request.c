@@ -124,6 +124,17 @@ static int set_tmp(void *field, const char *value, struct error *err)
     return *value && parse_memory(value, field, err) < 0 ? option_invalid("tmp", err) : 0;
 }
 
+/* A k behind the number multiplies it by 1,024, and an m by that again. */
+static int set_node_count(uint32_t *count, const char *value, struct error *err)
+{
+    size_t digits = strspn(value, "0123456789");
+    if (!digits || !list_contains_any_case("k,m", value + digits))
+        return request_set_count("nodes", count, value, err);
+    uint64_t unit = strchr("kK", value[digits]) ? 1 << 10 : 1 << 20;
+    return request_set_count("nodes", count, format_number(saturating_multiply(strtoull(value, NULL, 10), unit)).text,
+                             err);
+}
+
 int request_set_nodes(void *field, const char *value, struct error *err)
 {
     struct node_range *nodes = field;
@@ -131,9 +142,9 @@ int request_set_nodes(void *field, const char *value, struct error *err)
     AUTO_FREE char *least = xstrndup(value, strcspn(value, "-"));
     if (dash && !dash[1])
         return error_set(err, ERR_INVALID, "--nodes=%.80s lacks its upper bound", value);
-    if (request_set_count("nodes", &nodes->min, least, err) < 0)
+    if (set_node_count(&nodes->min, least, err) < 0)
         return -1;
-    return request_set_count("nodes", &nodes->max, dash ? dash + 1 : value, err);
+    return set_node_count(&nodes->max, dash ? dash + 1 : value, err);
 }
 
 static int set_time(void *field, const char *value, struct error *err)

@@ -209,6 +209,8 @@ END
     run -255 sbatch "--$option" --wrap true
     is "${lines[-1]}" "sbatch: error: Invalid --${option%%=*} specification"
   done
+  run -1 sbatch -N 1k-2K --wrap true
+  has "$output" '--nodes=1024'
   run -0 sbatch -H --mail-type=END,REQUE --cpus=2 --ti 5 --q --w true
   has "$output" 'warning: --mail-type=END,REQUE holds a word that is not one of'
   is "$(squeue --a -h -o '%C %l')" '2 5:00'
