@@ -113,6 +113,11 @@ static int parse_state(const char *word, uint32_t *state, struct error *err)
                      valid.data);
 }
 
+static int parse_user(const char *word, uint32_t *uid, struct error *err)
+{
+    return user_find(word, uid, err) < 0 ? error_set(err, ERR_INVALID, "Invalid user name: %.80s", word) : 0;
+}
+
 static char **split_list(const char *list, size_t *count, struct arena *arena)
 {
     AUTO_STRINGS struct strings items = { 0 };
@@ -159,7 +164,7 @@ JobFilter *choice_filter(const struct job_choice *choice, bool any_state, struct
     if (states && strcasecmp(states, "all") == 0)
         states = NULL;
     if (parse_ids(choice->ids, filter, arena, err) < 0 ||
-        !(filter->uids = parse_list(choice->mine ? me.text : choice->users, user_find, &filter->n_uids, arena, err)) ||
+        !(filter->uids = parse_list(choice->mine ? me.text : choice->users, parse_user, &filter->n_uids, arena, err)) ||
         !(filter->states = (JobState *)parse_list(states, parse_state, &filter->n_states, arena, err)))
         return NULL;
     return filter;

@@ -53,7 +53,7 @@ static const struct cli_option options[] = {
     { "full", 'f', NULL, option_flag, AT(full), "FULL", "send it to every process of the job" },
     { OPTION_GROUP("Output") },
     { "quiet", 'Q', NULL, option_flag, AT(quiet), NULL, "do not mention jobs that have already ended" },
-    { "verbose", 'v', NULL, option_flag, AT(verbose), "VERBOSE", "mention them" },
+    { "verbose", 'v', NULL, option_flag, AT(verbose), "VERBOSE", "mention them, and name each job that is acted on" },
     { "ctld", 0, NULL, option_flag, AT(ignored), NULL, "no effect: signals always go through the controller", NEW },
     { "hurry", 'H', NULL, option_flag, AT(ignored), NULL, "no effect: there are no burst buffers", NEW },
     { "sibling", 0, "CLUSTER", NULL, 0, NULL, "there are no federations", NEW, OPTION_REFUSED },
@@ -160,17 +160,29 @@ static bool user_agrees(const JobRow *job, const char *id, const ControlJobs *re
     return *answer == 'y' || *answer == 'Y';
 }
 
+/* For --verbose, in Slurm's words. */
+static void announce(const struct settings *settings, const ControlJobs *request, const char *id,
+                     const struct named_step *step)
+{
+    const char *kind = step ? "step" : settings->batch_only ? "batch job" : "job";
+    struct brief deed =
+        request->action == JOB_ACTION__CANCEL ? briefly("Terminating") : briefly("Signal %u to", request->signal);
+    report("scancel", NULL, "%s %s %s%s%s", deed.text, kind, id, step ? "." : "", step ? step->name : "");
+}
+
 static int act_if_agreed(struct client *client, const struct settings *settings, ControlJobs request,
                          const struct named_step *step, struct arena *arena)
 {
     struct settings one = *settings;
     ListJobs listing = LIST_JOBS__INIT;
     struct error err;
-    if (!settings->asks)
+    if (!settings->asks && !settings->verbose)
         return act(client, settings, request, step, arena);
     one.choice.ids = step ? step->job : one.choice.ids;
     listing.filter = choice_filter(&one.choice, false, arena, &err);
     const Reply *reply = listing.filter ? client_call(client, REQUEST__BODY_LIST_JOBS, &listing, &err) : NULL;
+    if (!reply && !settings->asks && err.code != ERR_UNREACHABLE) /* the action says what is wrong with each id */
+        return act(client, settings, request, step, arena);
     int status = reply ? EXIT_SUCCESS : client_report("scancel", &err, NULL);
     for (size_t i = 0; reply && i < reply->n_jobs; i++) {
         const JobRow *job = reply->jobs[i];
@@ -178,11 +190,15 @@ static int act_if_agreed(struct client *client, const struct settings *settings,
             !job->array ? xasprintf("%u", job->id)
                         : xasprintf(job->array->is_folded ? "%u_[%s]" : "%u_%s", job->array->id, job->array->indexes);
         one.choice.ids = id;
-        if (user_agrees(job, id, &request))
+        if (settings->asks && !user_agrees(job, id, &request))
+            continue;
+        if (settings->verbose)
+            announce(settings, &request, id, step);
+        if (settings->asks)
             status |=
                 act(client, &one, request, step ? &(struct named_step){ id, step->name, step->step } : NULL, arena);
     }
-    return status;
+    return settings->asks || !reply ? status : act(client, settings, request, step, arena);
 }
 
 int scancel_main(int argc, char **argv)

@@ -169,7 +169,10 @@ END
   run -1 scancel
   run -1 scancel -u ''
   run -1 scancel -n , -t PENDING
-  scancel -n a -p short
+  run -1 scancel -u no-such-user
+  is "$output" 'scancel: error: Invalid user name: no-such-user'
+  is "$(scancel -v -n a -p short 2>&1)" 'scancel: Terminating job 2'
+  is "$(scancel -v 99 2>&1)" 'scancel: error: Kill job error on job id 99: Invalid job id specified'
   lines_are "$(squeue -h -o %i)" 1 3
   scancel --me
   queue_is_empty
