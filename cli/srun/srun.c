@@ -277,6 +277,8 @@ static int run_step(struct srun *srun, uint32_t job)
         given_note_origins(&srun->settings.log, &err);
         client_report("srun", &err,
                       arena_take(&srun->arena, xasprintf("srun: error: Unable to create step for job %u", job)));
+        if (err.code == ERR_NO_JOB && srun->where.job)
+            report("srun", NULL, "Check SLURM_JOB_ID environment variable. Expired or invalid job %u", job);
         return submission_failure_status(&err);
     }
     run_here(srun, manner->prolog, job);

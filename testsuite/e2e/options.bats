@@ -74,6 +74,8 @@ places() { srun "$@" "${WHERE[@]}" | sort | cut -d' ' -f2 | paste -sd' '; }
   [ ! -e ran ]
   run -1 srun -r1 true
   has "$output" '--relative is for a step inside a job'
+  run -1 env SLURM_JOB_ID=99 srun true
+  is "${lines[-1]}" 'srun: Check SLURM_JOB_ID environment variable. Expired or invalid job 99'
 
   job=$(submit -N2 --ntasks-per-node=1 --wrap "$UNTIL_GO")
   wait_until started 1
