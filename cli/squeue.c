@@ -21,6 +21,7 @@ struct settings {
     const char *steps; /* NULL to list jobs */
     const char *licenses;
     bool unfolds, shows_starts, by_partition;
+    bool names_no_one; /* --user has only names that do not exist */
 };
 
 /* For an option whose list may also follow as an operand. */
@@ -74,6 +75,23 @@ static const struct cli_syntax syntax = {
                 { cluster_option_rows, offsetof(struct settings, style.clusters) } },
 };
 
+/* As in Slurm, a user who has left does not end a script that lists the jobs of a whole group. */
+static void drop_unknown_users(struct settings *settings, struct arena *arena)
+{
+    AUTO_STRINGS struct strings names = { 0 };
+    AUTO_TEXT struct text known = { 0 };
+    strings_split(&names, settings->choice.users && !settings->choice.mine ? settings->choice.users : "", ",");
+    for (size_t i = 0; i < names.count; i++) {
+        if (user_find(names.items[i], &(uid_t){ 0 }, &(struct error){ 0 }) == 0)
+            text_add_item(&known, ",", names.items[i]);
+        else
+            report("squeue", "error", "Invalid user: %.80s", names.items[i]);
+    }
+    if (names.count)
+        settings->choice.users = arena_strdup(arena, known.data);
+    settings->names_no_one = names.count && !known.length;
+}
+
 static int read_settings(int argc, char **argv, struct settings *settings, struct arena *arena, struct error *err)
 {
     struct job_choice *choice = &settings->choice;
@@ -85,6 +103,7 @@ static int read_settings(int argc, char **argv, struct settings *settings, struc
             choice->ids = arena_take(arena, xasprintf("%s,%s", choice->ids ? choice->ids : "", argv[operand]));
     if (choice->ids && !*choice->ids)
         choice->ids = NULL;
+    drop_unknown_users(settings, arena);
     if (same_string(choice->nodes, "localhost"))
         choice->nodes = arena_take(arena, host_short_name());
     /* Slurm's JSON has the jobs that have ended too, and its readers look for them there. */
@@ -129,7 +148,7 @@ static int list_steps(struct client *client, const void *context)
     if (style_format(&settings->style, &view, &format, &arena, &err) < 0 ||
         !(rows = steps_fetch(client, choice, &count, &arena, &err)))
         return report_failure(&err, NULL);
-    return present(&settings->style, &view, &step_schema, &format, rows, count);
+    return present(&settings->style, &view, &step_schema, &format, rows, settings->names_no_one ? 0 : count);
 }
 
 static void unfold(Reply *reply, struct arena *arena)
@@ -225,6 +244,8 @@ static int list_jobs(struct client *client, const void *context)
     Reply *reply = client_call(client, REQUEST__BODY_LIST_JOBS, &request, &err);
     if (!reply)
         return report_failure(&err, "slurm_load_jobs error");
+    if (settings->names_no_one)
+        reply->n_jobs = 0;
     if (settings->licenses)
         keep_licensed(reply, settings->licenses);
     if (settings->by_partition)

@@ -144,14 +144,16 @@ static const Wishes *wishes_of(const JobRow *job)
     return job->wishes ? job->wishes : &none;
 }
 
-/* Or when it may, at the earliest. */
+/* Or when it may, at the earliest; or 0. */
+static int64_t start_ms_of(const JobRow *job)
+{
+    bool is_deferred = job->state == JOB_STATE__PENDING && !job->eligible_ms;
+    return job->has_expected_start_ms ? job->expected_start_ms : is_deferred ? wishes_of(job)->begin_ms : job->start_ms;
+}
+
 static void start_time(struct cell *cell, const void *row)
 {
-    const JobRow *job = row;
-    bool is_deferred = job->state == JOB_STATE__PENDING && !job->eligible_ms;
-    cell_date(cell, job->has_expected_start_ms ? &job->expected_start_ms
-                    : is_deferred              ? &wishes_of(job)->begin_ms
-                                               : &job->start_ms);
+    cell_date(cell, &(int64_t){ start_ms_of(row) });
 }
 
 static void eligible_time(struct cell *cell, const void *row)
@@ -216,9 +218,9 @@ static void memory_per_gpu(struct cell *cell, const void *field)
 static void end_time(struct cell *cell, const void *row)
 {
     const JobRow *job = row;
-    int64_t end_ms = job->end_ms;
-    if (!end_ms && job->start_ms && job->resources->minutes != MINUTES_UNLIMITED)
-        end_ms = job->start_ms + job->suspended_for_ms + job->resources->minutes * INT64_C(60000);
+    int64_t start_ms = start_ms_of(job), end_ms = job->end_ms;
+    if (!end_ms && start_ms && job->resources->minutes != MINUTES_UNLIMITED)
+        end_ms = start_ms + job->suspended_for_ms + job->resources->minutes * INT64_C(60000);
     cell_date(cell, &end_ms);
 }
 
@@ -294,7 +296,7 @@ static void node_range(struct cell *cell, const void *field)
 {
     const JobRow *job = field;
     cell_set_number(cell, job->nodes);
-    if (job->state == JOB_STATE__PENDING && job->resources->max_nodes > job->nodes)
+    if (job->state == JOB_STATE__PENDING && job->resources->max_nodes >= job->nodes)
         text_printf(&cell->text, "-%u", job->resources->max_nodes);
 }
 
@@ -431,7 +433,7 @@ const struct column job_columns[] = {
     { 'S', "StartTime", "START_TIME", start_time, .fixed = "N/A", .traits = NEEDS_START },
     { 'Y', "SchedNodes", "SCHEDNODES", cell_string, JOB(expected_nodes), "(null)", .traits = NEEDS_START },
     { 0, "StartTimeLong", "START_TIME", start_time, .fixed = "Unknown" },
-    { 'e', "EndTime", "END_TIME", end_or_none, .fixed = "N/A" },
+    { 'e', "EndTime", "END_TIME", end_or_none, .fixed = "N/A", .traits = NEEDS_START },
     { 0, "EndTimeLong", "END_TIME", end_time, .fixed = "Unknown" },
     { 0, "TimeMin", "TIME_MIN", least_time, ASKED(min_minutes), "N/A" },
     { 0, "Deadline", "DEADLINE", deadline, .fixed = "N/A" },

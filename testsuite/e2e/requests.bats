@@ -14,6 +14,7 @@ is_going() { ! is_stopped "$1"; }
   restart_controller
   is "$(squeue -h -A lab -q long -p main -o '%P %r %S %y %f %k')" 'short,main BeginTime 2037-03-04T05:06:00 100 [intel|amd] note'
   is "$(squeue -h -A other)" ''
+  is "$(squeue -h -o %e) $(job_field 1 NumNodes)" '2037-03-04T05:16:00 1-2'
   for pair in Deadline=2038-01-01T00:00:00 TimeMin=00:05:00 Prefer=amd 'MailUser=ann@example.org MailType=END,FAIL'; do
     has "$(scontrol show job 1)" "$pair"
   done
