@@ -89,7 +89,12 @@ static int complete_node_update(UpdateNodes *update, struct error *err)
         return error_set(
             err, ERR_USAGE,
             "expected JobId=IDS, NodeName=NODES, PartitionName=NAME or ReservationName=NAME, and what to change");
-    return state ? parse_node_state(state, &update->action, err) : 0;
+    if (state && parse_node_state(state, &update->action, err) < 0)
+        return -1;
+    if ((update->action == NODE_ACTION__DRAIN || update->action == NODE_ACTION__DOWN) &&
+        !(update->reason && *update->reason))
+        return error_set(err, ERR_USAGE, "You must specify a reason when DOWNING or DRAINING a node. Request denied");
+    return 0;
 }
 
 static bool names_jobs(const struct invocation *invocation)

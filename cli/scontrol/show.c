@@ -230,6 +230,10 @@ int scontrol_show(struct invocation *invocation)
         { "hostnames", 5, show_hostnames, false },
         { "hostlist", 5, show_hostlist, false },
         { "hostlistsorted", 9, show_hostlist_sorted, false },
+        { "aliases", 2, .lack = "`show node` has each node's NodeHostName" },
+        { "assoc_mgr", 2, .lack = "see `sacctmgr show associations` and `sshare`" },
+        { "daemons", 1, .lack = "see `ping` for the controller, and `show node` for the agents" },
+        { "topology", 1, .lack = "the network is not known to it" },
         { 0 },
     };
     /* "show job=7" is "show job 7". */

@@ -161,7 +161,7 @@ static const struct job_key {
     { { "Prefer" }, option_verbatim, AT(resources.prefer) },
     { { "Priority" }, set_count, AT(wishes.has_priority) },
     { { "QOS" }, option_verbatim, AT(resources.qos) },
-    { { "ReqNodeList" }, option_verbatim, AT(resources.required_nodes) },
+    { { "ReqNodeList", "NodeList" }, option_verbatim, AT(resources.required_nodes) },
     { { "Requeue" }, set_requeue, AT(update) },
     { { "ReservationName" }, option_verbatim, AT(resources.reservation) },
     { { "StartTime", "EligibleTime" }, wishes_set_begin, AT(wishes) },

@@ -51,6 +51,7 @@ load cluster
   cluster_up
   sbatch -w n1 --wrap "$UNTIL_GO"
   run -1 scontrol update NodeName=n1 State=DRAIN
+  has "$output" 'You must specify a reason when DOWNING or DRAINING a node'
   run -1 scontrol update 'NodeName=n[1-3]' State=DRAIN Reason=typo
   node_is n2 IDLE
   scontrol update nodename=n1 state=drain reason='bad fan'

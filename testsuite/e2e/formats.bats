@@ -85,6 +85,7 @@ scontrol -dd show job 3 | grep -A1 JOB_GRES | xargs => JOB_GRES=gpu:t4:2 Nodes=g
 scontrol -do show job 2 | grep -o 'JOB_GRES.*GRES=' => JOB_GRES=(null) Nodes=n1 CPU_IDs=0-1 Mem=1536 GRES=
 scontrol -d show job 1 | grep -o 'Derived.*' => DerivedExitCode=2:0
 scontrol show job 2 | grep -c -e Derived -e CPU_IDs => 0
+scontrol show topo => scontrol: error: Muster has no topology: the network is not known to it
 scontrol -M there show part => scontrol: error: --clusters=there: the only cluster is here
 END
   scancel 2 3

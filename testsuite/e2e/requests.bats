@@ -91,7 +91,8 @@ END
   run -1 scontrol update JobId=1 Dependency=afterany:1
   has "$output" 'Circular job dependency for job 1'
   scontrol update JobName=before TimeLimit+=3 part=short
-  scontrol update jobid=1 name=after NumTasks=3 MinMemoryNode=64 StdOut=moved
+  scontrol update jobid=1 name=after NumTasks=3 MinMemoryNode=64 StdOut=moved NodeList=n2 NumNodes=1
+  is "$(job_field 1 ReqNodeList) $(job_field 1 NumNodes)" 'n2 1-1'
   restart_controller
   scontrol release jobname=after
   wait_job 1 COMPLETED
