@@ -21,7 +21,7 @@ struct settings {
     const char *steps; /* NULL to list jobs */
     const char *licenses;
     bool unfolds, shows_starts, by_partition;
-    bool names_no_one; /* --user has only names that do not exist */
+    bool matches_nothing; /* a filter is empty, or names only users who do not exist */
 };
 
 /* For an option whose list may also follow as an operand. */
@@ -34,20 +34,21 @@ static int set_list(void *field, const char *value, struct error *err)
 static const struct cli_option options[] = {
     { OPTION_GROUP("Choosing jobs") },
     { "jobs", 'j', "[=IDS]", set_list, AT(choice.ids), NULL, "only these jobs" },
-    { "user", 'u', "USERS", option_string, AT(choice.users), "USERS", "only jobs of these users" },
+    { "user", 'u', "USERS", option_verbatim, AT(choice.users), "USERS", "only jobs of these users" },
     { "users", 'U', .generation = 6 },
     { "me", 0, NULL, option_flag, AT(choice.mine), NULL, "only your own jobs" },
-    { "states", 't', "STATES", option_string, AT(choice.states), "STATES", "only jobs in these states, or all" },
-    { "name", 'n', "NAMES", option_string, AT(choice.names), "NAMES", "only jobs with these names" },
-    { "partition", 'p', "NAMES", option_string, AT(choice.partitions), "PARTITION", "only jobs in these partitions" },
+    { "states", 't', "STATES", option_verbatim, AT(choice.states), "STATES", "only jobs in these states, or all" },
+    { "name", 'n', "NAMES", option_verbatim, AT(choice.names), "NAMES", "only jobs with these names" },
+    { "partition", 'p', "NAMES", option_verbatim, AT(choice.partitions), "PARTITION", "only jobs in these partitions" },
     { "partitions", .generation = 6 },
-    { "nodelist", 'w', "NODES", option_string, AT(choice.nodes), NULL, "only jobs on these nodes" },
+    { "nodelist", 'w', "NODES", option_verbatim, AT(choice.nodes), NULL, "only jobs on these nodes" },
     { "nodes", .generation = 6 },
-    { "account", 'A', "NAMES", option_string, AT(choice.accounts), "ACCOUNT", "only jobs of these accounts", 1 },
+    { "account", 'A', "NAMES", option_verbatim, AT(choice.accounts), "ACCOUNT", "only jobs of these accounts", 1 },
     { "accounts", .generation = 6 },
-    { "qos", 'q', "NAMES", option_string, AT(choice.qos), "QOS", "only jobs with these qualities of service", 1 },
-    { "reservation", 'R', "NAMES", option_string, AT(choice.reservations), NULL, "only jobs in these reservations", 3 },
-    { "licenses", 'L', "NAMES", option_string, AT(licenses), "LICENSES", "only jobs that ask for one of these", 6 },
+    { "qos", 'q', "NAMES", option_verbatim, AT(choice.qos), "QOS", "only jobs with these qualities of service", 1 },
+    { "reservation", 'R', "NAMES", option_verbatim, AT(choice.reservations), NULL, "only jobs in these reservations",
+      3 },
+    { "licenses", 'L', "NAMES", option_verbatim, AT(licenses), "LICENSES", "only jobs that ask for one of these", 6 },
     { "all", 'a', .help = "no effect: no partition is hidden" },
     { "hide", .help = "the same", 6 },
     { OPTION_GROUP("Views") },
@@ -89,7 +90,22 @@ static void drop_unknown_users(struct settings *settings, struct arena *arena)
     }
     if (names.count)
         settings->choice.users = arena_strdup(arena, known.data);
-    settings->names_no_one = names.count && !known.length;
+    settings->matches_nothing |= names.count && !known.length;
+}
+
+/* An empty filter must not pass for "any": `scancel $(squeue -h -o %i -n "$UNSET")` would cancel everything. */
+static void drop_empty_filters(struct settings *settings)
+{
+    struct job_choice *choice = &settings->choice;
+    const char **const lists[] = { &choice->users,      &choice->states,       &choice->names,
+                                   &choice->partitions, &choice->nodes,        &choice->accounts,
+                                   &choice->qos,        &choice->reservations, &settings->licenses };
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (same_string(*lists[i], "")) {
+            *lists[i] = NULL;
+            settings->matches_nothing |= lists[i] != &choice->users || !choice->mine;
+        }
+    }
 }
 
 static int read_settings(int argc, char **argv, struct settings *settings, struct arena *arena, struct error *err)
@@ -98,11 +114,15 @@ static int read_settings(int argc, char **argv, struct settings *settings, struc
     int operand = style_read(&syntax, "SQUEUE", argc, argv, settings, &settings->style, err);
     if (operand < 0)
         return -1;
+    bool has_operands = operand < argc;
     for (; operand < argc; operand++)
         if (*argv[operand] || !choice->ids)
             choice->ids = arena_take(arena, xasprintf("%s,%s", choice->ids ? choice->ids : "", argv[operand]));
-    if (choice->ids && !*choice->ids)
+    if (choice->ids && !*choice->ids) {
         choice->ids = NULL;
+        settings->matches_nothing = has_operands; /* -j '', as against a bare -j */
+    }
+    drop_empty_filters(settings);
     drop_unknown_users(settings, arena);
     if (same_string(choice->nodes, "localhost"))
         choice->nodes = arena_take(arena, host_short_name());
@@ -148,7 +168,7 @@ static int list_steps(struct client *client, const void *context)
     if (style_format(&settings->style, &view, &format, &arena, &err) < 0 ||
         !(rows = steps_fetch(client, choice, &count, &arena, &err)))
         return report_failure(&err, NULL);
-    return present(&settings->style, &view, &step_schema, &format, rows, settings->names_no_one ? 0 : count);
+    return present(&settings->style, &view, &step_schema, &format, rows, settings->matches_nothing ? 0 : count);
 }
 
 static void unfold(Reply *reply, struct arena *arena)
@@ -244,7 +264,7 @@ static int list_jobs(struct client *client, const void *context)
     Reply *reply = client_call(client, REQUEST__BODY_LIST_JOBS, &request, &err);
     if (!reply)
         return report_failure(&err, "slurm_load_jobs error");
-    if (settings->names_no_one)
+    if (settings->matches_nothing)
         reply->n_jobs = 0;
     if (settings->licenses)
         keep_licensed(reply, settings->licenses);

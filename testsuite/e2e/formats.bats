@@ -48,6 +48,7 @@ squeue -hP -j5 -o '%i %P' => 5 main/5 short
 squeue -hP -p short -o '%i %P' => 5 short
 squeue -h -u no-such-user,"$EUID" -t R -S i -o %i => squeue: error: Invalid user: no-such-user/2/3
 squeue -u no-such-user -o %i && squeue -hs -u no-such-user 2>/dev/null => squeue: error: Invalid user: no-such-user/JOBID
+for filter in -j -u -t -n -p -w -A -q -R -L; do squeue -o %i "$filter" ''; done | uniq => JOBID
 squeue -h -L other,solver -o %i => 2
 squeue -h -j -S-Pi -o %i => 5/2/4_[1-3%2]/3
 squeue -h -S -Command,i -t R -o %i => 2/3
