@@ -288,8 +288,11 @@ static void max_nodes(struct cell *cell, const void *row)
 
 static void topology(struct cell *cell, const void *field)
 {
-    uint32_t threads = *(const uint32_t *)field;
-    cell_set(cell, briefly("*:*:%s", threads ? format_number(threads).text : "*").text, threads);
+    const Resources *asked = field;
+    const uint32_t levels[] = { asked->min_sockets, asked->min_socket_cores, asked->threads_per_core };
+    cell_set(cell, "", (uint64_t)levels[0] << 40 | (uint64_t)levels[1] << 20 | levels[2]);
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        text_add_item(&cell->text, ":", levels[i] ? format_number(levels[i]).text : "*");
 }
 
 static void node_range(struct cell *cell, const void *field)
@@ -391,7 +394,13 @@ const struct column job_columns[] = {
     { 0, "MaxCPUs", "MAX_CPUS", cell_u64, JOB(cpus) },
     { 0, "NTPerNode", "NTASKS_PER_NODE", cell_u32, ASKED(tasks_per_node) },
     { 'J', "Threads", "THREADS_PER_CORE", cell_u32_unless_0, ASKED(threads_per_core), "*" },
-    { 'z', "SCT", "S:C:T", topology, ASKED(threads_per_core) },
+    { 'I', "Cores", "CORES_PER_SOCKET", cell_u32_unless_0, ASKED(min_socket_cores), "*" },
+    { 'H', "Sockets", "SOCKETS_PER_NODE", cell_u32_unless_0, ASKED(min_sockets), "*" },
+    { 'z', "SCT", "S:C:T", topology, VIA(JobRow, resources) },
+    { 0, "NTPerCore", "NTASKS_PER_CORE", cell_u32_unless_0, ASKED(tasks_per_core), "*", ONLY_IN_BRACES },
+    { 0, "NTPerCore", "NTASKS_PER_CORE", cell_u32_unless_0, ASKED(tasks_per_core), "N/A" },
+    { 0, "NTPerSocket", "NTASKS_PER_SOCKET", cell_u32_unless_0, ASKED(tasks_per_socket), "*", ONLY_IN_BRACES },
+    { 0, "NTPerSocket", "NTASKS_PER_SOCKET", cell_u32_unless_0, ASKED(tasks_per_socket), "N/A" },
     { 0, "NumTasks", "TASKS", cell_u64, JOB(tasks) },
     { 0, "cpus-per-task", "CPUS_PER_TASK", cell_u32, ASKED(cpus_per_task) },
     { 'c', "MinCpus", "MIN_CPUS", min_cpus, VIA(JobRow, resources) },
@@ -469,14 +478,11 @@ const struct column job_columns[] = {
     { 0, "ClusterFeature", "CLUSTER_FEATURES", .fixed = "(null)" },
     { 0, "Container", "CONTAINER", .fixed = "(null)" },
     { 'O', "Contiguous", "CONTIGUOUS", .fixed = "0" },
-    { 'I', "Cores", "CORES_PER_SOCKET", .fixed = "*" },
     { 'X', "CoreSpec", "CORE_SPEC", .fixed = "N/A" },
     { 0, "DelayBoot", "DELAY_BOOT", .fixed = "0:00" },
     { 0, "MCSLabel", "MCSLABEL", .fixed = "(null)" },
     { 0, "Network", "NETWORK", .fixed = "(null)" },
     { 0, "NTPerBoard", "NTASKS_PER_BOARD", .fixed = "0" },
-    { 0, "NTPerCore", "NTASKS_PER_CORE", .fixed = "N/A" },
-    { 0, "NTPerSocket", "NTASKS_PER_SOCKET", .fixed = "N/A" },
     { 0, "Origin", "ORIGIN", .fixed = "NA" },
     { 0, "OriginRaw", "ORIGIN_RAW", .fixed = "NA" },
     { 0, "PreemptTime", "PREEMPT_TIME", .fixed = "N/A" },
@@ -489,7 +495,6 @@ const struct column job_columns[] = {
     { 0, "SiblingsActiveRaw", "ACTIVE_SIBLINGS_RAW", .fixed = "NA" },
     { 0, "SiblingsViable", "VIABLE_SIBLINGS", .fixed = "NA" },
     { 0, "SiblingsViableRaw", "VIALBLE_SIBLINGS_RAW", .fixed = "NA" }, /* Slurm's spelling */
-    { 'H', "Sockets", "SOCKETS_PER_NODE", .fixed = "*" },
     { 0, "SPerBoard", "SOCKETS_PER_BOARD", .fixed = "0" },
     { 0, "system_comment", "SYSTEM_COMMENT", .fixed = "(null)" },
     { 0, "tres-bind", "TRES_BIND", .fixed = "N/A" },

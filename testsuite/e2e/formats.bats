@@ -91,7 +91,10 @@ scontrol -M there show part => scontrol: error: --clusters=there: the only clust
 END
   scancel 2 3
   sbatch -H --wrap true : -n1
+  sbatch -H --sockets-per-node=3 --cores-per-socket=1 --ntasks-per-socket=2 --wrap true
   each_prints <<'END'
+squeue -hj8 -O 'Sockets: ,Cores: ,SCT: ,NTPerSocket: ,NTPerCore:' => 3 1 3:1:* 2 N/A
+scontrol show job 8 | grep -oE '(ReqB:S:C:T|Node|B:S:C)=[0-9][^ ]*' | head -n 3 => ReqB:S:C:T=0:0:1:*/Node=3/B:S:C=0:0:2:*
 sacct -nXPo jobid -j 7 --whole-hetjob => 6+0/6+1
 sacct -nXPo jobid -j 6 --whole-hetjob=no => 6+0
 END
