@@ -2,7 +2,8 @@
 #pragma once
 
 /* Launchers parse this to decide what they may ask for. */
-#define SLURM_VERSION_LINE "slurm 22.05.8 (muster " PACKAGE_VERSION ")"
+#define SLURM_RELEASE "22.05.8"
+#define SLURM_VERSION_LINE "slurm " SLURM_RELEASE " (muster " PACKAGE_VERSION ")"
 
 typedef int command_fn(int argc, char **argv);
 

@@ -2,6 +2,7 @@
 #include "cli/scontrol/scontrol.h"
 
 #include "cli/commands.h"
+#include "common/base/help.h"
 #include "common/base/options.h"
 #include "common/config/lines.h"
 
@@ -29,6 +30,12 @@ static const struct cli_option options[] = {
       "with reconfigure: only say what would change", 2 },
     { "quiet", 'Q', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect" },
     { "all", 'a', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect: nothing is hidden" },
+    { "hide", .help = "the same", 7 },
+    { "future", 'F', .help = "no effect: no node is in the state FUTURE", 7 },
+    { "verbose", 'v', .help = "no effect", 7 },
+    { "local", .help = "no effect: there is one cluster", 7 },
+    { "federation", .help = "the same", 7 },
+    { "sibling", .help = "the same", 7 },
     { 0 },
 };
 
@@ -51,7 +58,7 @@ static const struct cli_syntax syntax = {
                 "  delete NodeName=NODES | ReservationName=NAME\n"
                 "  hold | uhold | release | requeue | requeuehold | suspend | resume IDS\n"
                 "  wait_job ID | completing | write batch_script ID [FILE|-]\n"
-                "  reconfigure [--dry-run] | backup FILE | version\n"
+                "  reconfigure [--dry-run] | backup FILE | version | help\n"
                 "With no command, it reads one from each line of its input.\n",
     .tables = { { options } },
 };
@@ -95,6 +102,14 @@ static int print_version(struct invocation *invocation)
     return EXIT_SUCCESS;
 }
 
+static int print_help(struct invocation *invocation)
+{
+    AUTO_TEXT struct text page = { 0 };
+    help_describe(&syntax, &(struct cli_option){ 0 }, &page);
+    fputs(text_get(&page), stdout);
+    return EXIT_SUCCESS;
+}
+
 /* A copy, as it leaves a client and an arena behind. */
 static int run(struct invocation invocation)
 {
@@ -117,6 +132,7 @@ static int run(struct invocation invocation)
         { "completing", 3, scontrol_completing, true },
         { "wait_job", 2, scontrol_wait_job, true },
         { "version", 4, print_version, false },
+        { "help", 2, print_help, false },
         { "shutdown", 8, .lack = "send SIGTERM to musterctld or musterd, which leave jobs running" },
         { "abort", 5, .lack = "send a signal to musterctld" },
         { "takeover", 8, .lack = "there is one controller" },

@@ -1,5 +1,6 @@
 /* show.c - `scontrol show` and `scontrol ping`. It fetches the rows, and records.c prints them. */
 #include "cli/choice.h"
+#include "cli/commands.h"
 #include "cli/listing/nodes.h"
 #include "cli/listing/steps.h"
 #include "cli/scontrol/scontrol.h"
@@ -168,7 +169,8 @@ static int show_config(struct invocation *invocation)
         text_add_printable(&value, reply->settings[i]->value);
         printf("%-23s = %s\n", reply->settings[i]->key, value.data);
     }
-    putchar('\n');
+    printf("%-23s = %s\n", "SLURM_CONF", client_config(invocation->client)->path);
+    printf("%-23s = %s\n\n", "SLURM_VERSION", SLURM_RELEASE);
     return scontrol_ping(invocation);
 }
 

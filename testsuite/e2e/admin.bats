@@ -90,6 +90,9 @@ load cluster
   done
   has "$(scontrol -o show partition short)" 'MaxTime=00:10:00 MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED Nodes=n2 '
   has "$(scontrol show config)" 'FastSchedule            = 1'
+  lines_are "$(scontrol -v --hide --local show config | grep ^SLURM_)" "SLURM_CONF              = $MUSTER_CONF" \
+    'SLURM_VERSION           = 22.05.8'
+  has "$(scontrol help)" 'update JobId=IDS'
   is "$(scontrol show hostnames 'a[08-10]' | xargs) $(scontrol show hostlistsorted b2,a,b1)" 'a08 a09 a10 a,b[1-2]'
   run -1 scontrol show node n9
   is "${lines[-1]}" 'Node n9 not found'
