@@ -1,5 +1,6 @@
 /* show.c - `scontrol show` and `scontrol ping`. It fetches the rows, and records.c prints them. */
 #include "cli/choice.h"
+#include "cli/commands.h"
 #include "cli/listing/nodes.h"
 #include "cli/listing/steps.h"
 #include "cli/scontrol/scontrol.h"
@@ -168,7 +169,8 @@ static int show_config(struct invocation *invocation)
         text_add_printable(&value, reply->settings[i]->value);
         printf("%-23s = %s\n", reply->settings[i]->key, value.data);
     }
-    putchar('\n');
+    printf("%-23s = %s\n", "SLURM_CONF", client_config(invocation->client)->path);
+    printf("%-23s = %s\n\n", "SLURM_VERSION", SLURM_RELEASE);
     return scontrol_ping(invocation);
 }
 
@@ -230,6 +232,10 @@ int scontrol_show(struct invocation *invocation)
         { "hostnames", 5, show_hostnames, false },
         { "hostlist", 5, show_hostlist, false },
         { "hostlistsorted", 9, show_hostlist_sorted, false },
+        { "aliases", 2, .lack = "`show node` has each node's NodeHostName" },
+        { "assoc_mgr", 2, .lack = "see `sacctmgr show associations` and `sshare`" },
+        { "daemons", 1, .lack = "see `ping` for the controller, and `show node` for the agents" },
+        { "topology", 1, .lack = "the network is not known to it" },
         { 0 },
     };
     /* "show job=7" is "show job 7". */

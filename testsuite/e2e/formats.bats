@@ -46,6 +46,9 @@ squeue -h -j 2,4 -S i -o %m => 1.50G/2G
 squeue -h -j 2,4 -S i -o %m --noconvert => 1536M/2048M
 squeue -hP -j5 -o '%i %P' => 5 main/5 short
 squeue -hP -p short -o '%i %P' => 5 short
+squeue -h -u no-such-user,"$EUID" -t R -S i -o %i => squeue: error: Invalid user: no-such-user/2/3
+squeue -u no-such-user -o %i && squeue -hs -u no-such-user 2>/dev/null => squeue: error: Invalid user: no-such-user/JOBID
+for filter in -j -u -t -n -p -w -A -q -R -L; do squeue -o %i "$filter" ''; done | uniq => JOBID
 squeue -h -L other,solver -o %i => 2
 squeue -h -j -S-Pi -o %i => 5/2/4_[1-3%2]/3
 squeue -h -S -Command,i -t R -o %i => 2/3
@@ -83,11 +86,15 @@ scontrol -dd show job 3 | grep -A1 JOB_GRES | xargs => JOB_GRES=gpu:t4:2 Nodes=g
 scontrol -do show job 2 | grep -o 'JOB_GRES.*GRES=' => JOB_GRES=(null) Nodes=n1 CPU_IDs=0-1 Mem=1536 GRES=
 scontrol -d show job 1 | grep -o 'Derived.*' => DerivedExitCode=2:0
 scontrol show job 2 | grep -c -e Derived -e CPU_IDs => 0
+scontrol show topo => scontrol: error: Muster has no topology: the network is not known to it
 scontrol -M there show part => scontrol: error: --clusters=there: the only cluster is here
 END
   scancel 2 3
   sbatch -H --wrap true : -n1
+  sbatch -H --sockets-per-node=3 --cores-per-socket=1 --ntasks-per-socket=2 --wrap true
   each_prints <<'END'
+squeue -hj8 -O 'Sockets: ,Cores: ,SCT: ,NTPerSocket: ,NTPerCore:' => 3 1 3:1:* 2 N/A
+scontrol show job 8 | grep -oE '(ReqB:S:C:T|Node|B:S:C)=[0-9][^ ]*' | head -n 3 => ReqB:S:C:T=0:0:1:*/Node=3/B:S:C=0:0:2:*
 sacct -nXPo jobid -j 7 --whole-hetjob => 6+0/6+1
 sacct -nXPo jobid -j 6 --whole-hetjob=no => 6+0
 END

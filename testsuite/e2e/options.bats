@@ -58,6 +58,8 @@ places() { srun "$@" "${TELL_PLACE[@]}" | sort | cut -d' ' -f2 | paste -sd' '; }
   SLURM_UMASK=077 sbatch -W -o told -O -n9 -m plane=3 --hint=nomultithread --wrap \
     'umask; printenv SLURM_OVERCOMMIT SLURM_DIST_PLANESIZE SLURM_HINT SLURM_THREADS_PER_CORE; srun echo task | wc -l'
   lines_are "$(cat told)" 0077 1 3 nomultithread 1 9
+  sbatch -W --open-mode=append --wrap 'srun -o steps echo first; srun -o steps echo second'
+  lines_are "$(cat steps)" first second
 }
 
 @test "srun places tasks by a list, from a node on, or beyond the CPUs" {
@@ -72,6 +74,8 @@ places() { srun "$@" "${TELL_PLACE[@]}" | sort | cut -d' ' -f2 | paste -sd' '; }
   [ ! -e ran ]
   run -1 srun -r1 true
   has "$output" '--relative is for a step inside a job'
+  run -1 env SLURM_JOB_ID=99 srun true
+  is "${lines[-1]}" 'srun: Check SLURM_JOB_ID environment variable. Expired or invalid job 99'
 
   job=$(submit -N2 --ntasks-per-node=1 --wrap "$UNTIL_GO")
   wait_until started 1

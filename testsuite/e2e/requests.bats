@@ -14,6 +14,7 @@ is_going() { ! is_stopped "$1"; }
   restart_controller
   is "$(squeue -h -A lab -q long -p main -o '%P %r %S %y %f %k')" 'short,main BeginTime 2037-03-04T05:06:00 100 [intel|amd] note'
   is "$(squeue -h -A other)" ''
+  is "$(squeue -h -o %e) $(job_field 1 NumNodes)" '2037-03-04T05:16:00 1-2'
   for pair in Deadline=2038-01-01T00:00:00 TimeMin=00:05:00 Prefer=amd 'MailUser=ann@example.org MailType=END,FAIL'; do
     has "$(scontrol show job 1)" "$pair"
   done
@@ -90,7 +91,8 @@ END
   run -1 scontrol update JobId=1 Dependency=afterany:1
   has "$output" 'Circular job dependency for job 1'
   scontrol update JobName=before TimeLimit+=3 part=short
-  scontrol update jobid=1 name=after NumTasks=3 MinMemoryNode=64 StdOut=moved
+  scontrol update jobid=1 name=after NumTasks=3 MinMemoryNode=64 StdOut=moved NodeList=n2 NumNodes=1
+  is "$(job_field 1 ReqNodeList) $(job_field 1 NumNodes)" 'n2 1-1'
   restart_controller
   scontrol release jobname=after
   wait_job 1 COMPLETED
@@ -209,6 +211,8 @@ END
     run -255 sbatch "--$option" --wrap true
     is "${lines[-1]}" "sbatch: error: Invalid --${option%%=*} specification"
   done
+  run -1 sbatch -N 1k-2K --wrap true
+  has "$output" '--nodes=1024'
   run -0 sbatch -H --mail-type=END,REQUE --cpus=2 --ti 5 --q --w true
   has "$output" 'warning: --mail-type=END,REQUE holds a word that is not one of'
   is "$(squeue --a -h -o '%C %l')" '2 5:00'
