@@ -97,6 +97,32 @@ static void override_nodes(struct cluster *cluster, const char *list, const Sett
     cluster_log(cluster, LEVEL_INFO, "node %.200s: %s=%.200s by uid %u", list, key->name, setting->value, uid);
 }
 
+/* People resume a whole rack of which a few nodes are out. The others are passed over, unless that leaves none. */
+static int choose_fit_nodes(const struct cluster *cluster, NodeAction action, struct node **nodes, size_t *count,
+                            struct strings *warnings, struct error *err)
+{
+    enum { MOST_WARNINGS = 10 };
+    bool lifts = action == NODE_ACTION__RESUME || action == NODE_ACTION__UNDRAIN;
+    size_t kept = 0;
+    AUTO_STRINGS struct strings causes = { 0 };
+    for (size_t i = 0; i < *count; i++) {
+        if (node_check_action(cluster, nodes[i], action, err) == 0)
+            nodes[kept++] = nodes[i];
+        else if (!lifts || err->code != ERR_NODE_STATE)
+            return -1;
+        else if (causes.count < MOST_WARNINGS)
+            strings_add(&causes, err->text);
+    }
+    if (!kept && *count)
+        return -1;
+    for (size_t i = 0; i < causes.count; i++)
+        strings_add(warnings, causes.items[i]);
+    if (*count - kept > causes.count)
+        strings_add_take(warnings, xasprintf("%zu more were passed over", *count - kept - causes.count));
+    *count = kept;
+    return 0;
+}
+
 int decree_nodes(struct cluster *cluster, const UpdateNodes *update, const struct petition *petition, struct error *err)
 {
     size_t count = 0;
@@ -109,9 +135,8 @@ int decree_nodes(struct cluster *cluster, const UpdateNodes *update, const struc
     for (size_t i = strcasecmp(update->names, "ALL") == 0 ? count : 0; i--;)
         if (nodes[i]->left_ms)
             nodes[i] = nodes[--count];
-    for (size_t i = 0; changes_state(update) && i < count; i++)
-        if (node_check_action(cluster, nodes[i], update->action, err) < 0)
-            return -1;
+    if (changes_state(update) && choose_fit_nodes(cluster, update->action, nodes, &count, petition->warnings, err) < 0)
+        return -1;
     for (size_t i = 0; i < update->n_settings; i++)
         override_nodes(cluster, update->names, update->settings[i], petition->uid);
     for (size_t i = 0; changes_state(update) && i < count; i++)

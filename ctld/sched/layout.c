@@ -101,12 +101,20 @@ static struct fit room_in(const struct layout *layout, const struct share *share
     return fit_in_any_partition(&one, (struct capacity){ share->node, spare.size, .gres = spare.stock.list });
 }
 
+/* As in Slurm, -c fills the job's CPUs if neither the step nor the job says how many tasks there are. */
+static bool fills_job(const struct layout *layout)
+{
+    const Resources *own = layout->step.request, *jobs = layout->job->shape->request;
+    return own->cpus_per_task && !own->overcommits && !layout->step.counts.tasks &&
+           !layout->step.counts.tasks_per_node && !jobs->tasks && !jobs->tasks_per_node && !jobs->gpus_per_task;
+}
+
 /* A step that leaves its size to the job must not come out smaller because others are running. */
 static bool would_shrink(const struct layout *layout, const struct share *share, struct fit room)
 {
     const struct counts *counts = &layout->step.counts;
-    return !counts->tasks && room.tasks < MIN(room_in(layout, share, RIVALS_NONE).tasks,
-                                              counts->tasks_per_node ? counts->tasks_per_node : share->tasks);
+    uint32_t most = counts->tasks_per_node ? counts->tasks_per_node : fills_job(layout) ? UINT32_MAX : share->tasks;
+    return !counts->tasks && room.tasks < MIN(room_in(layout, share, RIVALS_NONE).tasks, most);
 }
 
 static bool is_bounded(const struct demand *step)
@@ -319,7 +327,7 @@ static int spread(struct layout *layout, struct error *err)
 
     uint32_t nodes = choose_nodes(layout, is_bounded(&layout->step) ? layout->step.max_nodes : all);
     uint64_t wanted = counts->tasks ? counts->tasks : (uint64_t)nodes * counts->tasks_per_node;
-    uint64_t dealt = deal_tasks(layout, nodes, wanted ? wanted : UINT64_MAX, false);
+    uint64_t dealt = deal_tasks(layout, nodes, wanted ? wanted : UINT64_MAX, fills_job(layout));
     bool has_all_named = true;
     for (size_t i = 0; i < all; i++)
         has_all_named &= layout->runs[i].tasks || !demand_requires(&layout->step, job->allocation->shares[i].node);

@@ -102,6 +102,7 @@ void environment_set(const struct task_plan *plan, const char *user, const char 
         { "SLURM_SUBMIT_DIR", plan->setup->submit_folder },
         { "SLURM_SUBMIT_HOST", plan->setup->submit_host },
         { "SLURM_LAUNCH_NODE_IPADDR", plan->srun_address },
+        { "SLURM_SRUN_COMM_HOST", plan->srun_address },
         { "SLURM_UMASK", plan->start ? mask.text : NULL },
         { "SLURMD_NODENAME", plan->site->node },
         { "SLURM_TOPOLOGY_ADDR", plan->site->node },

@@ -151,3 +151,12 @@ load cluster
     has "$(cat "$HERE/$name.log")" ' stop'
   done
 }
+
+@test "a resume of many nodes passes over those that are in service" {
+  cluster_up
+  scontrol update nodename=n2 state=drain reason=fan
+  run -0 scontrol update 'nodename=n[1-2]' state=resume
+  has "$output" 'node n1 is not drained or down'
+  node_is n2 IDLE
+  run -1 scontrol update 'nodename=n[1-2]' state=resume
+}

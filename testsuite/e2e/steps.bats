@@ -208,3 +208,10 @@ hold() { start "$1" srun --jobid=1 -J "$1" "${@:2}" sh -c "touch up.$1; until [ 
   wait_job 2 FAILED
   wait_until all_are_idle
 }
+
+@test "-c fills a job that has no count of tasks" {
+  cluster_up
+  is "$(salloc -Q -c4 srun -c2 echo | wc -l)" 2
+  is "$(salloc -Q -c4 srun echo | wc -l)" 1
+  is "$(salloc -Q -n1 -c4 srun -c2 echo | wc -l)" 1
+}
