@@ -527,3 +527,6 @@ test-programs: $(check_PROGRAMS)
 
 check-local:
 	@$(top_srcdir)/testsuite/run .
+
+include docs/manual.am
+include etc/packages.am
