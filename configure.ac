@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Muster], [0.2.0], [], [muster])
+AC_INIT([Muster], [0.1.0], [], [muster])
 AC_CONFIG_SRCDIR([common/wire/muster.proto])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
