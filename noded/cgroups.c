@@ -58,21 +58,28 @@ static char *parent_of(const char *path)
     return xstrndup(path, (size_t)(basename(path) - path) - 1);
 }
 
-/* ---- The agent's own */
+/* ---- The one that the agent takes over */
 
 /* An agent that is restarted where the last one was is already in the leaf. */
-static char *find_own(struct error *err)
+static char *find_own(void)
 {
     AUTO_STRINGS struct strings lines = get_words("/proc/self", "cgroup", "\n");
     const char *last = lines.count ? lines.items[lines.count - 1] : "";
     AUTO_FREE char *own = xasprintf(MOUNT "%s", starts_with(last, "0::") ? last + strlen("0::") : "/");
-    char *root = strcmp(basename(own), LEAF) == 0 ? parent_of(own) : xstrdup(own);
-    AUTO_FREE char *type = path_join(root, "cgroup.type"); /* which the machine's root lacks */
-    if (access(type, F_OK) == 0)
-        return root;
-    error_set(err, ERR_SYSTEM, "the agent is in no cgroup of its own under a cgroup v2 tree at " MOUNT);
-    free(root);
-    return NULL;
+    return strcmp(basename(own), LEAF) == 0 ? parent_of(own) : TAKE(own);
+}
+
+static char *find_root(const char *given, struct error *err)
+{
+    AUTO_FREE char *own = find_own();
+    AUTO_FREE char *path = given ? path_join(own, given) : xstrdup(own);
+    AUTO_FREE char *type = path_join(path, "cgroup.type"); /* which the machine's root lacks */
+    char *root = access(type, F_OK) == 0 ? realpath(path, NULL) : NULL;
+    if (!root && given)
+        error_set(err, ERR_SYSTEM, "%s is no cgroup beneath the root of a cgroup v2 tree", path);
+    else if (!root)
+        error_set(err, ERR_SYSTEM, "the agent is in no cgroup of its own under a cgroup v2 tree at " MOUNT);
+    return root;
 }
 
 static bool runs_this_program(const char *pid)
@@ -83,12 +90,12 @@ static bool runs_this_program(const char *pid)
            ours.st_ino == theirs.st_ino;
 }
 
-/* A cgroup that hands controllers down may hold no process itself. */
-static int step_aside(const char *root, struct error *err)
+/* A cgroup that hands controllers down may hold no process itself. One that is given has a process that keeps it. */
+static int step_aside(const char *root, bool is_given, struct error *err)
 {
     AUTO_STRINGS struct strings pids = get_words(root, "cgroup.procs", "\n");
     AUTO_FREE char *leaf = path_join(root, LEAF);
-    for (size_t i = 0; i < pids.count; i++)
+    for (size_t i = 0; !is_given && i < pids.count; i++)
         if (!runs_this_program(pids.items[i]))
             return error_set(err, ERR_SYSTEM, "%s is not the agent's own, as process %s is in it too", root,
                              pids.items[i]);
@@ -109,13 +116,13 @@ static bool enable(const char *root, const char *controller, const char *consequ
     return is_enabled;
 }
 
-void cgroups_open(struct cgroups *cgroups)
+void cgroups_open(struct cgroups *cgroups, const char *given)
 {
     struct error err;
-    AUTO_FREE char *root = find_own(&err);
-    if (!root || step_aside(root, &err) < 0) {
+    AUTO_FREE char *root = find_root(given, &err);
+    if (!root || step_aside(root, given != NULL, &err) < 0) {
         log_warning("cgroups are not used, so processes are tracked by descent and their memory is sampled: %s; "
-                    "under systemd, give the agent's unit Delegate=yes",
+                    "under systemd, use musterd.service with muster-jobs.service, which has Delegate=yes",
                     err.text);
         return;
     }

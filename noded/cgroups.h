@@ -1,7 +1,7 @@
 /*
- * cgroups.h - the agent's part of the cgroup v2 tree. Nothing outside the cgroup that it was started in is touched.
+ * cgroups.h - the agent's part of the cgroup v2 tree. Nothing outside the one cgroup that it takes over is touched.
  *
- *   agent/                            the agent, its supervisors and the site's scripts
+ *   agent/                            what ran there: in the agent's own, it, its supervisors and the site's scripts
  *   job-EPOCH-JOB.ATTEMPT/step-STEP/  the tasks of one run; both levels have limits
  */
 #pragma once
@@ -14,8 +14,11 @@ struct cgroups {
     struct strings busy; /* those that are still to be removed */
 };
 
-/* Takes over the agent's own cgroup if nothing else runs there. Logs what jobs will have to do without. */
-void cgroups_open(struct cgroups *cgroups);
+/*
+ * Takes over the cgroup `given`, a folder that may be relative to the agent's own; for NULL the agent's own, if nothing
+ * else runs there. Logs what jobs will have to do without.
+ */
+void cgroups_open(struct cgroups *cgroups, const char *given);
 /* The folder of a run's cgroup, or NULL if none are used. */
 char *cgroups_path(const struct cgroups *cgroups, const RunName *name);
 int cgroups_create(const struct cgroups *cgroups, const char *path, const Bounds *bounds, const struct cpus *cpus,

@@ -31,7 +31,7 @@
 #include <strings.h>
 
 struct arguments {
-    const char *config_path, *name, *overrides, *line;
+    const char *config_path, *name, *overrides, *line, *cgroup;
     bool foreground, describe, is_dynamic;
 };
 
@@ -47,6 +47,8 @@ static const struct cli_option options[] = {
       .generation = 1 },
     { "conf", 0, "LINE", option_string, AT(line), .help = "with -Z: the node's line, as in 'Features=spot Weight=5'",
       .generation = 1 },
+    { "cgroup", 0, "FOLDER", option_string, AT(cgroup), .help = "contain jobs beneath this cgroup, not the agent's own",
+      .generation = 2 },
     { 0 },
 };
 
@@ -136,7 +138,7 @@ static void join_after_check(struct agent *agent)
         join_cluster(agent);
 }
 
-static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, struct error *err)
+static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, const char *cgroup, struct error *err)
 {
     signal(SIGCHLD, SIG_IGN); /* supervisors are watched through their sockets */
     /* Done once here, these are inherited by every supervisor. */
@@ -150,7 +152,7 @@ static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, stru
         AUTO_FREE char *line = hardware_node_line(agent->name, agent->report->hardware);
         log_info("musterd %s starts with %s", PACKAGE_VERSION, line);
         if (agent->config->wants_cgroups)
-            cgroups_open(&agent->cgroups);
+            cgroups_open(&agent->cgroups, cgroup);
         agent->shortage = shortage_create(agent);
     }
     if (agent->door && runs_recover(agent, &agent->fatal) == 0) {
@@ -209,7 +211,7 @@ static int start(const struct arguments *arguments, struct config *config, Hardw
         .survey = &survey,
         .job_files = daemon.inherited_files,
     };
-    int rc = serve(&agent, &daemon, line->port, err);
+    int rc = serve(&agent, &daemon, line->port, arguments->cgroup, err);
     survey_clear(&survey);
     daemon_end(&daemon);
     return rc;

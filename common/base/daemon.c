@@ -1,14 +1,18 @@
-/* daemon.c - detaches from the terminal, once it is known that the daemon works. */
+/* daemon.c - detaches from the terminal, or tells the service manager, once it is known that the daemon works. */
 #include "common/base/daemon.h"
 
 #include "common/base/files.h"
+#include "common/base/log.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 void standard_streams_ensure(void)
@@ -35,7 +39,8 @@ struct rlimit descriptor_limit_raise(void)
 
 int daemon_begin(struct daemon *daemon, bool foreground, struct error *err)
 {
-    *daemon = (struct daemon){ .starter = -1 };
+    *daemon = (struct daemon){ .starter = -1, .manager = getenv("NOTIFY_SOCKET") };
+    unsetenv("NOTIFY_SOCKET"); /* which leaves the text where it is */
     standard_streams_ensure();
     umask(022);
     signal(SIGPIPE, SIG_IGN);
@@ -72,8 +77,29 @@ int daemon_write_pid(struct daemon *daemon, const char *path, struct error *err)
     return 0;
 }
 
+/* systemd's protocol is one datagram. Its library would be loaded by every command too. */
+static int notify(const char *name, const char *message)
+{
+    struct sockaddr_un address = { AF_UNIX };
+    size_t length = strlen(name);
+    if (length > sizeof address.sun_path) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    memcpy(address.sun_path, name, length);
+    if (name[0] == '@') /* an abstract name */
+        address.sun_path[0] = '\0';
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || connect(fd, (struct sockaddr *)&address, offsetof(struct sockaddr_un, sun_path) + length) < 0)
+        return -1;
+    return write_all(fd, message, strlen(message));
+}
+
 void daemon_ready(struct daemon *daemon)
 {
+    if (daemon->manager && *daemon->manager && notify(daemon->manager, "READY=1") < 0)
+        log_warning("cannot tell the service manager at %s that the daemon is ready: %s", daemon->manager,
+                    strerror(errno));
     if (daemon->starter < 0)
         return;
     standard_streams_silence();

@@ -8,6 +8,7 @@
 
 struct daemon {
     int starter; /* a pipe to the process that waits in the terminal, or -1 */
+    const char *manager; /* the socket on which a service manager waits, or NULL */
     char *pid_file;
     struct rlimit inherited_files; /* the limit on descriptors before it was raised */
 };
@@ -19,6 +20,7 @@ struct daemon {
 int daemon_begin(struct daemon *daemon, bool foreground, struct error *err);
 /* `path` may be NULL. */
 int daemon_write_pid(struct daemon *daemon, const char *path, struct error *err);
+/* Also tells a service manager that has set NOTIFY_SOCKET, which no program that the daemon runs gets to see. */
 void daemon_ready(struct daemon *daemon);
 void daemon_end(struct daemon *daemon);
 /* Opens /dev/null on any of descriptors 0 to 2 that is closed, so that no socket is taken for standard output. */
