@@ -2,6 +2,7 @@
 #include "cli/choice.h"
 
 #include "cli/listing/jobs.h"
+#include "common/base/help.h"
 #include "common/base/indexes.h"
 #include "common/base/units.h"
 #include "common/base/users.h"
@@ -176,4 +177,10 @@ int choice_check_clusters(const char *names, const char *cluster, struct error *
         list_contains_any_case(names, cluster))
         return 0;
     return error_set(err, ERR_INVALID, "--clusters=%.80s: the only cluster is %s", names, cluster);
+}
+
+void choice_tabulate_states(struct text *page)
+{
+    for (uint32_t state = JOB_STATE__PENDING; job_state_code(state); state++)
+        help_add_word(page, "state", enum_name(&job_state__descriptor, (int)state));
 }

@@ -29,3 +29,5 @@ int choice_take_steps(struct job_choice *choice, struct named_steps *steps, stru
 
 /* For -M: there is one cluster, so `names` must be NULL or empty, or name it or "all". */
 int choice_check_clusters(const char *names, const char *cluster, struct error *err);
+/* Adds the states of a job as the set "state", for the manual. */
+void choice_tabulate_states(struct text *page);

@@ -65,6 +65,7 @@ static const struct cli_syntax syntax = {
     .summary = "Cancels jobs or single steps, or sends them a signal.",
     .operands = "[ID[_INDEXES|+OFFSET][.STEP]...]",
     .version = SLURM_VERSION_LINE,
+    .tabulate = choice_tabulate_states,
     .tables = { { options } },
 };
 

@@ -35,10 +35,16 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
+static void tabulate(struct text *page)
+{
+    columns_tabulate(node_columns, "field", page);
+}
+
 static const struct cli_syntax syntax = {
     .program = "sinfo",
     .summary = "Lists partitions and nodes.",
     .version = SLURM_VERSION_LINE,
+    .tabulate = tabulate,
     .tables = { { options },
                 { style_option_rows, offsetof(struct settings, style) },
                 { watch_option_rows, offsetof(struct settings, style) },

@@ -30,10 +30,13 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
+static tabulate_fn tabulate;
+
 static const struct cli_syntax syntax = {
     .program = "sprio",
     .summary = "Lists what the priorities of waiting jobs are made of.",
     .version = SLURM_VERSION_LINE,
+    .tabulate = tabulate,
     .tables = { { options },
                 { style_option_rows, offsetof(struct settings, style) },
                 { cluster_option_rows, offsetof(struct settings, style.clusters) } },
@@ -131,6 +134,11 @@ static const struct column columns[] = {
     { 't', "NormTRES", "TRES" },
     { 0 },
 };
+
+static void tabulate(struct text *page)
+{
+    columns_tabulate(columns, "field", page);
+}
 
 /* Without -l, a factor that weighs nothing is left out. */
 static char *usual_format(const struct settings *settings, const struct weighing *weights)

@@ -64,11 +64,19 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
+static void tabulate(struct text *page)
+{
+    columns_tabulate(job_columns, "field", page);
+    columns_tabulate(step_columns, "step-field", page);
+    choice_tabulate_states(page);
+}
+
 static const struct cli_syntax syntax = {
     .program = "squeue",
     .summary = "Lists the jobs that wait or run. `muster why` says why they wait.",
     .operands = "[IDS]",
     .version = SLURM_VERSION_LINE,
+    .tabulate = tabulate,
     .tables = { { options },
                 { style_option_rows, offsetof(struct settings, style) },
                 { watch_option_rows, offsetof(struct settings, style) },

@@ -30,10 +30,13 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
+static tabulate_fn tabulate;
+
 static const struct cli_syntax syntax = {
     .program = "sshare",
     .summary = "Lists the shares and the usage of accounts and users.",
     .version = SLURM_VERSION_LINE,
+    .tabulate = tabulate,
     .tables = { { options },
                 { sheet_option_rows, offsetof(struct settings, style) },
                 { cluster_option_rows, offsetof(struct settings, clusters) } },
@@ -106,6 +109,11 @@ static const struct column columns[] = {
     { 0, "TRESRunMins", "TRESRunMins", .width = 30, .shortest = 1 },
     { 0 },
 };
+
+static void tabulate(struct text *page)
+{
+    columns_tabulate(columns, "field", page);
+}
 
 static const char *chosen_format(const struct settings *settings)
 {

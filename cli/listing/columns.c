@@ -1,6 +1,8 @@
 /* columns.c - finds a column, and gets its value. */
 #include "cli/listing/columns.h"
 
+#include "common/base/help.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -27,6 +29,13 @@ const struct column *column_by_abbreviation(const struct column *table, const ch
         if (length >= table->shortest && strncasecmp(table->name, name, length) == 0)
             return table;
     return NULL;
+}
+
+void columns_tabulate(const struct column *table, const char *set, struct text *page)
+{
+    for (; table->name; table++)
+        if (!(table->traits & ONLY_IN_BRACES))
+            help_add_column(page, set, table->name, table->letter, table->heading);
 }
 
 void column_render_bare(const struct column *column, const void *row, struct cell *cell)

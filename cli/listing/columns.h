@@ -51,6 +51,9 @@ const struct column *column_by_name(const struct column *table, const char *name
 /* The first that `name` abbreviates. */
 const struct column *column_by_abbreviation(const struct column *table, const char *name);
 
+/* Adds each as a word of that set, for the manual. */
+void columns_tabulate(const struct column *table, const char *set, struct text *page);
+
 /* Replaces what the cell holds by the column's value for a row. */
 void column_render(const struct column *column, const void *row, struct cell *cell);
 /* The same, but an empty value stays empty. */

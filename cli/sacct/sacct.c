@@ -1,4 +1,5 @@
 /* sacct.c - lists jobs and steps from the history. It prints each page before it asks for the next. */
+#include "cli/choice.h"
 #include "cli/commands.h"
 #include "cli/listing/style.h"
 #include "cli/listing/table.h"
@@ -77,11 +78,18 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
+static void tabulate(struct text *page)
+{
+    columns_tabulate(sacct_columns, "field", page);
+    choice_tabulate_states(page);
+}
+
 static const struct cli_syntax syntax = {
     .program = "sacct",
     .summary = "Lists past and present jobs and their steps, with what they used.",
     .epilogue = "SACCT_FORMAT replaces the default fields.",
     .version = SLURM_VERSION_LINE,
+    .tabulate = tabulate,
     .tables = { { query_option_rows, offsetof(struct settings, query) },
                 { sieve_option_rows, offsetof(struct settings, sieve) },
                 { options },

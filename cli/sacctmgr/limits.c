@@ -2,6 +2,7 @@
 #include "cli/sacctmgr/limits.h"
 
 #include "cli/words.h"
+#include "common/base/help.h"
 #include "common/base/units.h"
 
 #include <string.h>
@@ -168,5 +169,18 @@ void limits_render(struct text *text, const struct column *key, const struct lis
         text_add_item(text, ",", resources[i].name);
         text_printf(text, "=%s",
                     (limit->measure == MEASURE__MEMORY_MIB ? format_memory : format_number)(limit->amount).text);
+    }
+}
+
+void limits_tabulate(struct text *page)
+{
+    static const char *const forms[][2] = {
+        { "Max", "" }, { "Max", "PerUser" }, { "Max", "PerAccount" }, { "Grp", "" }
+    };
+    for (const struct stem *stem = stems; stem < stems + COUNT_OF(stems); stem++) {
+        for (size_t i = 0; i < (stem->measure == MEASURE__WALL_MINUTES ? 1 : COUNT_OF(forms)); i++) {
+            AUTO_FREE char *key = xasprintf("%s%s%s", forms[i][0], stem->word, forms[i][1]);
+            help_add_word(page, "limit", key);
+        }
     }
 }

@@ -11,3 +11,5 @@ int limits_parse(const struct column *key, const char *value, RuleSettings *sett
                  struct error *err);
 /* Adds nothing if there is no such limit. */
 void limits_render(struct text *text, const struct column *key, const struct listed_rule *rule, bool with_inherited);
+/* Adds the usual spellings as the set "limit", for the manual. */
+void limits_tabulate(struct text *page);

@@ -14,11 +14,14 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
+static tabulate_fn tabulate;
+
 static const struct cli_syntax syntax = {
     .program = "sacctmgr",
     .summary = "Shows and changes accounts, users and qualities of service.",
     .operands = "COMMAND",
     .version = SLURM_VERSION_LINE,
+    .tabulate = tabulate,
     .epilogue = "Commands, for the entities account, user, association, qos and cluster:\n"
                 "  show ENTITY [NAMES] [where KEY=VALUES...] [withassoc] [tree] [format=FIELD[%WIDTH],...]\n"
                 "  add ENTITY NAMES [KEY=VALUE...]\n"
@@ -46,16 +49,17 @@ static const struct verb *find_verb(const char *word, struct error *err)
     return NULL;
 }
 
+static const struct {
+    const char *word;
+    size_t shortest;
+    enum entity entity;
+} entities[] = {
+    { "accounts", 1, ACCOUNTS }, { "acct", 4, ACCOUNTS },  { "associations", 2, ASSOCIATIONS },
+    { "users", 1, USERS },       { "qos", 1, QOS_LEVELS }, { "clusters", 2, CLUSTERS },
+};
+
 static int find_entity(const char *word, enum entity *entity, struct error *err)
 {
-    static const struct {
-        const char *word;
-        size_t shortest;
-        enum entity entity;
-    } entities[] = {
-        { "accounts", 1, ACCOUNTS }, { "acct", 4, ACCOUNTS },  { "associations", 2, ASSOCIATIONS },
-        { "users", 1, USERS },       { "qos", 1, QOS_LEVELS }, { "clusters", 2, CLUSTERS },
-    };
     for (size_t i = 0; word && i < COUNT_OF(entities); i++) {
         if (word_abbreviates(word, entities[i].word, entities[i].shortest)) {
             *entity = entities[i].entity;
@@ -64,6 +68,17 @@ static int find_entity(const char *word, enum entity *entity, struct error *err)
     }
     return error_set(err, ERR_USAGE, "expected account, user, association, qos or cluster, not '%.80s'",
                      word ? word : "");
+}
+
+static void tabulate(struct text *page)
+{
+    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+        help_add_word(page, "command", verbs[i].word);
+    for (size_t i = 0; i < COUNT_OF(entities); i++)
+        help_add_word(page, "entity", entities[i].word);
+    sacctmgr_tabulate_conditions(page);
+    sacctmgr_tabulate_settings(page);
+    sacctmgr_tabulate_fields(page);
 }
 
 /* What says which ones to add. All else is a setting. */

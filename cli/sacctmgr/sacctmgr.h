@@ -4,6 +4,7 @@
 #include "cli/listing/rules.h"
 #include "cli/listing/style.h"
 #include "cli/words.h"
+#include "common/base/help.h"
 
 /* Bits, so that a table can name several. */
 enum entity { ACCOUNTS = 1, USERS = 2, ASSOCIATIONS = 4, QOS_LEVELS = 8, CLUSTERS = 16 };
@@ -52,3 +53,6 @@ int sacctmgr_take_setting(struct order *order, struct word word, struct error *e
 /* show.c and change.c. Each returns the exit status. */
 typedef int verb_fn(struct order *order);
 verb_fn sacctmgr_show, sacctmgr_add, sacctmgr_modify, sacctmgr_delete;
+
+/* These add the words of their tables, for the manual. */
+tabulate_fn sacctmgr_tabulate_conditions, sacctmgr_tabulate_settings, sacctmgr_tabulate_fields;

@@ -27,6 +27,12 @@ static const struct {
     { "Organizations", 1, ACCOUNTS, BY_ORGANIZATION },
 };
 
+void sacctmgr_tabulate_conditions(struct text *page)
+{
+    for (size_t i = 0; i < COUNT_OF(conditions); i++)
+        help_add_word(page, "condition", conditions[i].key);
+}
+
 static void add_values(struct order *order, enum condition condition, const char *values)
 {
     const char **list = &order->conditions[condition];

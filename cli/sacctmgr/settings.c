@@ -111,6 +111,13 @@ static int refuse_key(const char *key, struct error *err)
                      key);
 }
 
+void sacctmgr_tabulate_settings(struct text *page)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        help_add_word(page, "setting", keys[i].name);
+    limits_tabulate(page);
+}
+
 int sacctmgr_take_setting(struct order *order, struct word word, struct error *err)
 {
     const struct setting_key *key = keys;

@@ -139,6 +139,11 @@ static const struct column columns[] = {
     { 0 },
 };
 
+void sacctmgr_tabulate_fields(struct text *page)
+{
+    columns_tabulate(columns, "field", page);
+}
+
 static const struct {
     enum entity entity;
     const char *alone, *with_associations;

@@ -2,29 +2,50 @@
 #include "cli/scontrol/scontrol.h"
 #include "common/base/options.h"
 #include "common/base/units.h"
+#include "common/config/keys.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+static const struct {
+    const char *word;
+    NodeAction action;
+} states[] = {
+    { "DRAIN", NODE_ACTION__DRAIN },
+    { "DRAINED", NODE_ACTION__DRAIN },
+    { "DOWN", NODE_ACTION__DOWN },
+    { "RESUME", NODE_ACTION__RESUME },
+    { "UNDRAIN", NODE_ACTION__UNDRAIN },
+    { "IDLE", NODE_ACTION__RESUME },
+    { "POWER_UP", NODE_ACTION__POWER_UP },
+    { "POWER_DOWN", NODE_ACTION__POWER_DOWN },
+    { "POWER_DOWN_ASAP", NODE_ACTION__POWER_DOWN_ASAP },
+    { "POWER_DOWN_FORCE", NODE_ACTION__POWER_DOWN_FORCE },
+};
+
+static void tabulate_updatable(const struct key *table, const char *set, struct text *page)
+{
+    for (; table->name; table++)
+        if (table->traits & UPDATABLE)
+            help_add_word(page, set, table->name);
+}
+
+void scontrol_tabulate_line_keys(struct text *page)
+{
+    help_add_word(page, "node-key", "State");
+    help_add_word(page, "node-key", "Reason");
+    tabulate_updatable(node_keys, "node-key", page);
+    for (size_t i = 0; i < COUNT_OF(states); i++)
+        help_add_word(page, "node-state", states[i].word);
+    tabulate_updatable(partition_keys, "partition-key", page);
+    for (const struct choice *state = partition_states; state->word; state++)
+        help_add_word(page, "partition-state", state->word);
+}
+
 static int parse_node_state(const char *word, NodeAction *action, struct error *err)
 {
-    static const struct {
-        const char *word;
-        NodeAction action;
-    } states[] = {
-        { "DRAIN", NODE_ACTION__DRAIN },
-        { "DRAINED", NODE_ACTION__DRAIN },
-        { "DOWN", NODE_ACTION__DOWN },
-        { "RESUME", NODE_ACTION__RESUME },
-        { "UNDRAIN", NODE_ACTION__UNDRAIN },
-        { "IDLE", NODE_ACTION__RESUME },
-        { "POWER_UP", NODE_ACTION__POWER_UP },
-        { "POWER_DOWN", NODE_ACTION__POWER_DOWN },
-        { "POWER_DOWN_ASAP", NODE_ACTION__POWER_DOWN_ASAP },
-        { "POWER_DOWN_FORCE", NODE_ACTION__POWER_DOWN_FORCE },
-    };
     for (size_t i = 0; i < COUNT_OF(states); i++) {
         if (strcasecmp(word, states[i].word) == 0) {
             *action = states[i].action;

@@ -135,6 +135,12 @@ static const struct reservation_key {
     { "Flags", 2, set_flags, true },
 };
 
+void scontrol_tabulate_reservation_keys(struct text *page)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        help_add_word(page, "reservation-key", keys[i].name);
+}
+
 static int take_word(struct request *request, struct word word, struct error *err)
 {
     AUTO_TEXT struct text valid = { 0 };

@@ -39,11 +39,14 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
+static tabulate_fn tabulate;
+
 static const struct cli_syntax syntax = {
     .program = "scontrol",
     .summary = "Shows and changes jobs, nodes, partitions, reservations and the configuration.",
     .operands = "COMMAND",
     .version = SLURM_VERSION_LINE,
+    .tabulate = tabulate,
     .epilogue = "Commands:\n"
                 "  ping\n"
                 "  show job [ID] | node [NODES] | partition [NAME] | licenses [NAME] | reservation [NAME] | config\n"
@@ -96,6 +99,13 @@ int scontrol_dispatch(const struct subcommand *table, const char *kind, struct i
     return client_report("scontrol", &err, NULL);
 }
 
+void scontrol_tabulate(const struct subcommand *table, const char *set, struct text *page)
+{
+    for (; table->word; table++)
+        if (!table->lack)
+            help_add_word(page, set, table->word);
+}
+
 static int print_version(struct invocation *invocation)
 {
     puts(SLURM_VERSION_LINE);
@@ -110,43 +120,53 @@ static int print_help(struct invocation *invocation)
     return EXIT_SUCCESS;
 }
 
+static const struct subcommand subcommands[] = {
+    { "ping", 3, scontrol_ping, true },
+    { "show", 3, scontrol_show, false },
+    { "update", 1, scontrol_update, true },
+    { "create", 2, scontrol_create, true },
+    { "delete", 3, scontrol_delete, true },
+    { "hold", 4, scontrol_hold, true },
+    { "uhold", 5, scontrol_user_hold, true },
+    { "release", 3, scontrol_release, true },
+    { "requeue", 3, scontrol_requeue, true },
+    { "requeuehold", 8, scontrol_requeue_hold, true },
+    { "suspend", 3, scontrol_suspend, true },
+    { "resume", 3, scontrol_resume, true },
+    { "reconfigure", 3, scontrol_reconfigure, true },
+    { "write", 2, scontrol_write, false },
+    { "backup", 6, scontrol_back_up, true },
+    { "completing", 3, scontrol_completing, true },
+    { "wait_job", 2, scontrol_wait_job, true },
+    { "version", 4, print_version, false },
+    { "help", 2, print_help, false },
+    { "shutdown", 8, .lack = "send SIGTERM to musterctld or musterd, which leave jobs running" },
+    { "abort", 5, .lack = "send a signal to musterctld" },
+    { "takeover", 8, .lack = "there is one controller" },
+    { "setdebug", 8, .lack = "change SlurmctldDebug, and reconfigure" },
+    { "setdebugflags", 9, .lack = "change SlurmctldDebug, and reconfigure" },
+    { "reboot", 3, .lack = "drain the node, reboot it and resume it" },
+    { "cancel_reboot", 3, .lack = "it reboots no nodes" },
+    { "top", 3, .lack = "raise the Nice of your other jobs" },
+    { "notify", 3, .lack = "signal the job with scancel, or write to its user" },
+    { "listpids", 2, .lack = "a job's processes have its SLURM_JOB_ID in their environment" },
+    { "pidinfo", 3, .lack = "a job's processes have its SLURM_JOB_ID in their environment" },
+    { "token", 3, .lack = "there is no REST interface" },
+    { 0 },
+};
+
+static void tabulate(struct text *page)
+{
+    scontrol_tabulate(subcommands, "command", page);
+    scontrol_tabulate_entities(page);
+    scontrol_tabulate_job_keys(page);
+    scontrol_tabulate_line_keys(page);
+    scontrol_tabulate_reservation_keys(page);
+}
+
 /* A copy, as it leaves a client and an arena behind. */
 static int run(struct invocation invocation)
 {
-    static const struct subcommand subcommands[] = {
-        { "ping", 3, scontrol_ping, true },
-        { "show", 3, scontrol_show, false },
-        { "update", 1, scontrol_update, true },
-        { "create", 2, scontrol_create, true },
-        { "delete", 3, scontrol_delete, true },
-        { "hold", 4, scontrol_hold, true },
-        { "uhold", 5, scontrol_user_hold, true },
-        { "release", 3, scontrol_release, true },
-        { "requeue", 3, scontrol_requeue, true },
-        { "requeuehold", 8, scontrol_requeue_hold, true },
-        { "suspend", 3, scontrol_suspend, true },
-        { "resume", 3, scontrol_resume, true },
-        { "reconfigure", 3, scontrol_reconfigure, true },
-        { "write", 2, scontrol_write, false },
-        { "backup", 6, scontrol_back_up, true },
-        { "completing", 3, scontrol_completing, true },
-        { "wait_job", 2, scontrol_wait_job, true },
-        { "version", 4, print_version, false },
-        { "help", 2, print_help, false },
-        { "shutdown", 8, .lack = "send SIGTERM to musterctld or musterd, which leave jobs running" },
-        { "abort", 5, .lack = "send a signal to musterctld" },
-        { "takeover", 8, .lack = "there is one controller" },
-        { "setdebug", 8, .lack = "change SlurmctldDebug, and reconfigure" },
-        { "setdebugflags", 9, .lack = "change SlurmctldDebug, and reconfigure" },
-        { "reboot", 3, .lack = "drain the node, reboot it and resume it" },
-        { "cancel_reboot", 3, .lack = "it reboots no nodes" },
-        { "top", 3, .lack = "raise the Nice of your other jobs" },
-        { "notify", 3, .lack = "signal the job with scancel, or write to its user" },
-        { "listpids", 2, .lack = "a job's processes have its SLURM_JOB_ID in their environment" },
-        { "pidinfo", 3, .lack = "a job's processes have its SLURM_JOB_ID in their environment" },
-        { "token", 3, .lack = "there is no REST interface" },
-        { 0 },
-    };
     int status = scontrol_dispatch(subcommands, "keyword", &invocation);
     client_close(&invocation.client);
     arena_clear(&invocation.arena);

@@ -4,6 +4,7 @@
 #include "cli/choice.h"
 #include "cli/client.h"
 #include "cli/scontrol/records.h"
+#include "common/base/help.h"
 
 struct invocation {
     char **words; /* after the subcommand; ends with NULL */
@@ -28,6 +29,11 @@ struct subcommand {
 
 /* Runs the row that the first word names, with the words after it. The table ends with a NULL word. */
 int scontrol_dispatch(const struct subcommand *table, const char *kind, struct invocation *invocation);
+
+/* These add the words of their tables, for the manual. */
+void scontrol_tabulate(const struct subcommand *table, const char *set, struct text *page);
+tabulate_fn scontrol_tabulate_entities, scontrol_tabulate_job_keys, scontrol_tabulate_line_keys,
+    scontrol_tabulate_reservation_keys;
 
 /* Sends the request for the chosen jobs, and reports each for which it failed. Returns the exit status. */
 int scontrol_control(struct invocation *invocation, const struct job_choice *choice, ControlJobs *request);

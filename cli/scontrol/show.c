@@ -215,29 +215,35 @@ static int show_hostlist_sorted(struct invocation *invocation)
     return fold_argument(invocation, true);
 }
 
+static const struct subcommand entities[] = {
+    { "jobs", 1, show_jobs, true },
+    { "jobid", 4, show_jobs, true },
+    { "steps", 1, show_steps, true },
+    { "nodes", 1, show_nodes, true },
+    { "nodename", 5, show_nodes, true },
+    { "partitions", 1, show_partitions, true },
+    { "partitionname", 10, show_partitions, true },
+    { "licenses", 1, show_licenses, true },
+    { "reservations", 1, show_reservations, true },
+    { "reservationname", 12, show_reservations, true },
+    { "config", 1, show_config, true },
+    { "hostnames", 5, show_hostnames, false },
+    { "hostlist", 5, show_hostlist, false },
+    { "hostlistsorted", 9, show_hostlist_sorted, false },
+    { "aliases", 2, .lack = "`show node` has each node's NodeHostName" },
+    { "assoc_mgr", 2, .lack = "see `sacctmgr show associations` and `sshare`" },
+    { "daemons", 1, .lack = "see `ping` for the controller, and `show node` for the agents" },
+    { "topology", 1, .lack = "the network is not known to it" },
+    { 0 },
+};
+
+void scontrol_tabulate_entities(struct text *page)
+{
+    scontrol_tabulate(entities, "entity", page);
+}
+
 int scontrol_show(struct invocation *invocation)
 {
-    static const struct subcommand entities[] = {
-        { "jobs", 1, show_jobs, true },
-        { "jobid", 4, show_jobs, true },
-        { "steps", 1, show_steps, true },
-        { "nodes", 1, show_nodes, true },
-        { "nodename", 5, show_nodes, true },
-        { "partitions", 1, show_partitions, true },
-        { "partitionname", 10, show_partitions, true },
-        { "licenses", 1, show_licenses, true },
-        { "reservations", 1, show_reservations, true },
-        { "reservationname", 12, show_reservations, true },
-        { "config", 1, show_config, true },
-        { "hostnames", 5, show_hostnames, false },
-        { "hostlist", 5, show_hostlist, false },
-        { "hostlistsorted", 9, show_hostlist_sorted, false },
-        { "aliases", 2, .lack = "`show node` has each node's NodeHostName" },
-        { "assoc_mgr", 2, .lack = "see `sacctmgr show associations` and `sshare`" },
-        { "daemons", 1, .lack = "see `ping` for the controller, and `show node` for the agents" },
-        { "topology", 1, .lack = "the network is not known to it" },
-        { 0 },
-    };
     /* "show job=7" is "show job 7". */
     char *split[3] = { 0 };
     if (invocation->count == 1 && strchr(invocation->words[0], '=')) {

@@ -177,6 +177,12 @@ static const struct job_key {
     { { "WorkDir" }, option_verbatim, AT(update.folder) },
 };
 
+void scontrol_tabulate_job_keys(struct text *page)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        help_add_word(page, "job-key", keys[i].names[0]);
+}
+
 /* By its whole name, or by the start of no other's. */
 static const struct job_key *find_key(const char *word, struct error *err)
 {

@@ -5,6 +5,7 @@
 #include "cli/given.h"
 #include "cli/srun/mpi.h"
 #include "cli/unheeded.h"
+#include "common/base/help.h"
 #include "common/base/units.h"
 
 #include <stdlib.h>
@@ -73,11 +74,14 @@ static const struct cli_option options[] = {
     { 0 },
 };
 
+static tabulate_fn tabulate;
+
 static const struct cli_syntax syntax = {
     .program = "srun",
     .summary = "Runs a program as one or more tasks. Inside a job, it runs on that job's nodes.",
     .operands = "PROGRAM [ARGUMENT...] [: OPTION... [PROGRAM [ARGUMENT...]]]...",
     .version = SLURM_VERSION_LINE,
+    .tabulate = tabulate,
     .stops_at_operand = true,
     .tables = { { request_option_rows, offsetof(struct reading, component.request) },
                 { request_launch_rows, offsetof(struct reading, component.request) },
@@ -126,6 +130,19 @@ static const struct {
     { "SRUN_CPUS_PER_TASK", "cpus-per-task" },
     { "SRUN_EXPORT_ENV", "export" },
 };
+
+static void tabulate(struct text *page)
+{
+    for (size_t i = 0; i < COUNT_OF(syntax.tables); i++) {
+        for (const struct cli_option *row = syntax.tables[i].rows; i != LAUNCH_TABLE && row && row->name; row++) {
+            AUTO_FREE char *name = row->variable ? xasprintf("SLURM_%s", row->variable) : NULL;
+            if (name)
+                help_add_variable(page, name, row->name);
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        help_add_variable(page, variables[i].name, variables[i].option);
+}
 
 /* For a step, most SLURM_* variables describe the enclosing job, which the controller knows better. */
 static int read_variables(const struct cli_syntax *logged, struct reading *reading, struct error *err)

@@ -107,3 +107,50 @@ void help_summarize(const struct cli_syntax *syntax, struct text *page)
         text_printf(&line, " %s", syntax->operands);
     text_add_wrapped(page, line.data, PAGE_WIDTH, (int)strlen("Usage: "));
 }
+
+static void tabulate_rows(const struct cli_option *rows, const char *heading, struct text *page)
+{
+    static const char *const kinds[] = {
+        [OPTION_HONOURED] = "option", [OPTION_IDLE] = "idle", [OPTION_REFUSED] = "refused"
+    };
+    const struct cli_option *meaning = rows;
+    for (const struct cli_option *row = rows; row && row->name; row++) {
+        meaning = row->help ? row : meaning;
+        if (!*row->name)
+            heading = row->help;
+        else
+            text_printf(page, "%s\t%s\t%.1s\t%s\t%s\t%s\t%s\t%s\n", kinds[meaning->standing], row->name, &row->letter,
+                        meaning->argument ? meaning->argument : "", row->variable ? row->variable : "", heading,
+                        meaning->name, meaning->help);
+    }
+}
+
+void help_tabulate(const struct cli_syntax *syntax, const struct cli_option *builtins, struct text *page)
+{
+    AUTO_STRINGS struct strings notes = { 0 };
+    text_printf(page, "program\t%s\t%s\t%s\n", syntax->program, syntax->operands ? syntax->operands : "",
+                syntax->summary);
+    for (size_t i = 0; i < COUNT_OF(syntax->tables); i++)
+        tabulate_rows(syntax->tables[i].rows, "", page);
+    tabulate_rows(builtins, "Help", page);
+    strings_split(&notes, syntax->epilogue ? syntax->epilogue : "", "\n");
+    for (size_t i = 0; i < notes.count; i++)
+        text_printf(page, "note\t%s\n", notes.items[i]);
+    if (syntax->tabulate)
+        syntax->tabulate(page);
+}
+
+void help_add_word(struct text *page, const char *set, const char *name)
+{
+    help_add_column(page, set, name, 0, "");
+}
+
+void help_add_column(struct text *page, const char *set, const char *name, char letter, const char *heading)
+{
+    text_printf(page, "word\t%s\t%s\t%.1s\t%s\n", set, name, &letter, heading);
+}
+
+void help_add_variable(struct text *page, const char *name, const char *option)
+{
+    text_printf(page, "variable\t%s\t%s\n", name, option);
+}

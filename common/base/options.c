@@ -73,7 +73,10 @@ static void answer_if_builtin(const struct cli_syntax *syntax, const struct cata
                               const struct cli_option *row)
 {
     AUTO_TEXT struct text page = { 0 };
-    if (row == &catalogue->builtins[HELP])
+    /* A variable, since one more option would be in every command's way. */
+    if (row == &catalogue->builtins[HELP] && same_string(getenv("MUSTER_HELP_FORMAT"), "rows"))
+        help_tabulate(syntax, catalogue->builtins, &page);
+    else if (row == &catalogue->builtins[HELP])
         help_describe(syntax, catalogue->builtins, &page);
     else if (row == &catalogue->builtins[USAGE])
         help_summarize(syntax, &page);

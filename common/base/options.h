@@ -3,6 +3,7 @@
 
 #include "common/base/arena.h"
 #include "common/base/error.h"
+#include "common/base/text.h"
 
 #include <stdbool.h>
 
@@ -46,11 +47,15 @@ struct option_log {
     struct arena memory;
 };
 
+/* Adds rows for what the program's other tables hold, such as its fields; see help.h. */
+typedef void tabulate_fn(struct text *page);
+
 struct cli_syntax {
     const char *program, *summary;
     const char *operands;  /* as --help shows them; NULL if there are none */
     const char *epilogue;  /* more for --help */
     const char *version;   /* NULL for "PROGRAM VERSION" */
+    tabulate_fn *tabulate; /* may be NULL */
     bool stops_at_operand; /* what follows the first operand is not ours, as a script's arguments */
     struct {
         const struct cli_option *rows; /* ends with a NULL name */
