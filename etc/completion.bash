@@ -40,12 +40,17 @@ _muster_split() {
 }
 
 # _muster_offer PART [ENDING]: offers each line of the input that begins with PART, which is the end of `current`.
+# If none does, letter case does not count, except in an option.
 _muster_offer() {
-  local part=$1 ending=${2-} name kept added
-  local -A seen=()
+  local part=$1 ending=${2-} name names kept added
+  names=$(PART=$part awk '
+    BEGIN { part = ENVIRON["PART"] }
+    seen[$0]++ { next }
+    substr($0, 1, length(part)) == part { print; found = 1 }
+    !found && part !~ /^-/ && tolower(substr($0, 1, length(part))) == tolower(part) { others = others $0 "\n" }
+    END { if (!found) printf "%s", others }')
   while IFS= read -r name; do
-    [[ $name && ${name,,} == "${part,,}"* && $name != *[[:cntrl:]]* && ! ${seen[$name]-} ]] || continue
-    seen[$name]=1
+    [[ $name && $name != *[[:cntrl:]]* ]] || continue
     if [[ $typed == *"$part" ]]; then
       kept=${typed%"$part"} added=$name
     else
@@ -57,7 +62,7 @@ _muster_offer() {
       printf -v added %q "$added"
     fi
     COMPREPLY+=("$kept$added$ending")
-  done
+  done <<<"$names"
   [[ ! $ending || ${COMPREPLY[0]-} != *"$ending" ]] || compopt -o nospace 2>/dev/null
 }
 
@@ -104,12 +109,9 @@ _muster_names() {
 
 # _muster_offer_list KIND LIST: the last item of a list with commas, but for those that it has already.
 _muster_offer_list() {
-  local name earlier=,${2%,*},
-  [[ $2 == *,* ]] || earlier=
+  local earlier=${2%"${2##*,}"}
   [[ ${2##*]} != *\[* ]] || return 0
-  _muster_offer "${2##*,}" <<<"$(_muster_names "$1" | while IFS= read -r name; do
-    [[ $earlier == *,"$name",* ]] || printf '%s\n' "$name"
-  done)"
+  _muster_offer "${2##*,}" <<<"$(_muster_names "$1" | grep -vxFe "${earlier//,/$'\n'}")"
 }
 
 # _muster_offer_value OPTION ARGUMENT VALUE: by the option's name, or else by what --help calls its argument.

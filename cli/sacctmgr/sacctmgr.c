@@ -75,7 +75,8 @@ static void tabulate(struct text *page)
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
         help_add_word(page, "command", verbs[i].word);
     for (size_t i = 0; i < COUNT_OF(entities); i++)
-        help_add_word(page, "entity", entities[i].word);
+        if (!i || entities[i].entity != entities[i - 1].entity)
+            help_add_word(page, "entity", entities[i].word);
     sacctmgr_tabulate_conditions(page);
     sacctmgr_tabulate_settings(page);
     sacctmgr_tabulate_fields(page);

@@ -101,9 +101,9 @@ int scontrol_dispatch(const struct subcommand *table, const char *kind, struct i
 
 void scontrol_tabulate(const struct subcommand *table, const char *set, struct text *page)
 {
-    for (; table->word; table++)
-        if (!table->lack)
-            help_add_word(page, set, table->word);
+    for (const struct subcommand *row = table; row->word; row++)
+        if (row->run && (row == table || row->run != row[-1].run)) /* or else it is only another spelling */
+            help_add_word(page, set, row->word);
 }
 
 static int print_version(struct invocation *invocation)

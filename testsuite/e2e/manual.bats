@@ -24,6 +24,7 @@ offers() {
     "$(printf '%s\n' "${@:2}" | sort | xargs -d '\n')"
 }
 
+# shellcheck disable=SC2016 # those backquotes are Markdown
 @test "every option is in its command's page, and every key and field in its own" {
   for name in $(slurm_commands); do options_of "$name" | page_has "$name.1"; done
   for name in $(own_commands); do
@@ -64,11 +65,12 @@ offers() {
   offers 'muster up --n' --nodes=
   offers 'muster sbatch --mem-p' --mem-per-cpu= --mem-per-gpu=
   offers 'muster why -- --wr' --wrap=
+  offers 'squeue --form' --format=
+  offers 'scontrol show j' jobs
   offers 'sbatch --kill-on-invalid-dep=' yes no
   offers 'sbatch -J name job.sh --wr'
   offers 'srun -n1 hostname : --ntasks-per-n' --ntasks-per-node=
   offers 'scontrol -o req' requeue requeuehold
-  offers 'scontrol show con' config
   offers 'scontrol update jobid=1 timel' TimeLimit=
   offers 'scontrol update NodeName=n1 State=RES' RESUME
   offers 'sacctmgr modify qos short set MaxJobsPerU' MaxJobsPerUser=
