@@ -219,7 +219,10 @@ _muster_scontrol_change() {
     node*) _muster_offer_pair node-key ;;
     par*) _muster_offer_pair partition-key ;;
     res*) _muster_offer_pair reservation-key ;;
-    '') if [[ $current == *=* ]]; then _muster_offer_pair; else _muster_offer "$current" = <<<"$(printf '%s\n' "$@")"; fi ;;
+    '')
+      _muster_offer_pair
+      _muster_offer "$current" = <<<"$(printf '%s\n' "$@")"
+      ;;
   esac
 }
 
@@ -227,7 +230,10 @@ _muster_scontrol() {
   local verb=${operands[0]-}
   case ${verb,,}:${#operands[@]} in
     :0) _muster_offer "$current" <<<"$(_muster_set command)" ;;
-    sho*:1) if [[ $current == *=* ]]; then _muster_offer_pair; else _muster_offer "$current" <<<"$(_muster_set entity)"; fi ;;
+    sho*:1)
+      _muster_offer_pair
+      _muster_offer "$current" <<<"$(_muster_set entity)"
+      ;;
     sho*:2) _muster_scontrol_show ;;
     hold:* | uhold:* | rel*) _muster_offer_list waiting-job "$current" ;;
     req* | sus* | wa*:1 | wr*:2) _muster_offer_list own-job "$current" ;;
@@ -267,11 +273,15 @@ _muster_offer_operand() {
     scontrol) _muster_scontrol ;;
     sacctmgr) _muster_sacctmgr ;;
     squeue) _muster_offer_list job "$current" ;;
-    scancel) if [[ $current == *.* ]]; then _muster_offer_list own-step "$current"; else _muster_offer_list own-job "$current"; fi ;;
+    scancel)
+      [[ $current == *.* ]] || _muster_offer_list own-job "$current"
+      [[ $current != *.* ]] || _muster_offer_list own-step "$current"
+      ;;
     why) ((${#operands[@]})) || _muster_offer "$current" <<<"$(_muster_names known-job)" ;;
     sbatch) _muster_offer_files ;;
     srun | salloc)
-      ((${#operands[@]})) || [[ ! $current || $current == */* ]] || _muster_offer "$current" <<<"$(compgen -c -- "$current")"
+      ((${#operands[@]})) || [[ ! $current || $current == */* ]] ||
+        _muster_offer "$current" <<<"$(compgen -c -- "$current")"
       _muster_offer_files
       ;;
   esac

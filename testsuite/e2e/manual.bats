@@ -14,14 +14,16 @@ page_has() {
   [[ $wanted ]]
   is "$1 lacks: $(grep -vxFf <(page "$1" | grep -oE '[-A-Za-z0-9_]+') <<<"$wanted" || true)" "$1 lacks: "
 }
-options_of() { "$@" --help | grep -oP '^ +(-., )?\K--[-a-z_]+|(?<=also )--[-a-z_]+|^  (-./)?--.*' | grep -oP -- '--[-A-Za-z_]+'; }
+options_of() {
+  "$@" --help | grep -oP '^  (-./)?--.*|^ +(-., )?\K--[-\w]+|(?<=also )--[-\w]+' | grep -oP -- '--[-\w]+'
+}
 
-# offers LINE REPLY...: what a tab at the end of the line offers, in any order.
+# offers LINE REPLY...: what a tab at the end of the line offers, in any order. AS may hold a command to run under.
 offers() {
   # shellcheck disable=SC2016 # for the inner shell
-  is "$(bash -uc '. "$0/${1%% *}"; COMP_LINE=$1 COMP_POINT=${#1}
-    _muster "${1%% *}" "${1##*[ =:\"]}"; printf "%s\n" "${COMPREPLY[@]}"' "$SCRATCH/completions" "$1" 2>&1 | sort | xargs -d '\n')" \
-    "$(printf '%s\n' "${@:2}" | sort | xargs -d '\n')"
+  is "$("${AS[@]}" bash -uc '. "$0/${1%% *}"; COMP_LINE=$1 COMP_POINT=${#1}
+    _muster "${1%% *}" "${1##*[ =:\"]}"; printf "%s\n" "${COMPREPLY[@]}"' "$SCRATCH/completions" "$1" 2>&1 |
+    sort | xargs -d '\n')" "$(printf '%s\n' "${@:2}" | sort | xargs -d '\n')"
 }
 
 # shellcheck disable=SC2016 # those backquotes are Markdown
@@ -45,7 +47,9 @@ offers() {
   command -v groff || skip 'groff is missing'
   for file in "$SCRATCH"/man/*.[158]; do
     is "$(groff -man -ww -z "$file" 2>&1)" ''
-    for document in $(page "${file##*/}" | grep -oP '[-a-z]{2,}\.md\b'); do ls "$BATS_TEST_DIRNAME/../../docs/$document"; done
+    for document in $(page "${file##*/}" | grep -oP '[-a-z]{2,}\.md\b'); do
+      ls "$BATS_TEST_DIRNAME/../../docs/$document"
+    done
   done
 }
 
@@ -80,9 +84,9 @@ offers() {
 
 @test "partitions, nodes and jobs complete from the cluster" {
   cluster_up
-  submit -J first --wrap "$UNTIL_GO"
+  submit -J first --wrap "srun sh -c '$UNTIL_GO'"
   submit --hold --array=1-3 --wrap true
-  wait_job 1 RUNNING
+  wait_until started 1
   export SQUEUE_STATES=FAILED SINFO_PARTITION=short
   offers 'sbatch -p ' main short
   offers 'sbatch --part=main,' main,short
@@ -97,12 +101,24 @@ offers() {
   offers 'scontrol release ' 2
   offers 'muster why ' 1 2
   offers 'scancel 1 ' 1 2
+  offers 'scancel 1.0' 1.0
   offers 'scancel --name f' first
   unset SQUEUE_STATES
   touch go
   wait_job 1 COMPLETED
   offers 'scancel ' 2
   offers 'sacct -j ' 1 2
+}
+
+@test "a user is offered anyone's job to look at, and only their own to cancel" {
+  need_root
+  configure 'NodeName=n1 RealMemory=1000' 'PartitionName=main Nodes=ALL Default=YES'
+  start_controller
+  submit --hold --wrap true
+  as_nobody sbatch --hold --wrap true
+  AS=(as_nobody)
+  offers 'muster why ' 1 2
+  offers 'scancel ' 2
 }
 
 # shellcheck disable=SC2016 # it is the name
