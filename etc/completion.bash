@@ -40,12 +40,17 @@ _muster_split() {
 }
 
 # _muster_offer PART [ENDING]: offers each line of the input that begins with PART, which is the end of `current`.
+# If none does, letter case does not count, except in an option.
 _muster_offer() {
-  local part=$1 ending=${2-} name kept added
-  local -A seen=()
+  local part=$1 ending=${2-} name names kept added
+  names=$(PART=$part awk '
+    BEGIN { part = ENVIRON["PART"] }
+    seen[$0]++ { next }
+    substr($0, 1, length(part)) == part { print; found = 1 }
+    !found && part !~ /^-/ && tolower(substr($0, 1, length(part))) == tolower(part) { others = others $0 "\n" }
+    END { if (!found) printf "%s", others }')
   while IFS= read -r name; do
-    [[ $name && ${name,,} == "${part,,}"* && $name != *[[:cntrl:]]* && ! ${seen[$name]-} ]] || continue
-    seen[$name]=1
+    [[ $name && $name != *[[:cntrl:]]* ]] || continue
     if [[ $typed == *"$part" ]]; then
       kept=${typed%"$part"} added=$name
     else
@@ -57,7 +62,7 @@ _muster_offer() {
       printf -v added %q "$added"
     fi
     COMPREPLY+=("$kept$added$ending")
-  done
+  done <<<"$names"
   [[ ! $ending || ${COMPREPLY[0]-} != *"$ending" ]] || compopt -o nospace 2>/dev/null
 }
 
@@ -104,12 +109,9 @@ _muster_names() {
 
 # _muster_offer_list KIND LIST: the last item of a list with commas, but for those that it has already.
 _muster_offer_list() {
-  local name earlier=,${2%,*},
-  [[ $2 == *,* ]] || earlier=
+  local earlier=${2%"${2##*,}"}
   [[ ${2##*]} != *\[* ]] || return 0
-  _muster_offer "${2##*,}" <<<"$(_muster_names "$1" | while IFS= read -r name; do
-    [[ $earlier == *,"$name",* ]] || printf '%s\n' "$name"
-  done)"
+  _muster_offer "${2##*,}" <<<"$(_muster_names "$1" | grep -vxFe "${earlier//,/$'\n'}")"
 }
 
 # _muster_offer_value OPTION ARGUMENT VALUE: by the option's name, or else by what --help calls its argument.
@@ -217,7 +219,10 @@ _muster_scontrol_change() {
     node*) _muster_offer_pair node-key ;;
     par*) _muster_offer_pair partition-key ;;
     res*) _muster_offer_pair reservation-key ;;
-    '') if [[ $current == *=* ]]; then _muster_offer_pair; else _muster_offer "$current" = <<<"$(printf '%s\n' "$@")"; fi ;;
+    '')
+      _muster_offer_pair
+      _muster_offer "$current" = <<<"$(printf '%s\n' "$@")"
+      ;;
   esac
 }
 
@@ -225,7 +230,10 @@ _muster_scontrol() {
   local verb=${operands[0]-}
   case ${verb,,}:${#operands[@]} in
     :0) _muster_offer "$current" <<<"$(_muster_set command)" ;;
-    sho*:1) if [[ $current == *=* ]]; then _muster_offer_pair; else _muster_offer "$current" <<<"$(_muster_set entity)"; fi ;;
+    sho*:1)
+      _muster_offer_pair
+      _muster_offer "$current" <<<"$(_muster_set entity)"
+      ;;
     sho*:2) _muster_scontrol_show ;;
     hold:* | uhold:* | rel*) _muster_offer_list waiting-job "$current" ;;
     req* | sus* | wa*:1 | wr*:2) _muster_offer_list own-job "$current" ;;
@@ -265,11 +273,15 @@ _muster_offer_operand() {
     scontrol) _muster_scontrol ;;
     sacctmgr) _muster_sacctmgr ;;
     squeue) _muster_offer_list job "$current" ;;
-    scancel) if [[ $current == *.* ]]; then _muster_offer_list own-step "$current"; else _muster_offer_list own-job "$current"; fi ;;
+    scancel)
+      [[ $current == *.* ]] || _muster_offer_list own-job "$current"
+      [[ $current != *.* ]] || _muster_offer_list own-step "$current"
+      ;;
     why) ((${#operands[@]})) || _muster_offer "$current" <<<"$(_muster_names known-job)" ;;
     sbatch) _muster_offer_files ;;
     srun | salloc)
-      ((${#operands[@]})) || [[ ! $current || $current == */* ]] || _muster_offer "$current" <<<"$(compgen -c -- "$current")"
+      ((${#operands[@]})) || [[ ! $current || $current == */* ]] ||
+        _muster_offer "$current" <<<"$(compgen -c -- "$current")"
       _muster_offer_files
       ;;
   esac
