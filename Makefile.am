@@ -388,8 +388,9 @@ dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/config
 	docs/history.md docs/steps.md docs/cloud.md docs/containment.md docs/mpi.md docs/scripts.md \
 	etc/job_submit.lua etc/muster.conf.example
 dist_pkgdata_SCRIPTS = etc/local-cloud
-EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e \
-	testsuite/fuzz testsuite/sim/mutate testsuite/vm
+# A folder is named whole only if nothing is built in it.
+EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/e2e \
+	testsuite/fuzz testsuite/sim/mutate testsuite/vm $(addprefix testsuite/bench/,array clog commands history scale)
 
 BENCH_TOOLS = testsuite/bench/load/load testsuite/bench/slow_sync.so
 
@@ -526,7 +527,7 @@ bench: all $(BENCH_TOOLS)
 test-programs: $(check_PROGRAMS)
 
 check-local:
-	@$(top_srcdir)/testsuite/run .
+	@E2E='$(E2E)' $(top_srcdir)/testsuite/run .
 
 include docs/manual.am
 include etc/packages.am

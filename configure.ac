@@ -36,5 +36,7 @@ AS_IF([test "$have_pmix" = yes], [AC_DEFINE([HAVE_PMIX], [1], [Whether muster-pm
 dnl Its headers do not pass our warnings.
 PMIX_CFLAGS=$(echo " $PMIX_CFLAGS" | sed 's/ -I/ -isystem /g')
 
+AC_ARG_VAR([E2E], [the files of testsuite/e2e to which make check is cut down, as in 'personal site'])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
