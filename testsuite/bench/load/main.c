@@ -228,7 +228,7 @@ int main(int argc, char **argv)
     struct fleet fleet = { 0 };
     const char *path = getenv("MUSTER_CONF");
     struct config *config = path ? config_load(path, CONFIG_FOR_COMMAND, &err) : NULL;
-    if (!config)
+    if (!config || config_find_users(config, &err) < 0)
         bench_fail("%s", path ? err.text : "MUSTER_CONF must name the configuration of a cluster for this alone");
     struct bench bench = {
         must(event_base_new()),
