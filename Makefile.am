@@ -34,6 +34,7 @@ libcommon_a_SOURCES = \
 	common/base/nearest.c common/base/nearest.h \
 	common/base/options.c common/base/options.h \
 	common/base/pattern.c common/base/pattern.h \
+	common/base/pool.c common/base/pool.h \
 	common/base/program.c common/base/program.h \
 	common/base/rlimits.c common/base/rlimits.h \
 	common/base/signals.c common/base/signals.h \

@@ -169,6 +169,7 @@ void cluster_destroy(struct cluster *cluster)
     power_forget_all(cluster);
     strings_clear(&cluster->zones);
     arena_clear(&cluster->config_memory);
+    pool_clear(&cluster->job_memory);
     free(cluster);
 }
 

@@ -10,6 +10,7 @@
 #include "common/base/hashset.h"
 #include "common/base/heap.h"
 #include "common/base/log.h"
+#include "common/base/pool.h"
 #include "common/config/config.h"
 #include "common/wire/message.h"
 #include "ctld/model/override.h"
@@ -104,6 +105,7 @@ struct cluster {
     struct shape *shapes;              /* by request */
     struct shape *queued_shapes;       /* those with a job that could start now */
     struct job *jobs;                  /* by id, and in that order */
+    struct pool job_memory;            /* where they lie */
     struct array *arrays;              /* by id */
     uint64_t promised_ids;             /* that the arrays' elements may yet take */
     struct hashset namesakes, loners;  /* by user and name; see census.h */

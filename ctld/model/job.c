@@ -19,7 +19,7 @@ static const Wishes no_wishes = WISHES__INIT;
 
 struct job *job_create(struct cluster *cluster, uint32_t id, struct shape *shape)
 {
-    struct job *job = xcalloc(1, sizeof *job);
+    struct job *job = pool_take(&cluster->job_memory, sizeof *job);
     job->id = id;
     job->shape = shape;
     job->wishes = &no_wishes;
@@ -141,7 +141,7 @@ void job_destroy(struct cluster *cluster, struct job *job)
     free(job->dependents);
     free(job->name);
     free(job->why);
-    free(job);
+    pool_give_back(&cluster->job_memory, job, sizeof *job);
 }
 
 struct job *job_find(const struct cluster *cluster, uint32_t id)
