@@ -111,9 +111,25 @@ struct shape *access_shape(struct cluster *cluster, const struct shape *shape, s
     return barred;
 }
 
+bool access_is_open_to_all(const struct cluster *cluster, const struct shape *shape)
+{
+    /* No one has fewer rights than a stranger, except root where it is barred. */
+    const struct owner root = { 0, 0 }, stranger = { NO_USER, NO_USER };
+    if (cluster->has_accounts || shape->uid != NO_USER || *shape->bars)
+        return false;
+    for (const struct demand *way = shape->ways; way < shape->ways + shape->way_count; way++)
+        if (way->partition &&
+            (way->reservation || access_bar_to_way(cluster, way, root) || access_bar_to_way(cluster, way, stranger)))
+            return false;
+    return true;
+}
+
 void access_review(struct cluster *cluster)
 {
-    for (struct job *job = cluster->jobs; job; job = job->hh.next) {
+    const struct shape *in_doubt = cluster->shapes;
+    while (in_doubt && access_is_open_to_all(cluster, in_doubt))
+        in_doubt = in_doubt->hh.next;
+    for (struct job *job = cluster->jobs; job && in_doubt; job = job->hh.next) {
         struct shape *shape = access_shape(cluster, job->shape, job_owner(job));
         if (shape == job->shape) {
             shape_release(cluster, shape);

@@ -30,6 +30,8 @@ enum bar access_bar_to_way(const struct cluster *cluster, const struct demand *w
 uint32_t access_user(const struct cluster *cluster, struct owner owner);
 /* A new reference to the shape of the same request, as it is for that owner. */
 struct shape *access_shape(struct cluster *cluster, const struct shape *shape, struct owner owner);
+/* Whether it is certain, without a look at any job, that every owner would have this very shape. */
+bool access_is_open_to_all(const struct cluster *cluster, const struct shape *shape);
 /* Gives each job the shape that suits its owner now. */
 void access_review(struct cluster *cluster);
 /* Why a way is barred. */

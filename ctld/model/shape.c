@@ -134,6 +134,8 @@ void shape_set_queued(struct cluster *cluster, struct job *job, bool is_queued)
                      place = job_place_in_line(job);
     bool was_queued = job->place_in_queue.position;
     cluster->supplying.is_stale |= is_queued || was_queued;
+    if (is_queued && was_queued && job->place_in_queue.key == place.key && job->place_in_queue.rank == place.rank)
+        return;
     job->place_in_queue.rank = place.rank;
     if (is_queued)
         heap_set(&shape->queue, &job->place_in_queue, place.key);

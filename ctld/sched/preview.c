@@ -216,7 +216,9 @@ static void judge_again(struct cluster *copy, const struct shape *shape, struct 
     struct shape *plain = shape_acquire(copy, shape->request, "", NO_USER);
     AUTO_FREE struct fellows *groups = NULL;
     size_t count = 0;
-    for (const struct job *job = shape->pending; job; job = job->next) {
+    verdict_judge(copy, plain);
+    bool stays = access_is_open_to_all(copy, plain) && plain->verdict == shape->verdict;
+    for (const struct job *job = shape->pending; job && !stays; job = job->next) {
         struct shape *own = access_shape(copy, plain, job_owner(job));
         size_t i = 0;
         while (i < count && groups[i].shape != own)
