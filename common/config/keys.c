@@ -33,7 +33,7 @@ static const struct choice log_levels[] = {
 };
 /* clang-format on */
 
-const struct choice first_states[] = {
+static const struct choice first_states[] = {
     { "UNKNOWN", FIRST_IN_SERVICE }, { "IDLE", FIRST_IN_SERVICE },
     { "CLOUD", FIRST_CLOUD },        { "DRAIN", FIRST_DRAINED },
     { "DRAINED", FIRST_DRAINED },    { "FAIL", FIRST_DRAINED },

@@ -47,7 +47,7 @@ struct key {
 
 /* Each ends with a NULL name. They describe struct config, struct node_config and struct partition_config. */
 extern const struct key cluster_keys[], node_keys[], partition_keys[];
-extern const struct choice partition_states[], first_states[], mpi_kinds[];
+extern const struct choice partition_states[], mpi_kinds[];
 
 /* In any letter case. NULL if there is no such key. */
 const struct key *key_find(const struct key *table, const char *name);

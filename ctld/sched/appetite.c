@@ -42,7 +42,8 @@ struct sketch {
     bool has_met_quota;
 };
 
-bool appetite_could_start(const struct node *node)
+/* Whether the node is off, and nothing but the provider could keep it from being started. */
+static bool could_start(const struct node *node)
 {
     return node->supply.record.power == POWER__POWERED_DOWN && !node->is_drained && !node->down;
 }
@@ -51,7 +52,7 @@ static bool is_held_back(const struct cluster *cluster, const struct node *node)
 {
     const SupplyRecord *record = &node->supply.record;
     bool is_stopping = record->power == POWER__POWERING_DOWN && !node->is_drained && node->down != DOWN_CAUSE__DECREE;
-    return is_stopping || (appetite_could_start(node) && record->retry_ms > cluster->now.wall_ms);
+    return is_stopping || (could_start(node) && record->retry_ms > cluster->now.wall_ms);
 }
 
 /* 1 for the nodes that are to be used first, 2 for the others, and 0 for one that is not on offer. */
@@ -65,7 +66,7 @@ static int rank_of(const struct cluster *cluster, const struct node *node, enum 
         return !node->is_drained && !node->down;
     if (is_held_back(cluster, node))
         return kind >= OFFER_ALL ? 2 : 0;
-    return appetite_could_start(node) ? 2 - node->supply.is_wanted : 0;
+    return could_start(node) ? 2 - node->supply.is_wanted : 0;
 }
 
 static bool is_open(const struct cluster *cluster, const struct shape *shape, size_t place)

@@ -22,5 +22,3 @@ struct appetite {
 
 /* `imagined` is NULL, or a job that is not in the queue and is placed after all that are. */
 struct appetite appetite_measure(struct cluster *cluster, struct job *imagined);
-/* Whether the node is off, and nothing but the provider could keep it from being started. */
-bool appetite_could_start(const struct node *node);

@@ -62,7 +62,8 @@ unsigned knob_family(enum knob knob)
     return rows[knob].family | KNOB_BIT(knob);
 }
 
-uint64_t knob_number(const Resources *request, enum knob knob)
+/* Of --nodes, the least. */
+static uint64_t number_of(const Resources *request, enum knob knob)
 {
     const struct row *row = &rows[knob];
     if (row->form >= FORM_WORD || !FIELD(protobuf_c_boolean, request, row->flag_offset))
@@ -80,13 +81,13 @@ bool knob_is_given(const Resources *request, enum knob knob)
 {
     if (KNOB_BIT(knob) & KNOBS_OF_MEMORY)
         return FIELD(protobuf_c_boolean, request, rows[knob].flag_offset);
-    return knob_string(request, knob) || knob_number(request, knob) || (knob == KNOB_NODES && request->max_nodes);
+    return knob_string(request, knob) || number_of(request, knob) || (knob == KNOB_NODES && request->max_nodes);
 }
 
 uint64_t knob_amount(const struct demand *way, enum knob knob)
 {
     if (knob_is_given(way->request, knob))
-        return knob_number(way->request, knob);
+        return number_of(way->request, knob);
     return knob == KNOB_CPUS_PER_GPU ? way->cpus_per_gpu : way->terms.memory_mib;
 }
 
@@ -118,7 +119,7 @@ unsigned knobs_differing(const Resources *a, const Resources *b)
 {
     unsigned knobs = (knobs_given(a) ^ knobs_given(b)) | (a->max_nodes != b->max_nodes ? KNOB_BIT(KNOB_NODES) : 0);
     for (enum knob knob = 0; knob < KNOB_COUNT; knob++)
-        if (knob_number(a, knob) != knob_number(b, knob) || !same_string(knob_string(a, knob), knob_string(b, knob)))
+        if (number_of(a, knob) != number_of(b, knob) || !same_string(knob_string(a, knob), knob_string(b, knob)))
             knobs |= KNOB_BIT(knob);
     return knobs;
 }
@@ -144,7 +145,7 @@ void knobs_copy(Resources *request, const Resources *from, unsigned knobs)
         if (knobs & KNOB_BIT(knob) && rows[knob].form >= FORM_WORD)
             knob_set_string(request, knob, knob_string(from, knob));
         else if (knobs & KNOB_BIT(knob))
-            put_number(request, knob, knob_is_given(from, knob), knob_number(from, knob));
+            put_number(request, knob, knob_is_given(from, knob), number_of(from, knob));
     }
     if (knobs & KNOB_BIT(KNOB_NODES))
         SET_UNLESS_0(request, max_nodes, from->max_nodes);
@@ -179,7 +180,7 @@ char *knob_type(const Resources *request, enum knob knob)
 {
     const struct row *row = &rows[knob];
     const char *string = KNOB_BIT(knob) & KNOBS_OF_MEMORY ? request->memory_as_typed : knob_string(request, knob);
-    uint64_t number = knob_number(request, knob);
+    uint64_t number = number_of(request, knob);
     if (!knob_is_given(request, knob) || string)
         return xasprintf("%s=%s", row->option, knob_is_given(request, knob) ? string : "");
     if (knob == KNOB_NODES && request->max_nodes > number)

@@ -58,8 +58,6 @@ enum form {
 enum form knob_form(enum knob knob);
 
 bool knob_is_given(const Resources *request, enum knob knob);
-/* Of --nodes, the least. */
-uint64_t knob_number(const Resources *request, enum knob knob);
 const char *knob_string(const Resources *request, enum knob knob);
 /* The amount that a default gives it in that way, or else its own. */
 uint64_t knob_amount(const struct demand *way, enum knob knob);
