@@ -294,6 +294,7 @@ libcommands_a_SOURCES = \
 	cli/json.c cli/json.h \
 	cli/personal.c \
 	cli/request.c cli/request.h \
+	cli/sbin.c cli/sbin.h \
 	cli/scancel.c \
 	cli/sdiag.c \
 	cli/sinfo.c \
@@ -304,6 +305,18 @@ libcommands_a_SOURCES = \
 	cli/unheeded.c cli/unheeded.h \
 	cli/wishes.c cli/wishes.h \
 	cli/words.c cli/words.h \
+	cli/doctor/agent.c \
+	cli/doctor/cgroups.c \
+	cli/doctor/chart.c cli/doctor/chart.h \
+	cli/doctor/checks.h \
+	cli/doctor/configuration.c \
+	cli/doctor/controller.c \
+	cli/doctor/doctor.c \
+	cli/doctor/folders.c \
+	cli/doctor/hardware.c \
+	cli/doctor/munged.c \
+	cli/doctor/patient.c cli/doctor/patient.h \
+	cli/doctor/versions.c \
 	cli/listing/cells.c \
 	cli/listing/columns.c cli/listing/columns.h \
 	cli/listing/document.c cli/listing/document.h \

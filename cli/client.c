@@ -296,6 +296,11 @@ Reply *client_call_with(struct client *client, enum patience patience, Request__
     return call(client, patience, 0, kind, body, err);
 }
 
+Reply *client_try(struct client *client, uint32_t limit_s, Request__BodyCase kind, void *body, struct error *err)
+{
+    return call(client, PATIENCE_NONE, limit_s, kind, body, err);
+}
+
 Reply *client_wait(struct client *client, uint32_t limit_s, Request__BodyCase kind, void *body, struct error *err)
 {
     return call(client, PATIENCE_ENDLESS, limit_s, kind, body, err);

@@ -28,6 +28,8 @@ struct event_base *client_base(const struct client *client);
 Reply *client_call(struct client *client, Request__BodyCase kind, void *body, struct error *err);
 Reply *client_call_with(struct client *client, enum patience patience, Request__BodyCase kind, void *body,
                         struct error *err);
+/* With PATIENCE_NONE, for `limit_s` at most. */
+Reply *client_try(struct client *client, uint32_t limit_s, Request__BodyCase kind, void *body, struct error *err);
 /* With PATIENCE_ENDLESS; but after `limit_s`, unless that is 0, it hangs up and fails with ERR_TIME. */
 Reply *client_wait(struct client *client, uint32_t limit_s, Request__BodyCase kind, void *body, struct error *err);
 /* From now on, the data of each part goes there and is not kept. After a retry it begins again at offset 0. */

@@ -17,6 +17,7 @@ static const struct command {
     { "down", down_main, "stop it" },
     { "why", why_main, "explain a job, your waiting jobs, or a request" },
     { "demand", demand_main, "list the work that waits, by what it asks for" },
+    { "doctor", doctor_main, "check this host, and say what to do about each finding" },
     { "sbatch", sbatch_main, "submit a batch script" },
     { "srun", srun_main, "run a program on the cluster, and wait for it" },
     { "salloc", salloc_main, "get an allocation, and run a command or a shell that can use it" },

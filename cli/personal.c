@@ -6,6 +6,7 @@
  */
 #include "cli/client.h"
 #include "cli/commands.h"
+#include "cli/sbin.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/options.h"
@@ -14,7 +15,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -98,19 +98,10 @@ static int write_config(const struct personal *personal, uint32_t nodes, struct 
     return file_replace(personal->path, text, strlen(text), 0600, err);
 }
 
-/* Beside this program, so that a build tree and a moved installation both work. */
-static char *daemon_path(const char *name)
-{
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-    AUTO_FREE char *beside = self ? xasprintf("%s/../sbin/%s", dirname(self), name) : NULL;
-    char *found = beside ? realpath(beside, NULL) : NULL;
-    return found ? found : path_join(SBINDIR, name);
-}
-
 /* The daemon's first process ends once the second is ready, or has said why it is not. */
 static int start_daemon(const char *name, const char *config_path, const char *node, struct error *err)
 {
-    AUTO_FREE char *program = daemon_path(name);
+    AUTO_FREE char *program = sbin_path(name);
     char *const arguments[] = { program, "-f", (char *)config_path, node ? "-N" : NULL, (char *)node, NULL };
     pid_t child;
     int status;

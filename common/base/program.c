@@ -45,7 +45,7 @@ static pid_t spawn(const struct program *program, int printed, struct error *err
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDWR, 0);
     posix_spawn_file_actions_adddup2(&files, program->end ? STDIN_FILENO : MAX(printed, STDIN_FILENO), STDOUT_FILENO);
-    if (!program->output)
+    if (!program->output || program->merges_errors)
         posix_spawn_file_actions_adddup2(&files, MAX(printed, STDIN_FILENO), STDERR_FILENO);
     if (program->passed)
         posix_spawn_file_actions_adddup2(&files, program->passed, STDERR_FILENO + 1);

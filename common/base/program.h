@@ -24,6 +24,7 @@ struct program {
     uint32_t timeout_s;             /* a stretch in which the caller is stopped does not count */
     const _Atomic int64_t *last_ms; /* NULL, or a time on the steady clock that another thread may bring forward */
     struct text *output;            /* NULL, or gets its standard output; it then shares our standard error */
+    bool merges_errors;             /* with that: its standard error goes there too */
     bool may_linger;                /* nothing is read from it, and what it leaves in its group is not killed */
     struct program_end *end;        /* NULL, or with that: is filled in, and at `last_ms` the program is left running */
 };

@@ -1,6 +1,7 @@
 /* routes.c - one row for each request. A request with no row, or a row with no role, is refused. */
 #include "ctld/server/routes.h"
 
+#include "common/base/clock.h"
 #include "ctld/server/admin.h"
 #include "ctld/server/agents.h"
 #include "ctld/server/answers.h"
@@ -33,13 +34,20 @@ enum nature {
     REPORTS, /* always taken, and answered only after the commit */
 };
 
+static void answer_ping(struct call *call)
+{
+    call->reply.version = PACKAGE_VERSION;
+    SET(&call->reply, now_ms, clock_wall_ms());
+    call_succeed(call);
+}
+
 static const struct route {
     enum role role;
     enum nature nature;
     void (*handle)(struct call *call);
     enum secret secret; /* if PrivateData has it, the request is for administrators */
 } routes[] = {
-    [REQUEST__BODY_PING] = { ROLE_USER, READS, call_succeed },
+    [REQUEST__BODY_PING] = { ROLE_USER, READS, answer_ping },
     [REQUEST__BODY_LIST_JOBS] = { ROLE_USER, READS, listings_jobs },
     [REQUEST__BODY_LIST_HISTORY] = { ROLE_USER, READS, reader_list_history },
     [REQUEST__BODY_LIST_NODES] = { ROLE_USER, READS, listings_nodes, SECRET_NODES },
