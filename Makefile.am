@@ -1,7 +1,7 @@
 # One non-recursive build. The programs land in bin/ and sbin/, as they do when installed.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -DSYSCONFDIR='"$(sysconfdir)"' -DSBINDIR='"$(sbindir)"' \
-	$(WIRE_CFLAGS) $(SQLITE_CFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(LUA_CFLAGS) $(CHECK_CFLAGS)
+	$(WIRE_CFLAGS) $(HTTP_CFLAGS) $(SQLITE_CFLAGS) $(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(LUA_CFLAGS) $(CHECK_CFLAGS)
 # Callbacks ignore some of their parameters, and table rows leave out the fields that do not apply.
 AM_CFLAGS = -std=gnu11 -pthread -fstack-protector-strong -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter -Wno-missing-field-initializers
@@ -87,6 +87,8 @@ libcore_a_SOURCES = \
 	ctld/model/fate.c ctld/model/fate.h \
 	ctld/model/features.c ctld/model/features.h \
 	ctld/model/geometry.c ctld/model/geometry.h \
+	ctld/model/harvest.c ctld/model/harvest.h \
+	ctld/model/headcount.c ctld/model/headcount.h \
 	ctld/model/het.c ctld/model/het.h \
 	ctld/model/inquiry.c ctld/model/inquiry.h \
 	ctld/model/job.c ctld/model/job.h \
@@ -195,6 +197,7 @@ libserver_a_SOURCES = \
 	ctld/server/backups.c ctld/server/backups.h \
 	ctld/server/call.c ctld/server/call.h \
 	ctld/server/directory.c ctld/server/directory.h \
+	ctld/server/exporter.c ctld/server/exporter.h \
 	ctld/server/health.c ctld/server/health.h \
 	ctld/server/history.c ctld/server/history.h \
 	ctld/server/holdings.c ctld/server/holdings.h \
@@ -205,6 +208,7 @@ libserver_a_SOURCES = \
 	ctld/server/listener.c ctld/server/listener.h \
 	ctld/server/listings.c ctld/server/listings.h \
 	ctld/server/mail.c ctld/server/mail.h \
+	ctld/server/metrics.c ctld/server/metrics.h \
 	ctld/server/orders.c ctld/server/orders.h \
 	ctld/server/patron.c ctld/server/patron.h \
 	ctld/server/privacy.c ctld/server/privacy.h \
@@ -227,7 +231,7 @@ libserver_a_SOURCES = \
 	ctld/server/workers.c ctld/server/workers.h
 
 sbin_musterctld_SOURCES = ctld/main.c
-sbin_musterctld_LDADD = libserver.a libcore.a libcommon.a $(SQLITE_LIBS) $(LUA_LIBS) $(WIRE_LIBS) -lm
+sbin_musterctld_LDADD = libserver.a libcore.a libcommon.a $(SQLITE_LIBS) $(LUA_LIBS) $(HTTP_LIBS) $(WIRE_LIBS) -lm
 
 sbin_musterd_SOURCES = \
 	noded/agent.h \

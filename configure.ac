@@ -19,6 +19,7 @@ AC_CHECK_FUNC([closefrom], [], [AC_MSG_ERROR([the C library has no closefrom(); 
 PKG_CHECK_MODULES([WIRE], [libevent_core >= 2.1 libevent_openssl openssl >= 3.0 munge libprotobuf-c >= 1.3])
 # At each start libcrypto looks up thousands of its own symbols, in every library that is named before it.
 WIRE_LIBS="-lcrypto -lssl $WIRE_LIBS"
+PKG_CHECK_MODULES([HTTP], [libevent_extra >= 2.1])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.24])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])

@@ -10,6 +10,7 @@
 #include "ctld/hook/worker.h"
 #include "ctld/model/job.h"
 #include "ctld/reference.h"
+#include "ctld/server/exporter.h"
 #include "ctld/server/reload.h"
 
 #include <signal.h>
@@ -79,12 +80,16 @@ static int serve(struct daemon *daemon, struct config *config, struct error *err
     struct server *server = NULL;
     struct signals *signals =
         signals_watch(base, (const int[]){ SIGHUP, SIGUSR2, SIGINT, SIGTERM, 0 }, on_signal, &server);
-    if ((server = server_create(base, config, err))) {
+    struct exporter *exporter = NULL;
+    if ((server = server_create(base, config, err)) && !(exporter = exporter_create(server, err)))
+        server_destroy(TAKE(server));
+    if (server) {
         log_info("musterctld %s serves cluster %s, with %zu node%s and %u job%s", PACKAGE_VERSION, config->cluster_name,
                  config->node_count, plural(config->node_count), HASH_COUNT(server->cluster->jobs),
                  plural(HASH_COUNT(server->cluster->jobs)));
         daemon_ready(daemon);
         event_base_dispatch(base);
+        exporter_destroy(exporter);
         server_destroy(server);
         log_info("musterctld has stopped");
     }

@@ -127,7 +127,8 @@ struct config {
     uint32_t resume_rate, backoff_s, max_backoff_s, max_node_count;
     struct power_times power;
     uint32_t max_user_connections, max_user_rate;
-    const char *private_data;
+    const char *private_data, *metrics_address;
+    uint32_t metrics_port;
     unsigned secrets; /* enum secret */
     bool wants_cgroups, binds_tasks, enforces_memory;
     struct memory_rule memory, max_memory;

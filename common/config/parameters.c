@@ -6,6 +6,7 @@
 #include "common/base/units.h"
 #include "common/config/keys.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <string.h>
 
@@ -219,6 +220,16 @@ static int read_licenses(struct config *config, struct error *err)
     return gres_parse_licenses(config->licenses, &config->license_list, &config->arena, err);
 }
 
+/* A name would have to be looked up, and could stand for several. */
+static int check_metrics_address(struct config *config, struct error *err)
+{
+    struct in6_addr parsed;
+    if (inet_pton(AF_INET, config->metrics_address, &parsed) || inet_pton(AF_INET6, config->metrics_address, &parsed))
+        return 0;
+    return error_set(err, ERR_CONFIG,
+                     "'%.80s' is no address in numbers, such as 127.0.0.1 or ::", config->metrics_address);
+}
+
 static int check_limit(const struct word *word, struct error *err)
 {
     return rlimits_parse(word->name, &(unsigned){ 0 }, err);
@@ -237,6 +248,7 @@ static const struct structure {
     { "JobAcctGatherParams", read_gather_parameter },
     { "JobSubmitPlugins", read_submit_plugin },
     { "Licenses", .read_whole = read_licenses },
+    { "MetricsAddress", .read_whole = check_metrics_address },
     { "PrivateData", read_secret },
     { "ProctrackType", read_tracking, .is_for_all = true },
     { "PropagateResourceLimits", check_limit },

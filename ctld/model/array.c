@@ -68,7 +68,7 @@ void array_changed(struct cluster *cluster, struct array *array)
 void array_join(struct array *array, struct job *job, struct indexes *indexes)
 {
     job->member = xcalloc(1, sizeof *job->member);
-    *job->member = (struct member){ array, job, *indexes };
+    *job->member = (struct member){ array, job, *indexes, .counted = 1 }; /* as the job may be already */
     *indexes = (struct indexes){ 0 };
 }
 

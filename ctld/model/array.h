@@ -14,6 +14,7 @@ struct member {
     struct array *array;
     struct job *job;
     struct indexes indexes;
+    uint32_t counted; /* how many of those the headcount has */
     struct member **list, *prev, *next;
 };
 

@@ -12,6 +12,7 @@
 #include "common/base/log.h"
 #include "common/config/config.h"
 #include "common/wire/message.h"
+#include "ctld/model/headcount.h"
 #include "ctld/model/override.h"
 
 #define NEVER_MS INT64_MAX
@@ -142,7 +143,9 @@ struct cluster {
 
     bool is_paused; /* no order can go out, so no job is started and no time limit is enforced */
 
-    JobCounts tally; /* of what has happened, for sdiag. It is not stored */
+    JobCounts tally;                     /* of what has happened, for sdiag. It is not stored */
+    uint64_t headcount[JOB_STATE_LIMIT]; /* by shown state */
+    struct harvest *harvests;            /* see harvest.h */
     struct changes changes;
 };
 

@@ -42,6 +42,7 @@ static void set_pending(struct job *job, bool is_pending)
 static void leave_shape(struct cluster *cluster, struct job *job)
 {
     census_count(cluster, job, PHASE_UNCOUNTED);
+    headcount_remove(cluster, job);
     quota_count(cluster, job);
     set_pending(job, false);
     shape_set_queued(cluster, job, false);
@@ -239,6 +240,7 @@ void job_sync(struct cluster *cluster, struct job *job)
         census_count(cluster, job, PHASE_OVER);
     else
         census_count(cluster, job, job->state == JOB_STATE__PENDING ? PHASE_WAITING : PHASE_ACTIVE);
+    headcount_update(cluster, job);
     quota_count(cluster, job);
     sync_queue(cluster, job);
     if (job->shape->verdict != VERDICT_UNJUDGED)

@@ -36,6 +36,7 @@ struct job {
     bool needs_one_dependency; /* and not all of them */
     bool is_changed, is_visited;
     uint8_t phase, het_size;
+    uint8_t slot; /* see headcount.c; 0 while it is not counted */
 
     char *name;
     char *why;                   /* how it ended or why it never can start, where its state does not say enough */

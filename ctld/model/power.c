@@ -3,6 +3,7 @@
 
 #include "common/base/hostlist.h"
 #include "ctld/model/attempts.h"
+#include "ctld/model/harvest.h"
 #include "ctld/model/partition.h"
 #include "ctld/model/reconcile.h"
 
@@ -44,6 +45,11 @@ const char *power_rebuff_word(Rebuff rebuff)
 {
     static const char *const words[] = { "ok", "capacity", "quota", "error" };
     return words[MIN((size_t)rebuff, REBUFF__BROKEN)];
+}
+
+const char *power_result_word(Rebuff rebuff)
+{
+    return rebuff ? power_rebuff_word(rebuff) : "started";
 }
 
 struct power_times power_times(const struct cluster *cluster, const struct node *node)
@@ -223,10 +229,12 @@ bool power_is_calling(const struct cluster *cluster, const char *nodes)
     return find_summons(cluster, nodes);
 }
 
-static void conclude(struct cluster *cluster, struct summons *summons, const char *result, const char *words)
+static void conclude(struct cluster *cluster, struct summons *summons, Rebuff kind, const char *words)
 {
-    tell_jobs(cluster, summons->jobs, summons->job_count, summons->zone,
-              (Provision){ .nodes = summons->nodes, .result = (char *)result, .words = (char *)words });
+    harvest_of(cluster, summons->zone)->calls[kind]++;
+    tell_jobs(
+        cluster, summons->jobs, summons->job_count, summons->zone,
+        (Provision){ .nodes = summons->nodes, .result = (char *)power_result_word(kind), .words = (char *)words });
     summons_destroy(cluster, summons);
 }
 
@@ -253,20 +261,19 @@ void power_answer(struct cluster *cluster, const char *nodes, int status, const 
             if (share->job->member) /* an element that has started since */
                 ARRAY_PUSH(summons->jobs, summons->job_count, share->job->id);
     }
-    const char *result = kind ? power_rebuff_word(kind) : "started";
-    cluster_log(cluster, kind ? LEVEL_WARNING : LEVEL_INFO, "node %.200s: ResumeProgram answers %s%s%s", nodes, result,
-                words ? ": " : "", words ? words : "");
+    cluster_log(cluster, kind ? LEVEL_WARNING : LEVEL_INFO, "node %.200s: ResumeProgram answers %s%s%s", nodes,
+                power_result_word(kind), words ? ": " : "", words ? words : "");
     /* A success says nothing against a failure that has come since it was asked for. */
     if (member && (kind || member->supply.record.refused_ms < summons->asked_ms))
         tell_pool(cluster, member, kind, words, names.count);
-    conclude(cluster, summons, result, words);
+    conclude(cluster, summons, kind, words);
 }
 
 void power_cut_off(struct cluster *cluster, const char *nodes, const char *words)
 {
     struct summons *summons = find_summons(cluster, nodes);
     if (summons)
-        conclude(cluster, summons, power_rebuff_word(REBUFF__BROKEN), words);
+        conclude(cluster, summons, REBUFF__BROKEN, words);
 }
 
 void power_end_call(struct cluster *cluster, const char *nodes)
@@ -286,6 +293,7 @@ static void write_off(struct cluster *cluster, const struct levy *levy, char *wo
 {
     AUTO_FREE char *nodes = fold(levy->nodes, levy->count);
     cluster_log(cluster, LEVEL_WARNING, "node %.200s: %s", nodes, words);
+    harvest_of(cluster, node_zone(levy->nodes[0]))->written_off += levy->count;
     tell_pool(cluster, levy->nodes[0], REBUFF__BROKEN, words, 0);
     tell_jobs(
         cluster, levy->jobs, levy->job_count, levy->nodes[0]->config->zone,
@@ -379,4 +387,5 @@ void power_forget_all(struct cluster *cluster)
 {
     while (cluster->supplying.open)
         summons_destroy(cluster, cluster->supplying.open);
+    harvest_forget_all(cluster);
 }

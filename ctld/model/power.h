@@ -23,6 +23,8 @@ int power_compare_pools(const struct node *a, const struct node *b);
 NEVER_NULL char *power_describe_size(const struct node *node);
 /* "ok", "capacity", "quota" or "error". */
 const char *power_rebuff_word(Rebuff rebuff);
+/* The same for one call, where the first is "started". */
+const char *power_result_word(Rebuff rebuff);
 /* The highest of its partitions', or else the cluster's. */
 struct power_times power_times(const struct cluster *cluster, const struct node *node);
 bool power_is_coming(const struct node *node);

@@ -76,6 +76,8 @@ struct shape {
     struct heap queue;         /* those that could start now, by priority */
     struct shape *prev, *next; /* among the cluster's queued shapes */
 
+    uint64_t headcount[HITCH_COUNT]; /* of its pending jobs */
+
     /* sched/ writes these. */
     enum verdict verdict, *way_verdicts; /* the first is the best of the others, or that on all components together */
     uint32_t top_tier, bottom_tier;      /* of the ways that fit */

@@ -358,6 +358,25 @@ const char *reason_cause(const struct cluster *cluster, const struct waiter *wai
     return cause ? cause : explain_cause(cluster, waiter->job->shape);
 }
 
+const char *reason_shared_cause(const struct cluster *cluster, struct shape *shape, enum hitch hitch)
+{
+    static const enum kind own[] = {
+        [HITCH_HOLD] = KIND_USER_HOLD,        [HITCH_DEAD_DEPENDENCY] = KIND_DEAD_DEPENDENCY,
+        [HITCH_DEPENDENCY] = KIND_DEPENDENCY, [HITCH_BEGIN] = KIND_BEGIN,
+        [HITCH_THROTTLE] = KIND_THROTTLE,     [HITCH_NONE] = KIND_NONE,
+    };
+    const struct job *first = shape->component ? shape->pending : hitch == HITCH_NONE ? shape_first(shape) : NULL;
+    if (first) {
+        struct waiter waiter =
+            first->het_id ? reason_waiter(cluster, first) : (struct waiter){ first, shape->standing };
+        return reason_cause(cluster, &waiter);
+    }
+    unsigned bars = 1U << own[hitch] | (shape->verdict == VERDICT_NEVER) << KIND_NEVER |
+                    (shape->verdict == VERDICT_UNDECIDED) << KIND_UNDECIDED;
+    const char *cause = kinds[__builtin_ctz(bars)].cause;
+    return cause ? cause : explain_cause(cluster, shape);
+}
+
 static char *tell(const struct cluster *cluster, const struct waiter *waiter, enum kind kind)
 {
     struct text lines = { 0 };

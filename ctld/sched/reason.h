@@ -26,6 +26,8 @@ bool reason_is_in_line(const struct cluster *cluster, const struct job *job);
 bool reason_is_only_early(const struct cluster *cluster, const struct job *job);
 /* "busy", "hardware" and so on. It may be slow, and is the same for jobs of one shape that have one reason_kind(). */
 const char *reason_cause(const struct cluster *cluster, const struct waiter *waiter);
+/* For a shape's jobs with that hitch, of which there are some. All that are in line have the cause of the first. */
+const char *reason_shared_cause(const struct cluster *cluster, struct shape *shape, enum hitch hitch);
 unsigned reason_kind(const struct cluster *cluster, const struct waiter *waiter);
 NEVER_NULL char *reason_summary(const struct cluster *cluster, const struct waiter *waiter);
 /* Adds a sentence for each further thing that would keep it waiting. */

@@ -109,7 +109,9 @@ static void on_groups_known(void *self, const struct strings *missing)
     struct error err;
     server_touch(server);
     if ((failure && error_set(&err, ERR_STORAGE, "%s", failure)) ||
-        preview_make(server->cluster, config, &preview, &err) < 0) {
+        preview_make(server->cluster, config, &preview, &err) < 0 ||
+        (!reload->is_preview && server->follower.follow &&
+         server->follower.follow(server->follower.context, config, &err) < 0)) {
         refuse(reload, &err);
         return;
     }

@@ -148,7 +148,7 @@ ArrayPart *rows_array_part(const struct job *job, const struct indexes *shown, s
     return part;
 }
 
-static NodeState state_of(const struct node *node)
+NodeState rows_node_state(const struct node *node)
 {
     if (node->down)
         return NODE_STATE__IS_DOWN;
@@ -181,7 +181,7 @@ NodeRow *rows_node(const struct cluster *cluster, const struct node *node, struc
     const struct node_config *line = node->config;
     NodeRow *row = message_new(&node_row__descriptor, arena);
     row->name = node->name;
-    row->state = state_of(node);
+    row->state = rows_node_state(node);
     row->drained = node->is_drained || node_drains_itself(cluster, node);
     row->not_responding = node->report && !node->is_linked && !node->supply.record.power;
     if (node_is_cloud(cluster, node))

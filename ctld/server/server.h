@@ -5,6 +5,12 @@
 
 #include <event2/event.h>
 
+/* Is shown a new configuration just before that takes effect, and may refuse it. */
+struct follower {
+    int (*follow)(void *context, const struct config *config, struct error *err);
+    void *context;
+};
+
 struct server {
     struct event_base *base;
     struct config *config;
@@ -22,6 +28,7 @@ struct server {
     struct purge *purge;
     struct backups *backups;
     struct statistics *statistics;
+    struct follower follower;
     struct patron *patrons;  /* by uid */
     size_t descriptor_share; /* the most that one user may hold, or all who have not said who they are */
     struct watch *watches;   /* by job and step */

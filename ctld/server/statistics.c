@@ -8,29 +8,13 @@
 
 #include <sys/param.h>
 
-enum { BUCKETS = 40 };
-
-struct series {
-    uint32_t id;
-    uint64_t count, total_us, last_us, max_us;
-    uint64_t below[BUCKETS]; /* of those that are below 2^n microseconds, and not below half of that */
-    UT_hash_handle hh;
-};
-
-struct statistics {
-    int64_t since_ms;
-    struct series *requests, *users; /* by id */
-    struct series scheduling, commits;
-    uint64_t committed_records, throttled;
-};
-
 static void add(struct series *series, int64_t duration_us)
 {
     uint64_t us = (uint64_t)MAX(duration_us, 1);
     series->count++;
     series->total_us += series->last_us = us;
     series->max_us = MAX(series->max_us, us);
-    series->below[MIN(64 - __builtin_clzll(us), BUCKETS - 1)]++;
+    series->below[MIN(64 - __builtin_clzll(us), SERIES_BUCKETS - 1)]++;
 }
 
 static struct series *find_or_add(struct series **table, uint32_t id)
