@@ -13,7 +13,7 @@
 int child_leave_agent(int kept)
 {
     const int lowest = STDERR_FILENO + 1;
-    log_open(NULL, false, &(struct error){ 0 }); /* to syslog, which needs no reopening however long we run */
+    log_let_go();
     if (kept != lowest && dup3(kept, lowest, O_CLOEXEC) < 0)
         abort();
     closefrom(lowest + 1);

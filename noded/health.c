@@ -32,7 +32,7 @@ static void on_over(evutil_socket_t fd, short what, void *self)
     void (*then)(struct agent *) = agent->health->then;
     char trouble[ERROR_MAX_BYTES] = "";
     if (read(fd, trouble, sizeof trouble - 1) > 0)
-        log_warning("%s", trouble);
+        log_warning("node %s: %s", agent->name, trouble);
     health_release(agent);
     if (then)
         then(agent);
@@ -60,7 +60,7 @@ void health_check(struct agent *agent, const SiteScript *script, void (*then)(st
     int cause = errno;
     close_variable(&ends[1]);
     if (child < 0) {
-        log_warning("%s cannot be run: %s", script->key, strerror(cause));
+        log_warning("node %s: %s cannot be run: %s", agent->name, script->key, strerror(cause));
         if (then)
             then(agent);
         return;

@@ -55,7 +55,7 @@ static void on_look_due(evutil_socket_t fd, short what, void *self)
         timer_start(shortage->look, LOOK_AGAIN_MS);
         return;
     }
-    log_info("the shortage is over, and jobs can start again");
+    log_info("node %s: the shortage is over, and jobs can start again", shortage->agent->name);
     shortage->goes_on = false;
     shortage->script_bytes = 0;
     shortage->ended_ms = clock_steady_ms();

@@ -32,15 +32,21 @@ static struct {
     atomic_uint dropped; /* lines that standard error has not taken since the last that it has */
 } sink = { LEVEL_INFO, -1, true };
 
+static int open_file(const char *path)
+{
+    return path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0600) : -1;
+}
+
 int log_open(const char *path, bool foreground, struct error *err)
 {
-    int file = path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
+    int file = open_file(path);
     if (path && file < 0)
         return error_errno(err, ERR_SYSTEM, "cannot open the log file %s", path);
     close_variable(&sink.file);
     sink.file = file;
     sink.to_stderr = foreground;
     xstrset(&sink.path, path);
+    openlog(NULL, LOG_PID, LOG_DAEMON);
     return 0;
 }
 
@@ -48,7 +54,20 @@ void log_reopen(void)
 {
     struct error err;
     if (log_open(sink.path, sink.to_stderr, &err) < 0)
-        log_error("%s", err.text);
+        log_error("%s; the log goes on where it was", err.text);
+}
+
+void log_let_go(void)
+{
+    close_variable(&sink.file);
+    sink.to_stderr = false;
+    closelog(); /* or syslog() would go on writing to that number, whatever had it by then */
+}
+
+void log_hold(void)
+{
+    if (sink.file < 0)
+        sink.file = open_file(sink.path);
 }
 
 void log_set_level(enum log_level level)
@@ -93,10 +112,11 @@ void log_at(enum log_level level, const char *format, ...)
     text_add(&line, levels[level].label);
     text_add_printable(&line, message);
     text_add(&line, "\n");
-    if (sink.file >= 0)
-        write_all(sink.file, line.data, line.length);
+    AUTO_CLOSE int borrowed = sink.file < 0 ? open_file(sink.path) : -1;
+    int file = sink.file < 0 ? borrowed : sink.file;
+    bool is_filed = file >= 0 && write_all(file, line.data, line.length) == 0;
     if (sink.to_stderr)
         write_to_stderr(&line, stamp_length);
-    else if (sink.file < 0)
+    else if (!is_filed)
         syslog(LOG_DAEMON | levels[level].priority, "%s", line.data + stamp_length);
 }

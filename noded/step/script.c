@@ -8,13 +8,17 @@
 #include "common/base/users.h"
 #include "noded/spool.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 int script_run(const SiteScript *script, const char *node, const char *config_path, struct strings *environment,
                struct error *err)
 {
+    /* A rotation of the log may signal all that is called musterd. The script itself gets the defaults. */
     signals_reset();
+    signal(SIGUSR2, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
     strings_add(environment, "PATH=" SYSTEM_PATH);
     strings_add_take(environment, xasprintf("SLURMD_NODENAME=%s", node));
     strings_add_take(environment, xasprintf("SLURM_CONF=%s", config_path));

@@ -194,7 +194,9 @@ static _Noreturn void become_epilog(const struct task_plan *plan, pid_t supervis
 {
     struct error err;
     setpgid(0, 0);
+    log_let_go();
     closefrom(STDERR_FILENO + 1);
+    log_hold();
     become_user(plan, supervisor);
     const char *folder = chdir(plan->setup->folder) == 0 || chdir("/tmp") < 0 ? plan->setup->folder : "/tmp";
     environment_set(plan, user_name(plan->launch->uid), folder);
