@@ -4,6 +4,7 @@
 #include "common/base/files.h"
 #include "common/base/log.h"
 #include "common/base/units.h"
+#include "common/config/locate.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -121,6 +122,7 @@ void cgroups_open(struct cgroups *cgroups, const char *given)
     struct error err;
     AUTO_FREE char *root = find_root(given, &err);
     if (!root || step_aside(root, given != NULL, &err) < 0) {
+        cgroups->why_none = xasprintf(AGENT_NO_CGROUP "%s", err.text);
         log_warning("cgroups are not used, so processes are tracked by descent and their memory is sampled: %s; "
                     "under systemd, use musterd.service with muster-jobs.service, which has Delegate=yes",
                     err.text);
@@ -130,6 +132,16 @@ void cgroups_open(struct cgroups *cgroups, const char *given)
     cgroups->has_cpuset = enable(root, "cpuset", "jobs are not confined to their CPUs");
     cgroups->root = TAKE(root);
     log_info("jobs are contained beneath %s", cgroups->root);
+}
+
+void cgroups_leave_note(const struct cgroups *cgroups, const char *spool)
+{
+    AUTO_FREE char *path = path_join(spool, AGENT_CGROUP_NOTE);
+    const char *words = cgroups->root ? cgroups->root : cgroups->why_none;
+    struct error err;
+    unlink(path);
+    if (words && file_replace(path, words, strlen(words), 0644, &err) < 0)
+        log_warning("%s", err.text);
 }
 
 /* ---- Those of runs */
@@ -185,6 +197,7 @@ void cgroups_close(struct cgroups *cgroups)
     cgroups_remove(cgroups, NULL);
     strings_clear(&cgroups->busy);
     free(cgroups->root);
+    free(cgroups->why_none);
 }
 
 int cgroup_join(const char *path, struct error *err)

@@ -9,7 +9,8 @@
 #include "noded/cpus.h"
 
 struct cgroups {
-    char *root; /* NULL if none are used */
+    char *root;     /* NULL if none are used */
+    char *why_none; /* or NULL, if that was not tried */
     bool has_memory, has_cpuset;
     struct strings busy; /* those that are still to be removed */
 };
@@ -19,6 +20,8 @@ struct cgroups {
  * else runs there. Logs what jobs will have to do without.
  */
 void cgroups_open(struct cgroups *cgroups, const char *given);
+/* Tells `muster doctor` what has come of that, or that it was not tried. */
+void cgroups_leave_note(const struct cgroups *cgroups, const char *spool);
 /* The folder of a run's cgroup, or NULL if none are used. */
 char *cgroups_path(const struct cgroups *cgroups, const RunName *name);
 int cgroups_create(const struct cgroups *cgroups, const char *path, const Bounds *bounds, const struct cpus *cpus,

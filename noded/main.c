@@ -153,6 +153,7 @@ static int serve(struct agent *agent, struct daemon *daemon, uint32_t port, cons
         log_info("musterd %s starts with %s", PACKAGE_VERSION, line);
         if (agent->config->wants_cgroups)
             cgroups_open(&agent->cgroups, cgroup);
+        cgroups_leave_note(&agent->cgroups, agent->spool);
         agent->shortage = shortage_create(agent);
     }
     if (agent->door && runs_recover(agent, &agent->fatal) == 0) {

@@ -2,6 +2,7 @@
  * spool.h - the agent's memory, which outlives it.
  *
  *   id                                   random, made with the spool
+ *   cgroup                               for `muster doctor`; see locate.h
  *   port                                 see door.c
  *   runs/EPOCH-JOB.ATTEMPT.STEP/status   how the run ended; till then, whether a supervisor has claimed it
  *                              /control  the supervisor's socket

@@ -63,19 +63,20 @@ static void compare_gres(struct comparison *comparison, const struct node_config
     }
 }
 
-static void note(const struct config *config, const struct node_config *line, const char *source,
+static void note(const struct config *config, const struct node_config *line, bool is_heard,
                  const struct comparison *comparison, struct chart *chart)
 {
     static const char *const outcomes[] = {
-        [SIZE_AS_REPORTED] = "is scheduled at the smaller size",
-        [SIZE_AT_LEAST_CONFIGURED] = "is drained for that",
-        [SIZE_AS_CONFIGURED] = "is given jobs as if it had it all",
+        [SIZE_AS_REPORTED] = "scheduled at the smaller size",
+        [SIZE_AT_LEAST_CONFIGURED] = "drained for that",
+        [SIZE_AS_CONFIGURED] = "given jobs as if it had it all",
     };
+    const char *source = is_heard ? "its agent reports" : "`musterd -C` finds";
     bool is_wasted = comparison->more.length && config->size_rule != SIZE_AS_REPORTED;
     if (comparison->less.length) {
         chart_note(chart, config->size_rule == SIZE_AT_LEAST_CONFIGURED ? GRADE_ERROR : GRADE_WARNING,
-                   "%s has less than its line, and %s: %s %s", line->name, outcomes[config->size_rule], source,
-                   comparison->less.data);
+                   "%s has less than its line, and %s %s: %s %s", line->name, is_heard ? "is" : "would be",
+                   outcomes[config->size_rule], source, comparison->less.data);
         chart_advise(chart, "repair the machine, or put that into %s and run `scontrol reconfigure`", line->origin);
     }
     if (is_wasted) {
@@ -128,7 +129,7 @@ static void check_ward(struct patient *patient, const struct ward *ward, struct 
     if (found.has_tmp_mib)
         compare_amount(&comparison, "TmpDisk=", found.tmp_mib, line->tmp_disk_mib, percent, 0);
     compare_gres(&comparison, line, &found);
-    note(patient->config, line, ward_is_heard(ward) ? "its agent reports" : "`musterd -C` finds", &comparison, chart);
+    note(patient->config, line, ward_is_heard(ward), &comparison, chart);
     if (!ward_is_heard(ward) && ((line->gres && !found.gres) || line->tmp_disk_mib))
         chart_note(chart, GRADE_UNCHECKED, "%s: Gres and TmpDisk, which only a running agent reports", line->name);
 }

@@ -15,3 +15,7 @@ char *locate_personal_folder(void);
 #define PERSONAL_CONFIG "muster.conf"
 #define PERSONAL_STATE "state"
 #define PERSONAL_SPOOL "spool" /* with a folder for each of the nodes n1, n2 and so on */
+
+/* In the spool of an agent that was asked for cgroups: the folder that it has taken over, or else why it has none. */
+#define AGENT_CGROUP_NOTE "cgroup"
+#define AGENT_NO_CGROUP "none: " /* begins the latter */
