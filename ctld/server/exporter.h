@@ -1,5 +1,4 @@
-/* exporter.h - serves the metrics over HTTP. Nothing in the server refers to it, so only musterctld links libevent's.
- */
+/* exporter.h - serves the metrics over HTTP. Only main.c refers to it, so the tests need not link libevent_extra. */
 #pragma once
 
 #include "ctld/server/server.h"

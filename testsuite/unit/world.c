@@ -3,11 +3,13 @@
 
 #include "common/base/files.h"
 #include "common/base/units.h"
+#include "ctld/model/array.h"
 #include "ctld/model/depend.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
 #include "ctld/model/power.h"
 #include "ctld/model/reconcile.h"
+#include "ctld/model/shape.h"
 #include "ctld/sched/admit.h"
 #include "ctld/sched/amend.h"
 #include "ctld/sched/control.h"
@@ -89,9 +91,35 @@ static void note_order(const struct effect *effect)
                     effect->node ? " on " : "", effect->node ? effect->node->name : "");
 }
 
+enum { MAX_WALKED_JOBS = 200 };
+
+/* What the metrics count as it happens, against a walk; and the cause that they give a job that is out of line. */
+static void check_headcount(void)
+{
+    const struct cluster *cluster = world.cluster;
+    uint64_t by_state[JOB_STATE_LIMIT] = { 0 }, pending = 0;
+    for (const struct job *each = cluster->jobs; each; each = each->hh.next) {
+        by_state[job_shown_state(each)] += each->member ? array_element_count(each) : 1;
+        if (each->state != JOB_STATE__PENDING || each->het_id || reason_is_in_line(cluster, each))
+            continue;
+        struct waiter waiter = reason_waiter(cluster, each);
+        const char *counted = reason_shared_cause(cluster, each->shape, each->slot - JOB_STATE_LIMIT);
+        if (strcmp(counted, reason_cause(cluster, &waiter)) != 0)
+            ck_abort_msg("job %u is counted as %s, and waits for %s", each->id, counted,
+                         reason_cause(cluster, &waiter));
+    }
+    for (const struct shape *shape = cluster->shapes; shape; shape = shape->hh.next)
+        for (enum hitch hitch = 0; hitch < HITCH_COUNT; hitch++)
+            pending += shape->headcount[hitch];
+    if (pending != by_state[JOB_STATE__PENDING] || memcmp(by_state, cluster->headcount, sizeof by_state) != 0)
+        ck_abort_msg("the headcount has drifted");
+}
+
 void settle(void)
 {
     sched_settle(world.cluster, world.now);
+    if (HASH_COUNT(world.cluster->jobs) <= MAX_WALKED_JOBS)
+        check_headcount();
     bool has_called = false;
     for (size_t i = 0; i < world.cluster->changes.effect_count; i++) {
         const struct effect *effect = &world.cluster->changes.effects[i];
