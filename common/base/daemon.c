@@ -8,11 +8,13 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 void standard_streams_ensure(void)
@@ -37,6 +39,19 @@ struct rlimit descriptor_limit_raise(void)
     return before;
 }
 
+/* Returns the starter's exit status. A daemon that fails says why itself, unless a signal has ended it. */
+static int await_readiness(pid_t child, int from_child)
+{
+    char ready;
+    int status;
+    if (TEMP_FAILURE_RETRY(read(from_child, &ready, 1)) == 1)
+        return EXIT_SUCCESS;
+    if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && WIFSIGNALED(status))
+        fprintf(stderr, "%s: error: it was ended by signal %d (%s) before it was ready\n",
+                program_invocation_short_name, WTERMSIG(status), strsignal(WTERMSIG(status)));
+    return EXIT_FAILURE;
+}
+
 int daemon_begin(struct daemon *daemon, bool foreground, struct error *err)
 {
     *daemon = (struct daemon){ .starter = -1, .manager = getenv("NOTIFY_SOCKET") };
@@ -57,10 +72,8 @@ int daemon_begin(struct daemon *daemon, bool foreground, struct error *err)
     if (child < 0)
         return error_errno(err, ERR_SYSTEM, "cannot start in the background");
     close(ends[child ? 1 : 0]);
-    if (child) {
-        char ready;
-        _exit(TEMP_FAILURE_RETRY(read(ends[0], &ready, 1)) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
-    }
+    if (child)
+        _exit(await_readiness(child, ends[0]));
     setsid();
     daemon->starter = ends[1];
     return 0;

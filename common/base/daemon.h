@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 
 struct daemon {
-    int starter; /* a pipe to the process that waits in the terminal, or -1 */
+    int starter;         /* a pipe to the process that waits in the terminal, or -1 */
     const char *manager; /* the socket on which a service manager waits, or NULL */
     char *pid_file;
     struct rlimit inherited_files; /* the limit on descriptors before it was raised */
