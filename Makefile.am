@@ -403,6 +403,7 @@ dist_doc_DATA = README.md NEWS docs/architecture.md docs/commands.md docs/config
 	docs/reliability.md docs/security.md docs/slurm-compatibility.md \
 	docs/accounts.md docs/listings.md docs/options.md docs/reservations.md \
 	docs/history.md docs/steps.md docs/cloud.md docs/containment.md docs/mpi.md docs/scripts.md \
+	docs/operating.md \
 	etc/job_submit.lua etc/muster.conf.example
 dist_pkgdata_SCRIPTS = etc/local-cloud
 EXTRA_DIST = $(HOOK_LUA) bootstrap common/wire/muster.proto etc/demo testsuite/run testsuite/bench testsuite/e2e \
