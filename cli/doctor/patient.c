@@ -12,6 +12,7 @@
 #include <ifaddrs.h>
 #include <munge.h>
 #include <netdb.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

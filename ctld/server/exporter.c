@@ -16,6 +16,8 @@
 #include <event2/http.h>
 #include <event2/listener.h>
 #include <netdb.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     SHIFT_CONNECTIONS = 32,
