@@ -147,7 +147,7 @@ void annals_discard(struct cluster *cluster)
 void annals_describe_request(const struct job *job, JobRecord *record, struct arena *arena)
 {
     const struct demand *way = shape_usual_way(job->shape);
-    uint64_t gpus = MAX(demand_gpus(way, way->tasks, way->min_nodes), way->needs.total_gpus);
+    uint64_t gpus = demand_gpus(way, way->tasks, way->min_nodes);
     Allotment *asked = record->asked = message_new(&allotment__descriptor, arena);
     asked->nodes = way->min_nodes;
     asked->cpus = demand_cpus(way, way->tasks, gpus, way->min_nodes);

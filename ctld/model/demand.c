@@ -212,7 +212,8 @@ uint32_t demand_most_nodes(const struct demand *demand)
 uint64_t demand_gpus(const struct demand *demand, uint64_t tasks, uint64_t nodes)
 {
     uint64_t of_node = needs_gpus(&demand->needs, 0), of_task = needs_gpus(&demand->needs, 1) - of_node;
-    return saturating_add(saturating_multiply(of_node, nodes), saturating_multiply(of_task, tasks));
+    uint64_t gpus = saturating_add(saturating_multiply(of_node, nodes), saturating_multiply(of_task, tasks));
+    return MAX(gpus, demand->needs.total_gpus);
 }
 
 uint32_t demand_task_cpus(const struct demand *demand)

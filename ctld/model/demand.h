@@ -111,7 +111,7 @@ bool demand_requires(const struct demand *demand, const struct node *node);
 bool demand_excludes(const struct demand *demand, const struct node *node);
 /* Its own bound, or that of its partition or its limits if that is lower. */
 uint32_t demand_most_nodes(const struct demand *demand);
-/* The least that it has with that many tasks, on that many nodes. */
+/* The least that it has in all, with that many tasks on that many nodes. needs_gpus() says it of one node. */
 uint64_t demand_gpus(const struct demand *demand, uint64_t tasks, uint64_t nodes);
 /* What one more task takes: nothing under --overcommit. */
 uint32_t demand_task_cpus(const struct demand *demand);

@@ -45,7 +45,7 @@ static struct measures least_with(const struct demand *way, uint64_t tasks, uint
 struct measures quota_least(const struct demand *way, uint64_t nodes)
 {
     uint64_t tasks = MAX(way->tasks, saturating_multiply(nodes, way->min_node_tasks));
-    return least_with(way, tasks, MAX(demand_gpus(way, tasks, nodes), way->needs.total_gpus), nodes);
+    return least_with(way, tasks, demand_gpus(way, tasks, nodes), nodes);
 }
 
 struct measures quota_of_shares(const struct share *shares, size_t count)
@@ -64,7 +64,7 @@ uint32_t quota_most_nodes(const struct demand *way)
     uint64_t most = UINT32_MAX;
     if (!way->quota_count)
         return UINT32_MAX;
-    struct measures each = least_with(way, way->min_node_tasks, demand_gpus(way, way->min_node_tasks, 1), 1);
+    struct measures each = least_with(way, way->min_node_tasks, needs_gpus(&way->needs, way->min_node_tasks), 1);
     for (Measure measure = MEASURE__CPUS; measure < (Measure)MEASURE_COUNT; measure++)
         if (way->caps[measure] && each.of[measure])
             most = MIN(most, way->caps[measure]->amount / each.of[measure]);

@@ -13,11 +13,8 @@ enum { MAX_NAMES_BYTES = 4096 };
 static char *gres_of(const struct demand *way)
 {
     struct text text = { 0 };
-    for (const struct need *need = way->needs.items; need < way->needs.items + way->needs.count; need++) {
-        bool is_all_on_one = need == way->needs.spread && way->max_nodes == 1;
-        uint64_t count = is_all_on_one ? way->needs.total_gpus : need_amount(need, way->min_node_tasks);
-        gres_format(&text, &(struct gres){ need->name, need->type, .count = count });
-    }
+    for (const struct need *need = way->needs.items; need < way->needs.items + way->needs.count; need++)
+        gres_format(&text, &(struct gres){ need->name, need->type, need_amount(need, way->min_node_tasks) });
     return text.data;
 }
 
@@ -54,7 +51,7 @@ Footprint *footprint_of(const struct cluster *cluster, struct shape *shape, stru
     Footprint *needs = message_new(&footprint__descriptor, arena);
     uint64_t all_gpus = demand_gpus(way, way->tasks, way->min_nodes);
     uint64_t all_cpus = demand_cpus(way, way->tasks, all_gpus, way->min_nodes);
-    uint64_t gpus = way->max_nodes == 1 ? all_gpus : needs_gpus(&way->needs, way->min_node_tasks);
+    uint64_t gpus = needs_gpus(&way->needs, way->min_node_tasks);
     needs->nodes = way->min_nodes;
     needs->cpus = demand_cpus(way, way->min_node_tasks, gpus, 1);
     SET_UNLESS_0(needs, memory_mib, demand_memory_mib(way, way->min_node_tasks, gpus, 1));

@@ -189,6 +189,7 @@ static const struct {
     { WEIGHED "PriorityWeightQOS=1000", "-q wide --nice=7", 993 },
     { WEIGHED "PriorityWeightPartition=1000", "", 250 },
     { WEIGHED "PriorityWeightJobSize=1000", "-N2 -c2", 375 },
+    { WEIGHED "PriorityWeightJobSize=1000", "-G4 --cpus-per-gpu=2", 375 },
     { WEIGHED "PriorityWeightJobSize=1000 PriorityFavorSmall=YES", "-N2 -c2", 625 },
     { WEIGHED "PriorityWeightFairshare=900", "", 600 },
 };

@@ -326,6 +326,19 @@ START_TEST(demand_is_grouped_by_request_and_cause)
 }
 END_TEST
 
+START_TEST(demand_counts_all_the_gpus_that_may_be_spread)
+{
+    start_lab();
+    sbatch("-p cloud -G16 --cpus-per-gpu=2");
+    sbatch("-p cloud -N1 -G16");
+    ck_assert_str_eq(backlog(NULL),
+                     "1 never hardware 0s: --gpus=16 --cpus-per-gpu=2 needs 1 or more nodes with 2 CPUs, "
+                     "200M of memory, Gres=gpu:1 each; 32 CPUs in all; 16 GPUs in all\n"
+                     "1 never hardware 0s: --gpus=16 --nodes=1 needs 1 node with 1 CPU, "
+                     "100M of memory, Gres=gpu:16\n");
+}
+END_TEST
+
 START_TEST(a_line_is_broken_only_at_spaces)
 {
     AUTO_TEXT struct text text = { 0 };
@@ -351,5 +364,6 @@ void why_cases(TCase *cases)
     tcase_add_test(cases, a_suggested_limit_leaves_time_to_meet_the_deadline);
     tcase_add_test(cases, a_list_of_names_too_long_to_try_is_still_blamed_and_cleared);
     tcase_add_test(cases, demand_is_grouped_by_request_and_cause);
+    tcase_add_test(cases, demand_counts_all_the_gpus_that_may_be_spread);
     tcase_add_test(cases, a_line_is_broken_only_at_spaces);
 }
