@@ -226,6 +226,9 @@ static enum error_code code_of_refusal(const struct layout *layout)
 
 static int refuse(const struct layout *layout, uint64_t tasks, struct error *err)
 {
+    static const char *const units[] = {
+        [MEMORY_PER_NODE] = "node", [MEMORY_PER_CPU] = "CPU", [MEMORY_PER_GPU] = "GPU"
+    };
     const struct demand *step = &layout->step;
     struct size has = allocation_total(layout->job->allocation).size;
     AUTO_TEXT struct text asked = { 0 };
@@ -233,7 +236,7 @@ static int refuse(const struct layout *layout, uint64_t tasks, struct error *err
                 plural(step->cpus_per_task));
     if (!layout->inherits_memory && step->terms.memory_mib)
         text_printf(&asked, " with %s per %s", format_memory_roughly(step->terms.memory_mib).text,
-                    step->terms.memory_kind == MEMORY_PER_CPU ? "CPU" : "node");
+                    units[step->terms.memory_kind]);
     for (size_t i = 0; i < step->needs.count; i++)
         text_printf(&asked, " and %s", step->needs.items[i].options);
     if (step->request->constraint)

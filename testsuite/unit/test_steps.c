@@ -224,6 +224,14 @@ START_TEST(after_a_restart_only_an_allocation_whose_salloc_stays_away_is_lost)
 }
 END_TEST
 
+START_TEST(a_refusal_says_what_the_memory_was_asked_for)
+{
+    start_job("--gres=gpu:2 --mem=1000");
+    ck_assert_str_eq(outcome_of(srun("--gres=gpu:2 --mem-per-gpu=600")), "never");
+    assert_contains(world.err.text, "with 600M per GPU and --gres=gpu:2 will not fit");
+}
+END_TEST
+
 void step_cases(TCase *cases)
 {
     tcase_add_loop_test(cases, a_step_gets_only_what_the_others_leave_before_and_after_a_restart, 0,
@@ -234,4 +242,5 @@ void step_cases(TCase *cases)
     tcase_add_test(cases, a_cancelled_step_is_stopped_also_on_a_node_that_was_away);
     add_table_test(cases, ranks_go_round_the_nodes_until_each_has_its_tasks, layouts);
     tcase_add_test(cases, after_a_restart_only_an_allocation_whose_salloc_stays_away_is_lost);
+    tcase_add_test(cases, a_refusal_says_what_the_memory_was_asked_for);
 }
