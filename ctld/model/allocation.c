@@ -1,6 +1,7 @@
 /* allocation.c - takes shares of nodes, and gives them back. */
 #include "ctld/model/allocation.h"
 
+#include "common/base/hostlist.h"
 #include "common/base/units.h"
 #include "ctld/model/job.h"
 #include "ctld/model/node.h"
@@ -13,6 +14,14 @@ void shares_destroy(struct share *shares, size_t count)
     for (size_t i = 0; shares && i < count; i++)
         stock_destroy(shares[i].stock);
     free(shares);
+}
+
+char *shares_node_list(const struct share *shares, size_t count)
+{
+    AUTO_FREE char **names = xcalloc(count, sizeof *names);
+    for (size_t i = 0; i < count; i++)
+        names[i] = shares[i].node->name;
+    return hostlist_fold(names, count);
 }
 
 struct terms allocation_terms(const struct demand *way, const struct share *shares)

@@ -38,6 +38,8 @@ struct allocation {
 
 /* For shares that no job has taken. Accepts NULL. */
 void shares_destroy(struct share *shares, size_t count);
+/* The host list of shares that all have their nodes. */
+NEVER_NULL char *shares_node_list(const struct share *shares, size_t count);
 /* Those of a job that gets the shares in that way. */
 struct terms allocation_terms(const struct demand *way, const struct share *shares);
 /* Takes `shares`, in which node, tasks, size and stock are filled in, and counts them as used on their nodes. */

@@ -27,7 +27,7 @@ static JobState state_of(const struct step *step)
     if (step->is_out_of_memory)
         return JOB_STATE__OUT_OF_MEMORY;
     if (step->outcome == RUN_OUTCOME__STOPPED && step->minutes && !step->is_cancelled &&
-        step->end_ms - step->start_ms + CLOCKS_DIFFER_MS >= step->minutes * INT64_C(60000))
+        step->end_ms - step->start_ms + CLOCKS_DIFFER_MS >= step->minutes * MINUTE_MS)
         return JOB_STATE__TIMEOUT;
     if ((size_t)step->outcome < COUNT_OF(states) && states[step->outcome])
         return states[step->outcome];

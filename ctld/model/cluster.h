@@ -17,6 +17,7 @@
 #include "ctld/model/override.h"
 
 #define NEVER_MS INT64_MAX
+#define MINUTE_MS INT64_C(60000)
 
 struct moment {
     int64_t wall_ms;

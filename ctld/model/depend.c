@@ -28,7 +28,7 @@ static bool weigh(struct dependency *dependency, const struct fate *fate)
         if (dependency->due_ms || !(fate->events & HAS_STARTED))
             return false;
         dependency->is_met = !dependency->delay_minutes;
-        dependency->due_ms = fate->start_ms + dependency->delay_minutes * INT64_C(60000);
+        dependency->due_ms = fate->start_ms + dependency->delay_minutes * MINUTE_MS;
         return true;
     case CONDITION__AFTER_OK:
     case CONDITION__AFTER_CORRESPONDING:

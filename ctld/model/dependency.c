@@ -41,10 +41,15 @@ static int parse_subject(char *word, struct dependency *dependency, struct error
     return delay ? parse_u32(delay, 0, INT32_MAX, &dependency->delay_minutes, err) : 0;
 }
 
+static int refuse_too_many(struct error *err)
+{
+    return error_set(err, ERR_DEPENDENCY, "a job can depend on at most %d others", DEPEND_MAX_JOBS);
+}
+
 static int add(struct dependencies *list, struct dependency dependency, struct error *err)
 {
     if (list->count == DEPEND_MAX_JOBS)
-        return error_set(err, ERR_DEPENDENCY, "a job can depend on at most %d others", DEPEND_MAX_JOBS);
+        return refuse_too_many(err);
     ARRAY_PUSH(list->items, list->count, dependency);
     return 0;
 }
@@ -94,7 +99,7 @@ static int spell_out(const char *text, struct text *plain, struct error *err)
         if (indexes_parse(inside, INDEXES_LIMIT, &set, err) < 0)
             return -1;
         if ((count += set.count) > DEPEND_MAX_JOBS)
-            return error_set(err, ERR_DEPENDENCY, "a job can depend on at most %d others", DEPEND_MAX_JOBS);
+            return refuse_too_many(err);
         text_printf(plain, "%.*s", (int)(id - text), text);
         for (const struct index_range *range = set.ranges; range < set.ranges + set.range_count; range++)
             for (uint32_t index = range->first; index <= range->last; index += range->step)
@@ -112,7 +117,7 @@ int dependencies_parse(const char *text, struct dependencies *list, struct error
     if (!text || strcmp(text, "0") == 0)
         return 0;
     if (strlen(text) > (size_t)DEPEND_MAX_JOBS * 48)
-        return error_set(err, ERR_DEPENDENCY, "a job can depend on at most %d others", DEPEND_MAX_JOBS);
+        return refuse_too_many(err);
     AUTO_TEXT struct text plain = { 0 };
     if (spell_out(text, &plain, err) < 0)
         return error_set(err, ERR_DEPENDENCY, "--dependency: %s", err->text);

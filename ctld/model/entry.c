@@ -76,11 +76,10 @@ static const char *reason_of(const JobRecord *record)
 /* The sentence is all that any format keeps of it. */
 static void find_canceller(JobEntry *entry, const JobRecord *record)
 {
-    static const char opening[] = "it was cancelled by uid ";
     struct error err;
-    if (record->state == JOB_STATE__CANCELLED && record->why && starts_with(record->why, opening))
+    if (record->state == JOB_STATE__CANCELLED && record->why && starts_with(record->why, JOB_CANCELLED_BY))
         entry->has_cancelled_by =
-            parse_u32(record->why + strlen(opening), 0, UINT32_MAX, &entry->cancelled_by, &err) == 0;
+            parse_u32(record->why + strlen(JOB_CANCELLED_BY), 0, UINT32_MAX, &entry->cancelled_by, &err) == 0;
 }
 
 /* The account and the QOS that stand in are those that Slurm's database starts with. */

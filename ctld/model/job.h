@@ -11,6 +11,8 @@ enum {
     JOB_ORPHAN_GRACE_S = 60, /* for an srun or salloc to find the controller again */
     JOB_MAX_NAME_BYTES = 1024,
 };
+/* Before the uid in a job's `why`. The history reads it back from stored records, so it must not change. */
+#define JOB_CANCELLED_BY "it was cancelled by uid "
 #define JOB_MAX_ID UINT32_C(0xfffffff0)
 
 #define JOB_TOP_PRIORITY UINT32_C(0xffff0000) /* as in Slurm; it leaves room for a negative --nice */

@@ -1,7 +1,6 @@
 /* lifecycle.c - callers report what happened, and the table here says what follows. */
 #include "ctld/model/lifecycle.h"
 
-#include "common/base/hostlist.h"
 #include "common/base/units.h"
 #include "ctld/model/annals.h"
 #include "ctld/model/array.h"
@@ -136,10 +135,7 @@ static void open_if_prepared(struct cluster *cluster, const struct job *job)
 void job_start(struct cluster *cluster, struct job *job, const struct demand *way, struct share *shares, size_t count)
 {
     assert(job->state == JOB_STATE__PENDING);
-    AUTO_FREE char **names = xcalloc(count, sizeof *names);
-    for (size_t i = 0; i < count; i++)
-        names[i] = shares[i].node->name;
-    AUTO_FREE char *node_list = hostlist_fold(names, count);
+    AUTO_FREE char *node_list = shares_node_list(shares, count);
     job->allocation = allocation_create(job, shares, count, node_list, allocation_terms(way, shares));
     job->allocation->terms.minutes = timing_minutes_granted(cluster, job, way->terms.minutes);
     if (strchr(job->shape->request->partition, ','))

@@ -283,8 +283,7 @@ void node_link(struct cluster *cluster, struct node *node, const Report *report)
     SET(node->report, at_ms, cluster->now.wall_ms);
     node->size_is_stale = false;
     node->is_linked = true;
-    mark_changed(cluster, node);
-    node_sync(cluster, node);
+    node_changed(cluster, node);
     node->class->has_newcomer |= node->newly_known != 0;
 
     const Hardware *hardware = report->hardware;
@@ -303,8 +302,7 @@ void node_unlink(struct cluster *cluster, struct node *node, int64_t silent_ms)
 {
     node->is_linked = false;
     node->silent_since_ms = cluster->now.service_ms - silent_ms;
-    mark_changed(cluster, node);
-    node_sync(cluster, node);
+    node_changed(cluster, node);
 }
 
 static void leave(struct cluster *cluster, struct node *node)
@@ -385,8 +383,7 @@ void node_apply_action(struct cluster *cluster, struct node *node, NodeAction ac
                 node->reason ? node->reason : "");
     if (action == NODE_ACTION__DOWN)
         reconcile_node_down(cluster, node);
-    mark_changed(cluster, node);
-    node_sync(cluster, node);
+    node_changed(cluster, node);
 }
 
 void node_override(struct cluster *cluster, struct node *node, const struct key *key, const char *value)
@@ -399,8 +396,7 @@ void node_override(struct cluster *cluster, struct node *node, const struct key 
 
 bool node_drains_itself(const struct cluster *cluster, const struct node *node)
 {
-    return (node->sizing.is_undersized || node->equipment.shortfall) &&
-           cluster->config->size_rule == SIZE_AT_LEAST_CONFIGURED;
+    return power_falls_short(node) && cluster->config->size_rule == SIZE_AT_LEAST_CONFIGURED;
 }
 
 unsigned node_open_aspects(const struct node *node)

@@ -113,7 +113,7 @@ void partition_destroy_all(struct partition *partitions, size_t count)
     free(partitions);
 }
 
-static int compare_for_placement(const void *left, const void *right)
+int partition_compare_nodes(const void *left, const void *right)
 {
     const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
     if (a->config->weight != b->config->weight)
@@ -126,7 +126,7 @@ void partition_sort_all(struct cluster *cluster)
     vacancies_reset(cluster);
     for (size_t i = 0; i < cluster->config->partition_count; i++)
         qsort(cluster->partitions[i].nodes, cluster->partitions[i].node_count, sizeof(struct node *),
-              compare_for_placement);
+              partition_compare_nodes);
 }
 
 int partition_refuse_name(const struct cluster *cluster, const char *name, struct error *err)

@@ -6,6 +6,8 @@
 /* For cluster.c, once the nodes follow the configuration. It takes the overrides out of the partitions that were. */
 void partition_build_all(struct cluster *cluster, struct partition *old, size_t old_count);
 void partition_destroy_all(struct partition *partitions, size_t count);
+/* For qsort() on pointers to nodes: the order in which they are given out. */
+int partition_compare_nodes(const void *left, const void *right);
 /* After a node's weight has changed. */
 void partition_sort_all(struct cluster *cluster);
 

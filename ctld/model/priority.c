@@ -8,8 +8,6 @@
 
 #include <sys/param.h>
 
-#define MINUTE_MS INT64_C(60000)
-
 static double part(double own, double all)
 {
     return all > 0 ? MAX(MIN(own / all, 1), 0) : 0;

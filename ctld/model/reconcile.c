@@ -4,6 +4,7 @@
 #include "common/base/units.h"
 #include "ctld/model/lifecycle.h"
 #include "ctld/model/node.h"
+#include "ctld/model/scripts.h"
 #include "ctld/model/signalling.h"
 
 #include <sys/param.h>
@@ -190,10 +191,9 @@ static struct expected first_live_run(const struct allocation *allocation, struc
 void reconcile_give_up(struct cluster *cluster, struct job *job)
 {
     bool was_preparing = job_is_preparing(job);
-    ControllerScript script = job->allocation->script;
     job->allocation->waits_since_ms = cluster->now.service_ms; /* for what is still to come */
     job_changed(cluster, job);
-    if (script == CONTROLLER_SCRIPT__IN_PROLOG || script == CONTROLLER_SCRIPT__IN_EPILOG)
+    if (scripts_run_on_controller(job->allocation))
         job_end_controller_script(cluster, job, "the controller's script has not ended in time");
     while (job->allocation) {
         struct step *step = was_preparing ? step_find(job->allocation, STEP_PROLOG) : job->allocation->steps;

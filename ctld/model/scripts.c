@@ -4,14 +4,14 @@
 #include "ctld/model/het.h"
 #include "ctld/model/node.h"
 
-static bool runs_on_controller(const struct allocation *allocation)
+bool scripts_run_on_controller(const struct allocation *allocation)
 {
     return allocation->script == CONTROLLER_SCRIPT__IN_PROLOG || allocation->script == CONTROLLER_SCRIPT__IN_EPILOG;
 }
 
 void scripts_resume(struct cluster *cluster, const struct job *job)
 {
-    if (job->allocation && runs_on_controller(job->allocation))
+    if (job->allocation && scripts_run_on_controller(job->allocation))
         cluster_emit(cluster, (struct effect){ .kind = EFFECT_SCRIPT, .run.job = job->id });
 }
 
@@ -75,5 +75,5 @@ bool scripts_finish(struct cluster *cluster, struct job *job)
 {
     if (job->allocation->script == CONTROLLER_SCRIPT__NO_SCRIPT && cluster->config->controller_epilog)
         order_on_controller(cluster, job, CONTROLLER_SCRIPT__IN_EPILOG);
-    return !runs_on_controller(job->allocation);
+    return !scripts_run_on_controller(job->allocation);
 }

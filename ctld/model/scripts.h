@@ -13,6 +13,8 @@
 bool scripts_begin(struct cluster *cluster, struct job *job);
 /* PrologSlurmctld has succeeded. */
 void scripts_order_prolog(struct cluster *cluster, struct job *job);
+/* Whether PrologSlurmctld or EpilogSlurmctld is running. */
+bool scripts_run_on_controller(const struct allocation *allocation);
 /* Whether a prolog still runs for any component of the job. */
 bool scripts_hold_back(const struct cluster *cluster, const struct job *job);
 /* For a completing job: once nothing runs on the share, orders its epilog or gives it back. */

@@ -7,8 +7,6 @@
 
 #include <sys/param.h>
 
-#define MINUTE_MS INT64_C(60000)
-
 static const struct {
     MailEvent mail;
     int percent;

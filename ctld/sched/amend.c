@@ -69,7 +69,7 @@ static int plan_minutes(const struct job *job, const JobUpdate *update, bool is_
         int64_t since_ms = job->start_ms + job->allocation->suspended_for_ms;
         if (update->end_ms <= since_ms)
             return error_set(err, ERR_TIME_LIMIT, "that EndTime is before the start of job %s", job_label(job).text);
-        plan->minutes = (uint32_t)MIN((update->end_ms - since_ms - 1) / 60000 + 1, MINUTES_UNLIMITED);
+        plan->minutes = (uint32_t)MIN((update->end_ms - since_ms - 1) / MINUTE_MS + 1, MINUTES_UNLIMITED);
     }
     if (job->allocation && plan->minutes > now && !is_admin)
         return error_set(err, ERR_NOT_OWNER,

@@ -72,8 +72,7 @@ static int rank_of(const struct cluster *cluster, const struct node *node, enum 
 static bool is_open(const struct cluster *cluster, const struct shape *shape, size_t place)
 {
     const struct demand *way = &shape->ways[place];
-    if (shape->way_verdicts[place] != VERDICT_FITS ||
-        (way->reservation && cluster->now.wall_ms < way->reservation->record->reservation->start_ms))
+    if (shape->way_verdicts[place] != VERDICT_FITS || timeline_is_early(way, cluster->now.wall_ms))
         return false;
     return way->partition->config->state == PARTITION_UP || way->partition->config->state == PARTITION_DRAIN;
 }

@@ -43,7 +43,7 @@ static int find_step(const struct control *control, const struct job *job, struc
 
 static int cancel(struct control *control, struct job *job, struct error *err)
 {
-    AUTO_FREE char *why = xasprintf("it was cancelled by uid %u", control->petition.uid);
+    AUTO_FREE char *why = xasprintf(JOB_CANCELLED_BY "%u", control->petition.uid);
     struct step *step;
     if (find_step(control, job, &step, err) < 0)
         return -1;

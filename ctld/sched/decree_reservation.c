@@ -7,7 +7,6 @@
 
 #include <sys/param.h>
 
-#define MINUTE_MS INT64_C(60000)
 #define LONGEST_MS (MINUTE_MS * 60 * 24 * 365 * 100)
 enum { MAX_RESERVATIONS = 4096, PAST_START_MINUTES = 10 };
 

@@ -1,7 +1,6 @@
 /* forecast.c - rehearses a pass, with the code that will make it. */
 #include "ctld/sched/forecast.h"
 
-#include "common/base/hostlist.h"
 #include "ctld/model/node.h"
 #include "ctld/model/quota.h"
 #include "ctld/sched/band.h"
@@ -9,16 +8,12 @@
 
 #include <sys/param.h>
 
-#define MINUTE_MS INT64_C(60000)
 enum { TIME_TO_TYPE_MS = 20000, YEAR_MINUTES = 365 * 24 * 60 };
 
 static struct forecast describe(const struct job *job, const struct demand *way, const struct share *shares,
                                 size_t count, int64_t start_ms, struct arena *arena)
 {
-    AUTO_FREE char **names = xcalloc(count, sizeof *names);
-    for (size_t i = 0; i < count; i++)
-        names[i] = shares[i].node->name;
-    return (struct forecast){ job->id, start_ms, arena_take(arena, hostlist_fold(names, count)),
+    return (struct forecast){ job->id, start_ms, arena_take(arena, shares_node_list(shares, count)),
                               arena_strdup(arena, way->partition_name),
                               quota_of_shares(shares, count).of[MEASURE__CPUS] };
 }

@@ -3,7 +3,7 @@
 
 #include "ctld/model/node.h"
 #include "ctld/sched/knob.h"
-#include "ctld/sched/place.h"
+#include "ctld/sched/timeline.h"
 #include "ctld/sched/verdict.h"
 
 enum stage {

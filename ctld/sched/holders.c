@@ -4,8 +4,8 @@
 #include "ctld/model/census.h"
 #include "ctld/model/node.h"
 #include "ctld/model/timing.h"
-#include "ctld/sched/place.h"
 #include "ctld/sched/story.h"
+#include "ctld/sched/timeline.h"
 
 #include <inttypes.h>
 

@@ -3,6 +3,7 @@
 
 #include "ctld/model/class.h"
 #include "ctld/model/node.h"
+#include "ctld/model/partition.h"
 #include "ctld/model/quota.h"
 #include "ctld/model/rules.h"
 #include "ctld/sched/pack.h"
@@ -184,14 +185,6 @@ static void sort_in(struct attempt *attempt, struct node *node, uint32_t nodes)
     ARRAY_PUSH(bin->members, bin->member_count, node);
 }
 
-static int compare_weights(const void *left, const void *right)
-{
-    const struct node *a = *(struct node *const *)left, *b = *(struct node *const *)right;
-    if (a->config->weight != b->config->weight)
-        return a->config->weight < b->config->weight ? -1 : 1;
-    return a->index < b->index ? -1 : 1;
-}
-
 static void sort_nodes(struct attempt *attempt)
 {
     const struct cluster *cluster = attempt->joint->cluster;
@@ -199,7 +192,7 @@ static void sort_nodes(struct attempt *attempt)
         if (!attempt->namers[i])
             sort_in(attempt, cluster->nodes[i], 1);
     for (struct bin *bin = attempt->bins; bin; bin = bin->hh.next)
-        qsort(bin->members, bin->member_count, sizeof(struct node *), compare_weights);
+        qsort(bin->members, bin->member_count, sizeof(struct node *), partition_compare_nodes);
 }
 
 /* A class counts as a whole, but for the nodes that --nodelist and --exclude single out. */

@@ -242,8 +242,7 @@ static struct share *try_way(struct line *line, struct shape *shape, size_t way_
     struct window window = line_window(line, plan);
     window.until_ms = MIN(timeline_end(way, now_ms), longest_ms == NEVER_MS ? NEVER_MS : now_ms + longest_ms);
     const struct claims *claims = line_claims_to_heed(line, plan, &window);
-    bool is_early = way->reservation && now_ms < way->reservation->record->reservation->start_ms;
-    if (is_early || !line_may_have_room(line, shape, way_place, claims, window.until_ms))
+    if (timeline_is_early(way, now_ms) || !line_may_have_room(line, shape, way_place, claims, window.until_ms))
         return NULL;
     struct share *shares = line_place(line, way, claims, &window, count);
     if (!shares)
@@ -303,8 +302,7 @@ struct standing line_wait(struct line *line, const struct job *job, const struct
     for (size_t i = 0; i < shape->way_count; i++) {
         if (!is_at_hand(line, shape, i))
             continue;
-        struct standing own =
-            tried && tried->refused == &shape->ways[i] ? tried->refusal : standing_of(line, shape, i, true);
+        struct standing own = tried->refused == &shape->ways[i] ? tried->refusal : standing_of(line, shape, i, true);
         if (own.wait == WAIT_BUSY)
             own.behind = claim_way(line->cluster, shape, i, job->id, &line->claimed);
         if (own.wait == WAIT_BUSY && own.behind)

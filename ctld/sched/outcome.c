@@ -3,6 +3,7 @@
 
 #include "common/base/hostlist.h"
 #include "ctld/model/node.h"
+#include "ctld/model/scripts.h"
 #include "ctld/model/timing.h"
 
 #include <string.h>
@@ -52,7 +53,7 @@ char *outcome_summary(const struct cluster *cluster, const JobRecord *job)
 /* NULL if none is running. */
 static char *tell_scripts(const struct allocation *allocation)
 {
-    if (allocation->script == CONTROLLER_SCRIPT__IN_PROLOG || allocation->script == CONTROLLER_SCRIPT__IN_EPILOG)
+    if (scripts_run_on_controller(allocation))
         return xasprintf("%sSlurmctld is running",
                          allocation->script == CONTROLLER_SCRIPT__IN_PROLOG ? "Prolog" : "Epilog");
     const struct step *step = step_find(allocation, STEP_PROLOG);

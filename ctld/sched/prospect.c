@@ -17,11 +17,6 @@ static struct window idle_window(const struct cluster *cluster, const struct dem
     return (struct window){ cluster->now.wall_ms, timeline_end(way, cluster->now.wall_ms), .is_idle = true };
 }
 
-static bool is_early(const struct cluster *cluster, const struct demand *way)
-{
-    return way->reservation && cluster->now.wall_ms < way->reservation->record->reservation->start_ms;
-}
-
 /* It changes whenever time makes a difference to the way. */
 static size_t count_overlaps(const struct cluster *cluster, const struct demand *way)
 {
@@ -30,7 +25,7 @@ static size_t count_overlaps(const struct cluster *cluster, const struct demand 
     for (size_t i = 0; i < cluster->reservation_count; i++)
         if (timeline_is_barred_by(way, reservation_at(cluster, i), &window))
             count += 1 + (reservation_at(cluster, i)->start_ms <= window.from_ms);
-    return 2 * count + is_early(cluster, way);
+    return 2 * count + timeline_is_early(way, cluster->now.wall_ms);
 }
 
 static bool fits_in(const struct cluster *cluster, const struct demand *way, const struct window *window)
@@ -54,7 +49,7 @@ static bool has_use_for(const struct demand *way, const struct rule *reservation
 static void find_reservation(const struct cluster *cluster, const struct demand *way, struct prospect *prospect)
 {
     const struct window whole = idle_window(cluster, way);
-    if (is_early(cluster, way))
+    if (timeline_is_early(way, cluster->now.wall_ms))
         prospect->reservation = way->reservation->record->reservation;
     if (prospect->reservation || fits_in(cluster, way, &whole))
         return;

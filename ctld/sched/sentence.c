@@ -182,7 +182,7 @@ static void tell_zone(const struct story *story)
     text_printf(story->out,
                 "a job stays within one zone, and no zone of partition %s has all of the %" PRIu64
                 " nodes that it needs",
-                story->demand->partition_name, (uint64_t)story->finding.tally.nodes);
+                story->demand->partition_name, story->finding.tally.nodes);
 }
 
 /* Returns whether the name is that of a node that has left, or is an address. */

@@ -8,7 +8,7 @@
 
 #include <sys/param.h>
 
-enum { EFFORT_IN_A_MS = 2000, MINUTE_MS = 60000, MOST_CALLS_OF_POOL = 8 };
+enum { EFFORT_IN_A_MS = 2000, MOST_CALLS_OF_POOL = 8 };
 
 struct nodes {
     struct node **items;
@@ -180,7 +180,7 @@ static bool *list_spared(const struct cluster *cluster)
 {
     bool *spared = xcalloc(cluster->config->node_count, sizeof *spared);
     AUTO_FREE char *text = xstrdup(cluster->config->spared_nodes);
-    for (char *rest = text; rest && *rest; rest += rest && *rest == ',') {
+    for (char *rest = text; rest && *rest; rest += *rest == ',') {
         const char *list = strsep(&rest, ":");
         spare_among(cluster, list, rest ? strtoul(rest, &rest, 10) : SIZE_MAX, spared);
         if (!rest)

@@ -10,9 +10,13 @@
 
 int64_t timeline_end(const struct demand *way, int64_t start_ms)
 {
-    int64_t end_ms =
-        way->terms.minutes == MINUTES_UNLIMITED ? NEVER_MS : start_ms + way->terms.minutes * INT64_C(60000);
+    int64_t end_ms = way->terms.minutes == MINUTES_UNLIMITED ? NEVER_MS : start_ms + way->terms.minutes * MINUTE_MS;
     return way->reservation ? MIN(end_ms, way->reservation->record->reservation->end_ms) : end_ms;
+}
+
+bool timeline_is_early(const struct demand *way, int64_t at_ms)
+{
+    return way->reservation && at_ms < way->reservation->record->reservation->start_ms;
 }
 
 struct window timeline_window_for(const struct demand *way, const struct window *window)

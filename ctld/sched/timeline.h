@@ -16,6 +16,8 @@ struct window {
 
 /* When a job of that way that starts then is over at the latest. */
 int64_t timeline_end(const struct demand *way, int64_t start_ms);
+/* Whether its own reservation has yet to begin then. */
+bool timeline_is_early(const struct demand *way, int64_t at_ms);
 /* The part of the window in which such a job would run. */
 struct window timeline_window_for(const struct demand *way, const struct window *window);
 /* Whether that reservation keeps the way off its nodes during the window. */

@@ -83,7 +83,7 @@ bool trial_fits(struct trials *trials, const Resources *request)
 {
     AUTO_ARENA struct arena arena = { 0 };
     uint32_t minutes = request->min_minutes ? request->min_minutes : request->minutes;
-    bool misses_deadline = minutes != MINUTES_UNLIMITED && minutes * INT64_C(60000) > trials->time_left_ms;
+    bool misses_deadline = minutes != MINUTES_UNLIMITED && minutes * MINUTE_MS > trials->time_left_ms;
     struct shape *shape = misses_deadline ? NULL : trial_resolve(trials, request, &arena);
     if (!shape)
         return false;

@@ -381,6 +381,7 @@ static void explain_refusal(struct answer *answer, const Submit *submit, const s
     struct shape *shape =
         petition->advice->is_given ? vet_shape(cluster, submit->resources, owner, &(struct error){ 0 }) : NULL;
     const char *cause = err->code < COUNT_OF(causes) && causes[err->code] ? causes[err->code] : "policy";
+    SET(answer->message, refusal, err->code);
     conclude(answer, VERDICT_NEVER, shape && shape->verdict == VERDICT_NEVER ? explain_cause(cluster, shape) : cause,
              xstrdup(err->text));
     if (shape && shape->verdict == VERDICT_NEVER)
@@ -397,7 +398,6 @@ static Explanation *explain_components(struct answer *answer, const Submit *subm
     int verdict = admit_judge(answer->cluster, submit, petition, &err);
     SET(answer->message, accepted, verdict >= 0);
     if (verdict < 0) {
-        SET(answer->message, refusal, err.code);
         explain_refusal(answer, submit, petition, &err);
         return finish(answer);
     }
@@ -426,7 +426,6 @@ Explanation *why_request(struct cluster *cluster, const Submit *submit, const st
     struct job *job = admit_imagine(cluster, submit, &quiet, arena, &err);
     SET(answer.message, accepted, job != NULL);
     if (!job) {
-        SET(answer.message, refusal, err.code);
         explain_refusal(&answer, submit, petition, &err);
         return finish(&answer);
     }
