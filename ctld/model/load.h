@@ -1,4 +1,4 @@
-/* load.h - what jobs hold of one node. Each node has its own, and a forecast makes others. */
+/* load.h - what jobs hold of one node. Each node has its own, and sched/timeline.c sums up others. */
 #pragma once
 
 #include "ctld/model/allocation.h"

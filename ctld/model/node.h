@@ -69,7 +69,7 @@ struct node {
     bool is_changed;
 };
 
-/* For cluster.c and record.c. A node is usable after node_configure() and then node_sync(). */
+/* For cluster.c. A node is usable after node_configure() and then node_sync(). */
 struct node *node_create(struct cluster *cluster, const struct node_config *config);
 void node_configure(struct cluster *cluster, struct node *node, const struct node_config *config, uint32_t index);
 void node_destroy(struct cluster *cluster, struct node *node);

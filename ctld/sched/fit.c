@@ -1,4 +1,4 @@
-/* fit.c - the arithmetic of fitting. It divides and never multiplies, so that no request can wrap around. */
+/* fit.c - the arithmetic of fitting. It divides the room, or else saturates, so that no request can wrap around. */
 #include "ctld/sched/fit.h"
 
 #include "common/base/units.h"

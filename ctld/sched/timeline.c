@@ -92,7 +92,7 @@ static void take_snapshot(struct snapshot *snapshot, const struct node *node, co
     for (size_t i = 0; i < snapshot->spare.count; i++)
         snapshot->items[i] = all->items[i];
     for (const struct share *share = node->load.shares; share && !window->is_idle; share = share->next)
-        if (share->job && timing_latest_end(share->job) > at_ms) /* supply.c lays shares of no job on nodes */
+        if (share->job && timing_latest_end(share->job) > at_ms) /* appetite.c lays shares of no job */
             add_share(snapshot, share, share->job->allocation->terms, job_is_suspended(share->job));
     for (const struct booking *each = node->bookings; each && !window->is_idle; each = each->next)
         if (each->plan->start_ms <= at_ms && at_ms < each->end_ms && counts(each->plan, window))
