@@ -27,7 +27,7 @@ static JobState state_of(const struct step *step)
     if (step->is_out_of_memory)
         return JOB_STATE__OUT_OF_MEMORY;
     if (step->outcome == RUN_OUTCOME__STOPPED && step->minutes && !step->is_cancelled &&
-        step->end_ms - step->start_ms + CLOCKS_DIFFER_MS >= step->minutes * INT64_C(60000))
+        step->end_ms - step->start_ms + CLOCKS_DIFFER_MS >= step->minutes * MINUTE_MS)
         return JOB_STATE__TIMEOUT;
     if ((size_t)step->outcome < COUNT_OF(states) && states[step->outcome])
         return states[step->outcome];
@@ -147,7 +147,7 @@ void annals_discard(struct cluster *cluster)
 void annals_describe_request(const struct job *job, JobRecord *record, struct arena *arena)
 {
     const struct demand *way = shape_usual_way(job->shape);
-    uint64_t gpus = MAX(demand_gpus(way, way->tasks, way->min_nodes), way->needs.total_gpus);
+    uint64_t gpus = demand_gpus(way, way->tasks, way->min_nodes);
     Allotment *asked = record->asked = message_new(&allotment__descriptor, arena);
     asked->nodes = way->min_nodes;
     asked->cpus = demand_cpus(way, way->tasks, gpus, way->min_nodes);

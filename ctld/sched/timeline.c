@@ -10,9 +10,13 @@
 
 int64_t timeline_end(const struct demand *way, int64_t start_ms)
 {
-    int64_t end_ms =
-        way->terms.minutes == MINUTES_UNLIMITED ? NEVER_MS : start_ms + way->terms.minutes * INT64_C(60000);
+    int64_t end_ms = way->terms.minutes == MINUTES_UNLIMITED ? NEVER_MS : start_ms + way->terms.minutes * MINUTE_MS;
     return way->reservation ? MIN(end_ms, way->reservation->record->reservation->end_ms) : end_ms;
+}
+
+bool timeline_is_early(const struct demand *way, int64_t at_ms)
+{
+    return way->reservation && at_ms < way->reservation->record->reservation->start_ms;
 }
 
 struct window timeline_window_for(const struct demand *way, const struct window *window)
@@ -88,7 +92,7 @@ static void take_snapshot(struct snapshot *snapshot, const struct node *node, co
     for (size_t i = 0; i < snapshot->spare.count; i++)
         snapshot->items[i] = all->items[i];
     for (const struct share *share = node->load.shares; share && !window->is_idle; share = share->next)
-        if (share->job && timing_latest_end(share->job) > at_ms) /* supply.c lays shares of no job on nodes */
+        if (share->job && timing_latest_end(share->job) > at_ms) /* appetite.c lays shares of no job */
             add_share(snapshot, share, share->job->allocation->terms, job_is_suspended(share->job));
     for (const struct booking *each = node->bookings; each && !window->is_idle; each = each->next)
         if (each->plan->start_ms <= at_ms && at_ms < each->end_ms && counts(each->plan, window))
