@@ -99,12 +99,18 @@ static int write_config(const struct personal *personal, uint32_t nodes, struct 
 }
 
 /* The daemon's first process ends once the second is ready, or has said why it is not. */
-static int start_daemon(const char *name, const char *config_path, const char *node, struct error *err)
+static int start_daemon(const char *name, const char *package, const char *config_path, const char *node,
+                        struct error *err)
 {
     AUTO_FREE char *program = sbin_path(name);
     char *const arguments[] = { program, "-f", (char *)config_path, node ? "-N" : NULL, (char *)node, NULL };
     pid_t child;
     int status;
+    if (access(program, F_OK) < 0 && errno == ENOENT)
+        return error_set(err, ERR_SYSTEM,
+                         "%s is not installed: there is no %s\ninstall the package %s, or run `make install` if you "
+                         "have built Muster yourself",
+                         name, program, package);
     signal(SIGCHLD, SIG_DFL);
     if ((errno = posix_spawn(&child, program, NULL, NULL, arguments, environ)) || waitpid(child, &status, 0) < 0)
         return error_errno(err, ERR_SYSTEM, "cannot run %s", program);
@@ -114,12 +120,13 @@ static int start_daemon(const char *name, const char *config_path, const char *n
 static int start_missing(struct personal *personal, struct error *err)
 {
     if (!(personal->config = config_load(personal->path, CONFIG_WHOLE, err)) ||
-        (!folder_holder(personal->state) && start_daemon("musterctld", personal->path, NULL, err) < 0))
+        (!folder_holder(personal->state) &&
+         start_daemon("musterctld", "muster-controller", personal->path, NULL, err) < 0))
         return -1;
     for (size_t i = 0; i < personal->config->node_count; i++) {
         const struct node_config *node = &personal->config->nodes[i];
         AUTO_FREE char *spool = config_node_path(personal->config->spool_folder, node);
-        if (!folder_holder(spool) && start_daemon("musterd", personal->path, node->name, err) < 0)
+        if (!folder_holder(spool) && start_daemon("musterd", "muster-agent", personal->path, node->name, err) < 0)
             return -1;
     }
     return (personal->client = client_open("muster", personal->path, err)) ? 0 : -1;

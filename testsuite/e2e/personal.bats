@@ -62,3 +62,14 @@ clean_up() { user muster down; }
   user XDG_STATE_HOME="$home" muster down
   is "$output" ran
 }
+
+@test "muster up names the package of a daemon that is not installed" {
+  mkdir -p lone/bin lone/sbin
+  cp "$SCRATCH/bin/muster" lone/bin
+  cp "$SCRATCH/sbin/musterctld" lone/sbin
+  run user lone/bin/muster up
+  if ((status == 0)); then skip 'musterd is installed on this host'; fi
+  has "$output" 'musterd is not installed'
+  has "$output" 'install the package muster-agent'
+  wait_until no_daemons
+}
