@@ -10,6 +10,7 @@
 #include "common/base/users.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -247,6 +248,23 @@ static int open_streams(struct srun *srun, struct step_plan *plan, struct error 
     return manner->wants_terminal && !(plan->terminal = terminal_take(err)) ? -1 : 0;
 }
 
+/* Without the signal settings that srun has made for itself. Returns 0 or an errno. */
+static int spawn(pid_t *child, char *const *arguments)
+{
+    posix_spawnattr_t attributes;
+    sigset_t signals;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGTTIN);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    int failure = posix_spawnp(child, arguments[0], NULL, &attributes, arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    return failure;
+}
+
 /* --prolog and --epilog get the step's command as their arguments. As in Slurm, their status does not count. */
 static void run_here(struct srun *srun, const char *program, uint32_t job)
 {
@@ -258,7 +276,7 @@ static void run_here(struct srun *srun, const char *program, uint32_t job)
     memcpy(arguments + 1, command.words, (size_t)command.count * sizeof *arguments);
     setenv("SLURM_JOB_ID", format_number(job).text, 0);
     pid_t child;
-    int failure = posix_spawnp(&child, program, NULL, NULL, arguments, environ);
+    int failure = spawn(&child, arguments);
     if (failure)
         report("srun", "error", "cannot run %s: %s", program, strerror(failure));
     while (!failure && waitpid(child, NULL, 0) < 0 && errno == EINTR)

@@ -119,3 +119,13 @@ places() { srun "$@" "${TELL_PLACE[@]}" | sort | cut -d' ' -f2 | paste -sd' '; }
   [ "$(job_field "${lines[1]}" Priority)" != 77 ]
   wait_job "$(submit --priority=0 --wrap true)" 'PENDING JobHeldUser'
 }
+
+@test "srun's own prolog and epilog can be interrupted, and end at a broken pipe" {
+  cluster_up
+  run -0 srun -o none --prolog=env --epilog=env grep -E '^Sig(Blk|Ign)' /proc/self/status
+  is "${#lines[@]}" 4
+  local pipe_and_ttin=0x101000
+  for at in 0 2; do
+    is "$((16#${lines[at]##*[[:space:]]})) $((16#${lines[at + 1]##*[[:space:]]} & pipe_and_ttin))" '0 0'
+  done
+}
