@@ -182,3 +182,12 @@ END
   done
   scancel 1
 }
+
+@test "a job's JSON has the sockets and cores that it asks for" {
+  configure 'NodeName=n1 Sockets=2 CoresPerSocket=4 RealMemory=4000' 'PartitionName=main Nodes=n1 Default=YES'
+  start_controller
+  sbatch -H -B 2:4 --ntasks-per-socket=3 --ntasks-per-core=1 --wrap true
+  sbatch -H --wrap true
+  is "$(squeue --json | jq -c '[.jobs[] | [.sockets_per_node, .cores_per_socket, .tasks_per_socket, .tasks_per_core]]')" \
+    '[[2,4,3,1],[null,null,null,null]]'
+}
