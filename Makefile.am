@@ -296,6 +296,7 @@ libcommands_a_SOURCES = \
 	cli/given.c cli/given.h \
 	cli/hosts.c cli/hosts.h \
 	cli/imply.c cli/imply.h \
+	cli/job_state.c cli/job_state.h \
 	cli/json.c cli/json.h \
 	cli/personal.c \
 	cli/request.c cli/request.h \

@@ -1,7 +1,7 @@
 /* choice.c - turns lists of ids, users, states and names into a filter for the controller. */
 #include "cli/choice.h"
 
-#include "cli/listing/jobs.h"
+#include "cli/job_state.h"
 #include "common/base/help.h"
 #include "common/base/indexes.h"
 #include "common/base/units.h"
@@ -95,21 +95,17 @@ int choice_take_steps(struct job_choice *choice, struct named_steps *steps, stru
 static int parse_state(const char *word, uint32_t *state, struct error *err)
 {
     AUTO_TEXT struct text valid = { 0 };
-    for (*state = JOB_STATE__PENDING; job_state_code(*state); ++*state) {
-        const char *name = enum_name(&job_state__descriptor, (int)*state);
-        if (strcasecmp(word, name) == 0 || strcasecmp(word, job_state_code(*state)) == 0)
-            return 0;
-        text_add_item(&valid, ",", name);
-    }
     /* No job is ever in Slurm's other states, and scripts ask for them all the same. */
     static const char *const others[] = {
         "BF", "BOOT_FAIL",    "CF", "CONFIGURING", "PR", "PREEMPTED", "RD", "RESV_DEL_HOLD", "RF", "REQUEUE_FED",
         "RH", "REQUEUE_HOLD", "RQ", "REQUEUED",    "RS", "RESIZING",  "RV", "REVOKED",       "SI", "SIGNALING",
         "SE", "SPECIAL_EXIT", "SO", "STAGE_OUT",   "ST", "STOPPED",
     };
-    *state = 0;
-    if (is_any_of(word, others, COUNT_OF(others)))
+    *state = job_state_find(word);
+    if (*state || is_any_of(word, others, COUNT_OF(others)))
         return 0;
+    for (JobState each = JOB_STATE__PENDING; job_state_code(each); each++)
+        text_add_item(&valid, ",", enum_name(&job_state__descriptor, (int)each));
     return error_set(err, ERR_INVALID, "Invalid job state specified: %.80s\nthe states are %s, or all", word,
                      valid.data);
 }

@@ -1,7 +1,6 @@
 /* request.c - one row for each option that describes a job. */
 #include "cli/request.h"
 
-#include "cli/submission.h"
 #include "cli/wishes.h"
 #include "common/base/gpu_binding.h"
 #include "common/base/units.h"
@@ -390,10 +389,4 @@ int request_parse_component(const struct cli_syntax *syntax, struct command_line
     bool has_next = operand < line->count && strcmp(line->words[operand], ":") == 0;
     *line = (struct command_line){ line->words + operand, line->count - operand };
     return has_next;
-}
-
-int request_report(const char *program, const struct error *err)
-{
-    report_lines(program, "error", err->text);
-    return err->code == ERR_USAGE ? 255 : submission_failure_status(err);
 }

@@ -61,5 +61,3 @@ int request_parse_component(const struct cli_syntax *syntax, struct command_line
                             struct error *err);
 /* As in Slurm, some options hold for the later components of a heterogeneous job too, unless those have their own. */
 void request_inherit(struct request_options *later, const struct request_options *earlier);
-/* Prints the error. Slurm's commands exit with 255 for a bad option, and with 1 for anything else. */
-int request_report(const char *program, const struct error *err);

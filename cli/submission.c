@@ -175,3 +175,9 @@ void submission_annotate_refusal(const Submit *submit, const struct option_log *
         }
     }
 }
+
+int submission_report(const char *program, const struct error *err)
+{
+    report_lines(program, "error", err->text);
+    return err->code == ERR_USAGE ? 255 : submission_failure_status(err);
+}

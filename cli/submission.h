@@ -21,3 +21,5 @@ int submission_follow_config(const char *program, Submit *submit, const struct r
 void submission_annotate_refusal(const Submit *submit, const struct option_log *log, struct error *err);
 /* 1, unless $SLURM_EXIT_ERROR or $SLURM_EXIT_IMMEDIATE names another. */
 int submission_failure_status(const struct error *err);
+/* Prints the error. Slurm's commands exit with 255 for a bad option, and with 1 for anything else. */
+int submission_report(const char *program, const struct error *err);

@@ -1,6 +1,7 @@
 /* jobs.c - one row for each thing that can be shown of a job. */
 #include "cli/listing/jobs.h"
 
+#include "cli/job_state.h"
 #include "cli/listing/job_setup.h"
 #include "common/base/clock.h"
 
@@ -9,22 +10,10 @@
 #include <strings.h>
 #include <sys/param.h>
 
-static const char *const state_codes[] = {
-    [JOB_STATE__PENDING] = "PD",   [JOB_STATE__RUNNING] = "R",         [JOB_STATE__COMPLETING] = "CG",
-    [JOB_STATE__COMPLETED] = "CD", [JOB_STATE__FAILED] = "F",          [JOB_STATE__CANCELLED] = "CA",
-    [JOB_STATE__TIMEOUT] = "TO",   [JOB_STATE__NODE_FAIL] = "NF",      [JOB_STATE__SUSPENDED] = "S",
-    [JOB_STATE__DEADLINE] = "DL",  [JOB_STATE__OUT_OF_MEMORY] = "OOM",
-};
-
 static void state_long(struct cell *cell, const void *field)
 {
     const char *name = enum_name(&job_state__descriptor, *(const JobState *)field);
     text_add(&cell->text, name ? name : "?");
-}
-
-const char *job_state_code(JobState state)
-{
-    return (size_t)state < COUNT_OF(state_codes) ? state_codes[state] : NULL;
 }
 
 static void state_short(struct cell *cell, const void *field)

@@ -11,6 +11,3 @@ extern const struct column job_columns[];
 cell_fn job_cell_id;
 /* "cpu=2,mem=1G,node=1,billing=2", for a JobRow and for an Allotment. */
 cell_fn job_cell_tres, job_cell_amounts;
-
-/* "PD", or NULL for a state that this release does not know. */
-const char *job_state_code(JobState state);

@@ -2,7 +2,7 @@
 #include "cli/sacct/query.h"
 
 #include "cli/choice.h"
-#include "cli/listing/jobs.h"
+#include "cli/job_state.h"
 #include "common/base/dates.h"
 #include "common/base/units.h"
 #include "common/base/users.h"
@@ -146,11 +146,9 @@ static const char *long_state(const char *word)
         { "RQ", "REQUEUED" }, { "BF", "BOOT_FAIL" }, { "CF", "CONFIGURING" },  { "PR", "PREEMPTED" },
         { "RS", "RESIZING" }, { "RV", "REVOKED" },   { "SE", "SPECIAL_EXIT" },
     };
-    for (JobState state = JOB_STATE__PENDING; job_state_code(state); state++) {
-        const char *name = enum_name(&job_state__descriptor, (int)state);
-        if (strcasecmp(word, name) == 0 || strcasecmp(word, job_state_code(state)) == 0)
-            return name;
-    }
+    JobState state = job_state_find(word);
+    if (state)
+        return enum_name(&job_state__descriptor, (int)state);
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (is_any_of(word, others[i], COUNT_OF(others[i])))
             return others[i][1];

@@ -204,12 +204,12 @@ int salloc_main(int argc, char **argv)
     struct error err;
     int count = gather(&line, &settings, requests, &log, &err);
     if (count < 0)
-        return request_report("salloc", &err);
+        return submission_report("salloc", &err);
     Submit *submit = build(requests, count, line, settings.detaches, &arena, &err);
     AUTO_CLIENT struct client *client = submit ? client_open("salloc", NULL, &err) : NULL;
     if (!client || follow_config(submit, requests, client_config(client), &err) < 0) {
         given_note_origins(&log, &err);
-        return request_report("salloc", &err);
+        return submission_report("salloc", &err);
     }
 
     bool is_quiet = settings.request.quiet;

@@ -24,7 +24,7 @@ int sbatch_main(int argc, char **argv)
     AUTO_COMPOSITION struct composition job = { 0 };
     struct error err;
     if (compose("sbatch", argc, argv, true, &job, &err) < 0)
-        return request_report("sbatch", &err);
+        return submission_report("sbatch", &err);
     if (job.is_test)
         return allocate_rehearse(job.client, job.submit, "sbatch", &job.log);
     const Reply *reply = client_call(job.client, REQUEST__BODY_SUBMIT, job.submit, &err);

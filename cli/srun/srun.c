@@ -324,7 +324,7 @@ static int run(struct srun *srun, int argc, char **argv)
 {
     struct error err;
     if (prepare(srun, argc, argv, &err) < 0)
-        return request_report("srun", &err);
+        return submission_report("srun", &err);
     descriptor_limit_raise(); /* there is a connection for each node */
     if (srun->where.job)
         return run_step(srun, srun->where.job);

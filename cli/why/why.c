@@ -1,8 +1,8 @@
 /* why.c - muster why: asks about one job, all of the caller's that wait, or a request. */
 #include "cli/commands.h"
 #include "cli/json.h"
-#include "cli/request.h"
 #include "cli/sbatch/compose.h"
+#include "cli/submission.h"
 #include "cli/why/page.h"
 #include "common/base/indexes.h"
 #include "common/base/units.h"
@@ -117,7 +117,7 @@ static int explain_request(int argc, char **argv, bool as_json)
     AUTO_COMPOSITION struct composition job = { 0 };
     struct error err;
     if (compose(PROGRAM, argc, argv, false, &job, &err) < 0)
-        return request_report(PROGRAM, &err);
+        return submission_report(PROGRAM, &err);
     return explain(job.client, REQUEST__BODY_EXPLAIN_REQUEST, job.submit, as_json);
 }
 
