@@ -115,7 +115,7 @@ static int parse_user(const char *word, uint32_t *uid, struct error *err)
     return user_find(word, uid, err) < 0 ? error_set(err, ERR_INVALID, "Invalid user name: %.80s", word) : 0;
 }
 
-static char **split_list(const char *list, size_t *count, struct arena *arena)
+char **choice_split(const char *list, size_t *count, struct arena *arena)
 {
     AUTO_STRINGS struct strings items = { 0 };
     strings_split(&items, list ? list : "", ",");
@@ -125,11 +125,11 @@ static char **split_list(const char *list, size_t *count, struct arena *arena)
     return copies;
 }
 
-static uint32_t *parse_list(const char *list, int (*parse)(const char *, uint32_t *, struct error *), size_t *count,
-                            struct arena *arena, struct error *err)
+uint32_t *choice_parse_list(const char *list, choice_parse_fn *parse, size_t *count, struct arena *arena,
+                            struct error *err)
 {
-    char **words = split_list(list, count, arena);
-    uint32_t *numbers = arena_alloc(arena, *count, sizeof *numbers);
+    char **words = choice_split(list, count, arena);
+    uint32_t *numbers = arena_alloc(arena, *count + 1, sizeof *numbers);
     for (size_t i = 0; i < *count; i++)
         if (parse(words[i], &numbers[i], err) < 0)
             return NULL;
@@ -151,18 +151,19 @@ JobFilter *choice_filter(const struct job_choice *choice, bool any_state, struct
     JobFilter *filter = message_new(&job_filter__descriptor, arena);
     const char *states = choice->states || any_state ? choice->states : CHOICE_UNFINISHED;
     struct brief me = format_number(geteuid());
-    filter->names = split_list(choice->names, &filter->n_names, arena);
-    filter->partitions = split_list(choice->partitions, &filter->n_partitions, arena);
-    filter->accounts = split_list(choice->accounts, &filter->n_accounts, arena);
-    filter->qos = split_list(choice->qos, &filter->n_qos, arena);
-    filter->reservations = split_list(choice->reservations, &filter->n_reservations, arena);
-    filter->wckeys = split_list(choice->wckeys, &filter->n_wckeys, arena);
+    filter->names = choice_split(choice->names, &filter->n_names, arena);
+    filter->partitions = choice_split(choice->partitions, &filter->n_partitions, arena);
+    filter->accounts = choice_split(choice->accounts, &filter->n_accounts, arena);
+    filter->qos = choice_split(choice->qos, &filter->n_qos, arena);
+    filter->reservations = choice_split(choice->reservations, &filter->n_reservations, arena);
+    filter->wckeys = choice_split(choice->wckeys, &filter->n_wckeys, arena);
     filter->nodes = (char *)choice->nodes;
     if (states && strcasecmp(states, "all") == 0)
         states = NULL;
     if (parse_ids(choice->ids, filter, arena, err) < 0 ||
-        !(filter->uids = parse_list(choice->mine ? me.text : choice->users, parse_user, &filter->n_uids, arena, err)) ||
-        !(filter->states = (JobState *)parse_list(states, parse_state, &filter->n_states, arena, err)))
+        !(filter->uids =
+              choice_parse_list(choice->mine ? me.text : choice->users, parse_user, &filter->n_uids, arena, err)) ||
+        !(filter->states = (JobState *)choice_parse_list(states, parse_state, &filter->n_states, arena, err)))
         return NULL;
     return filter;
 }

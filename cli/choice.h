@@ -1,4 +1,4 @@
-/* choice.h - the options by which squeue, scancel and scontrol choose jobs. */
+/* choice.h - the options by which the commands choose jobs. */
 #pragma once
 
 #include "common/wire/message.h"
@@ -13,6 +13,13 @@ struct job_choice {
 
 /* With no states given, it takes the jobs that have not ended, or those in any state if `any_state` is set. */
 JobFilter *choice_filter(const struct job_choice *choice, bool any_state, struct arena *arena, struct error *err);
+
+/* The items of such a list, which may be NULL. */
+NEVER_NULL char **choice_split(const char *list, size_t *count, struct arena *arena);
+typedef int choice_parse_fn(const char *word, uint32_t *number, struct error *err);
+/* A number for each item, with room for one more. */
+uint32_t *choice_parse_list(const char *list, choice_parse_fn *parse, size_t *count, struct arena *arena,
+                            struct error *err);
 
 struct named_steps {
     struct named_step {

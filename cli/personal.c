@@ -182,20 +182,18 @@ static void warn_of_other_cluster(const struct personal *personal)
     const char *variable = locate_variable();
     if (!variable || same_string(getenv(variable), personal->path))
         return;
-    AUTO_FREE char *lines =
-        xasprintf("$%s sends the commands to %s instead\nto use this cluster, unset %s or set MUSTER_CONF=%s", variable,
-                  getenv(variable), variable, personal->path);
-    report_lines("muster", "warning", lines);
+    report("muster", "warning",
+           "$%s sends the commands to %s instead\nto use this cluster, unset %s or set MUSTER_CONF=%s", variable,
+           getenv(variable), variable, personal->path);
 }
 
 static void warn_of_absent_nodes(const Reply *reply)
 {
     for (size_t i = 0; i < reply->n_nodes; i++) {
         const NodeRow *node = reply->nodes[i];
-        AUTO_FREE char *line = xasprintf("%s takes no jobs (%s) until `scontrol update NodeName=%s State=RESUME`",
-                                         node->name, node->reason ? node->reason : "no reason given", node->name);
         if (node->drained || node->state == NODE_STATE__IS_DOWN)
-            report_lines("muster", "warning", line);
+            report("muster", "warning", "%s takes no jobs (%s) until `scontrol update NodeName=%s State=RESUME`",
+                   node->name, node->reason ? node->reason : "no reason given", node->name);
     }
 }
 

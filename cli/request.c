@@ -380,6 +380,15 @@ void request_inherit(struct request_options *later, const struct request_options
     }
 }
 
+int request_read_variables(const struct cli_syntax *syntax, const char *prefix, void *settings, struct error *err)
+{
+    if (options_from_variable(syntax, "SLURM_CLUSTERS", "clusters", settings, err) < 0 ||
+        options_from_variable(syntax, "SLURM_HINT", "hint", settings, err) < 0 ||
+        options_from_variable(syntax, briefly("%s_CONTAINER", prefix).text, "container", settings, err) < 0)
+        return -1;
+    return options_from_environment(syntax, prefix, settings, err);
+}
+
 int request_parse_component(const struct cli_syntax *syntax, struct command_line *line, void *settings,
                             struct error *err)
 {

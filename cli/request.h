@@ -50,7 +50,10 @@ int request_set_count(const char *option, void *field, const char *value, struct
 #define GROUP_FILES OPTION_GROUP("Files and environment")
 #define GROUP_COMMAND OPTION_GROUP("The command itself")
 
-/* What is left of one. Its first word is no option. */
+/* For sbatch and salloc: the variables with that prefix, and the few of SLURM_ that count for both. */
+int request_read_variables(const struct cli_syntax *syntax, const char *prefix, void *settings, struct error *err);
+
+/* What is left of a command line. Its first word is no option. */
 struct command_line {
     char **words;
     int count;

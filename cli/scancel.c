@@ -19,7 +19,7 @@ struct settings {
     struct job_choice choice;
     uint32_t signal;
     const char *clusters;
-    bool batch_only, full, quiet, verbose, asks, ignored;
+    bool batch_only, full, quiet, verbose, asks;
 };
 
 static int set_signal(void *field, const char *value, struct error *err)
@@ -54,8 +54,8 @@ static const struct cli_option options[] = {
     { OPTION_GROUP("Output") },
     { "quiet", 'Q', NULL, option_flag, AT(quiet), NULL, "do not mention jobs that have already ended" },
     { "verbose", 'v', NULL, option_flag, AT(verbose), "VERBOSE", "mention them, and name each job that is acted on" },
-    { "ctld", 0, NULL, option_flag, AT(ignored), NULL, "no effect: signals always go through the controller", NEW },
-    { "hurry", 'H', NULL, option_flag, AT(ignored), NULL, "no effect: there are no burst buffers", NEW },
+    { "ctld", .help = "no effect: signals always go through the controller", NEW },
+    { "hurry", 'H', .help = "no effect: there are no burst buffers", NEW },
     { "sibling", 0, "CLUSTER", NULL, 0, NULL, "there are no federations", NEW, OPTION_REFUSED },
     { 0 },
 };

@@ -19,7 +19,7 @@ enum order { BY_COUNT, BY_ID, BY_TOTAL, BY_MEAN };
 struct settings {
     const char *clusters;
     enum order order;
-    bool resets, as_json, ignored;
+    bool resets, as_json;
 };
 
 static int sort_by_id(void *order, const char *value, struct error *err)
@@ -42,7 +42,7 @@ static int sort_by_mean(void *order, const char *value, struct error *err)
 
 #define AT(field) .offset = offsetof(struct settings, field)
 static const struct cli_option options[] = {
-    { "all", 'a', NULL, option_flag, AT(ignored), NULL, "show everything, as by default" },
+    { "all", 'a', .help = "show everything, as by default" },
     { "reset", 'r', NULL, option_flag, AT(resets), NULL, "start counting afresh; for administrators" },
     { "sort-by-id", 'i', NULL, sort_by_id, AT(order), NULL, "order requests by kind and users by uid, not by count" },
     { "sort-by-time", 't', NULL, sort_by_total, AT(order), NULL, "order them by their total time" },

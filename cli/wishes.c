@@ -69,7 +69,7 @@ int wishes_set_priority(void *field, const char *value, struct error *err)
     return 0;
 }
 
-/* R: is about reservations, of which there are none. */
+/* Slurm's R:, which is about reservations, is taken and has no effect. */
 int wishes_set_signal(void *field, const char *value, struct error *err)
 {
     Wishes *wishes = field;

@@ -1,4 +1,4 @@
-/* words.h - the KEY=VALUE words of sacctmgr and of `scontrol create`. */
+/* words.h - the KEY=VALUE words of sacctmgr and scontrol, and their abbreviations. */
 #pragma once
 
 #include "common/wire/message.h"

@@ -120,6 +120,12 @@ void cell_limit(struct cell *cell, const void *field)
     cell_set(cell, format_limit(*(const uint32_t *)field).text, *(const uint32_t *)field);
 }
 
+void cell_limit_unless_0(struct cell *cell, const void *field)
+{
+    if (*(const uint32_t *)field)
+        cell_limit(cell, field);
+}
+
 void cell_limit_short(struct cell *cell, const void *field)
 {
     cell_set(cell, format_limit_short(*(const uint32_t *)field).text, *(const uint32_t *)field);

@@ -61,7 +61,7 @@ void column_render_bare(const struct column *column, const void *row, struct cel
 
 /* For a field of that type. */
 cell_fn cell_string, cell_u32, cell_u32_unless_0, cell_u64, cell_u64_unless_0, cell_bit, cell_yes_no, cell_date,
-    cell_user, cell_group, cell_limit, cell_limit_short, cell_elapsed_short;
+    cell_user, cell_group, cell_limit, cell_limit_unless_0, cell_limit_short, cell_elapsed_short;
 /* For any row. */
 cell_fn cell_cluster;
 void cell_set_number(struct cell *cell, uint64_t number);

@@ -163,12 +163,6 @@ static void niceness(struct cell *cell, const void *row)
     text_printf(&cell->text, "%d", amount);
 }
 
-static void least_time(struct cell *cell, const void *field)
-{
-    if (*(const uint32_t *)field)
-        cell_limit(cell, field);
-}
-
 /* Slurm writes each item of such a list as "gres:gpu:2". */
 static void add_gres(struct cell *cell, const char *list, const char *prefix)
 {
@@ -340,7 +334,7 @@ static void why(struct cell *cell, const void *field)
     const char *text = *(const char *const *)field;
     strings_split(&lines, text ? text : "", "\n");
     for (size_t i = 0; i < lines.count; i++)
-        text_printf(&cell->text, "%s%s", i ? "; " : "", lines.items[i]);
+        text_add_item(&cell->text, "; ", lines.items[i]);
 }
 
 #define JOB(member) .offset = offsetof(JobRow, member)
@@ -433,7 +427,7 @@ const struct column job_columns[] = {
     { 0, "StartTimeLong", "START_TIME", start_time, .fixed = "Unknown" },
     { 'e', "EndTime", "END_TIME", end_or_none, .fixed = "N/A", .traits = NEEDS_START },
     { 0, "EndTimeLong", "END_TIME", end_time, .fixed = "Unknown" },
-    { 0, "TimeMin", "TIME_MIN", least_time, ASKED(min_minutes), "N/A" },
+    { 0, "TimeMin", "TIME_MIN", cell_limit_unless_0, ASKED(min_minutes), "N/A" },
     { 0, "Deadline", "DEADLINE", deadline, .fixed = "N/A" },
     { 0, "SuspendTime", "SUSPEND_TIME", cell_date, JOB(suspend_ms), "None" },
     { 'y', "Nice", "NICE", niceness },

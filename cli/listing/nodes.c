@@ -298,12 +298,6 @@ static void default_time(struct cell *cell, const void *field)
         limit_or_infinite(cell, field);
 }
 
-static void default_time_long(struct cell *cell, const void *field)
-{
-    if (*(const uint32_t *)field)
-        cell_limit(cell, field);
-}
-
 static void job_size(struct cell *cell, const void *field)
 {
     uint32_t most = *(const uint32_t *)field;
@@ -431,7 +425,7 @@ const struct column node_columns[] = {
     { 'l', "Time", "TIMELIMIT", limit_or_infinite, PARTITION_HAS(max_minutes) },
     { 0, "MaxTime", "MAX_TIME", cell_limit, PARTITION_HAS(max_minutes) },
     { 'L', "DefaultTime", "DEFAULTTIME", default_time, PARTITION_HAS(default_minutes), "n/a" },
-    { 0, "DefaultTimeLong", "DEFAULTTIME", default_time_long, PARTITION_HAS(default_minutes), "NONE" },
+    { 0, "DefaultTimeLong", "DEFAULTTIME", cell_limit_unless_0, PARTITION_HAS(default_minutes), "NONE" },
     { 's', "Size", "JOB_SIZE", job_size, PARTITION_HAS(max_nodes), "1-infinite" },
     { 0, "MaxNodes", "MAX_NODES", cell_u32_unless_0, PARTITION_HAS(max_nodes), "UNLIMITED" },
     { 0, "DefaultMemory", "DEFAULT_MEMORY", default_memory, PARTITION, .fixed = "DefMemPerNode=UNLIMITED" },

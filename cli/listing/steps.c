@@ -40,12 +40,6 @@ static void time_limit(struct cell *cell, const void *field)
         cell_limit_short(cell, field);
 }
 
-static void time_limit_long(struct cell *cell, const void *field)
-{
-    if (*(const uint32_t *)field)
-        cell_limit(cell, field);
-}
-
 static void node_count(struct cell *cell, const void *field)
 {
     cell_set_number(cell, ((const Stint *)field)->given->nodes);
@@ -101,7 +95,7 @@ const struct column step_columns[] = {
     { 'S', "StartTime", "START_TIME", cell_date, STINT(start_ms) },
     { 'M', "TimeUsed", "TIME", cell_elapsed_short, STEP(elapsed_ms), .traits = NEVER_CUT },
     { 'l', "TimeLimit", "TIME_LIMIT", time_limit, STEP(minutes), "UNLIMITED", NEVER_CUT },
-    { 0, "TimeLimitLong", "TIME_LIMIT", time_limit_long, STEP(minutes), "UNLIMITED" },
+    { 0, "TimeLimitLong", "TIME_LIMIT", cell_limit_unless_0, STEP(minutes), "UNLIMITED" },
     { 'N', "Nodes", "NODELIST", cell_string, STINT(node_list), .traits = IS_HOST_LIST },
     { 0, "NumNodes", "NODES", node_count, STINT(base) },
     { 0, "NumCPUs", "NUM_CPUS", cpu_count, STINT(base) },

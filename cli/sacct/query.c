@@ -56,16 +56,6 @@ void query_clear(struct query *query)
             text_clear((struct text *)(void *)((char *)query + row->offset));
 }
 
-static char **split(const struct text *list, size_t *count, struct arena *arena)
-{
-    AUTO_STRINGS struct strings items = { 0 };
-    strings_split(&items, text_get(list), ",");
-    char **copies = arena_alloc(arena, *count = items.count, sizeof *copies);
-    for (size_t i = 0; i < items.count; i++)
-        copies[i] = arena_strdup(arena, items.items[i]);
-    return copies;
-}
-
 /* "7", "7_3" or "7_[1-3,9]" as squeue takes them, and then perhaps ".batch" or ".0". */
 static HistoryTarget *parse_target(char *word, struct arena *arena, struct error *err)
 {
@@ -115,21 +105,10 @@ static int find_group(const char *name, uint32_t *gid, struct error *err)
                                                          : 0;
 }
 
-static uint32_t *find_all(const struct text *list, int (*find)(const char *, uint32_t *, struct error *), size_t *count,
-                          struct arena *arena, struct error *err)
-{
-    char **names = split(list, count, arena);
-    uint32_t *ids = arena_alloc(arena, *count + 1, sizeof *ids);
-    for (size_t i = 0; i < *count; i++)
-        if (find(names[i], &ids[i], err) < 0)
-            return NULL;
-    return ids;
-}
-
 static int choose_owners(const struct query *query, ListHistory *request, struct arena *arena, struct error *err)
 {
-    if (!(request->uids = find_all(&query->users, find_user, &request->n_uids, arena, err)) ||
-        !(request->gids = find_all(&query->groups, find_group, &request->n_gids, arena, err)))
+    if (!(request->uids = choice_parse_list(query->users.data, find_user, &request->n_uids, arena, err)) ||
+        !(request->gids = choice_parse_list(query->groups.data, find_group, &request->n_gids, arena, err)))
         return -1;
     if (query->all_users)
         request->n_uids = 0;
@@ -157,7 +136,7 @@ static const char *long_state(const char *word)
 
 static int parse_states(const struct text *list, ListHistory *request, struct arena *arena, struct error *err)
 {
-    request->states = split(list, &request->n_states, arena);
+    request->states = choice_split(list->data, &request->n_states, arena);
     for (size_t i = 0; i < request->n_states; i++) {
         const char *word = request->states[i];
         if (!(request->states[i] = (char *)long_state(word)))
@@ -189,11 +168,11 @@ ListHistory *query_build(const struct query *query, const char *cluster, int64_t
                          struct error *err)
 {
     ListHistory *request = message_new(&list_history__descriptor, arena);
-    request->names = split(&query->names, &request->n_names, arena);
-    request->partitions = split(&query->partitions, &request->n_partitions, arena);
-    request->accounts = split(&query->accounts, &request->n_accounts, arena);
-    request->qos = split(&query->qos, &request->n_qos, arena);
-    request->wckeys = split(&query->wckeys, &request->n_wckeys, arena);
+    request->names = choice_split(query->names.data, &request->n_names, arena);
+    request->partitions = choice_split(query->partitions.data, &request->n_partitions, arena);
+    request->accounts = choice_split(query->accounts.data, &request->n_accounts, arena);
+    request->qos = choice_split(query->qos.data, &request->n_qos, arena);
+    request->wckeys = choice_split(query->wckeys.data, &request->n_wckeys, arena);
     request->nodes = (char *)query->nodes;
     SET(request, with_steps, !query->only_jobs);
     SET(request, with_earlier_attempts, query->duplicates);

@@ -202,10 +202,9 @@ static int add_cluster(struct order *order)
         return refuse("expected the name of the cluster");
     if (order->has_settings)
         return change_chosen(order, RULE_ACTION__MODIFY_RULE);
-    AUTO_FREE char *remark = xasprintf("the one cluster here is %s, by ClusterName, and it need not be added",
-                                       client_config(order->client)->cluster_name);
     if (!sacctmgr_means_this_cluster(order))
-        report_lines("sacctmgr", "warning", remark);
+        report("sacctmgr", "warning", "the one cluster here is %s, by ClusterName, and it need not be added",
+               client_config(order->client)->cluster_name);
     return EXIT_SUCCESS;
 }
 

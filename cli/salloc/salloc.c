@@ -62,17 +62,6 @@ static const struct cli_syntax syntax = {
                 { unheeded_salloc_rows } },
 };
 
-static int read_variables(const struct cli_syntax *logged, struct settings *settings, struct error *err)
-{
-    static const char *const others[][2] = { { "SLURM_CLUSTERS", "clusters" },
-                                             { "SLURM_HINT", "hint" },
-                                             { "SALLOC_CONTAINER", "container" } };
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (options_from_variable(logged, others[i][0], others[i][1], settings, err) < 0)
-            return -1;
-    return options_from_environment(logged, "SALLOC", settings, err);
-}
-
 /* Leaves the line at the command, and returns how many requests it has made. `settings` has what holds for them all. */
 static int gather(struct command_line *line, struct settings *settings, struct request_options *requests,
                   struct option_log *log, struct error *err)
@@ -84,7 +73,7 @@ static int gather(struct command_line *line, struct settings *settings, struct r
         if (count == WIRE_MAX_COMPONENTS)
             return error_set(err, ERR_USAGE, "a heterogeneous job has at most %d components", WIRE_MAX_COMPONENTS);
         struct settings from_variables = { REQUEST_OPTIONS_INIT };
-        if (read_variables(&logged, count ? &from_variables : settings, err) < 0)
+        if (request_read_variables(&logged, "SALLOC", count ? &from_variables : settings, err) < 0)
             return -1;
         if (count)
             settings->request = from_variables.request;

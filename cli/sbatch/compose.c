@@ -172,17 +172,6 @@ static int read_directives(struct components *components, struct script script, 
                : script_directives(script, foreign, components->arena, take_foreign_directive, components, err);
 }
 
-static int read_variables(const struct cli_syntax *logged, struct settings *settings, struct error *err)
-{
-    static const char *const others[][2] = { { "SLURM_CLUSTERS", "clusters" },
-                                             { "SLURM_HINT", "hint" },
-                                             { "SBATCH_CONTAINER", "container" } };
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (options_from_variable(logged, others[i][0], others[i][1], settings, err) < 0)
-            return -1;
-    return options_from_environment(logged, "SBATCH", settings, err);
-}
-
 /* Each part of the command line goes on top of the script's component in the same place. */
 static int override(struct components *components, struct command_line *line, struct error *err)
 {
@@ -192,7 +181,7 @@ static int override(struct components *components, struct command_line *line, st
         if (i == components->count && add_component(components, err) < 0)
             return -1;
         settings->request.memory.is_fresh = false;
-        if (read_variables(&components->syntax, settings, err) < 0)
+        if (request_read_variables(&components->syntax, "SBATCH", settings, err) < 0)
             return -1;
         settings->request.memory.is_fresh = false;
         if (has_next && (has_next = request_parse_component(&components->syntax, line, settings, err)) < 0)

@@ -1,5 +1,6 @@
 /* change.c - the subcommands of scontrol that change something. */
 #include "cli/scontrol/scontrol.h"
+#include "cli/words.h"
 #include "common/base/options.h"
 #include "common/base/units.h"
 #include "common/config/keys.h"
@@ -80,8 +81,7 @@ static char *take_setting(Setting **settings, size_t *count, const char *key, si
     char *value = NULL;
     size_t kept = 0;
     for (size_t i = 0; i < *count; i++) {
-        size_t length = strlen(settings[i]->key);
-        if (length >= shortest && strncasecmp(key, settings[i]->key, length) == 0)
+        if (word_abbreviates(settings[i]->key, key, shortest))
             value = settings[i]->value;
         else
             settings[kept++] = settings[i];

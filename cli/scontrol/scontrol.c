@@ -2,6 +2,7 @@
 #include "cli/scontrol/scontrol.h"
 
 #include "cli/commands.h"
+#include "cli/words.h"
 #include "common/base/help.h"
 #include "common/base/options.h"
 #include "common/config/lines.h"
@@ -16,7 +17,7 @@
 struct settings {
     struct record_style style;
     const char *clusters;
-    bool is_dry_run, ignored;
+    bool is_dry_run;
 };
 
 static const struct cli_option options[] = {
@@ -28,8 +29,8 @@ static const struct cli_option options[] = {
     { "clusters", 'M', "NAME", option_string, offsetof(struct settings, clusters), NULL, "this cluster's name", 6 },
     { "dry-run", 0, NULL, option_flag, offsetof(struct settings, is_dry_run), NULL,
       "with reconfigure: only say what would change", 2 },
-    { "quiet", 'Q', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect" },
-    { "all", 'a', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect: nothing is hidden" },
+    { "quiet", 'Q', .help = "no effect" },
+    { "all", 'a', .help = "no effect: nothing is hidden" },
     { "hide", .help = "the same", 7 },
     { "future", 'F', .help = "no effect: no node is in the state FUTURE", 7 },
     { "verbose", 'v', .help = "no effect", 7 },
@@ -74,7 +75,7 @@ int scontrol_dispatch(const struct subcommand *table, const char *kind, struct i
     for (; table->word; table++) {
         if (!table->lack)
             text_add_item(&valid, ", ", table->word);
-        if (strlen(word) < table->shortest || strncasecmp(table->word, word, strlen(word)) != 0)
+        if (!word_abbreviates(word, table->word, table->shortest))
             continue;
         if (table->lack) {
             error_set(&err, ERR_NOT_SUPPORTED, "Muster has no %s: %s", table->word, table->lack);

@@ -4,7 +4,6 @@
 #include "cli/wishes.h"
 #include "common/base/clock.h"
 #include "common/base/dates.h"
-#include "common/base/files.h"
 #include "common/base/units.h"
 
 #include <stdlib.h>
