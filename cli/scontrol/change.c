@@ -133,7 +133,7 @@ int scontrol_update(struct invocation *invocation)
     if (names_jobs(invocation))
         return scontrol_update_jobs(invocation);
     if (scontrol_names_reservation(invocation))
-        return scontrol_update_reservation(invocation);
+        return scontrol_change_reservation(invocation, RULE_ACTION__MODIFY_RULE);
     UpdateNodes nodes = UPDATE_NODES__INIT;
     UpdatePartition partition = UPDATE_PARTITION__INIT;
     struct error err;
@@ -177,7 +177,7 @@ static char *read_node_line(struct invocation *invocation, struct text *rest, st
 int scontrol_create(struct invocation *invocation)
 {
     if (scontrol_names_reservation(invocation))
-        return scontrol_create_reservation(invocation);
+        return scontrol_change_reservation(invocation, RULE_ACTION__ADD_RULE);
     CreateNodes request = CREATE_NODES__INIT;
     AUTO_TEXT struct text line = { 0 };
     struct error err;
@@ -192,7 +192,7 @@ int scontrol_create(struct invocation *invocation)
 int scontrol_delete(struct invocation *invocation)
 {
     if (scontrol_names_reservation(invocation))
-        return scontrol_delete_reservation(invocation);
+        return scontrol_change_reservation(invocation, RULE_ACTION__DELETE_RULE);
     ListNodes request = LIST_NODES__INIT;
     AUTO_TEXT struct text rest = { 0 };
     struct error err;
@@ -222,7 +222,7 @@ int scontrol_control(struct invocation *invocation, const struct job_choice *cho
 }
 
 /* The words are ids, JobId=IDS or JobName=NAME. */
-static int control(struct invocation *invocation, JobAction action)
+int scontrol_act_on_jobs(struct invocation *invocation)
 {
     AUTO_TEXT struct text ids = { 0 };
     struct job_choice choice = { 0 };
@@ -237,47 +237,12 @@ static int control(struct invocation *invocation, JobAction action)
     }
     choice.ids = ids.length ? ids.data : NULL;
     const char *own_job = getenv("SLURM_JOB_ID");
-    request.action = action;
+    request.action = invocation->action;
     request.has_from_job = own_job && parse_u32(own_job, 1, UINT32_MAX, &request.from_job, &err) == 0;
     if (choice.ids || choice.names)
         return scontrol_control(invocation, &choice, &request);
     error_set(&err, ERR_USAGE, "expected the ids of jobs");
     return client_report("scontrol", &err, NULL);
-}
-
-int scontrol_hold(struct invocation *invocation)
-{
-    return control(invocation, JOB_ACTION__HOLD);
-}
-
-int scontrol_user_hold(struct invocation *invocation)
-{
-    return control(invocation, JOB_ACTION__USER_HOLD);
-}
-
-int scontrol_release(struct invocation *invocation)
-{
-    return control(invocation, JOB_ACTION__RELEASE);
-}
-
-int scontrol_requeue(struct invocation *invocation)
-{
-    return control(invocation, JOB_ACTION__REQUEUE);
-}
-
-int scontrol_requeue_hold(struct invocation *invocation)
-{
-    return control(invocation, JOB_ACTION__REQUEUE_HOLD);
-}
-
-int scontrol_suspend(struct invocation *invocation)
-{
-    return control(invocation, JOB_ACTION__SUSPEND);
-}
-
-int scontrol_resume(struct invocation *invocation)
-{
-    return control(invocation, JOB_ACTION__CONTINUE);
 }
 
 int scontrol_reconfigure(struct invocation *invocation)

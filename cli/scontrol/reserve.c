@@ -186,7 +186,7 @@ static int read_request(struct invocation *invocation, struct request *request, 
     return 0;
 }
 
-static int send_change(struct invocation *invocation, RuleAction action)
+int scontrol_change_reservation(struct invocation *invocation, RuleAction action)
 {
     static const char *const endings[] = {
         [RULE_ACTION__ADD_RULE] = "Error creating the reservation",
@@ -206,19 +206,4 @@ static int send_change(struct invocation *invocation, RuleAction action)
     if (action == RULE_ACTION__MODIFY_RULE)
         puts("Reservation updated.");
     return EXIT_SUCCESS;
-}
-
-int scontrol_create_reservation(struct invocation *invocation)
-{
-    return send_change(invocation, RULE_ACTION__ADD_RULE);
-}
-
-int scontrol_update_reservation(struct invocation *invocation)
-{
-    return send_change(invocation, RULE_ACTION__MODIFY_RULE);
-}
-
-int scontrol_delete_reservation(struct invocation *invocation)
-{
-    return send_change(invocation, RULE_ACTION__DELETE_RULE);
 }

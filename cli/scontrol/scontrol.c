@@ -89,6 +89,7 @@ int scontrol_dispatch(const struct subcommand *table, const char *kind, struct i
             (!(invocation->client = client_open("scontrol", NULL, &err)) ||
              choice_check_clusters(invocation->clusters, client_config(invocation->client)->cluster_name, &err) < 0))
             return client_report("scontrol", &err, NULL);
+        invocation->action = table->action;
         invocation->words++;
         invocation->count--;
         return table->run(invocation);
@@ -103,7 +104,7 @@ int scontrol_dispatch(const struct subcommand *table, const char *kind, struct i
 void scontrol_tabulate(const struct subcommand *table, const char *set, struct text *page)
 {
     for (const struct subcommand *row = table; row->word; row++)
-        if (row->run && (row == table || row->run != row[-1].run)) /* or else it is only another spelling */
+        if (row->run && (row == table || row->run != row[-1].run || row->action)) /* or else it is another spelling */
             help_add_word(page, set, row->word);
 }
 
@@ -127,13 +128,13 @@ static const struct subcommand subcommands[] = {
     { "update", 1, scontrol_update, true },
     { "create", 2, scontrol_create, true },
     { "delete", 3, scontrol_delete, true },
-    { "hold", 4, scontrol_hold, true },
-    { "uhold", 5, scontrol_user_hold, true },
-    { "release", 3, scontrol_release, true },
-    { "requeue", 3, scontrol_requeue, true },
-    { "requeuehold", 8, scontrol_requeue_hold, true },
-    { "suspend", 3, scontrol_suspend, true },
-    { "resume", 3, scontrol_resume, true },
+    { "hold", 4, scontrol_act_on_jobs, true, .action = JOB_ACTION__HOLD },
+    { "uhold", 5, scontrol_act_on_jobs, true, .action = JOB_ACTION__USER_HOLD },
+    { "release", 3, scontrol_act_on_jobs, true, .action = JOB_ACTION__RELEASE },
+    { "requeue", 3, scontrol_act_on_jobs, true, .action = JOB_ACTION__REQUEUE },
+    { "requeuehold", 8, scontrol_act_on_jobs, true, .action = JOB_ACTION__REQUEUE_HOLD },
+    { "suspend", 3, scontrol_act_on_jobs, true, .action = JOB_ACTION__SUSPEND },
+    { "resume", 3, scontrol_act_on_jobs, true, .action = JOB_ACTION__CONTINUE },
     { "reconfigure", 3, scontrol_reconfigure, true },
     { "write", 2, scontrol_write, false },
     { "backup", 6, scontrol_back_up, true },

@@ -12,6 +12,7 @@ struct invocation {
     struct record_style style;
     const char *clusters; /* of -M */
     bool is_dry_run;
+    JobAction action;      /* of the subcommand's row */
     struct client *client; /* NULL for a subcommand that needs no controller */
     struct arena arena;
 };
@@ -25,6 +26,7 @@ struct subcommand {
     subcommand_fn *run;
     bool needs_client;
     const char *lack; /* in place of `run`, for one of Slurm's that Muster does not have: what to do instead */
+    JobAction action; /* for scontrol_act_on_jobs() */
 };
 
 /* Runs the row that the first word names, with the words after it. The table ends with a NULL word. */
@@ -39,10 +41,10 @@ tabulate_fn scontrol_tabulate_entities, scontrol_tabulate_job_keys, scontrol_tab
 int scontrol_control(struct invocation *invocation, const struct job_choice *choice, ControlJobs *request);
 
 bool scontrol_names_reservation(const struct invocation *invocation);
+/* Returns the exit status. */
+int scontrol_change_reservation(struct invocation *invocation, RuleAction action);
 
 subcommand_fn scontrol_show, scontrol_ping;
 subcommand_fn scontrol_write, scontrol_back_up, scontrol_completing, scontrol_wait_job;
 subcommand_fn scontrol_create, scontrol_update, scontrol_delete, scontrol_update_jobs, scontrol_reconfigure;
-subcommand_fn scontrol_create_reservation, scontrol_update_reservation, scontrol_delete_reservation;
-subcommand_fn scontrol_hold, scontrol_user_hold, scontrol_release, scontrol_requeue, scontrol_requeue_hold,
-    scontrol_suspend, scontrol_resume;
+subcommand_fn scontrol_act_on_jobs;
