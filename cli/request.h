@@ -50,7 +50,10 @@ int request_set_count(const char *option, void *field, const char *value, struct
 #define GROUP_FILES OPTION_GROUP("Files and environment")
 #define GROUP_COMMAND OPTION_GROUP("The command itself")
 
-/* What is left of one. Its first word is no option. */
+/* For sbatch and salloc: the variables with that prefix, and the few of SLURM_ that count for both. */
+int request_read_variables(const struct cli_syntax *syntax, const char *prefix, void *settings, struct error *err);
+
+/* What is left of a command line. Its first word is no option. */
 struct command_line {
     char **words;
     int count;
@@ -61,5 +64,3 @@ int request_parse_component(const struct cli_syntax *syntax, struct command_line
                             struct error *err);
 /* As in Slurm, some options hold for the later components of a heterogeneous job too, unless those have their own. */
 void request_inherit(struct request_options *later, const struct request_options *earlier);
-/* Prints the error. Slurm's commands exit with 255 for a bad option, and with 1 for anything else. */
-int request_report(const char *program, const struct error *err);

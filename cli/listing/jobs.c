@@ -1,6 +1,7 @@
 /* jobs.c - one row for each thing that can be shown of a job. */
 #include "cli/listing/jobs.h"
 
+#include "cli/job_state.h"
 #include "cli/listing/job_setup.h"
 #include "common/base/clock.h"
 
@@ -9,22 +10,10 @@
 #include <strings.h>
 #include <sys/param.h>
 
-static const char *const state_codes[] = {
-    [JOB_STATE__PENDING] = "PD",   [JOB_STATE__RUNNING] = "R",         [JOB_STATE__COMPLETING] = "CG",
-    [JOB_STATE__COMPLETED] = "CD", [JOB_STATE__FAILED] = "F",          [JOB_STATE__CANCELLED] = "CA",
-    [JOB_STATE__TIMEOUT] = "TO",   [JOB_STATE__NODE_FAIL] = "NF",      [JOB_STATE__SUSPENDED] = "S",
-    [JOB_STATE__DEADLINE] = "DL",  [JOB_STATE__OUT_OF_MEMORY] = "OOM",
-};
-
 static void state_long(struct cell *cell, const void *field)
 {
     const char *name = enum_name(&job_state__descriptor, *(const JobState *)field);
     text_add(&cell->text, name ? name : "?");
-}
-
-const char *job_state_code(JobState state)
-{
-    return (size_t)state < COUNT_OF(state_codes) ? state_codes[state] : NULL;
 }
 
 static void state_short(struct cell *cell, const void *field)
@@ -172,12 +161,6 @@ static void niceness(struct cell *cell, const void *row)
     int32_t amount = wishes_of(row)->nice;
     cell_set(cell, "", (uint64_t)((int64_t)amount - INT32_MIN));
     text_printf(&cell->text, "%d", amount);
-}
-
-static void least_time(struct cell *cell, const void *field)
-{
-    if (*(const uint32_t *)field)
-        cell_limit(cell, field);
 }
 
 /* Slurm writes each item of such a list as "gres:gpu:2". */
@@ -351,7 +334,7 @@ static void why(struct cell *cell, const void *field)
     const char *text = *(const char *const *)field;
     strings_split(&lines, text ? text : "", "\n");
     for (size_t i = 0; i < lines.count; i++)
-        text_printf(&cell->text, "%s%s", i ? "; " : "", lines.items[i]);
+        text_add_item(&cell->text, "; ", lines.items[i]);
 }
 
 #define JOB(member) .offset = offsetof(JobRow, member)
@@ -444,7 +427,7 @@ const struct column job_columns[] = {
     { 0, "StartTimeLong", "START_TIME", start_time, .fixed = "Unknown" },
     { 'e', "EndTime", "END_TIME", end_or_none, .fixed = "N/A", .traits = NEEDS_START },
     { 0, "EndTimeLong", "END_TIME", end_time, .fixed = "Unknown" },
-    { 0, "TimeMin", "TIME_MIN", least_time, ASKED(min_minutes), "N/A" },
+    { 0, "TimeMin", "TIME_MIN", cell_limit_unless_0, ASKED(min_minutes), "N/A" },
     { 0, "Deadline", "DEADLINE", deadline, .fixed = "N/A" },
     { 0, "SuspendTime", "SUSPEND_TIME", cell_date, JOB(suspend_ms), "None" },
     { 'y', "Nice", "NICE", niceness },

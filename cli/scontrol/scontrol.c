@@ -2,6 +2,7 @@
 #include "cli/scontrol/scontrol.h"
 
 #include "cli/commands.h"
+#include "cli/words.h"
 #include "common/base/help.h"
 #include "common/base/options.h"
 #include "common/config/lines.h"
@@ -16,7 +17,7 @@
 struct settings {
     struct record_style style;
     const char *clusters;
-    bool is_dry_run, ignored;
+    bool is_dry_run;
 };
 
 static const struct cli_option options[] = {
@@ -28,8 +29,8 @@ static const struct cli_option options[] = {
     { "clusters", 'M', "NAME", option_string, offsetof(struct settings, clusters), NULL, "this cluster's name", 6 },
     { "dry-run", 0, NULL, option_flag, offsetof(struct settings, is_dry_run), NULL,
       "with reconfigure: only say what would change", 2 },
-    { "quiet", 'Q', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect" },
-    { "all", 'a', NULL, option_flag, offsetof(struct settings, ignored), NULL, "no effect: nothing is hidden" },
+    { "quiet", 'Q', .help = "no effect" },
+    { "all", 'a', .help = "no effect: nothing is hidden" },
     { "hide", .help = "the same", 7 },
     { "future", 'F', .help = "no effect: no node is in the state FUTURE", 7 },
     { "verbose", 'v', .help = "no effect", 7 },
@@ -74,7 +75,7 @@ int scontrol_dispatch(const struct subcommand *table, const char *kind, struct i
     for (; table->word; table++) {
         if (!table->lack)
             text_add_item(&valid, ", ", table->word);
-        if (strlen(word) < table->shortest || strncasecmp(table->word, word, strlen(word)) != 0)
+        if (!word_abbreviates(word, table->word, table->shortest))
             continue;
         if (table->lack) {
             error_set(&err, ERR_NOT_SUPPORTED, "Muster has no %s: %s", table->word, table->lack);
@@ -88,6 +89,7 @@ int scontrol_dispatch(const struct subcommand *table, const char *kind, struct i
             (!(invocation->client = client_open("scontrol", NULL, &err)) ||
              choice_check_clusters(invocation->clusters, client_config(invocation->client)->cluster_name, &err) < 0))
             return client_report("scontrol", &err, NULL);
+        invocation->action = table->action;
         invocation->words++;
         invocation->count--;
         return table->run(invocation);
@@ -102,7 +104,7 @@ int scontrol_dispatch(const struct subcommand *table, const char *kind, struct i
 void scontrol_tabulate(const struct subcommand *table, const char *set, struct text *page)
 {
     for (const struct subcommand *row = table; row->word; row++)
-        if (row->run && (row == table || row->run != row[-1].run)) /* or else it is only another spelling */
+        if (row->run && (row == table || row->run != row[-1].run || row->action)) /* or else it is another spelling */
             help_add_word(page, set, row->word);
 }
 
@@ -126,13 +128,13 @@ static const struct subcommand subcommands[] = {
     { "update", 1, scontrol_update, true },
     { "create", 2, scontrol_create, true },
     { "delete", 3, scontrol_delete, true },
-    { "hold", 4, scontrol_hold, true },
-    { "uhold", 5, scontrol_user_hold, true },
-    { "release", 3, scontrol_release, true },
-    { "requeue", 3, scontrol_requeue, true },
-    { "requeuehold", 8, scontrol_requeue_hold, true },
-    { "suspend", 3, scontrol_suspend, true },
-    { "resume", 3, scontrol_resume, true },
+    { "hold", 4, scontrol_act_on_jobs, true, .action = JOB_ACTION__HOLD },
+    { "uhold", 5, scontrol_act_on_jobs, true, .action = JOB_ACTION__USER_HOLD },
+    { "release", 3, scontrol_act_on_jobs, true, .action = JOB_ACTION__RELEASE },
+    { "requeue", 3, scontrol_act_on_jobs, true, .action = JOB_ACTION__REQUEUE },
+    { "requeuehold", 8, scontrol_act_on_jobs, true, .action = JOB_ACTION__REQUEUE_HOLD },
+    { "suspend", 3, scontrol_act_on_jobs, true, .action = JOB_ACTION__SUSPEND },
+    { "resume", 3, scontrol_act_on_jobs, true, .action = JOB_ACTION__CONTINUE },
     { "reconfigure", 3, scontrol_reconfigure, true },
     { "write", 2, scontrol_write, false },
     { "backup", 6, scontrol_back_up, true },
