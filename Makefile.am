@@ -197,6 +197,7 @@ libserver_a_SOURCES = \
 	ctld/server/answers.c ctld/server/answers.h \
 	ctld/server/backups.c ctld/server/backups.h \
 	ctld/server/call.c ctld/server/call.h \
+	ctld/server/complaints.c ctld/server/complaints.h \
 	ctld/server/directory.c ctld/server/directory.h \
 	ctld/server/exporter.c ctld/server/exporter.h \
 	ctld/server/health.c ctld/server/health.h \
@@ -436,6 +437,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_changes.c \
 	testsuite/unit/test_channel.c \
 	testsuite/unit/test_cloud.c \
+	testsuite/unit/test_complaints.c ctld/server/complaints.c \
 	testsuite/unit/test_config.c \
 	testsuite/unit/test_containers.c ctld/server/receipts.c \
 	testsuite/unit/test_dependencies.c \

@@ -6,6 +6,7 @@
 #include "ctld/model/power.h"
 #include "ctld/model/reconcile.h"
 #include "ctld/model/roster.h"
+#include "ctld/server/complaints.h"
 #include "ctld/server/health.h"
 #include "ctld/server/journal.h"
 #include "ctld/server/orders.h"
@@ -74,8 +75,9 @@ static void admit_agent(struct call *call, struct node *node)
 
 static void refuse_rival(struct link *holder, struct call *call)
 {
-    log_warning("refused a second agent for node %s, from %s: the one from %s is alive", holder->node,
-                link_origin(call->link), link_origin(holder));
+    complaints_log(call->server->complaints, LEVEL_WARNING,
+                   "refused a second agent for node %s, from %s: the one from %s is alive", holder->node,
+                   link_origin(call->link), link_origin(holder));
     call_refuse(call, ERR_INVALID, "another agent, at %s, is alive under the name %s", link_origin(holder),
                 holder->node);
 }
@@ -126,7 +128,8 @@ static void on_gathered(evutil_socket_t fd, short what, void *self)
     event_drop(&call->timer);
     bool is_first = needs_line(call);
     if (is_first && put_line(call, &err) < 0) {
-        log_warning("refused node %.255s, from %s: %s", call->request->enlist->node, link_origin(call->link), err.text);
+        complaints_log(server->complaints, LEVEL_WARNING, "refused node %.255s, from %s: %s",
+                       call->request->enlist->node, link_origin(call->link), err.text);
         call_fail(call, &err);
         return;
     }

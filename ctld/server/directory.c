@@ -5,6 +5,7 @@
 #include "common/base/users.h"
 #include "ctld/model/access.h"
 #include "ctld/model/job.h"
+#include "ctld/server/complaints.h"
 
 enum { FRESH_MS = 1000, PATIENCE_MS = 2000, RETRY_MS = 10000, MAX_OUTSTANDING = 1000 };
 
@@ -56,7 +57,8 @@ static void look_up(void *self)
 static void on_patience_over(evutil_socket_t fd, short what, void *self)
 {
     struct call *call = self;
-    log_warning("the name service is slow to give the groups of uid %u", call->link->identity.uid);
+    complaints_log(call->server->complaints, LEVEL_WARNING, "the name service is slow to give the groups of uid %u",
+                   call->link->identity.uid);
     event_drop(&call->timer);
     call_resume(call);
 }
@@ -100,8 +102,9 @@ static void on_answers(void *self)
     if (inquiry->done)
         inquiry->done(inquiry->context, &inquiry->missing);
     if (has_failed) {
-        log_warning("the name service has failed to give %.80s; its last answer stands",
-                    inquiry->failed.count ? inquiry->failed.items[0] : "a user's groups");
+        complaints_log(server->complaints, LEVEL_WARNING,
+                       "the name service has failed to give %.80s; its last answer stands",
+                       inquiry->failed.count ? inquiry->failed.items[0] : "a user's groups");
         timer_start(inquiry->directory->refresh, RETRY_MS);
     }
     strings_clear(&inquiry->failed);

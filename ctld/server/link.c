@@ -6,6 +6,7 @@
 #include "common/wire/sockets.h"
 #include "ctld/server/agents.h"
 #include "ctld/server/call.h"
+#include "ctld/server/complaints.h"
 #include "ctld/server/patron.h"
 #include "ctld/server/routes.h"
 #include "ctld/server/sessions.h"
@@ -69,7 +70,8 @@ static void on_closed(void *self, const struct error *why)
     struct link *link = self;
     server_touch_lightly(link->server);
     if (why->code == ERR_PROTOCOL || why->code == ERR_TOO_FAST)
-        log_warning("dropped uid %u at %s: %s", link->identity.uid, link_origin(link), why->text);
+        complaints_log(link->server->complaints, LEVEL_WARNING, "dropped uid %u at %s: %s", link->identity.uid,
+                       link_origin(link), why->text);
     link_close(link, why->text);
 }
 

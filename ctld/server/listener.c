@@ -6,6 +6,7 @@
 #include "common/wire/greeting.h"
 #include "common/wire/sockets.h"
 #include "common/wire/tls.h"
+#include "ctld/server/complaints.h"
 #include "ctld/server/link.h"
 #include "ctld/server/patron.h"
 #include "ctld/server/workers.h"
@@ -52,7 +53,8 @@ static void answer(void *self)
     struct patron *patron = caller->refusal.code ? NULL : patron_admit(server, caller->identity.uid, &caller->refusal);
     if (!patron) {
         AUTO_FREE char *address = socket_peer_address(caller->fd);
-        log_warning("refused a connection from %s: %s", address ? address : "this host", caller->refusal.text);
+        complaints_log(server->complaints, LEVEL_WARNING, "refused a connection from %s: %s",
+                       address ? address : "this host", caller->refusal.text);
         greeting_answer(caller->fd, &caller->refusal);
     } else {
         greeting_answer(caller->fd, NULL);
@@ -77,7 +79,7 @@ static void on_hello(void *self, void *message, const struct error *err)
     const Hello *hello = message;
     caller->greeting = NULL;
     if (!hello) {
-        log_debug("dropped a connection: %s", err->text);
+        complaints_log(server->complaints, LEVEL_DEBUG, "dropped a connection: %s", err->text);
         caller_destroy(caller);
         return;
     }

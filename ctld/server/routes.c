@@ -6,6 +6,7 @@
 #include "ctld/server/agents.h"
 #include "ctld/server/answers.h"
 #include "ctld/server/backups.h"
+#include "ctld/server/complaints.h"
 #include "ctld/server/history.h"
 #include "ctld/server/journal.h"
 #include "ctld/server/listings.h"
@@ -114,7 +115,8 @@ void routes_dispatch(struct call *call)
         return;
     }
     if (check_role(call->link, route.role, &err) < 0) {
-        log_warning("refused uid %u at %s: %s", call->link->identity.uid, link_origin(call->link), err.text);
+        complaints_log(call->server->complaints, LEVEL_WARNING, "refused uid %u at %s: %s", call->link->identity.uid,
+                       link_origin(call->link), err.text);
         call_fail(call, &err);
         return;
     }

@@ -1,7 +1,6 @@
 /* screen.c - what the hook is shown, and what follows from its ruling. An update is shown once for each job. */
 #include "ctld/server/screen.h"
 
-#include "common/base/log.h"
 #include "ctld/hook/codes.h"
 #include "ctld/model/access.h"
 #include "ctld/sched/admit.h"
@@ -9,6 +8,7 @@
 #include "ctld/sched/knob.h"
 #include "ctld/sched/trial.h"
 #include "ctld/sched/why.h"
+#include "ctld/server/complaints.h"
 #include "ctld/server/hooks.h"
 #include "ctld/server/rows.h"
 
@@ -52,7 +52,8 @@ static HookTask *make_task(struct screening *screening, struct owner owner)
 static void refuse_for_failure(struct call *call, const HookRuling *ruling)
 {
     bool may_know = ruling->is_workers_failure || link_is_admin(call->link);
-    log_error(CONFIG_HOOK_FILE " has failed on a request of uid %u: %s", call->link->identity.uid, ruling->failure);
+    complaints_log(call->server->complaints, LEVEL_ERROR, CONFIG_HOOK_FILE " has failed on a request of uid %u: %s",
+                   call->link->identity.uid, ruling->failure);
     call_refuse(call, ERR_HOOK, "the submit hook, " CONFIG_HOOK_FILE ", has failed: %s",
                 may_know ? ruling->failure : "the controller's log says why");
 }

@@ -7,6 +7,7 @@
 #include "ctld/sched/sched.h"
 #include "ctld/sched/supply.h"
 #include "ctld/server/backups.h"
+#include "ctld/server/complaints.h"
 #include "ctld/server/directory.h"
 #include "ctld/server/hooks.h"
 #include "ctld/server/journal.h"
@@ -27,6 +28,7 @@
 
 enum {
     MUNGE_THREADS = 4,
+    COMPLAINT_PERIOD_MS = 60000,
     CLOCK_SAVE_MS = 1000,     /* the most service time that a crash can forget */
     LONGEST_SLEEP_MS = 10000, /* the wall clock may jump past a time limit */
 };
@@ -128,6 +130,7 @@ struct server *server_create(struct event_base *base, struct config *config, str
         .mailer = mailer_create(base),
         .receipts = receipts_create(),
         .statistics = statistics_create(),
+        .complaints = complaints_create(base, COMPLAINT_PERIOD_MS),
         .descriptor_share = (size_t)sysconf(_SC_OPEN_MAX) / 3,
         .turn = timer_new(base, on_turn, server),
         .alarm = timer_new(base, on_turn, server),
@@ -174,6 +177,7 @@ void server_destroy(struct server *server)
     directory_destroy(server->directory);
     patron_destroy_all(server);
     statistics_destroy(server->statistics);
+    complaints_destroy(server->complaints);
     journal_destroy(server->journal);
     receipts_destroy(server->receipts);
     cluster_destroy(server->cluster);

@@ -28,6 +28,7 @@ struct server {
     struct purge *purge;
     struct backups *backups;
     struct statistics *statistics;
+    struct complaints *complaints;
     struct follower follower;
     struct patron *patrons;  /* by uid */
     size_t descriptor_share; /* the most that one user may hold, or all who have not said who they are */

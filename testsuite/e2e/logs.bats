@@ -34,6 +34,21 @@ failing_epilog() { printf '#!/bin/sh\nexit 3\n' >"$HERE/epilog"; chmod +x "$HERE
   run -1 grep -vE "$STAMP" "$HERE"/log/{controller,n1}
 }
 
+@test "a caller in a loop is logged once and then counted, and hides no other" {
+  one_node
+  start_controller
+  start_munge munge-other
+  sed 's|munge.sock|munge-other.sock|' "$MUSTER_CONF" >"$HERE/other.conf"
+  for _ in {1..30}; do MUSTER_CONF=$HERE/other.conf run -1 squeue; done
+  first=$(events controller 'refused a connection')
+  is "$(wc -l <<<"$first")" 1
+  stop munge
+  MUSTER_CONF=$HERE/other.conf run -1 squeue
+  has "$(events controller 'refused a connection' | sed -n 2p)" munge.sock
+  stop controller
+  is "$(events controller 'left out')" "warning: left out 29 more lines like this: ${first#warning: }"
+}
+
 @test "after either signal the daemons write to a new file, as does the supervisor of a job that was running" {
   failing_epilog
   cluster_up "${FILES[@]}" "TaskEpilog=$HERE/epilog"

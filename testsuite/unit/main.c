@@ -12,6 +12,7 @@ int main(void)
     } files[] = {
         { "base", base_cases },
         { "channel", channel_cases },
+        { "complaints", complaints_cases },
         { "config", config_cases },
         { "lifecycle", lifecycle_cases },
         { "placement", placement_cases },

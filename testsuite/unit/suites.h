@@ -15,7 +15,7 @@
 
 typedef void cases_fn(TCase *cases);
 cases_fn history_cases, step_cases, het_cases, het_proof_cases, script_cases, cloud_cases, dynamic_cases;
-cases_fn listing_cases, option_cases, container_cases, vacancy_cases;
+cases_fn listing_cases, option_cases, container_cases, vacancy_cases, complaints_cases;
 cases_fn array_cases, base_cases, change_cases, dependency_cases, gres_cases, notation_cases, way_cases, channel_cases,
     config_cases, lifecycle_cases, placement_cases, proof_cases, reconcile_cases, review_cases, shake_cases,
     limit_cases, site_cases, size_cases, store_cases, verdict_cases, why_cases, policy_cases, backfill_cases,
