@@ -60,6 +60,7 @@ libcommon_a_SOURCES = \
 	common/wire/channel.c common/wire/channel.h \
 	common/wire/credential.c common/wire/credential.h \
 	common/wire/dial.c common/wire/dial.h \
+	common/wire/frame.c common/wire/frame.h \
 	common/wire/greeting.c common/wire/greeting.h \
 	common/wire/message.c common/wire/message.h \
 	common/wire/phrase.c common/wire/phrase.h \
@@ -259,7 +260,7 @@ sbin_musterd_SOURCES = \
 	noded/step/meter.c noded/step/meter.h \
 	noded/step/mpi/board.c noded/step/mpi/board.h \
 	noded/step/mpi/mpi.c noded/step/mpi/mpi.h \
-	noded/step/mpi/parley.c noded/step/mpi/parley.h \
+	noded/step/mpi/parley.h \
 	noded/step/mpi/pmi.c \
 	noded/step/mpi/pmix.c \
 	noded/step/mpi/roll.c noded/step/mpi/roll.h \
@@ -282,7 +283,7 @@ if HAVE_PMIX
 sbin_PROGRAMS += sbin/muster-pmix
 endif
 sbin_muster_pmix_SOURCES = \
-	noded/step/mpi/parley.c noded/step/mpi/scratch.c noded/step/mpi/world.c \
+	noded/step/mpi/scratch.c noded/step/mpi/world.c \
 	noded/step/mpi/server/facts.c noded/step/mpi/server/facts.h \
 	noded/step/mpi/server/main.c
 sbin_muster_pmix_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)

@@ -3,9 +3,9 @@
 #include "ctld/hook/worker.h"
 
 #include "common/base/files.h"
+#include "common/wire/frame.h"
 #include "ctld/hook/script.h"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <malloc.h>
@@ -13,7 +13,6 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <uthash.h>
@@ -35,9 +34,7 @@ static void send_news(HookNews__BodyCase kind, void *body)
     HookNews news = HOOK_NEWS__INIT;
     news.body_case = kind;
     news.ruling = body; /* a union of pointers */
-    AUTO_BYTES ProtobufCBinaryData packed = message_pack(&news);
-    uint32_t header = htonl((uint32_t)packed.len);
-    if (write_all(WORKER_FD, &header, sizeof header) < 0 || write_all(WORKER_FD, packed.data, packed.len) < 0)
+    if (frame_send(WORKER_FD, &news) < 0)
         leave(0);
 }
 
@@ -47,16 +44,6 @@ static void send_log(enum log_level level, const char *text)
     log.level = level;
     log.text = (char *)text;
     send_news(HOOK_NEWS__BODY_LOG, &log);
-}
-
-static HookTask *receive_task(struct arena *arena)
-{
-    uint32_t header;
-    if (recv(WORKER_FD, &header, sizeof header, MSG_WAITALL) != sizeof header)
-        return NULL;
-    ProtobufCBinaryData packed = { ntohl(header), arena_alloc(arena, ntohl(header), 1) };
-    bool is_whole = recv(WORKER_FD, packed.data, packed.len, MSG_WAITALL) == (ssize_t)packed.len;
-    return is_whole ? message_unpack(&hook_task__descriptor, packed, arena) : NULL;
 }
 
 /* It changes with the text, and also when the file is only touched, as it may be to have its modules read again. */
@@ -162,7 +149,7 @@ int worker_main(void)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     for (;;) {
         AUTO_ARENA struct arena arena = { 0 };
-        HookTask *task = receive_task(&arena);
+        HookTask *task = frame_receive(WORKER_FD, &hook_task__descriptor, &arena);
         if (!task)
             break;
         serve(&worker, task, &arena);

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "common/wire/message.h"
+#include <stdint.h>
 
 enum { PARLEY_SOCKET = 3, PARLEY_PIPE = 4 };
 
@@ -17,8 +17,3 @@ struct parley_presence {
     uint32_t index; /* among the node's tasks */
     uint32_t is_inside;
 };
-
-/* These block, and frame messages as a channel does. */
-int parley_send(int fd, const void *message);
-/* NULL at the end, and after any error. */
-void *parley_receive(int fd, const ProtobufCMessageDescriptor *type, struct arena *arena);

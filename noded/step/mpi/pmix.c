@@ -4,6 +4,7 @@
 #include "common/base/units.h"
 #include "common/base/users.h"
 #include "common/wire/channel.h"
+#include "common/wire/frame.h"
 #include "noded/step/mpi/parley.h"
 #include "noded/step/mpi/scratch.h"
 #include "noded/step/mpi/service.h"
@@ -90,7 +91,7 @@ static _Noreturn void become_server(const struct server *server, const struct st
     FromTasks failure = FROM_TASKS__INIT;
     failure.body_case = FROM_TASKS__BODY_NOTICE;
     failure.notice = err.text;
-    parley_send(PARLEY_SOCKET, &failure);
+    frame_send(PARLEY_SOCKET, &failure);
     _exit(EXIT_FAILURE);
 }
 
@@ -185,7 +186,7 @@ static int plumb(void *self, struct task_plan *plan, struct strings *variables, 
 {
     struct server *server = self;
     AUTO_ARENA struct arena arena = { 0 };
-    const FromTasks *message = parley_receive(server->socket, &from_tasks__descriptor, &arena);
+    const FromTasks *message = frame_receive(server->socket, &from_tasks__descriptor, &arena);
     if (message && message->body_case == FROM_TASKS__BODY_NOTICE)
         return error_set(err, ERR_SYSTEM, "%s", message->notice);
     if (!message || message->body_case != FROM_TASKS__BODY_OUTPUT)
@@ -228,7 +229,7 @@ static void *open_server(const struct venue *venue, const StartTasks *start, str
     layout.mpi = start->mpi;
     message.body_case = TO_TASKS__BODY_START;
     message.start = &layout;
-    parley_send(server->socket, &message); /* if this fails, the first answer says why */
+    frame_send(server->socket, &message); /* if this fails, the first answer says why */
     return TAKE(server);
 }
 

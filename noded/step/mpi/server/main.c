@@ -1,6 +1,7 @@
 /* main.c - muster-pmix: libpmix's server for one step on one node. Its callbacks run on a thread of the library's. */
 #include "common/base/files.h"
 #include "common/base/units.h"
+#include "common/wire/frame.h"
 #include "noded/step/mpi/parley.h"
 #include "noded/step/mpi/scratch.h"
 #include "noded/step/mpi/server/facts.h"
@@ -34,7 +35,7 @@ static void tell(FromTasks__BodyCase kind, void *body)
     message.body_case = kind;
     message.output = body; /* a union of pointers */
     pthread_mutex_lock(&server.sending);
-    parley_send(PARLEY_SOCKET, &message);
+    frame_send(PARLEY_SOCKET, &message);
     pthread_mutex_unlock(&server.sending);
 }
 
@@ -200,7 +201,7 @@ static void serve(void)
     AUTO_TEXT struct text gathered = { 0 };
     for (;;) {
         AUTO_ARENA struct arena arena = { 0 };
-        const ToTasks *message = parley_receive(PARLEY_SOCKET, &to_tasks__descriptor, &arena);
+        const ToTasks *message = frame_receive(PARLEY_SOCKET, &to_tasks__descriptor, &arena);
         if (!message || message->body_case != TO_TASKS__BODY_FENCED)
             return;
         take_fence(message->fenced, &gathered);
@@ -211,7 +212,7 @@ int main(int argc, char **argv)
 {
     struct arena arena = { 0 };
     struct error err;
-    const ToTasks *order = argc == 2 ? parley_receive(PARLEY_SOCKET, &to_tasks__descriptor, &arena) : NULL;
+    const ToTasks *order = argc == 2 ? frame_receive(PARLEY_SOCKET, &to_tasks__descriptor, &arena) : NULL;
     if (!order || order->body_case != TO_TASKS__BODY_START || !order->start->mpi) {
         fputs("muster-pmix: only musterd starts this, for srun --mpi=pmix\n", stderr);
         _exit(EXIT_FAILURE);

@@ -1,5 +1,5 @@
-/* parley.c - messages for those who have no event loop, or cannot return to it yet. */
-#include "noded/step/mpi/parley.h"
+/* frame.c - four bytes of length, high byte first, and then the message. */
+#include "common/wire/frame.h"
 
 #include "common/base/files.h"
 
@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-int parley_send(int fd, const void *message)
+int frame_send(int fd, const void *message)
 {
     AUTO_BYTES ProtobufCBinaryData packed = message_pack(message);
     uint32_t header = htonl((uint32_t)packed.len);
@@ -25,7 +25,7 @@ static bool read_exactly(int fd, void *data, size_t length)
     return true;
 }
 
-void *parley_receive(int fd, const ProtobufCMessageDescriptor *type, struct arena *arena)
+void *frame_receive(int fd, const ProtobufCMessageDescriptor *type, struct arena *arena)
 {
     uint32_t header;
     if (!read_exactly(fd, &header, sizeof header) || ntohl(header) > WIRE_MAX_FRAME_BYTES)
