@@ -45,9 +45,7 @@ static void on_request(void *self, void *request, struct arena *memory)
     event_del(link->deadline);
     if (link->is_dismissed) /* a refusal could overtake that news, and the agent would take it as final */
         return;
-    Request__BodyCase kind = ((const Request *)request)->body_case;
-    bool is_report = kind == REQUEST__BODY_ENLIST || kind == REQUEST__BODY_RUN_ENDED || kind == REQUEST__BODY_HEARTBEAT;
-    (is_report ? server_touch_lightly : server_touch)(link->server);
+    (routes_is_from_agent(request) ? server_touch_lightly : server_touch)(link->server);
     if (link->node)
         agents_heard(link);
     if (link->call || (!link->node && channel_unsent_bytes(link->channel) > MAX_UNREAD_BYTES))

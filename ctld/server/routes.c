@@ -105,10 +105,20 @@ static int check_role(const struct link *link, enum role role, struct error *err
     return error_set(err, ERR_NOT_ADMIN, "nobody may do that");
 }
 
+static struct route route_of(const Request *request)
+{
+    return (size_t)request->body_case < COUNT_OF(routes) ? routes[request->body_case] : (struct route){ 0 };
+}
+
+bool routes_is_from_agent(const Request *request)
+{
+    enum role role = route_of(request).role;
+    return role == ROLE_AGENT_USER || role == ROLE_AGENT;
+}
+
 void routes_dispatch(struct call *call)
 {
-    size_t body = call->request->body_case;
-    struct route route = body < COUNT_OF(routes) ? routes[body] : (struct route){ 0 };
+    struct route route = route_of(call->request);
     struct error err;
     if (!route.handle) {
         call_refuse(call, ERR_PROTOCOL, "this controller does not know that request; it may be older than the command");
