@@ -14,14 +14,14 @@
 #include <string.h>
 #include <unistd.h>
 
-void check_gres_file(struct config *config)
+static void check_gres_file(struct config *config)
 {
     AUTO_ARENA struct arena arena = { 0 };
     struct devices devices;
     devices_read(config, NULL, &devices, &arena, &config->remarks);
 }
 
-void check_programs(struct config *config)
+static void check_programs(struct config *config)
 {
     const char *const own[][2] = { { "PrologSlurmctld", config->controller_prolog },
                                    { "EpilogSlurmctld", config->controller_epilog },
@@ -36,7 +36,7 @@ void check_programs(struct config *config)
         remark_warning(&config->remarks, NULL, "HealthCheckProgram is not run without a HealthCheckInterval");
 }
 
-int check_hook_file(struct config *config, struct error *err)
+static int check_hook_file(struct config *config, struct error *err)
 {
     AUTO_FREE char *path = path_join(config->folder, CONFIG_HOOK_FILE);
     bool is_there = access(path, F_OK) == 0;
@@ -46,6 +46,13 @@ int check_hook_file(struct config *config, struct error *err)
     if (!config->has_hook && is_there)
         remark_warning(&config->remarks, NULL, "%s is not run without JobSubmitPlugins=lua", path);
     return config->has_hook && is_there ? script_check(path, err) : 0;
+}
+
+int check_other_files(struct config *config, struct error *err)
+{
+    check_gres_file(config);
+    check_programs(config);
+    return check_hook_file(config, err);
 }
 
 static void print_line(const char *line)
@@ -115,9 +122,7 @@ int check_report(const char *path)
     struct config *config = config_read(path, CONFIG_WHOLE);
     struct remarks *remarks = &config->remarks;
     struct error err;
-    check_gres_file(config);
-    check_programs(config);
-    if (check_hook_file(config, &err) < 0)
+    if (check_other_files(config, &err) < 0)
         remark_error(remarks, NULL, "%s", err.text);
     print_remarks("error", &remarks->errors);
     print_remarks("warning", &remarks->warnings);

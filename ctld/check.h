@@ -3,11 +3,10 @@
 
 #include "common/config/config.h"
 
-/* Adds to the configuration's remarks. */
-void check_gres_file(struct config *config);
-/* Compiles the submit hook, if one is asked for, and does not run it. A missing one is only remarked on. */
-int check_hook_file(struct config *config, struct error *err);
+/*
+ * Adds to the configuration's remarks on gres.conf, the site's programs and the submit hook. It fails only if the hook
+ * is asked for, is there and does not compile. Nothing is run.
+ */
+int check_other_files(struct config *config, struct error *err);
 /* `musterctld --check`. Returns the exit status. */
 int check_report(const char *path);
-/* Warns of the site's programs that would not run. */
-void check_programs(struct config *config);

@@ -23,9 +23,7 @@ static void read_files(void *self)
     struct reload *reload = self;
     struct config *config = reload->config = config_read(reload->path, CONFIG_WHOLE);
     struct error err;
-    check_gres_file(config);
-    check_programs(config);
-    if (check_hook_file(config, &err) < 0)
+    if (check_other_files(config, &err) < 0)
         remark_warning(&config->remarks, NULL, "%s", err.text);
     if (config_find_users(config, &err) < 0)
         remark_error(&config->remarks, NULL, "%s", err.text);
