@@ -18,9 +18,7 @@ static void print_values(const struct key *key)
     };
     AUTO_TEXT struct text text = { 0 };
     text_add(&text, words[key->type]);
-    for (const struct choice *choice = key->choices; choice && choice->word; choice++)
-        if (choice_word(key->choices, choice->value) == choice->word)
-            text_add_item(&text, ", ", choice->word);
+    choices_list(key->choices, &text);
     fputs(text_get(&text), stdout);
 }
 

@@ -61,3 +61,5 @@ bool key_is_set(const struct key *key, const void *target);
 /* NULL if the key has no such choice, or none at all. */
 const struct choice *key_choice(const struct key *key, const char *word);
 const char *choice_word(const struct choice *choices, uint32_t value);
+/* Adds the word that is shown for each value. Accepts NULL. */
+void choices_list(const struct choice *choices, struct text *list);

@@ -152,7 +152,7 @@ static int read_file(struct reader *reader, const char *path, struct error *err)
     const char *rest = text_get(&content);
     if (strlen(rest) != content.length)
         return error_set(err, ERR_CONFIG, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
-    if (strncmp(rest, byte_order_mark, strlen(byte_order_mark)) == 0)
+    if (starts_with(rest, byte_order_mark))
         rest += strlen(byte_order_mark);
 
     AUTO_TEXT struct text logical = { 0 };

@@ -27,6 +27,13 @@ const char *choice_word(const struct choice *choices, uint32_t value)
     return choices->word;
 }
 
+void choices_list(const struct choice *choices, struct text *list)
+{
+    for (const struct choice *choice = choices; choice && choice->word; choice++)
+        if (choice_word(choices, choice->value) == choice->word)
+            text_add_item(list, ", ", choice->word);
+}
+
 static size_t plain_length(const struct key *key, const char *value)
 {
     return key->traits & PLAIN ? strcspn(value, ":-") : strlen(value);
@@ -49,9 +56,7 @@ static int parse_choice(const struct key *key, const char *word, uint32_t *value
         *value = found->value;
         return 0;
     }
-    for (const struct choice *choice = choices; choice->word; choice++)
-        if (choice_word(choices, choice->value) == choice->word)
-            text_add_item(&valid, ", ", choice->word);
+    choices_list(choices, &valid);
     return error_set(err, ERR_CONFIG, "'%.80s' is not one of %s", word, text_get(&valid));
 }
 

@@ -112,12 +112,12 @@ char *socket_peer_address(int fd)
     if (getpeername(fd, (struct sockaddr *)&address, &length) < 0 || address.ss_family == AF_UNIX ||
         getnameinfo((struct sockaddr *)&address, length, host, sizeof host, NULL, 0, NI_NUMERICHOST) != 0)
         return NULL;
-    return xstrdup(strncmp(host, mapped, strlen(mapped)) == 0 ? host + strlen(mapped) : host);
+    return xstrdup(starts_with(host, mapped) ? host + strlen(mapped) : host);
 }
 
 bool address_is_loopback(const char *address)
 {
-    return strncmp(address, "127.", 4) == 0 || strcmp(address, "::1") == 0;
+    return starts_with(address, "127.") || strcmp(address, "::1") == 0;
 }
 
 union passed_descriptor {

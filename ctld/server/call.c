@@ -29,7 +29,7 @@ struct petition call_petition(struct call *call)
 
 struct owner call_owner(const struct call *call)
 {
-    return (struct owner){ call->link->identity.uid, call->link->identity.gid };
+    return (struct owner){ call->uid, call->link->identity.gid };
 }
 
 void call_stop_clock(struct call *call)
@@ -69,7 +69,7 @@ static bool receipt_key_of(const struct call *call, struct receipt_key *key)
 {
     if (!call->is_change || !call->link || call->request->token.len != sizeof key->token)
         return false;
-    key->uid = call->link->identity.uid;
+    key->uid = call->uid;
     memcpy(key->token, call->request->token.data, sizeof key->token);
     return true;
 }

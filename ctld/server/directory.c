@@ -58,7 +58,7 @@ static void on_patience_over(evutil_socket_t fd, short what, void *self)
 {
     struct call *call = self;
     complaints_log(call->server->complaints, LEVEL_WARNING, "the name service is slow to give the groups of uid %u",
-                   call->link->identity.uid);
+                   call->uid);
     event_drop(&call->timer);
     call_resume(call);
 }
@@ -130,7 +130,7 @@ bool directory_knows_caller(struct call *call, void (*handle)(struct call *call)
 {
     struct directory *directory = call->server->directory;
     const struct cluster *cluster = call->server->cluster;
-    struct owner owner = { call->link->identity.uid, call->link->identity.gid };
+    struct owner owner = call_owner(call);
     const struct membership *known = access_find(cluster, owner);
     bool has_asked = call->has_asked_directory;
     call->has_asked_directory = true;

@@ -117,7 +117,7 @@ void history_send_script(struct call *call)
         job_refuse_stranger(call->server->cluster, job, &script->fetch.err);
         call_fail(call, &script->fetch.err);
     } else {
-        script->payload.job = job->member ? job->member->array->id : job->het_id ? job->het_id : job->id;
+        script->payload.job = job_seniority(job);
         call->is_with_worker = true;
         workers_run(call->server->disk, read_script, on_script, script);
     }

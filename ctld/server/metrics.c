@@ -194,11 +194,8 @@ static void write_scheduling(const struct page *page)
 
 static void write_requests(const struct page *page)
 {
-    for (const struct series *series = page->server->statistics->requests; series; series = series->hh.next) {
-        const ProtobufCFieldDescriptor *field =
-            protobuf_c_message_descriptor_get_field(&request__descriptor, series->id);
-        add_histogram(page, (struct label){ "request", field ? field->name : "unknown" }, series);
-    }
+    for (const struct series *series = page->server->statistics->requests; series; series = series->hh.next)
+        add_histogram(page, (struct label){ "request", statistics_request_name(series->id) }, series);
 }
 
 /* Every zone has its counters from the start, since Prometheus sees no increase in one that first appears as 1. */

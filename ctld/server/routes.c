@@ -125,7 +125,7 @@ void routes_dispatch(struct call *call)
         return;
     }
     if (check_role(call->link, route.role, &err) < 0) {
-        complaints_log(call->server->complaints, LEVEL_WARNING, "refused uid %u at %s: %s", call->link->identity.uid,
+        complaints_log(call->server->complaints, LEVEL_WARNING, "refused uid %u at %s: %s", call->uid,
                        link_origin(call->link), err.text);
         call_fail(call, &err);
         return;

@@ -35,7 +35,7 @@ static HookTask *make_task(struct screening *screening, struct owner owner)
     struct arena *arena = &screening->task_memory;
     const struct cluster *cluster = call->server->cluster;
     HookTask *task = message_new(&hook_task__descriptor, arena);
-    task->uid = call->link->identity.uid;
+    task->uid = call->uid;
     task->gid = call->link->identity.gid;
     task->partitions = arena_alloc(arena, cluster->config->partition_count, sizeof(PartitionRow *));
     for (size_t i = 0; i < cluster->config->partition_count; i++) {
@@ -53,7 +53,7 @@ static void refuse_for_failure(struct call *call, const HookRuling *ruling)
 {
     bool may_know = ruling->is_workers_failure || link_is_admin(call->link);
     complaints_log(call->server->complaints, LEVEL_ERROR, CONFIG_HOOK_FILE " has failed on a request of uid %u: %s",
-                   call->link->identity.uid, ruling->failure);
+                   call->uid, ruling->failure);
     call_refuse(call, ERR_HOOK, "the submit hook, " CONFIG_HOOK_FILE ", has failed: %s",
                 may_know ? ruling->failure : "the controller's log says why");
 }

@@ -125,7 +125,7 @@ struct job *sessions_find_own_job(struct call *call, uint32_t id, struct error *
     struct job *job = job_find(call->server->cluster, id);
     if (!job)
         error_set(err, ERR_NO_JOB, "there is no job %u", id);
-    else if (job->uid != call->link->identity.uid)
+    else if (job->uid != call->uid)
         job_refuse_stranger(call->server->cluster, job, err);
     else
         return job;

@@ -79,6 +79,12 @@ void statistics_note_throttled(struct statistics *statistics)
     statistics->throttled++;
 }
 
+const char *statistics_request_name(uint32_t id)
+{
+    const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field(&request__descriptor, id);
+    return field ? field->name : "unknown";
+}
+
 static Timing *describe(const struct series *series, struct arena *arena)
 {
     Timing *timing = message_new(&timing__descriptor, arena);
@@ -135,11 +141,8 @@ void statistics_send(struct call *call)
     message->committed_records = statistics->committed_records;
     message->throttled = statistics->throttled;
     message->requests = describe_table(statistics->requests, NULL, &message->n_requests, arena);
-    for (size_t i = 0; i < message->n_requests; i++) {
-        const ProtobufCFieldDescriptor *field =
-            protobuf_c_message_descriptor_get_field(&request__descriptor, message->requests[i]->id);
-        message->requests[i]->name = (char *)(field ? field->name : "unknown");
-    }
+    for (size_t i = 0; i < message->n_requests; i++)
+        message->requests[i]->name = (char *)statistics_request_name(message->requests[i]->id);
     const uint32_t *only = privacy_hides(call, SECRET_JOBS | SECRET_USERS) ? &call->uid : NULL;
     message->users = describe_table(statistics->users, only, &message->n_users, arena);
     call_succeed(call);

@@ -31,5 +31,7 @@ void statistics_note_scheduling(struct statistics *statistics, int64_t us);
 void statistics_note_commit(struct statistics *statistics, size_t records, int64_t us);
 void statistics_note_throttled(struct statistics *statistics);
 
+/* For the id of a series in `requests`. */
+const char *statistics_request_name(uint32_t id);
 void statistics_send(struct call *call);
 void statistics_reset(struct call *call);

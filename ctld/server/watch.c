@@ -87,9 +87,9 @@ static void give_turns(const struct watch *watch)
 void watch_wake(struct server *server, uint32_t id, uint32_t step)
 {
     const struct job *job = job_find(server->cluster, id);
-    uint32_t whole = !job ? 0 : job->member ? job->member->array->id : job->het_id;
+    uint32_t whole = job ? job_seniority(job) : id;
     give_turns(find(server, key_of(id, step)));
-    if (whole && whole != id)
+    if (whole != id)
         give_turns(find(server, key_of(whole, step)));
 }
 

@@ -281,7 +281,7 @@ static int take_receipt(void *context, sqlite3_stmt *row, struct error *err)
     const struct receipt_reader *reader = context;
     ProtobufCBinaryData token = column_bytes(row, 1);
     struct receipt receipt = {
-        .key.uid = (uint32_t)sqlite3_column_int64(row, 2),
+        .key.uid = column_u32(row, 2),
         .expires_ms = sqlite3_column_int64(row, 3),
         .reply = column_bytes(row, 0),
     };
