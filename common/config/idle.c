@@ -64,7 +64,6 @@ static const char *const cluster_idle[] = {
     "PreemptMode", "PreemptParameters", "PrEpParameters", "PrEpPlugins",
     "PriorityFlags", "PriorityParameters", "PrioritySiteFactorParameters",
     "PrioritySiteFactorPlugin", "PriorityUsageResetPeriod", "PriorityWeightAssoc",
-   
     "PriorityWeightTRES", "PropagatePrioProcess", "RebootProgram",
     "ReconfigFlags", "RequeueExit", "RequeueExitHold", "ResvEpilog",
     "ResvOverRun", "ResvProlog", "RoutePlugin", "SallocDefaultCommand", "SbcastParameters", "SchedulerAuth",

@@ -19,5 +19,5 @@ struct channel *dial_channel(const struct dial *dial);
 /* Closes the connection, at any stage. Accepts NULL. */
 void dial_destroy(struct dial *dial);
 
-/* "host:port" or a socket's path, for messages. */
+/* "host:port", or under auth/local the path of its socket. */
 NEVER_NULL char *dial_controller_name(const struct config *config);

@@ -8,7 +8,7 @@
  * is called again when they have been fetched, unless the call has ended by then.
  */
 bool history_is_at_hand(struct call *call, const uint32_t *ids, size_t count, void (*handle)(struct call *call));
-/* The same for the jobs that a --dependency names. It may be NULL. */
+/* The same for the jobs that some values of --dependency name. Any of those may be NULL. */
 bool history_covers_dependencies(struct call *call, char *const *lists, size_t count,
                                  void (*handle)(struct call *call));
 /* The same for call->past.element. */

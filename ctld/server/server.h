@@ -16,7 +16,7 @@ struct server {
     struct config *config;
     struct cluster *cluster;
     struct store *store;                    /* after start-up, only work on `disk` may use it */
-    struct workers *disk, *munge, *lookups; /* all that blocks */
+    struct workers *disk, *munge, *lookups; /* the threads that modules share */
     struct journal *journal;
     struct receipts *receipts;
     struct listener *listener;

@@ -5,7 +5,7 @@
 
 /* The migration to format 5 has these numbers. */
 enum job_key {
-    JOB_KEY_FAMILY,  /* the id of its array, or its own */
+    JOB_KEY_FAMILY,  /* the id of its array or its heterogeneous job, or its own */
     JOB_KEY_ELEMENT, /* these two: the first and the last that it stands for, or 0 */
     JOB_KEY_LAST_ELEMENT,
     JOB_KEY_UID,
