@@ -60,6 +60,7 @@ libcommon_a_SOURCES = \
 	common/wire/channel.c common/wire/channel.h \
 	common/wire/credential.c common/wire/credential.h \
 	common/wire/dial.c common/wire/dial.h \
+	common/wire/frame.c common/wire/frame.h \
 	common/wire/greeting.c common/wire/greeting.h \
 	common/wire/message.c common/wire/message.h \
 	common/wire/phrase.c common/wire/phrase.h \
@@ -197,6 +198,7 @@ libserver_a_SOURCES = \
 	ctld/server/answers.c ctld/server/answers.h \
 	ctld/server/backups.c ctld/server/backups.h \
 	ctld/server/call.c ctld/server/call.h \
+	ctld/server/complaints.c ctld/server/complaints.h \
 	ctld/server/directory.c ctld/server/directory.h \
 	ctld/server/exporter.c ctld/server/exporter.h \
 	ctld/server/health.c ctld/server/health.h \
@@ -258,7 +260,7 @@ sbin_musterd_SOURCES = \
 	noded/step/meter.c noded/step/meter.h \
 	noded/step/mpi/board.c noded/step/mpi/board.h \
 	noded/step/mpi/mpi.c noded/step/mpi/mpi.h \
-	noded/step/mpi/parley.c noded/step/mpi/parley.h \
+	noded/step/mpi/parley.h \
 	noded/step/mpi/pmi.c \
 	noded/step/mpi/pmix.c \
 	noded/step/mpi/roll.c noded/step/mpi/roll.h \
@@ -281,7 +283,7 @@ if HAVE_PMIX
 sbin_PROGRAMS += sbin/muster-pmix
 endif
 sbin_muster_pmix_SOURCES = \
-	noded/step/mpi/parley.c noded/step/mpi/scratch.c noded/step/mpi/world.c \
+	noded/step/mpi/scratch.c noded/step/mpi/world.c \
 	noded/step/mpi/server/facts.c noded/step/mpi/server/facts.h \
 	noded/step/mpi/server/main.c
 sbin_muster_pmix_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
@@ -437,6 +439,7 @@ testsuite_unit_unit_SOURCES = \
 	testsuite/unit/test_changes.c \
 	testsuite/unit/test_channel.c \
 	testsuite/unit/test_cloud.c \
+	testsuite/unit/test_complaints.c ctld/server/complaints.c \
 	testsuite/unit/test_config.c \
 	testsuite/unit/test_containers.c ctld/server/receipts.c \
 	testsuite/unit/test_dependencies.c \

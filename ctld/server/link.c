@@ -6,6 +6,7 @@
 #include "common/wire/sockets.h"
 #include "ctld/server/agents.h"
 #include "ctld/server/call.h"
+#include "ctld/server/complaints.h"
 #include "ctld/server/patron.h"
 #include "ctld/server/routes.h"
 #include "ctld/server/sessions.h"
@@ -44,9 +45,7 @@ static void on_request(void *self, void *request, struct arena *memory)
     event_del(link->deadline);
     if (link->is_dismissed) /* a refusal could overtake that news, and the agent would take it as final */
         return;
-    Request__BodyCase kind = ((const Request *)request)->body_case;
-    bool is_report = kind == REQUEST__BODY_ENLIST || kind == REQUEST__BODY_RUN_ENDED || kind == REQUEST__BODY_HEARTBEAT;
-    (is_report ? server_touch_lightly : server_touch)(link->server);
+    (routes_is_from_agent(request) ? server_touch_lightly : server_touch)(link->server);
     if (link->node)
         agents_heard(link);
     if (link->call || (!link->node && channel_unsent_bytes(link->channel) > MAX_UNREAD_BYTES))
@@ -69,7 +68,8 @@ static void on_closed(void *self, const struct error *why)
     struct link *link = self;
     server_touch_lightly(link->server);
     if (why->code == ERR_PROTOCOL || why->code == ERR_TOO_FAST)
-        log_warning("dropped uid %u at %s: %s", link->identity.uid, link_origin(link), why->text);
+        complaints_log(link->server->complaints, LEVEL_WARNING, "dropped uid %u at %s: %s", link->identity.uid,
+                       link_origin(link), why->text);
     link_close(link, why->text);
 }
 

@@ -6,6 +6,7 @@
 #include "ctld/server/agents.h"
 #include "ctld/server/answers.h"
 #include "ctld/server/backups.h"
+#include "ctld/server/complaints.h"
 #include "ctld/server/history.h"
 #include "ctld/server/journal.h"
 #include "ctld/server/listings.h"
@@ -104,17 +105,28 @@ static int check_role(const struct link *link, enum role role, struct error *err
     return error_set(err, ERR_NOT_ADMIN, "nobody may do that");
 }
 
+static struct route route_of(const Request *request)
+{
+    return (size_t)request->body_case < COUNT_OF(routes) ? routes[request->body_case] : (struct route){ 0 };
+}
+
+bool routes_is_from_agent(const Request *request)
+{
+    enum role role = route_of(request).role;
+    return role == ROLE_AGENT_USER || role == ROLE_AGENT;
+}
+
 void routes_dispatch(struct call *call)
 {
-    size_t body = call->request->body_case;
-    struct route route = body < COUNT_OF(routes) ? routes[body] : (struct route){ 0 };
+    struct route route = route_of(call->request);
     struct error err;
     if (!route.handle) {
         call_refuse(call, ERR_PROTOCOL, "this controller does not know that request; it may be older than the command");
         return;
     }
     if (check_role(call->link, route.role, &err) < 0) {
-        log_warning("refused uid %u at %s: %s", call->link->identity.uid, link_origin(call->link), err.text);
+        complaints_log(call->server->complaints, LEVEL_WARNING, "refused uid %u at %s: %s", call->uid,
+                       link_origin(call->link), err.text);
         call_fail(call, &err);
         return;
     }

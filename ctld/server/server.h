@@ -16,7 +16,7 @@ struct server {
     struct config *config;
     struct cluster *cluster;
     struct store *store;                    /* after start-up, only work on `disk` may use it */
-    struct workers *disk, *munge, *lookups; /* all that blocks */
+    struct workers *disk, *munge, *lookups; /* the threads that modules share */
     struct journal *journal;
     struct receipts *receipts;
     struct listener *listener;
@@ -28,6 +28,7 @@ struct server {
     struct purge *purge;
     struct backups *backups;
     struct statistics *statistics;
+    struct complaints *complaints;
     struct follower follower;
     struct patron *patrons;  /* by uid */
     size_t descriptor_share; /* the most that one user may hold, or all who have not said who they are */
