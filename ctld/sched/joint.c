@@ -13,7 +13,7 @@
 enum { BUDGET = 2000000, COST_OF_WAYS = BUDGET / 512 };
 
 struct worth {
-    uint32_t tasks, gpus, groups;
+    uint32_t tasks, gpus, groups, zone;
 };
 
 struct bin {
@@ -33,6 +33,7 @@ struct attempt {
     uint8_t *namers; /* by node: how many components name it */
     struct bin *bins;
     struct pack pack;
+    size_t straddler; /* the first whose nodes have come out in several zones, or `count` */
     struct arena arena;
 };
 
@@ -160,16 +161,25 @@ static bool seat_named(struct attempt *attempt)
 
 /* ---- The others */
 
+static uint32_t zone_number(const struct cluster *cluster, const struct node *node)
+{
+    uint32_t number = 0;
+    while (number + 1 < cluster->zones.count && strcmp(cluster->zones.items[number], node_zone(node)) != 0)
+        number++;
+    return number;
+}
+
 /* `node` stands for so many. */
 static void sort_in(struct attempt *attempt, struct node *node, uint32_t nodes)
 {
     struct worth worths[WIRE_MAX_COMPONENTS];
     size_t users = 0, key_bytes = attempt->count * sizeof *worths;
+    uint32_t zone = zone_number(attempt->joint->cluster, node);
     for (size_t i = 0; i < attempt->count; i++) {
         const struct demand *way = attempt->ways[i];
         bool has_use = way->required_count < demand_most_nodes(way) && !demand_excludes(way, node);
         struct fit held = has_use ? fit_on(attempt->joint, way, node) : (struct fit){ 0 };
-        worths[i] = held.tasks ? (struct worth){ held.tasks, held.gpus, held.groups } : (struct worth){ 0 };
+        worths[i] = held.tasks ? (struct worth){ held.tasks, held.gpus, held.groups, zone } : (struct worth){ 0 };
         users += held.tasks > 0;
     }
     if (!users)
@@ -247,6 +257,24 @@ static void make_lots(struct attempt *attempt)
 
 /* ---- What follows from a packing */
 
+static bool crosses_zones(const struct attempt *attempt, size_t component)
+{
+    const struct claimant *claimant = &attempt->pack.claimants[component];
+    const char *zone = claimant->named_count ? node_zone(claimant->named->node) : NULL;
+    for (size_t i = 1; i < claimant->named_count; i++)
+        if (!same_string(zone, node_zone(claimant->named[i].node)))
+            return true;
+    const struct lot *lot = attempt->pack.lots;
+    for (const struct bin *bin = attempt->bins; bin; bin = bin->hh.next, lot++) {
+        if (!lot->offers[component].taken)
+            continue;
+        if (zone && !same_string(zone, node_zone(bin->members[0])))
+            return true;
+        zone = node_zone(bin->members[0]);
+    }
+    return false;
+}
+
 static void deal_to(struct attempt *attempt, size_t component)
 {
     struct joint *joint = attempt->joint;
@@ -265,8 +293,10 @@ static void deal_to(struct attempt *attempt, size_t component)
     }
     const struct window window = timeline_window_for(claimant->way, joint->window);
     AUTO_FREE struct share *shares = place_deal(claimant->way, &window, offers, count, &count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        shares[i].way = joint->ways[component]; /* and not a copy that is held to a zone */
         ARRAY_PUSH(joint->shares, joint->count, shares[i]);
+    }
 }
 
 uint64_t joint_sum(const struct demand *const *ways, const struct measures *asked, size_t count,
@@ -310,9 +340,38 @@ static enum clause pack_ways(struct attempt *attempt)
     (joint->window ? sort_nodes : sort_classes)(attempt);
     make_lots(attempt);
     enum clause clause = pack_solve(&attempt->pack);
-    for (size_t i = 0; !clause && joint->window && attempt->count == joint->party->count && i < attempt->count; i++)
+    while (!clause && attempt->straddler < attempt->count && !crosses_zones(attempt, attempt->straddler))
+        attempt->straddler++;
+    for (size_t i = 0; joint->window && attempt->straddler == joint->party->count && i < attempt->count; i++)
         deal_to(attempt, i);
     return clause;
+}
+
+/* A component that comes out across zones is held to each of them in turn. */
+static enum clause try_zones(struct joint *joint, const struct demand **ways, size_t count, int64_t *budget)
+{
+    struct attempt attempt = { joint, ways, count, .pack = { .count = count, .budget = *budget } };
+    attempt.namers = arena_alloc(&attempt.arena, joint->cluster->config->node_count, sizeof *attempt.namers);
+    attempt.pack.claimants = arena_alloc(&attempt.arena, count, sizeof *attempt.pack.claimants);
+    enum clause clause = *budget > 0 ? pack_ways(&attempt) : CLAUSE_TOO_COMPLEX;
+    for (struct bin *bin = attempt.bins; bin; bin = bin->hh.next)
+        free(bin->members);
+    HASH_CLEAR(hh, attempt.bins);
+    arena_clear(&attempt.arena);
+    *budget = attempt.pack.budget - COST_OF_WAYS;
+    if (clause || attempt.straddler == count)
+        return clause;
+
+    const struct demand *anywhere = ways[attempt.straddler];
+    struct demand within = *anywhere;
+    ways[attempt.straddler] = &within;
+    clause = CLAUSE_PACKING;
+    for (size_t i = 0; clause && clause != CLAUSE_TOO_COMPLEX && i < joint->cluster->zones.count; i++) {
+        within.zone = joint->cluster->zones.items[i];
+        clause = try_zones(joint, ways, count, budget);
+    }
+    ways[attempt.straddler] = anywhere;
+    return !clause || clause == CLAUSE_TOO_COMPLEX ? clause : CLAUSE_PACKING;
 }
 
 /* Of the components that have a way so far. */
@@ -323,16 +382,7 @@ static enum clause try_ways(struct joint *joint, int64_t *budget)
     for (size_t i = 0; i < joint->party->count; i++)
         if (joint->ways[i])
             ways[count++] = joint->ways[i];
-    struct attempt attempt = { joint, ways, count, .pack = { .count = count, .budget = *budget } };
-    attempt.namers = arena_alloc(&attempt.arena, joint->cluster->config->node_count, sizeof *attempt.namers);
-    attempt.pack.claimants = arena_alloc(&attempt.arena, count, sizeof *attempt.pack.claimants);
-    enum clause clause = *budget > 0 ? pack_ways(&attempt) : CLAUSE_TOO_COMPLEX;
-    for (struct bin *bin = attempt.bins; bin; bin = bin->hh.next)
-        free(bin->members);
-    HASH_CLEAR(hh, attempt.bins);
-    arena_clear(&attempt.arena);
-    *budget = attempt.pack.budget - COST_OF_WAYS;
-    return clause;
+    return try_zones(joint, ways, count, budget);
 }
 
 /* ---- The choice of ways */

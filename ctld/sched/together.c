@@ -156,6 +156,8 @@ static void tell_packing(const struct joint *joint, struct text *lines)
     text_printf(lines, "its %zu components each fit alone, but there are not enough nodes for all at once", count);
     for (size_t i = 0; i < MIN(count, MAX_COMPONENTS_TOLD); i++)
         tell_need(joint, i, lines);
+    if (joint->cluster->zones.count > 1)
+        text_add(lines, "\neach component must have all its nodes in one zone");
     text_add(lines,
              "\ncomponents share a node only if each of them names it in --nodelist, and it has room for them all");
 }

@@ -490,6 +490,28 @@ START_TEST(each_component_of_a_heterogeneous_job_gets_nodes_of_its_own)
 }
 END_TEST
 
+START_TEST(a_component_keeps_to_one_zone_also_where_the_components_fit_only_when_packed)
+{
+    start(CLOUD "NodeName=e[1-2] Zone=east\nNodeName=w1 Zone=west Weight=2\n");
+    boot("e1");
+    boot("w1");
+    sbatch("-n1 : -N2");
+    ck_assert_str_eq(calls(), "resume e2; ");
+    boot("e2");
+    ck_assert_str_eq(job(1)->allocation->node_list, "w1");
+    ck_assert_str_eq(job(2)->allocation->node_list, "e[1-2]");
+}
+END_TEST
+
+START_TEST(components_that_would_fit_only_across_zones_are_refused)
+{
+    start(CLOUD "NodeName=e[1-3] Zone=east\nNodeName=w1 Zone=west\n");
+    ck_assert_uint_eq(sbatch_as(USER, "-N2 : -N2"), 0);
+    ck_assert_ptr_nonnull(strstr(world.err.text, "each component must have all its nodes in one zone"));
+    ck_assert_uint_ne(sbatch("-N1 : -N3"), 0);
+}
+END_TEST
+
 START_TEST(a_stopped_node_takes_jobs_again_only_if_its_agent_speaks_after_suspend_timeout)
 {
     const bool speaks = _i;
@@ -528,6 +550,8 @@ void cloud_cases(TCase *cases)
     tcase_add_test(cases, an_element_that_has_started_before_the_answer_hears_of_it_too);
     tcase_add_loop_test(cases, a_stopped_node_takes_jobs_again_only_if_its_agent_speaks_after_suspend_timeout, 0, 2);
     add_table_test(cases, each_component_of_a_heterogeneous_job_gets_nodes_of_its_own, parties);
+    tcase_add_test(cases, a_component_keeps_to_one_zone_also_where_the_components_fit_only_when_packed);
+    tcase_add_test(cases, components_that_would_fit_only_across_zones_are_refused);
     tcase_add_test(cases, no_call_is_ordered_for_a_node_until_its_last_has_ended);
     tcase_add_test(cases, running_nodes_are_used_first_and_only_as_many_are_started_as_are_needed);
     tcase_add_test(cases, one_call_is_for_one_size);
