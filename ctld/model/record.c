@@ -441,7 +441,7 @@ int record_restore_job(struct cluster *cluster, ProtobufCBinaryData bytes, struc
     const char *gone = record->allocation ? allocation_record_restore(cluster, job, record->allocation, &nodes) : NULL;
     if (gone && job->state == JOB_STATE__RUNNING)
         job->why = xasprintf("node %s was removed from the configuration", gone);
-    job_sync(cluster, job);
+    (gone ? job_changed : job_sync)(cluster, job);
     return 0;
 }
 

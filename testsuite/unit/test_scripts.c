@@ -96,6 +96,18 @@ START_TEST(a_node_that_fails_in_the_epilog_does_not_make_the_job_run_again)
 }
 END_TEST
 
+START_TEST(a_node_that_was_removed_in_the_epilog_does_not_get_the_job_back_when_it_is_added_again)
+{
+    start_with("Epilog=/e\n");
+    submit("N=2");
+    end_well(1, STEP_BATCH, "n1");
+    restart(SECOND, "Epilog=/e\nNodeName=n1 CPUs=4 RealMemory=4000\nPartitionName=p Nodes=ALL Default=YES\n");
+    restart(SECOND, NODES "Epilog=/e\n");
+    ck_assert_ptr_nonnull(node("n1")->load.shares);
+    ck_assert_ptr_null(node("n2")->load.shares);
+}
+END_TEST
+
 START_TEST(a_job_whose_end_is_never_reported_ends_at_a_deadline_that_a_restart_keeps)
 {
     start_with("KillWait=10\nUnkillableStepTimeout=20\nSlurmdTimeout=0\n");
@@ -305,6 +317,7 @@ void script_cases(TCase *cases)
     tcase_add_test(cases, a_prolog_that_never_arrived_is_ordered_again_and_the_script_follows_the_last);
     tcase_add_test(cases, a_job_that_a_prolog_sends_back_has_a_verdict_however_lightly_that_is_settled);
     tcase_add_test(cases, a_node_that_fails_in_the_epilog_does_not_make_the_job_run_again);
+    tcase_add_test(cases, a_node_that_was_removed_in_the_epilog_does_not_get_the_job_back_when_it_is_added_again);
     tcase_add_test(cases, a_job_whose_end_is_never_reported_ends_at_a_deadline_that_a_restart_keeps);
     tcase_add_test(cases, a_prolog_that_never_reports_fails_and_the_job_moves);
     tcase_add_test(cases, attempts_after_a_failure_of_the_controllers_prolog_come_ever_later);
