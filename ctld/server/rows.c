@@ -40,7 +40,7 @@ static Resources *effective_resources(const struct job *job, struct arena *arena
 static Allotment reckon_asked(const struct job *job, struct arena *arena)
 {
     const struct demand *demand = shape_usual_way(job->shape);
-    uint64_t gpus = MAX(demand_gpus(demand, demand->tasks, demand->min_nodes), demand->needs.total_gpus);
+    uint64_t gpus = demand_gpus(demand, demand->tasks, demand->min_nodes);
     Allotment asked = ALLOTMENT__INIT;
     asked.nodes = demand->min_nodes;
     SET(&asked, tasks, demand->tasks);
