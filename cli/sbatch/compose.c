@@ -97,7 +97,7 @@ static int read_script(const char *path, const char *wrap, struct text *script, 
     }
     if (read_all(path ? file : STDIN_FILENO, path ? path : "the script", WIRE_MAX_SCRIPT_BYTES, script, err) < 0)
         return -1;
-    return script_check(script, err);
+    return script_inspect(script, err);
 }
 
 /* One for each component of a heterogeneous job. */

@@ -11,7 +11,7 @@
 #define BLANKS " \t\r"
 #define SBATCH "#SBATCH"
 
-int script_check(const struct text *script, struct error *err)
+int script_inspect(const struct text *script, struct error *err)
 {
     const char *text = text_get(script);
     if (!script->length)

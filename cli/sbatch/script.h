@@ -6,7 +6,7 @@
 #include "common/base/text.h"
 
 /* Whether the kernel will be able to run it. The error names the cause. */
-int script_check(const struct text *script, struct error *err);
+int script_inspect(const struct text *script, struct error *err);
 
 struct script {
     const char *text, *name;

@@ -312,7 +312,7 @@ static int run_step(struct srun *srun, uint32_t job)
     };
     if (seat_tasks(srun, reply, &plan, &err) < 0 || open_streams(srun, &plan, &err) < 0)
         report_lines("srun", "error", plan.trouble = err.text);
-    int status = step_run(&plan);
+    int status = step_conduct(&plan);
     terminal_release(plan.terminal);
     if (streams_close(plan.streams) < 0 && !status)
         status = EXIT_FAILURE;

@@ -484,7 +484,7 @@ static void dial_all(struct step *step)
     }
 }
 
-int step_run(const struct step_plan *plan)
+int step_conduct(const struct step_plan *plan)
 {
     struct step step = {
         .plan = plan,

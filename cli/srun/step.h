@@ -28,4 +28,4 @@ struct step_plan {
 };
 
 /* Returns srun's exit status: the highest of its tasks', unless MPI has ended the step. */
-int step_run(const struct step_plan *plan);
+int step_conduct(const struct step_plan *plan);
