@@ -69,7 +69,7 @@ static void on_hello(void *self, void *message, const struct error *err)
     struct error refusal;
     visitor->greeting = NULL;
     if (hello && hello->run && greeting_check_version(hello->version, &refusal) == 0) {
-        visitor->run = *hello->run;
+        visitor->run = run_name_copy(hello->run);
         show_in(visitor);
         return;
     }

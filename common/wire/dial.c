@@ -183,7 +183,7 @@ struct dial *dial_step(struct event_base *base, const struct config *config, con
                        const StepNode *node, const struct channel_handler *handler, void *context)
 {
     struct dial *dial = dial_create(base, config, handler, context);
-    dial->run = *grant->run;
+    dial->run = run_name_copy(grant->run);
     dial->uses_tls = true;
     if (grant->key.len != sizeof dial->key) {
         error_set(&dial->failure, ERR_PROTOCOL, "the step's key has the wrong length");

@@ -105,6 +105,13 @@ int failure_to_error(const Failure *failure, struct error *err)
     return error_set(err, failure->code, "%s", failure->text);
 }
 
+RunName run_name_copy(const RunName *name)
+{
+    RunName copy = *name;
+    copy.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&run_name__descriptor);
+    return copy;
+}
+
 bool run_name_equal(const RunName *a, const RunName *b)
 {
     return a->epoch == b->epoch && a->job == b->job && a->attempt == b->attempt && a->step == b->step;

@@ -60,6 +60,8 @@ Failure failure_of_error(struct error *err);
 /* Returns -1. */
 int failure_to_error(const Failure *failure, struct error *err);
 
+/* One that may outlast the message. A plain copy would point to the fields of a newer peer that we do not know. */
+RunName run_name_copy(const RunName *name);
 bool run_name_equal(const RunName *a, const RunName *b);
 /* The status that a shell would give: the code, or 128 and the signal. */
 uint32_t exit_status(const Exit *exit);

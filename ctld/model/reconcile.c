@@ -73,7 +73,7 @@ void reconcile_enlist(struct cluster *cluster, struct node *node, const Enlist *
     AUTO_FREE RunName *present = xcalloc(enlist->n_runs, sizeof *present);
     size_t present_count = 0, expected_count;
     for (size_t i = 0; i < enlist->n_runs; i++) {
-        RunName name = *enlist->runs[i];
+        RunName name = run_name_copy(enlist->runs[i]);
         struct expected run = find_expected(cluster, node, &name);
         if (!run.step)
             cluster_emit(cluster,

@@ -54,7 +54,7 @@ static void answer_with_grants(struct call *call, struct job *named, uint32_t id
         const struct job *job =
             grant_find_job(call->server->cluster, named, grant_part(request, i), &(struct error){ 0 });
         grants[i] = describe_grant(call, job, step_find(job->allocation, id));
-        ARRAY_PUSH(link->runs, link->run_count, *grants[i]->run);
+        ARRAY_PUSH(link->runs, link->run_count, run_name_copy(grants[i]->run));
     }
     call->reply.step = grants[0];
     call->reply.other_steps = grants + 1;
@@ -152,7 +152,7 @@ void steps_await(struct call *call)
             call_fail(call, &err);
             return;
         }
-        ARRAY_PUSH(call->link->runs, call->link->run_count, *request->runs[i]);
+        ARRAY_PUSH(call->link->runs, call->link->run_count, run_name_copy(request->runs[i]));
     }
     answer_if_over(call);
 }
