@@ -478,8 +478,8 @@ testsuite_sim_week_SOURCES = \
 testsuite_sim_week_LDADD = libcore.a libcommon.a $(WIRE_LIBS) -lm
 
 # The simulation's own objects take the place of whole modules in the libraries, and the linker wraps single functions.
-SIM_WRAPPED = config_locate group_name log_at packet_send program_run program_run_each random_fill report \
-	report_lines socket_connect_unix socket_listen_unix socket_peer_address sqlite3_open_v2 user_find user_name
+SIM_WRAPPED = cluster_configure config_locate group_name log_at packet_send program_run program_run_each random_fill \
+	report report_lines socket_connect_unix socket_listen_unix socket_peer_address sqlite3_open_v2 user_find user_name
 testsuite_sim_faults_SOURCES = \
 	noded/cgroups.c noded/cpus.c noded/runs.c noded/uplink.c \
 	testsuite/sim/faults.c \

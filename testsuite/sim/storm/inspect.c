@@ -90,6 +90,15 @@ static void check_allocations(const struct cluster *cluster, bool is_first_look)
         violated("overallocation: %" PRIu64 " jobs have a licence", licensed);
 }
 
+/* A job may have started earlier in the same event, on a node that is about to shrink. */
+WRAPPED(cluster_configure);
+int fake_cluster_configure(struct cluster *cluster, const struct config *config, struct error *err)
+{
+    if (storm.server && cluster == storm.server->cluster)
+        check_allocations(cluster, false);
+    return real_cluster_configure(cluster, config, err);
+}
+
 static void check_steps(const struct job *job)
 {
     for (const struct step *step = job->allocation ? job->allocation->steps : NULL; step; step = step->next)
