@@ -25,7 +25,7 @@ REPLACED := $(addprefix common/base/,arena.o clock.o daemon.o program.o signals.
 PRODUCT := common/wire/muster.pb-c.o $(filter-out $(REPLACED),$(call objects, \
 	common/base/*.c common/config/*.c common/wire/message.c common/wire/phrase.c common/wire/sockets.c common/wire/weigh.c \
 	ctld/check.c ctld/hook/codes.c ctld/model/*.c ctld/sched/*.c ctld/server/*.c ctld/store/*.c \
-	$(patsubst %,cli/%.c,choice export given hosts imply json request sinfo squeue submission unheeded wishes words \
+	$(patsubst %,cli/%.c,choice export given hosts imply job_state json request sinfo squeue submission unheeded wishes words \
 	listing/* sacct/* sbatch/* srun/binding srun/programs)))
 
 vpath %.c $(TOP) ..
