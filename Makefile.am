@@ -331,6 +331,7 @@ libcommands_a_SOURCES = \
 	cli/listing/format.c cli/listing/format.h \
 	cli/listing/job_setup.c cli/listing/job_setup.h \
 	cli/listing/jobs.c cli/listing/jobs.h \
+	cli/listing/lines.c cli/listing/lines.h \
 	cli/listing/manner.c cli/listing/manner.h \
 	cli/listing/nodes.c cli/listing/nodes.h \
 	cli/listing/reservations.c cli/listing/reservations.h \

@@ -40,6 +40,9 @@ struct client {
     bool changes, was_sent, was_sent_before; /* with an outcome that is not known */
     client_sink_fn *sink;
     void *sink_context;
+    client_part_fn *take;
+    void *take_context;
+    size_t part_count;
     int64_t retry_ms;
     struct error last_failure;
     JobRow **jobs; /* these gather the parts of a listing */
@@ -86,7 +89,7 @@ static void give_up(struct client *client)
 static void send_request(struct client *client)
 {
     client->job_count = client->node_count = client->waiting_count = 0;
-    client->rule_count = client->zone_count = 0;
+    client->rule_count = client->zone_count = client->part_count = 0;
     client->was_sent_before = client->was_sent;
     client->was_sent = true;
     if (client->last_failure.code != ERR_TOO_FAST)
@@ -159,7 +162,12 @@ static void on_reply(void *self, void *message, struct arena *memory)
     struct error err = { 0 };
     if (!client->done || take_in_passing(client, reply))
         return;
-    arena_adopt(&client->memory, memory);
+    if (client->take) {
+        client->take(client->take_context, reply, !client->part_count++);
+        reply->n_jobs = 0;
+    }
+    if (!client->take || !reply->more)
+        arena_adopt(&client->memory, memory);
     for (size_t i = 0; i < reply->n_notices; i++)
         report_lines(client->program, reply->failure || reply->n_job_failures ? "error" : NULL, reply->notices[i]);
     for (size_t i = 0; i < reply->n_warnings; i++)
@@ -304,6 +312,16 @@ Reply *client_try(struct client *client, uint32_t limit_s, Request__BodyCase kin
 Reply *client_wait(struct client *client, uint32_t limit_s, Request__BodyCase kind, void *body, struct error *err)
 {
     return call(client, PATIENCE_ENDLESS, limit_s, kind, body, err);
+}
+
+int client_call_in_parts(struct client *client, ListJobs *request, client_part_fn *take, void *context,
+                         struct error *err)
+{
+    client->take = take;
+    client->take_context = context;
+    const Reply *last = client_call(client, REQUEST__BODY_LIST_JOBS, request, err);
+    client->take = NULL;
+    return last ? 0 : -1;
 }
 
 void client_set_sink(struct client *client, client_sink_fn *sink, void *context)

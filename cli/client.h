@@ -32,6 +32,10 @@ Reply *client_call_with(struct client *client, enum patience patience, Request__
 Reply *client_try(struct client *client, uint32_t limit_s, Request__BodyCase kind, void *body, struct error *err);
 /* With PATIENCE_ENDLESS; but after `limit_s`, unless that is 0, it hangs up and fails with ERR_TIME. */
 Reply *client_wait(struct client *client, uint32_t limit_s, Request__BodyCase kind, void *body, struct error *err);
+/* As client_call(), but the jobs of each part go to `take` and are not kept. After a retry the first comes again. */
+typedef void client_part_fn(void *context, Reply *part, bool is_first);
+int client_call_in_parts(struct client *client, ListJobs *request, client_part_fn *take, void *context,
+                         struct error *err);
 /* From now on, the data of each part goes there and is not kept. After a retry it begins again at offset 0. */
 typedef int client_sink_fn(void *context, uint64_t offset, ProtobufCBinaryData data, struct error *err);
 void client_set_sink(struct client *client, client_sink_fn *sink, void *context);

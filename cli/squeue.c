@@ -2,8 +2,8 @@
 #include "cli/choice.h"
 #include "cli/commands.h"
 #include "cli/listing/jobs.h"
+#include "cli/listing/lines.h"
 #include "cli/listing/schemas.h"
-#include "cli/listing/sort.h"
 #include "cli/listing/steps.h"
 #include "cli/listing/style.h"
 #include "common/base/indexes.h"
@@ -251,6 +251,51 @@ static struct view view_of(const struct settings *settings)
     return (struct view){ job_columns, "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R", "P,t,-Q,i", .takes_preset = true };
 }
 
+/* What the controller does not do. */
+static void refine(Reply *reply, const struct settings *settings, struct arena *arena)
+{
+    if (settings->matches_nothing)
+        reply->n_jobs = 0;
+    if (settings->licenses)
+        keep_licensed(reply, settings->licenses);
+    if (settings->by_partition)
+        split_by_partition(reply, settings->choice.partitions, arena);
+    if (settings->unfolds)
+        unfold(reply, arena);
+}
+
+struct intake {
+    const struct settings *settings;
+    struct lines *lines;
+};
+
+static void take_part(void *context, Reply *part, bool is_first)
+{
+    const struct intake *intake = context;
+    AUTO_ARENA struct arena arena = { 0 };
+    Reply refined = *part;
+    if (is_first)
+        lines_clear(intake->lines);
+    refine(&refined, intake->settings, &arena);
+    for (size_t i = 0; i < refined.n_jobs; i++)
+        lines_add(intake->lines, refined.jobs[i]);
+}
+
+/* A row takes ten times the memory of its line. */
+static int list_by_lines(struct client *client, ListJobs *request, const struct settings *settings,
+                         const struct view *view, struct format *format)
+{
+    AUTO_LINES struct lines lines = { format };
+    struct error err;
+    if (sorting_parse(&lines.sorter.sorting, view->columns, style_sort_keys(&settings->style, view), &err) < 0)
+        return report_failure(&err, NULL);
+    if (client_call_in_parts(client, request, take_part, &(struct intake){ settings, &lines }, &err) < 0)
+        return report_failure(&err, "slurm_load_jobs error");
+    style_print(&settings->style, format, NULL, 0);
+    lines_print(&lines);
+    return EXIT_SUCCESS;
+}
+
 static int list_jobs(struct client *client, const void *context)
 {
     const struct settings *settings = context;
@@ -264,22 +309,17 @@ static int list_jobs(struct client *client, const void *context)
         !(request.filter = choice_filter(&settings->choice, false, &arena, &err)))
         return report_failure(&err, NULL);
     unsigned needs = (style->is_json ? NEEDS_SETUP : format_traits(&format)) |
-                     rows_sort_traits(job_columns, style->sort ? style->sort : view.sort);
+                     rows_sort_traits(job_columns, style_sort_keys(style, &view));
     SET(&request, with_setup, (needs & NEEDS_SETUP) != 0);
     SET(&request, with_why, (needs & NEEDS_WHY) != 0);
     SET(&request, with_start, settings->shows_starts || needs & NEEDS_START);
     SET(&request, with_shares, style->is_json);
+    if (!style->is_json && !format_follows_content(&format))
+        return list_by_lines(client, &request, settings, &view, &format);
     Reply *reply = client_call(client, REQUEST__BODY_LIST_JOBS, &request, &err);
     if (!reply)
         return report_failure(&err, "slurm_load_jobs error");
-    if (settings->matches_nothing)
-        reply->n_jobs = 0;
-    if (settings->licenses)
-        keep_licensed(reply, settings->licenses);
-    if (settings->by_partition)
-        split_by_partition(reply, settings->choice.partitions, &arena);
-    if (settings->unfolds)
-        unfold(reply, &arena);
+    refine(reply, settings, &arena);
     return present(style, &view, &job_schema, &format, (void **)reply->jobs, reply->n_jobs);
 }
 

@@ -17,11 +17,7 @@ void cell_set(struct cell *cell, const char *text, uint64_t rank)
 
 void cell_set_number(struct cell *cell, uint64_t number)
 {
-    /* Most cells are numbers, and printf() would take most of a listing's time. */
-    char digits[sizeof "18446744073709551615"] = "", *first = digits + sizeof digits - 1;
-    for (uint64_t rest = number; rest || !*first; rest /= 10)
-        *--first = (char)('0' + rest % 10);
-    cell_set(cell, first, number);
+    cell_set(cell, format_number(number).text, number);
 }
 
 void cell_add_tres(struct cell *cell, const char *gres)

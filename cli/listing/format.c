@@ -130,6 +130,14 @@ void format_delimit(struct format *format, enum parsability parsability, const c
     }
 }
 
+bool format_follows_content(const struct format *format)
+{
+    for (size_t i = 0; i < format->count; i++)
+        if (format->fields[i].width == WIDTH_OF_CONTENT)
+            return true;
+    return false;
+}
+
 unsigned format_traits(const struct format *format)
 {
     unsigned traits = 0;

@@ -43,5 +43,6 @@ enum parsability { FOR_PEOPLE, WITH_LAST_DELIMITER, WITHOUT_LAST_DELIMITER };
 /* Unless it is for people, a sheet gets whole values and the delimiter in place of its widths. */
 void format_delimit(struct format *format, enum parsability parsability, const char *delimiter);
 
+bool format_follows_content(const struct format *format);
 /* Those of all its columns. */
 unsigned format_traits(const struct format *format);

@@ -6,22 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SORT_KEYS = 16 };
-
-struct sorting {
-    const struct column *columns[MAX_SORT_KEYS];
-    int directions[MAX_SORT_KEYS];
-    size_t count;
-};
-
 struct sort_value {
     uint64_t rank;
     const char *text; /* NULL if it has a rank */
 };
 
 struct sortable {
-    void *row;
-    struct sort_value *values;
+    void *item;
+    size_t arrival;
+    struct sort_value values[];
 };
 
 static void add_key(struct sorting *sorting, const struct column *column, int direction)
@@ -49,7 +42,7 @@ static int parse_item(struct sorting *sorting, const struct column *table, const
     return 0;
 }
 
-static int parse_sorting(struct sorting *sorting, const struct column *table, const char *keys, struct error *err)
+int sorting_parse(struct sorting *sorting, const struct column *table, const char *keys, struct error *err)
 {
     AUTO_STRINGS struct strings items = { 0 };
     strings_split(&items, keys, ",");
@@ -60,43 +53,75 @@ static int parse_sorting(struct sorting *sorting, const struct column *table, co
     return 0;
 }
 
+/* Most rows have the same text as the one before. They share it, and so compare at once. */
+static struct sort_value value_of(struct sorter *sorter, size_t key, const void *row)
+{
+    const struct column *column = sorter->sorting.columns[key];
+    struct cell *cell = &sorter->cell;
+    column_render(column, row, cell);
+    if (column->traits & IS_HOST_LIST)
+        return (struct sort_value){ .text = arena_take(&sorter->memory, hostlist_first(text_get(&cell->text))) };
+    if (cell->is_ranked)
+        return (struct sort_value){ .rank = cell->rank };
+    const char *text = text_get(&cell->text);
+    const char *last = sorter->count ? sorter->sortables[sorter->count - 1]->values[key].text : NULL;
+    return (struct sort_value){ .text = same_string(text, last) ? last : arena_strdup(&sorter->memory, text) };
+}
+
+void sorter_add(struct sorter *sorter, const void *row, void *item)
+{
+    size_t keys = sorter->sorting.count;
+    struct sortable *sortable = arena_alloc(&sorter->memory, 1, sizeof *sortable + keys * sizeof *sortable->values);
+    sortable->item = item;
+    sortable->arrival = sorter->count;
+    for (size_t key = 0; key < keys; key++)
+        sortable->values[key] = value_of(sorter, key, row);
+    ARRAY_PUSH(sorter->sortables, sorter->count, sortable);
+}
+
 static int compare_rows(const void *left, const void *right, void *context)
 {
-    const struct sortable *a = left, *b = right;
+    const struct sortable *a = *(struct sortable *const *)left, *b = *(struct sortable *const *)right;
     const struct sorting *sorting = context;
     for (size_t key = 0; key < sorting->count; key++) {
         struct sort_value x = a->values[key], y = b->values[key];
-        int order = x.text && y.text ? hostlist_compare(x.text, y.text) : (x.rank > y.rank) - (x.rank < y.rank);
+        bool texts_differ = x.text && y.text && x.text != y.text;
+        int order = texts_differ ? hostlist_compare(x.text, y.text) : (x.rank > y.rank) - (x.rank < y.rank);
         if (order)
             return order < 0 ? -sorting->directions[key] : sorting->directions[key];
     }
-    return a->values < b->values ? -1 : 1;
+    return a->arrival < b->arrival ? -1 : 1;
+}
+
+void sorter_sort(struct sorter *sorter)
+{
+    if (sorter->count)
+        qsort_r(sorter->sortables, sorter->count, sizeof(struct sortable *), compare_rows, &sorter->sorting);
+}
+
+void *sorter_item(const struct sorter *sorter, size_t index)
+{
+    return sorter->sortables[index]->item;
+}
+
+void sorter_clear(struct sorter *sorter)
+{
+    free(TAKE(sorter->sortables));
+    sorter->count = 0;
+    arena_clear(&sorter->memory);
+    text_clear(&sorter->cell.text);
 }
 
 int rows_sort(void **rows, size_t count, const struct column *table, const char *keys, struct error *err)
 {
-    AUTO_ARENA struct arena arena = { 0 };
-    struct sorting sorting;
-    struct cell cell = { 0 };
-    if (parse_sorting(&sorting, table, keys, err) < 0)
+    AUTO_SORTER struct sorter sorter = { 0 };
+    if (sorting_parse(&sorter.sorting, table, keys, err) < 0)
         return -1;
-    struct sortable *sortables = arena_alloc(&arena, count, sizeof *sortables);
-    struct sort_value *value = arena_alloc(&arena, count * (sorting.count + 1), sizeof *value);
-    for (size_t i = 0; i < count; i++, value++) {
-        sortables[i] = (struct sortable){ rows[i], value };
-        for (size_t key = 0; key < sorting.count; key++, value++) {
-            column_render(sorting.columns[key], rows[i], &cell);
-            if (sorting.columns[key]->traits & IS_HOST_LIST)
-                value->text = arena_take(&arena, hostlist_first(text_get(&cell.text)));
-            else
-                *value = (struct sort_value){ cell.rank,
-                                              cell.is_ranked ? NULL : arena_strdup(&arena, text_get(&cell.text)) };
-        }
-    }
-    text_clear(&cell.text);
-    qsort_r(sortables, count, sizeof *sortables, compare_rows, &sorting);
     for (size_t i = 0; i < count; i++)
-        rows[i] = sortables[i].row;
+        sorter_add(&sorter, rows[i], rows[i]);
+    sorter_sort(&sorter);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = sorter_item(&sorter, i);
     return 0;
 }
 
@@ -104,7 +129,7 @@ unsigned rows_sort_traits(const struct column *table, const char *keys)
 {
     struct sorting sorting;
     unsigned traits = 0;
-    parse_sorting(&sorting, table, keys, &(struct error){ 0 });
+    sorting_parse(&sorting, table, keys, &(struct error){ 0 });
     for (size_t key = 0; key < sorting.count; key++)
         traits |= sorting.columns[key]->traits;
     return traits;

@@ -135,9 +135,14 @@ int style_format(const struct style *style, const struct view *view, struct form
     return 0;
 }
 
+const char *style_sort_keys(const struct style *style, const struct view *view)
+{
+    return style->sort ? style->sort : view->sort;
+}
+
 int style_sort(const struct style *style, const struct view *view, void **rows, size_t count, struct error *err)
 {
-    return rows_sort(rows, count, view->columns, style->sort ? style->sort : view->sort, err);
+    return rows_sort(rows, count, view->columns, style_sort_keys(style, view), err);
 }
 
 void style_print(const struct style *style, struct format *format, void *const *rows, size_t count)

@@ -48,6 +48,7 @@ struct view {
 int style_format(const struct style *style, const struct view *view, struct format *format, struct arena *arena,
                  struct error *err);
 int style_sort(const struct style *style, const struct view *view, void **rows, size_t count, struct error *err);
+const char *style_sort_keys(const struct style *style, const struct view *view);
 /* With the lines that go above the heading. */
 void style_print(const struct style *style, struct format *format, void *const *rows, size_t count);
 

@@ -131,7 +131,14 @@ struct brief briefly(const char *format, ...)
 
 struct brief format_number(uint64_t number)
 {
-    return briefly("%" PRIu64, number);
+    /* Most cells of a listing are numbers, and printf() would take most of its time. */
+    struct brief brief = { "" };
+    size_t length = 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        length++;
+    for (uint64_t rest = number; length; rest /= 10)
+        brief.text[--length] = (char)('0' + rest % 10);
+    return brief;
 }
 
 struct brief format_memory(uint64_t mib)

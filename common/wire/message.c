@@ -11,18 +11,39 @@ ProtobufCBinaryData message_pack(const void *message)
     return bytes;
 }
 
-static void *allocate(void *arena, size_t size)
+/*
+ * For each message of many fields, protobuf-c takes a kilobyte of scratch and frees it again. That would be half of
+ * the memory of a long list, so the next message gets the same piece.
+ */
+struct unpacking {
+    struct arena *arena;
+    void *scratch;
+    size_t scratch_size;
+    bool scratch_is_free;
+};
+
+static void *allocate(void *context, size_t size)
 {
-    return arena_alloc(arena, 1, size);
+    enum { LEAST_SCRATCH = 1024 };
+    struct unpacking *unpacking = context;
+    if (size < LEAST_SCRATCH)
+        return arena_alloc(unpacking->arena, 1, size);
+    if (!unpacking->scratch_is_free || size != unpacking->scratch_size)
+        unpacking->scratch = arena_alloc(unpacking->arena, 1, size);
+    unpacking->scratch_size = size;
+    unpacking->scratch_is_free = false;
+    return unpacking->scratch;
 }
 
-static void leave_to_arena(void *arena, void *memory)
+static void release(void *context, void *memory)
 {
+    struct unpacking *unpacking = context;
+    unpacking->scratch_is_free |= memory == unpacking->scratch;
 }
 
 void *message_unpack(const ProtobufCMessageDescriptor *type, ProtobufCBinaryData bytes, struct arena *arena)
 {
-    ProtobufCAllocator allocator = { allocate, leave_to_arena, arena };
+    ProtobufCAllocator allocator = { allocate, release, &(struct unpacking){ arena } };
     return protobuf_c_message_unpack(type, &allocator, bytes.len, bytes.data);
 }
 

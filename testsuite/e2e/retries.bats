@@ -53,3 +53,17 @@ load cluster
   run -1 scontrol ping
   [[ $output == *'is DOWN'* && $output != *waiting* ]]
 }
+
+@test "a listing that a restart cuts short has each job once, in order" {
+  cluster_up
+  # More than the sockets hold. The C library reads TZ at the first date, so squeue stops within its first part.
+  for _ in {1..200}; do submit -H --comment="$(printf %060000d 0)" --wrap true; done
+  mkfifo zone
+  start lister env TZ="$PWD/zone" sh -c 'exec squeue -h -S -i -o "%i %V %.1k" >listed'
+  start holder sh -c 'exec 9>zone && touch opened && exec sleep 300'
+  wait_until test -e opened
+  restart_controller
+  crash holder
+  finishes_with lister 0
+  is "$(cut -d' ' -f1 listed)" "$(seq 200 -1 1)"
+}

@@ -87,6 +87,9 @@ START_TEST(amounts_print_as_slurm_prints_them)
         struct brief got;
         const char *wanted;
     } amounts[] = {
+        { format_number(0), "0" },
+        { format_number(10), "10" },
+        { format_number(UINT64_MAX), "18446744073709551615" },
         { format_memory(1500), "1500M" },
         { format_memory(2048), "2G" },
         { format_memory_roughly(102398976), "97.66T" },
