@@ -40,8 +40,6 @@ struct client {
     bool changes, was_sent, was_sent_before; /* with an outcome that is not known */
     client_sink_fn *sink;
     void *sink_context;
-    client_part_fn *take;
-    void *take_context;
     size_t part_count;
     int64_t retry_ms;
     struct error last_failure;
@@ -133,45 +131,17 @@ static void on_closed(void *self, const struct error *why)
     try_later(client);
 }
 
-/* Returns whether that was all there is to do with the reply. */
-static bool take_in_passing(struct client *client, const Reply *reply)
+static void print_remarks(const struct client *client, const Reply *reply)
 {
-    struct error err;
-    if (reply->failure && reply->failure->code == ERR_TOO_FAST && client->patience != PATIENCE_NONE) {
-        failure_to_error(reply->failure, &client->last_failure);
-        client->was_sent = client->was_sent_before;
-        try_later(client);
-        return true;
-    }
-    if (reply->more && client->patience == PATIENCE_USUAL)
-        timer_start(client->deadline, client->patience_s * INT64_C(1000));
-    if (!client->sink || !reply->has_data)
-        return false;
-    event_del(client->mention);
-    if (client->sink(client->sink_context, reply->data_offset, reply->data, &err) == 0)
-        return reply->more;
-    hang_up(client);
-    conclude(client, NULL, &err);
-    return true;
-}
-
-static void on_reply(void *self, void *message, struct arena *memory)
-{
-    struct client *client = self;
-    Reply *reply = message;
-    struct error err = { 0 };
-    if (!client->done || take_in_passing(client, reply))
-        return;
-    if (client->take) {
-        client->take(client->take_context, reply, !client->part_count++);
-        reply->n_jobs = 0;
-    }
-    if (!client->take || !reply->more)
-        arena_adopt(&client->memory, memory);
     for (size_t i = 0; i < reply->n_notices; i++)
         report_lines(client->program, reply->failure || reply->n_job_failures ? "error" : NULL, reply->notices[i]);
     for (size_t i = 0; i < reply->n_warnings; i++)
         report_lines(client->program, "warning", reply->warnings[i]);
+}
+
+static void gather(struct client *client, Reply *reply, struct arena *memory)
+{
+    arena_adopt(&client->memory, memory);
     for (size_t i = 0; i < reply->n_jobs; i++)
         ARRAY_PUSH(client->jobs, client->job_count, reply->jobs[i]);
     for (size_t i = 0; i < reply->n_nodes; i++)
@@ -182,10 +152,8 @@ static void on_reply(void *self, void *message, struct arena *memory)
         ARRAY_PUSH(client->waiting, client->waiting_count, reply->waiting[i]);
     for (size_t i = 0; i < reply->n_zones; i++)
         ARRAY_PUSH(client->zones, client->zone_count, reply->zones[i]);
-    if (reply->more) {
-        event_del(client->mention);
+    if (reply->more)
         return;
-    }
     reply->n_jobs = client->job_count;
     reply->n_nodes = client->node_count;
     reply->jobs = arena_memdup(&client->memory, client->jobs, reply->n_jobs * sizeof(JobRow *));
@@ -196,6 +164,37 @@ static void on_reply(void *self, void *message, struct arena *memory)
     reply->waiting = arena_memdup(&client->memory, client->waiting, reply->n_waiting * sizeof(WaitingRow *));
     reply->n_zones = client->zone_count;
     reply->zones = arena_memdup(&client->memory, client->zones, reply->n_zones * sizeof(ZoneRow *));
+}
+
+static void on_reply(void *self, void *message, struct arena *memory)
+{
+    struct client *client = self;
+    Reply *reply = message;
+    struct error err = { 0 };
+    if (!client->done)
+        return;
+    if (reply->failure && reply->failure->code == ERR_TOO_FAST && client->patience != PATIENCE_NONE) {
+        failure_to_error(reply->failure, &client->last_failure);
+        client->was_sent = client->was_sent_before;
+        try_later(client);
+        return;
+    }
+    if (reply->more && client->patience == PATIENCE_USUAL)
+        timer_start(client->deadline, client->patience_s * INT64_C(1000));
+    event_del(client->mention);
+    if (!reply->has_data || !reply->more) /* each piece of a file repeats the warnings of the last */
+        print_remarks(client, reply);
+    if (!client->sink) {
+        gather(client, reply, memory);
+    } else if (client->sink(client->sink_context, reply, !client->part_count++, &err) < 0) {
+        hang_up(client);
+        conclude(client, NULL, &err);
+        return;
+    }
+    if (reply->more)
+        return;
+    if (client->sink)
+        arena_adopt(&client->memory, memory); /* the caller gets the last part as its reply */
     if (reply->failure)
         failure_to_error(reply->failure, &err);
     conclude(client, reply->failure ? NULL : reply, &err);
@@ -314,20 +313,14 @@ Reply *client_wait(struct client *client, uint32_t limit_s, Request__BodyCase ki
     return call(client, PATIENCE_ENDLESS, limit_s, kind, body, err);
 }
 
-int client_call_in_parts(struct client *client, ListJobs *request, client_part_fn *take, void *context,
+int client_call_in_parts(struct client *client, Request__BodyCase kind, void *body, client_sink_fn *sink, void *context,
                          struct error *err)
-{
-    client->take = take;
-    client->take_context = context;
-    const Reply *last = client_call(client, REQUEST__BODY_LIST_JOBS, request, err);
-    client->take = NULL;
-    return last ? 0 : -1;
-}
-
-void client_set_sink(struct client *client, client_sink_fn *sink, void *context)
 {
     client->sink = sink;
     client->sink_context = context;
+    bool has_succeeded = client_call(client, kind, body, err) != NULL;
+    client->sink = NULL;
+    return has_succeeded ? 0 : -1;
 }
 
 void client_hush(struct client *client)

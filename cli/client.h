@@ -32,13 +32,10 @@ Reply *client_call_with(struct client *client, enum patience patience, Request__
 Reply *client_try(struct client *client, uint32_t limit_s, Request__BodyCase kind, void *body, struct error *err);
 /* With PATIENCE_ENDLESS; but after `limit_s`, unless that is 0, it hangs up and fails with ERR_TIME. */
 Reply *client_wait(struct client *client, uint32_t limit_s, Request__BodyCase kind, void *body, struct error *err);
-/* As client_call(), but the jobs of each part go to `take` and are not kept. After a retry the first comes again. */
-typedef void client_part_fn(void *context, Reply *part, bool is_first);
-int client_call_in_parts(struct client *client, ListJobs *request, client_part_fn *take, void *context,
+/* As client_call(), but each part goes to `sink` and is not kept. After a retry the first comes again. */
+typedef int client_sink_fn(void *context, const Reply *part, bool is_first, struct error *err);
+int client_call_in_parts(struct client *client, Request__BodyCase kind, void *body, client_sink_fn *sink, void *context,
                          struct error *err);
-/* From now on, the data of each part goes there and is not kept. After a retry it begins again at offset 0. */
-typedef int client_sink_fn(void *context, uint64_t offset, ProtobufCBinaryData data, struct error *err);
-void client_set_sink(struct client *client, client_sink_fn *sink, void *context);
 /* From now on, it does not say when the controller is away. */
 void client_hush(struct client *client);
 /* Frees the replies so far, for a command that asks for many. */

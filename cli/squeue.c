@@ -269,7 +269,7 @@ struct intake {
     struct lines *lines;
 };
 
-static void take_part(void *context, Reply *part, bool is_first)
+static int take_part(void *context, const Reply *part, bool is_first, struct error *err)
 {
     const struct intake *intake = context;
     AUTO_ARENA struct arena arena = { 0 };
@@ -279,17 +279,19 @@ static void take_part(void *context, Reply *part, bool is_first)
     refine(&refined, intake->settings, &arena);
     for (size_t i = 0; i < refined.n_jobs; i++)
         lines_add(intake->lines, refined.jobs[i]);
+    return 0;
 }
 
-/* A row takes ten times the memory of its line. */
+/* A row takes several times the memory of its line. */
 static int list_by_lines(struct client *client, ListJobs *request, const struct settings *settings,
                          const struct view *view, struct format *format)
 {
     AUTO_LINES struct lines lines = { format };
+    struct intake intake = { settings, &lines };
     struct error err;
     if (sorting_parse(&lines.sorter.sorting, view->columns, style_sort_keys(&settings->style, view), &err) < 0)
         return report_failure(&err, NULL);
-    if (client_call_in_parts(client, request, take_part, &(struct intake){ settings, &lines }, &err) < 0)
+    if (client_call_in_parts(client, REQUEST__BODY_LIST_JOBS, request, take_part, &intake, &err) < 0)
         return report_failure(&err, "slurm_load_jobs error");
     style_print(&settings->style, format, NULL, 0);
     lines_print(&lines);

@@ -60,10 +60,12 @@ struct draft {
     int fd;
 };
 
-static int add_piece(void *context, uint64_t offset, ProtobufCBinaryData data, struct error *err)
+static int add_piece(void *context, const Reply *part, bool is_first, struct error *err)
 {
     const struct draft *draft = context;
-    if (ftruncate(draft->fd, (off_t)offset) < 0 || write_all(draft->fd, data.data, data.len) < 0)
+    if (!part->has_data)
+        return 0;
+    if (ftruncate(draft->fd, (off_t)part->data_offset) < 0 || write_all(draft->fd, part->data.data, part->data.len) < 0)
         return error_errno(err, ERR_SYSTEM, "cannot write %s", draft->path);
     return 0;
 }
@@ -92,9 +94,7 @@ static int back_up(struct client *client, const char *path, struct error *err)
     AUTO_CLOSE int fd = folder < 0 ? -1 : mkostemp(name, O_APPEND | O_CLOEXEC);
     if (fd < 0)
         return error_errno(err, ERR_SYSTEM, "cannot write %s", path);
-    client_set_sink(client, add_piece, &(struct draft){ path, fd });
-    int rc = client_call(client, REQUEST__BODY_BACK_UP, NULL, err) ? 0 : -1;
-    client_set_sink(client, NULL, NULL);
+    int rc = client_call_in_parts(client, REQUEST__BODY_BACK_UP, NULL, add_piece, &(struct draft){ path, fd }, err);
     if (rc == 0 && (fsync(fd) < 0 || rename(name, path) < 0 || fsync(folder) < 0))
         rc = error_errno(err, ERR_SYSTEM, "cannot write %s", path);
     if (rc < 0)

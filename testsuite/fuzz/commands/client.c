@@ -88,11 +88,10 @@ Reply *client_call(struct client *client, Request__BodyCase kind, void *body, st
     return message_copy(reply, &client->replies);
 }
 
-int client_call_in_parts(struct client *client, ListJobs *request, client_part_fn *take, void *context,
+int client_call_in_parts(struct client *client, Request__BodyCase kind, void *body, client_sink_fn *sink, void *context,
                          struct error *err)
 {
-    take(context, client_call(client, REQUEST__BODY_LIST_JOBS, request, err), true);
-    return 0;
+    return sink(context, client_call(client, kind, body, err), true, err);
 }
 
 void client_hush(struct client *client)
